@@ -1,0 +1,61 @@
+cmake_minimum_required(VERSION 3.25)
+project(tecido VERSION 0.1.0 DESCRIPTION "Simulator of living tissue on GPUs and CPUs" LANGUAGES CXX)
+
+option(TECIDO_TESTS "Build the tests" ON)
+option(TECIDO_WERROR "Treat compiler warnings as errors" OFF)
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+if(NOT CMAKE_BUILD_TYPE)
+    set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+endif()
+# The hot loops are compiled at run time, so -O3 would only lengthen the build.
+set(CMAKE_CXX_FLAGS_RELEASE "-O2 -DNDEBUG")
+add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -Wno-missing-field-initializers -Wno-psabi
+                    $<$<BOOL:${TECIDO_WERROR}>:-Werror>)
+
+find_package(CLI11 REQUIRED)
+find_package(fmt REQUIRED)
+find_package(nlohmann_json REQUIRED)
+find_package(OpenMP REQUIRED)
+find_package(PkgConfig REQUIRED)
+find_package(pugixml REQUIRED)
+find_package(Threads REQUIRED)
+find_package(tomlplusplus REQUIRED)
+find_package(ZLIB REQUIRED)
+pkg_check_modules(stb REQUIRED IMPORTED_TARGET stb)
+find_file(TECIDO_FONT DejaVuSans.ttf REQUIRED PATHS /usr/share/fonts /usr/local/share/fonts
+          PATH_SUFFIXES truetype/dejavu dejavu dejavu-sans-fonts TTF DOC "Font of the pictures' labels")
+
+include(cmake/embed.cmake)
+file(GLOB_RECURSE kernel_headers CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR} src/*.hpp)
+list(FILTER kernel_headers INCLUDE REGEX "/kernels/")
+file(GLOB shipped_files CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR} models/*.mmt examples/*.toml)
+tecido_embed(${PROJECT_BINARY_DIR}/embedded_files.cpp ${kernel_headers} ${shipped_files} font.ttf=${TECIDO_FONT})
+
+file(GLOB_RECURSE library_sources CONFIGURE_DEPENDS src/*.cpp)
+list(FILTER library_sources EXCLUDE REGEX "/app/main\\.cpp$")
+add_library(tecido_core STATIC ${library_sources} ${PROJECT_BINARY_DIR}/embedded_files.cpp)
+target_include_directories(tecido_core PUBLIC src)
+target_link_libraries(tecido_core
+    PUBLIC fmt::fmt OpenMP::OpenMP_CXX Threads::Threads
+    PRIVATE nlohmann_json::nlohmann_json pugixml::pugixml tomlplusplus::tomlplusplus PkgConfig::stb
+            ZLIB::ZLIB ${CMAKE_DL_LIBS})
+set_source_files_properties(src/base/version.cpp PROPERTIES COMPILE_DEFINITIONS TECIDO_VERSION="${PROJECT_VERSION}")
+
+add_executable(tecido src/app/main.cpp)
+target_link_libraries(tecido PRIVATE tecido_core CLI11::CLI11)
+
+include(GNUInstallDirs)
+install(TARGETS tecido)
+install(DIRECTORY examples models DESTINATION ${CMAKE_INSTALL_DATADIR}/tecido)
+install(DIRECTORY docs DESTINATION ${CMAKE_INSTALL_DOCDIR})
+install(FILES README.md LICENSE DESTINATION ${CMAKE_INSTALL_DOCDIR})
+
+if(TECIDO_TESTS)
+    enable_testing()
+    add_subdirectory(tests)
+endif()

@@ -1,0 +1,111 @@
+#include "base/files.hpp"
+
+#include <unistd.h>
+
+#include <atomic>
+#include <cerrno>
+#include <cstdlib>
+#include <cstring>
+#include <fstream>
+
+namespace tecido {
+
+namespace fs = std::filesystem;
+
+namespace {
+
+constexpr std::uintmax_t largest_text_file_bytes = std::uintmax_t{256} << 20;
+
+fs::path draft_name(const fs::path& path) {
+    static std::atomic<int> serial = 0;
+    return fmt::format("{}.{}-{}.part", path.string(), getpid(), serial++);
+}
+
+}  // namespace
+
+std::string read_text_file(const fs::path& path, const Place& named_at) {
+    std::error_code error;
+    if (!fs::exists(path, error)) {
+        throw InputError(named_at, "there is no file {}. Check the path.", path.string());
+    }
+    if (!fs::is_regular_file(path, error)) {
+        throw InputError(named_at, "{} is not a regular file. Give the path of a file.", path.string());
+    }
+    const std::uintmax_t size = fs::file_size(path, error);
+    if (!error && size > largest_text_file_bytes) {
+        throw InputError(named_at, "{} is larger than the limit of {} MiB. Check the path.", path.string(),
+                         largest_text_file_bytes >> 20);
+    }
+    std::ifstream stream(path, std::ios::binary);
+    std::string text(error ? 0 : size, '\0');
+    if (error || !stream.read(text.data(), static_cast<std::streamsize>(text.size()))) {
+        throw InputError(named_at, "cannot read {}: {}. Check its permissions.", path.string(),
+                         std::strerror(errno));
+    }
+    if (text.starts_with("\xFF\xFE") || text.starts_with("\xFE\xFF")) {
+        throw InputError({path.string()}, "the file is in UTF-16. Save it as UTF-8.");
+    }
+    if (text.starts_with("\xEF\xBB\xBF")) text.erase(0, 3);
+    return text;
+}
+
+OutputFile::OutputFile(fs::path path) : path_(std::move(path)), file_(std::fopen(path_.c_str(), "wbe")) {
+    if (file_ == nullptr) fail();
+}
+
+OutputFile::~OutputFile() { std::fclose(file_); }
+
+void OutputFile::write(std::string_view bytes) {
+    if (std::fwrite(bytes.data(), 1, bytes.size(), file_) != bytes.size()) fail();
+    size_ += bytes.size();
+}
+
+void OutputFile::write_at(std::size_t offset, std::string_view bytes) {
+    flush();
+    const ssize_t written = pwrite(fileno(file_), bytes.data(), bytes.size(), static_cast<off_t>(offset));
+    if (written != static_cast<ssize_t>(bytes.size())) fail();
+}
+
+void OutputFile::flush() {
+    if (std::fflush(file_) != 0) fail();
+}
+
+void OutputFile::fail() const { throw RunError("cannot write {}: {}.", path_.string(), std::strerror(errno)); }
+
+AtomicFile::AtomicFile(const fs::path& path) : AtomicFile(path, draft_name(path)) {}
+
+AtomicFile::AtomicFile(fs::path path, const fs::path& draft)
+    : OutputFile(draft), final_path_(std::move(path)), draft_path_(draft) {}
+
+AtomicFile::~AtomicFile() {
+    std::error_code ignored;
+    fs::remove(draft_path_, ignored);
+}
+
+void AtomicFile::commit() {
+    flush();
+    std::error_code error;
+    fs::rename(draft_path_, final_path_, error);
+    if (error) throw RunError("cannot write {}: {}.", final_path_.string(), error.message());
+}
+
+void write_file_atomically(const fs::path& path, std::string_view content) {
+    AtomicFile file(path);
+    file.write(content);
+    file.commit();
+}
+
+TemporaryFolder::TemporaryFolder(const fs::path& parent) {
+    std::string name = (parent / "tecido-XXXXXX").string();
+    if (mkdtemp(name.data()) == nullptr) {
+        throw RunError("cannot create a folder in {}: {}.", parent.string(), std::strerror(errno));
+    }
+    path_ = name;
+}
+
+TemporaryFolder::~TemporaryFolder() {
+    std::error_code ignored;
+    fs::remove_all(path_, ignored);
+}
+
+}  // namespace tecido

@@ -1,0 +1,14 @@
+find_package(GTest REQUIRED)
+include(GoogleTest)
+
+file(GLOB_RECURSE test_sources CONFIGURE_DEPENDS *.cpp)
+add_executable(tecido_tests ${test_sources})
+set_target_properties(tecido_tests PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+target_include_directories(tecido_tests PRIVATE .)
+# Tests spend their time in the library; compiling them unoptimised halves the build.
+target_compile_options(tecido_tests PRIVATE -O0)
+target_link_libraries(tecido_tests PRIVATE tecido_core GTest::gmock_main nlohmann_json::nlohmann_json
+                                           pugixml::pugixml PkgConfig::stb ZLIB::ZLIB)
+add_dependencies(tecido_tests tecido)
+gtest_discover_tests(tecido_tests DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES
+    PROPERTIES ENVIRONMENT "TECIDO_CACHE=${PROJECT_BINARY_DIR}/kernel-cache")
