@@ -1,0 +1,33 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <filesystem>
+#include <string>
+#include <vector>
+
+namespace tecido {
+
+/// One slice of a field. A single row without a `y_label`, such as a cable, is drawn without a y axis.
+struct MapPanel {
+    std::string title;
+    std::string x_label, y_label;
+    std::array<double, 2> x_range, y_range;  ///< the slice's outer edges
+    int columns, rows;
+    /// Row by row from `y_range[0]`, which is drawn at the bottom. NaN in the tissue means "never happened".
+    std::vector<float> values;
+    std::vector<std::uint8_t> inside;  ///< 1 for tissue; empty if all is tissue
+};
+
+struct MapPicture {
+    std::string title;
+    std::string value_label;    ///< such as "activation time (ms)"
+    std::string missing_label;  ///< what NaN means, such as "not activated"
+    bool contours = false;      ///< isolines at the colour bar's ticks
+    std::vector<MapPanel> panels;
+};
+
+/// Draws one to three panels to a common scale, beside one colour bar.
+void write_map_picture(const std::filesystem::path& png, const MapPicture& picture);
+
+}  // namespace tecido
