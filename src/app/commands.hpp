@@ -1,0 +1,27 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "device/device.hpp"
+
+namespace tecido {
+
+/// What the command line gives to the commands that compute.
+struct CommandOptions {
+    std::string input;  ///< the case or the model
+    std::string out;
+    bool overwrite = false;
+    std::string device = "auto";
+    int threads = 0;
+    std::vector<std::string> overrides;
+    bool show_source = false;
+};
+
+/// Sets the threads and opens the device; `description` is told which it is and, for "auto", why.
+std::unique_ptr<Device> open_chosen_device(const CommandOptions& options, std::string* description = nullptr);
+
+void run_command(const CommandOptions& options);
+void check_command(const CommandOptions& options);
+
+}  // namespace tecido

@@ -1,0 +1,18 @@
+#pragma once
+
+#include <filesystem>
+#include <string>
+#include <string_view>
+
+namespace tecido {
+
+/// The text of a built-in example, such as "spiral".
+std::string_view example_text(const std::string& name);
+
+/// A line for each example: its name and what it shows.
+std::string describe_examples();
+
+/// Saves an example. An existing file is never replaced.
+void write_example(const std::string& name, const std::filesystem::path& file);
+
+}  // namespace tecido

@@ -1,0 +1,109 @@
+#include <CLI/CLI.hpp>
+
+#include "app/bench.hpp"
+#include "app/commands.hpp"
+#include "app/examples.hpp"
+#include "app/info.hpp"
+#include "base/error.hpp"
+#include "base/version.hpp"
+
+namespace tecido {
+
+namespace {
+
+constexpr int exit_failure = 1;
+constexpr int exit_bad_input = 2;
+
+struct Arguments {
+    CommandOptions options;
+    std::vector<std::string> benchmarks;
+    int repeats = 3;
+};
+
+void add_device_options(CLI::App& command, CommandOptions& options) {
+    command.add_option("--device", options.device, "Where to compute; auto takes a GPU if one can be used")
+        ->check(CLI::IsMember({"auto", "cpu", "gpu"}))
+        ->multi_option_policy(CLI::MultiOptionPolicy::TakeLast);
+    command.add_option("--threads", options.threads, "CPU threads (default: all cores)")->check(CLI::Range(1, 4096));
+    command.add_option("--set", options.overrides, "Change a key of the case, as in --set time.end=\"20 ms\"")
+        ->type_name("KEY=VALUE")
+        ->allow_extra_args(false);
+}
+
+void add_case_options(CLI::App& command, CommandOptions& options) {
+    command.add_option("CASE", options.input, "A TOML case file")->required();
+    add_device_options(command, options);
+    command.add_flag("--show-source", options.show_source, "Print the generated kernels");
+}
+
+void add_commands(CLI::App& app, Arguments& arguments) {
+    CommandOptions& options = arguments.options;
+    CLI::App* run = app.add_subcommand("run", "Solve a case and write its results");
+    add_case_options(*run, options);
+    run->add_option("--out", options.out, "The folder for the results (default: out/NAME)")->type_name("DIR");
+    run->add_flag("--overwrite", options.overwrite, "Replace results already in that folder");
+    run->callback([&] { run_command(options); });
+
+    CLI::App* check = app.add_subcommand("check", "Validate a case and print its nodes, step, memory and device");
+    add_case_options(*check, options);
+    check->callback([&] { check_command(options); });
+
+    CLI::App* create = app.add_subcommand("new", "Write a commented case to start from, or list them");
+    create->add_option("EXAMPLE", options.input, "Which one");
+    create->add_option("--out", options.out, "The file to write (default: EXAMPLE.toml)")->type_name("FILE");
+    create->callback([&] {
+        if (options.input.empty()) {
+            fmt::print("{}", describe_examples());
+            return;
+        }
+        const std::string file = options.out.empty() ? options.input + ".toml" : options.out;
+        write_example(options.input, file);
+        fmt::print("Wrote {0}. Edit it, then: tecido run {0}\n", file);
+    });
+
+    app.add_subcommand("info", "Show the devices, compilers and built-in models")->callback([] { fmt::print("{}", describe_installation()); });
+
+    CLI::App* bench = app.add_subcommand("bench", "Measure speed and memory on this machine");
+    bench->add_option("NAME", arguments.benchmarks, "slab, slab-fine, slab-double, ventricle, or slab-huge (200 million nodes)");
+    add_device_options(*bench, options);
+    bench->add_option("--repeats", arguments.repeats, "Runs of each (default: 3)")->check(CLI::Range(1, 1000));
+    bench->callback([&] { run_benchmarks(*open_chosen_device(options), arguments.benchmarks, options.overrides, arguments.repeats); });
+}
+
+int run_program(int count, char** words) {
+    CLI::App app("Simulates living tissue on GPUs and CPUs.", "tecido");
+    app.set_version_flag("--version", std::string(version()));
+    app.require_subcommand(0, 1);
+    Arguments arguments;
+    add_commands(app, arguments);
+    try {
+        app.parse(count, words);
+    } catch (const CLI::ParseError& error) {
+        return app.exit(error) == 0 ? 0 : exit_bad_input;
+    }
+    if (!app.get_subcommands().empty()) return 0;
+    fmt::print(stderr, "{}", app.help());
+    return exit_bad_input;
+}
+
+int report(const char* message, int status) {
+    std::fflush(stdout);
+    std::fprintf(stderr, "error: %s\n", message);
+    return status;
+}
+
+}  // namespace
+
+}  // namespace tecido
+
+int main(int count, char** words) {
+    try {
+        return tecido::run_program(count, words);
+    } catch (const tecido::InputError& error) {
+        return tecido::report(error.what(), tecido::exit_bad_input);
+    } catch (const std::bad_alloc&) {
+        return tecido::report("the machine ran out of memory. Use a coarser spacing or a smaller geometry.", tecido::exit_failure);
+    } catch (const std::exception& error) {
+        return tecido::report(error.what(), tecido::exit_failure);
+    }
+}

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "app/case.hpp"
+
+namespace tecido {
+
+/// A case made ready for one device: its grid built, its models compiled to programs, and its size
+/// known to fit. All bad input has been refused by now, and nothing has been written.
+class PreparedCase {
+public:
+    PreparedCase(Case source, const Device& device);
+
+    [[nodiscard]] const Case& settings() const { return case_; }
+    [[nodiscard]] const VoxelGrid& grid() const { return *grid_; }
+    [[nodiscard]] const MonodomainPlan& plan() const { return plan_; }
+    [[nodiscard]] const std::vector<Slot>& probe_slots() const { return probe_slots_; }
+    [[nodiscard]] const std::vector<Unit>& recorded_units() const { return recorded_units_; }
+    /// The fewest that reach the end.
+    [[nodiscard]] std::int64_t steps() const;
+    [[nodiscard]] double device_bytes() const { return device_bytes_; }
+
+    /// What `tecido check` prints, less the device.
+    [[nodiscard]] std::string describe() const;
+
+private:
+    void locate_probes();
+
+    Case case_;
+    std::optional<VoxelGrid> grid_;
+    MonodomainPlan plan_;
+    std::vector<Slot> probe_slots_;
+    std::vector<Unit> recorded_units_;
+    double device_bytes_ = 0;
+};
+
+}  // namespace tecido

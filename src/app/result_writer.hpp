@@ -1,0 +1,39 @@
+#pragma once
+
+#include <filesystem>
+#include <optional>
+#include <vector>
+
+#include "app/prepared_case.hpp"
+#include "io/background_writer.hpp"
+#include "io/csv_writer.hpp"
+#include "io/line_plot.hpp"
+#include "io/voxel_fields.hpp"
+#include "io/vtk_series.hpp"
+
+namespace tecido {
+
+/// Fills a run's output folder. Traces and frames are written by another thread as the run goes.
+class ResultWriter {
+public:
+    /// Clears the folder of earlier results, and saves the case.
+    ResultWriter(std::filesystem::path folder, const PreparedCase& prepared);
+
+    void add_traces(std::vector<std::vector<double>> rows);
+    void add_frame(double time_ms, std::vector<SlotField> fields);
+
+    /// Writes the maps and the pictures, and waits for all files. `maps` are the activation times,
+    /// the durations and the last voltages.
+    void finish(double time_ms, std::span<const SlotField, 3> maps);
+
+private:
+    std::filesystem::path folder_;
+    const PreparedCase& prepared_;
+    std::optional<CsvWriter> traces_;
+    LinePlot plot_;
+    std::optional<VtkSeries> frames_;
+    int frame_count_ = 0;
+    BackgroundWriter background_;  ///< last, so that it finishes before what it writes with is gone
+};
+
+}  // namespace tecido

@@ -1,0 +1,43 @@
+#include "base/log.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <mutex>
+#include <utility>
+
+namespace tecido {
+
+namespace {
+
+std::mutex terminal;
+std::vector<std::string> warnings;
+bool status_shown = false;
+
+void clear_status() {
+    if (std::exchange(status_shown, false)) fmt::print(stderr, "\r\033[K");
+}
+
+}  // namespace
+
+void warn(const std::string& message) {
+    const std::scoped_lock lock(terminal);
+    if (std::ranges::find(warnings, message) != warnings.end()) return;
+    warnings.push_back(message);
+    clear_status();
+    fmt::print(stderr, "warning: {}\n", message);
+}
+
+std::vector<std::string> take_warnings() {
+    const std::scoped_lock lock(terminal);
+    return std::exchange(warnings, {});
+}
+
+void show_status_line(std::string_view line) {
+    const std::scoped_lock lock(terminal);
+    clear_status();
+    fmt::print(stderr, "{}", line);
+    status_shown = !line.empty();
+}
+
+}  // namespace tecido

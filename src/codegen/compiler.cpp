@@ -1,0 +1,140 @@
+#include "codegen/compiler.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "codegen/divisions.hpp"
+#include "codegen/increments.hpp"
+#include "codegen/singularities.hpp"
+#include "expr/simplify.hpp"
+
+namespace tecido {
+
+namespace {
+
+constexpr double most_substeps = 1e6;
+
+using Fixed = std::vector<std::optional<double>>;
+
+/// The values of the inputs that are the same for all cells and all times.
+Fixed fixed_inputs(const CellKind& kind) {
+    const CellInputs& layout = kind.ode.inputs;
+    Fixed fixed(layout.count());
+    for (int index = 0; index < layout.parameters; ++index) fixed[layout.parameter(index)] = kind.inputs[layout.parameter(index)];
+    for (const int index : kind.varying_parameters) fixed[layout.parameter(index)].reset();
+    return fixed;
+}
+
+Function tidy(Function function, const CompilerOptions& options) {
+    if (options.runs(Pass::constants)) function = fold_constants(function);
+    if (options.runs(Pass::subexpressions)) function = share_subexpressions(function);
+    return function;
+}
+
+Function prepare_rates(const CellKind& kind, const CompilerOptions& options) {
+    Function rates = tidy(kind.ode.rates, options);
+    if (!options.runs(Pass::singularities)) return rates;
+    return tidy(forgive_rounding(repair_singularities(rates, fixed_inputs(kind))), options);
+}
+
+Function with_step(const Function& function, const CellInputs& layout, double step_ms) {
+    return rewrite(function, [&](Graph& graph, NodeId, const Node& node) {
+        return node.op == Op::input && node.input == layout.step() ? graph.constant(step_ms) : graph.add(node);
+    });
+}
+
+/// Computes here, once, all that follows from the shared parameters. The results reach the kernel
+/// as data, so other values of the parameters find the same kernel in the cache.
+void hoist_uniforms(CellProgram& program, Fixed& fixed, const std::vector<double>& inputs) {
+    const auto is_fixed = [&](int input) { return fixed[input].has_value(); };
+    if (std::ranges::none_of(fixed, &std::optional<double>::has_value)) return;
+    const auto find_uniform = [&] {
+        std::vector<bool> uniform = nodes_using(program.increments.graph, std::not_fn(is_fixed));
+        uniform.flip();
+        return uniform;
+    };
+    program.increments = gather_factors(program.increments, find_uniform());
+    std::vector<bool> removable = find_uniform();
+    const std::vector<bool> uses_parameter = nodes_using(program.increments.graph, is_fixed);
+    for (std::size_t id = 0; id < removable.size(); ++id) removable[id] = removable[id] && uses_parameter[id];
+
+    const SplitFunction parts = split_off(program.increments, removable, program.first_uniform());
+    program.increments = parts.rest;
+    program.uniforms = evaluate(parts.removed, inputs);
+    fixed.insert(fixed.end(), program.uniforms.begin(), program.uniforms.end());
+}
+
+}  // namespace
+
+const std::vector<std::string>& pass_names() {
+    static const std::vector<std::string> names = {"constants", "subexpressions", "singularities", "slow-states", "divisions", "tables"};
+    return names;
+}
+
+std::vector<double> CellProgram::words_from(std::span<const double> values) const {
+    std::vector<double> result(values.begin(), values.begin() + inputs.states);
+    for (const int state : slow_states) {
+        result[state] = static_cast<float>(values[state]);
+        result.push_back(values[state] - result[state]);
+    }
+    for (const int index : varying_parameters) result.push_back(values[inputs.parameter(index)]);
+    return result;
+}
+
+std::vector<double> CellProgram::inputs_from(std::span<const double> words, std::vector<double> values, double time_ms) const {
+    std::copy_n(words.begin(), inputs.states, values.begin());
+    std::size_t next = inputs.states;
+    for (const int state : slow_states) values[state] += words[next++];
+    for (const int index : varying_parameters) values[inputs.parameter(index)] = words[next++];
+    values[inputs.time()] = time_ms;
+    return values;
+}
+
+CellAnalysis analyse_cell(const CellKind& kind, const CompilerOptions& options) {
+    // Each state may need a second word.
+    const int most_states = (most_cell_words - static_cast<int>(kind.varying_parameters.size())) / 2;
+    if (kind.ode.inputs.states > most_states) {
+        throw InputError({kind.ode.source}, "the model has {} states, and the limit is {}. Use a smaller one.",
+                         kind.ode.inputs.states, most_states);
+    }
+    CellAnalysis analysis{.rates = prepare_rates(kind, options)};
+    analysis.structure = analyse_structure(analysis.rates, kind.ode.inputs);
+    const Function repaired = prepare_rates(kind, {});
+    analysis.survey = survey_beat(repaired, kind.ode.inputs, kind.inputs);
+    for (const std::vector<double>& inputs : kind.extreme_inputs) {
+        std::ranges::move(survey_beat(repaired, kind.ode.inputs, inputs).samples, std::back_inserter(analysis.survey.samples));
+    }
+    return analysis;
+}
+
+CellProgram compile_cell(const CellKind& kind, const CellAnalysis& analysis, double step_ms, const CompilerOptions& options) {
+    CellProgram program{.inputs = kind.ode.inputs, .precision = options.precision, .varying_parameters = kind.varying_parameters};
+    const double substeps = std::ceil(step_ms / stable_step_ms(analysis.structure, analysis.survey, options.scheme));
+    if (substeps > most_substeps) {
+        throw InputError({kind.ode.source}, "the model needs {:.3g} sub-steps in each step of {} ms to be stable. Lower "
+                         "time.step, or leave method.reaction at \"auto\".", substeps, step_ms);
+    }
+    program.substeps = std::max(1, static_cast<int>(substeps));
+    program.substep_ms = step_ms / program.substeps;
+    program.updates = plan_updates(analysis.structure, analysis.survey, options.scheme, program.substep_ms, !kind.initial_states_vary);
+    const bool is_mixed = options.precision == Precision::mixed;
+    if (is_mixed && options.runs(Pass::slow_states)) {
+        program.slow_states = find_slow_states(program.updates, analysis.survey, program.substep_ms);
+    }
+
+    program.increments = build_increments(analysis.rates, program.inputs, program.updates);
+    program.increments = tidy(with_step(program.increments, program.inputs, program.substep_ms), options);
+    Fixed fixed = fixed_inputs(kind);
+    hoist_uniforms(program, fixed, kind.inputs);
+    if (is_mixed && options.runs(Pass::tables)) {
+        TabulatedFunction tabulated = tabulate(program.increments, fixed, program.first_column());
+        program.increments = std::move(tabulated.parts.rest);
+        program.column_formulas = std::move(tabulated.parts.removed);
+        program.table = std::move(tabulated.table);
+    }
+    if (options.runs(Pass::divisions)) program.increments = reduce_divisions(program.increments);
+    program.increments = tidy(program.increments, options);
+    return program;
+}
+
+}  // namespace tecido

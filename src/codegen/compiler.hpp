@@ -1,0 +1,84 @@
+#pragma once
+
+#include <optional>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "codegen/integration_plan.hpp"
+#include "codegen/voltage_table.hpp"
+#include "device/device.hpp"
+
+namespace tecido {
+
+/// The passes that can be switched off.
+enum class Pass { constants, subexpressions, singularities, slow_states, divisions, tables };
+
+/// Their names in a case file, in the order above.
+const std::vector<std::string>& pass_names();
+
+struct CompilerOptions {
+    Scheme scheme = Scheme::automatic;
+    Precision precision = Precision::mixed;
+    std::set<Pass> skipped;
+
+    [[nodiscard]] bool runs(Pass pass) const { return !skipped.contains(pass); }
+};
+
+inline constexpr int most_cell_words = 2048;
+
+/// The cells that one kernel advances.
+struct CellKind {
+    Ode ode;
+    /// The inputs of a typical cell at time 0.
+    std::vector<double> inputs;
+    /// The parameters that differ from cell to cell.
+    std::vector<int> varying_parameters;
+    /// Like `inputs`, for the cells in which those parameters are lowest and highest.
+    std::vector<std::vector<double>> extreme_inputs;
+    /// Whether any state but the voltage starts from other values than the typical cell's.
+    bool initial_states_vary = false;
+};
+
+/// What the compiler learns about a kind of cell before a step is chosen.
+struct CellAnalysis {
+    Function rates;  ///< simplified and repaired
+    Structure structure;
+    Survey survey;
+};
+
+CellAnalysis analyse_cell(const CellKind& kind, const CompilerOptions& options);
+
+/// One time step of a cell, ready to print.
+///
+/// A cell is a list of words: its states, the remainders of its slow states, and its varying
+/// parameters. The inputs of `increments` are those of CellInputs, the uniforms, and the columns.
+struct CellProgram {
+    CellInputs inputs;
+    Precision precision = Precision::mixed;
+    double substep_ms = 0;
+    int substeps = 1;
+    std::vector<StateUpdate> updates;
+    std::vector<int> slow_states;
+    std::vector<int> varying_parameters;
+
+    Function increments;           ///< of the states over one sub-step
+    std::vector<double> uniforms;  ///< what follows from the parameters that all cells share
+    Function column_formulas;      ///< for voltages outside the table
+    VoltageTable table;
+
+    [[nodiscard]] int first_uniform() const { return inputs.count(); }
+    [[nodiscard]] int first_column() const { return first_uniform() + static_cast<int>(uniforms.size()); }
+    [[nodiscard]] int changing_words() const { return inputs.states + static_cast<int>(slow_states.size()); }
+    [[nodiscard]] int words() const { return changing_words() + static_cast<int>(varying_parameters.size()); }
+
+    /// A cell's words, from its values in the order of CellInputs.
+    [[nodiscard]] std::vector<double> words_from(std::span<const double> values) const;
+    /// The reverse; `values` gives what the words do not hold.
+    [[nodiscard]] std::vector<double> inputs_from(std::span<const double> words, std::vector<double> values, double time_ms) const;
+};
+
+/// Splits `step_ms` into as many sub-steps as stability needs, and runs the passes.
+CellProgram compile_cell(const CellKind& kind, const CellAnalysis& analysis, double step_ms, const CompilerOptions& options);
+
+}  // namespace tecido

@@ -1,0 +1,135 @@
+#include "codegen/increments.hpp"
+
+#include <algorithm>
+#include <map>
+#include <numeric>
+
+#include "expr/derivative.hpp"
+
+namespace tecido {
+
+namespace {
+
+using SparseRow = std::map<int, Expr>;
+
+/// The unknown whose elimination fills in the fewest entries (Markowitz's rule).
+int cheapest_pivot(const std::vector<SparseRow>& rows, const std::vector<int>& remaining) {
+    return std::ranges::min(remaining, {}, [&](int pivot) {
+        const auto in_column = std::ranges::count_if(remaining, [&](int row) { return rows[row].contains(pivot); });
+        return (in_column - 1) * (std::ssize(rows[pivot]) - 1);
+    });
+}
+
+/// Writes out Gaussian elimination. Pivots stay on the diagonal, which dominates in I - step J.
+std::vector<Expr> solve(std::vector<SparseRow> rows, std::vector<Expr> right) {
+    std::vector<int> remaining(rows.size());
+    std::iota(remaining.begin(), remaining.end(), 0);
+    std::vector<std::pair<int, Expr>> inverse_pivots;
+    while (!remaining.empty()) {
+        const int pivot = cheapest_pivot(rows, remaining);
+        std::erase(remaining, pivot);
+        const Expr inverse = 1.0 / rows[pivot].extract(pivot).mapped();
+        inverse_pivots.emplace_back(pivot, inverse);
+        for (const int row : remaining) {
+            if (!rows[row].contains(pivot)) continue;
+            const Expr multiple = rows[row].extract(pivot).mapped() * inverse;
+            for (const auto& [column, entry] : rows[pivot]) {
+                const auto old = rows[row].find(column);
+                rows[row].insert_or_assign(column, old == rows[row].end() ? -(multiple * entry) : old->second - multiple * entry);
+            }
+            right[row] = right[row] - multiple * right[pivot];
+        }
+    }
+    std::ranges::reverse(inverse_pivots);
+    for (const auto& [pivot, inverse] : inverse_pivots) {
+        for (const auto& [column, entry] : rows[pivot]) right[pivot] = right[pivot] - entry * right[column];
+        right[pivot] = right[pivot] * inverse;
+    }
+    return right;
+}
+
+/// Solves (I - step J) change = step f. This keeps every linear invariant of the group.
+std::vector<Expr> implicit_changes(Graph& graph, std::span<const NodeId> rates, const std::vector<int>& states, Expr step) {
+    std::vector<SparseRow> rows(states.size());
+    std::vector<Expr> right;
+    for (int column = 0; column < std::ssize(states); ++column) {
+        const std::vector<std::optional<Expr>> derivatives = differentiate(graph, rates, states[column]);
+        for (int row = 0; row < std::ssize(states); ++row) {
+            const Expr identity = graph.constant(row == column ? 1 : 0);
+            if (derivatives[row]) rows[row].emplace(column, identity - *derivatives[row] * step);
+        }
+        rows[column].try_emplace(column, graph.constant(1));
+        right.push_back(graph.at(rates[column]) * step);
+    }
+    return solve(rows, right);
+}
+
+/// The time over which a rate acts in effect, when it decays with this slope during the step.
+Expr effective_step(Expr slope, Expr step) { return make(Op::exprel, slope * step) * step; }
+
+std::vector<Expr> changes(Graph& graph, std::span<const NodeId> rates, const StateUpdate& update, Expr step) {
+    const int state = update.states[0];
+    const Expr rate = graph.at(rates[0]);
+    switch (update.method) {
+        case StateUpdate::Method::euler: break;
+        case StateUpdate::Method::gate: {
+            // Both products depend on the voltage alone in most gates, and so go into a table.
+            const LinearForm form = linear_form(graph, rate.id, state).value();
+            const Expr span = effective_step(form.slope, step);
+            return {form.intercept * span + form.slope * span * graph.input(state)};
+        }
+        case StateUpdate::Method::exponential: {
+            const Expr zero = graph.constant(0);
+            const Expr slope = differentiate(graph, rates, state)[0].value_or(zero);
+            return {rate * effective_step(make(Op::min, slope, zero), step)};
+        }
+        case StateUpdate::Method::implicit: return implicit_changes(graph, rates, update.states, step);
+    }
+    return {rate * step};
+}
+
+/// Takes back, in proportion, what rounding has added to the sum of a chain.
+void hold_total(Graph& graph, const StateUpdate& update, std::vector<Expr>& change) {
+    Expr shortfall = graph.constant(*update.total);
+    for (const int state : update.states) shortfall = shortfall - graph.input(state);
+    for (std::size_t at = 0; at < change.size(); ++at) change[at] = change[at] + graph.input(update.states[at]) * shortfall;
+}
+
+}  // namespace
+
+Function build_increments(const Function& rates, const CellInputs& layout, const std::vector<StateUpdate>& updates) {
+    Graph graph = rates.graph;
+    const Expr step = graph.input(layout.step());
+    std::vector<NodeId> increments(layout.states);
+    std::vector<int> leading;
+    std::vector<int> following;
+    for (const StateUpdate& update : updates) {
+        std::vector<NodeId> own_rates;
+        own_rates.reserve(update.states.size());
+        for (const int state : update.states) own_rates.push_back(rates.outputs[state]);
+        std::vector<Expr> change = changes(graph, own_rates, update, step);
+        if (update.total) hold_total(graph, update, change);
+        for (std::size_t at = 0; at < change.size(); ++at) {
+            increments[update.states[at]] = change[at].id;
+            (update.leads ? leading : following).push_back(update.states[at]);
+        }
+    }
+
+    Function result{.outputs = increments};
+    std::map<int, Expr> advanced;
+    const auto copy_increments = [&](const std::vector<int>& states) {
+        std::vector<NodeId> roots;
+        roots.reserve(states.size());
+        for (const int state : states) roots.push_back(increments[state]);
+        const std::vector<NodeId> copies = copy_nodes(graph, roots, result.graph, [&](Graph& into, NodeId, const Node& node) {
+            return node.op == Op::input && advanced.contains(node.input) ? advanced.at(node.input) : into.add(node);
+        });
+        for (std::size_t at = 0; at < states.size(); ++at) result.outputs[states[at]] = copies[at];
+    };
+    copy_increments(leading);
+    for (const int state : leading) advanced.emplace(state, result.graph.input(state) + result.graph.at(result.outputs[state]));
+    copy_increments(following);
+    return result;
+}
+
+}  // namespace tecido

@@ -1,0 +1,114 @@
+#include "codegen/integration_plan.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+#include <set>
+
+namespace tecido {
+
+namespace {
+
+using Method = StateUpdate::Method;
+
+// Bounds on step times relaxation rate.
+constexpr double stable_below = 0.9;   ///< forward Euler does not overshoot below 1
+constexpr double stiff_above = 0.5;    ///< leaves room for states that the survey did not visit
+constexpr double coupled_above = 0.05; ///< a stiff state's partners lag noticeably above this
+
+bool contains(const std::vector<int>& states, int state) { return std::ranges::find(states, state) != states.end(); }
+
+std::optional<double> conserved_total(const std::vector<int>& chain, const Survey& survey) {
+    if (survey.samples.empty()) return std::nullopt;
+    for (const CellSample& sample : survey.samples) {
+        double net = 0;
+        double turnover = 0;
+        for (const int state : chain) {
+            net += sample.rates[state];
+            turnover += std::abs(sample.rates[state]) + std::abs(sample.relaxation[state] * sample.inputs[state]);
+        }
+        if (std::abs(net) > 1e-11 * turnover) return std::nullopt;
+    }
+    double total = 0;
+    for (const int state : chain) total += survey.samples.front().inputs[state];
+    return std::abs(total - 1) < 1e-3 ? std::optional(total) : std::nullopt;
+}
+
+std::vector<StateUpdate> plan_automatic(const Structure& structure, const Survey& survey, double step_ms, bool hold_totals) {
+    std::vector<StateUpdate> updates;
+    std::set<int> planned = {CellInputs::voltage};
+    const auto add = [&](const StateUpdate& update) {
+        updates.push_back(update);
+        planned.insert(update.states.begin(), update.states.end());
+    };
+    for (const int gate : structure.gates) {
+        if (structure.driven_by_voltage({gate})) add({Method::gate, {gate}, true});
+    }
+    for (const std::vector<int>& chain : structure.chains) {
+        add({Method::implicit, chain, structure.driven_by_voltage(chain),
+             hold_totals ? conserved_total(chain, survey) : std::nullopt});
+    }
+    std::vector<int> quick;
+    for (int state = 0; state < std::ssize(structure.needs); ++state) {
+        if (!planned.contains(state) && survey.stiffness(state) * step_ms > coupled_above) quick.push_back(state);
+    }
+    for (const std::vector<int>& group : structure.coupled_groups(quick)) {
+        const auto is_stiff = [&](int state) { return survey.stiffness(state) * step_ms > stiff_above; };
+        if (std::ranges::none_of(group, is_stiff)) continue;
+        if (group.size() > 1) {
+            add({Method::implicit, group});
+        } else if (!contains(structure.gates, group[0])) {
+            add({Method::exponential, group});
+        }
+    }
+    return updates;
+}
+
+}  // namespace
+
+double stable_step_ms(const Structure& structure, const Survey& survey, Scheme scheme) {
+    double stiffness = survey.stiffness(CellInputs::voltage);
+    for (int state = 0; scheme != Scheme::automatic && state < std::ssize(structure.needs); ++state) {
+        if (scheme == Scheme::euler || !contains(structure.gates, state)) {
+            stiffness = std::max(stiffness, survey.stiffness(state));
+        }
+    }
+    return stiffness > 0 ? stable_below / stiffness : std::numeric_limits<double>::infinity();
+}
+
+std::vector<StateUpdate> plan_updates(const Structure& structure, const Survey& survey, Scheme scheme, double step_ms,
+                                      bool hold_totals) {
+    std::vector<StateUpdate> updates;
+    if (scheme == Scheme::automatic) updates = plan_automatic(structure, survey, step_ms, hold_totals);
+    for (int state = 0; state < std::ssize(structure.needs); ++state) {
+        if (std::ranges::any_of(updates, [&](const StateUpdate& update) { return contains(update.states, state); })) continue;
+        const bool is_gate = scheme != Scheme::euler && contains(structure.gates, state);
+        updates.push_back({is_gate ? Method::gate : Method::euler, {state}});
+    }
+    return updates;
+}
+
+std::vector<int> find_slow_states(const std::vector<StateUpdate>& updates, const Survey& survey, double step_ms) {
+    constexpr double rounding = std::numeric_limits<float>::epsilon() / 2;
+    // The share of a state, or of its motion, that rounding may take at worst.
+    constexpr double tolerance = 5e-3;
+    std::vector<int> slow;
+    for (const StateUpdate& update : updates) {
+        for (const int state : update.states) {
+            if (state == CellInputs::voltage) continue;
+            // A state that relaxes by itself stalls short of its target; any other one drifts.
+            const double stalled_share = survey.mean([&](const CellSample& sample) {
+                const double pull = std::abs(sample.relaxation[state]) * step_ms;
+                return pull > 0 && pull * tolerance < rounding / 2 ? 1 : 0;
+            });
+            const double size = survey.mean([&](const CellSample& sample) { return std::abs(sample.inputs[state]); });
+            const double speed = survey.mean([&](const CellSample& sample) { return std::abs(sample.rates[state]); });
+            const bool drifts = speed * step_ms * tolerance < rounding * size;
+            if (update.leads ? stalled_share > 0.25 : drifts) slow.push_back(state);
+        }
+    }
+    std::ranges::sort(slow);
+    return slow;
+}
+
+}  // namespace tecido

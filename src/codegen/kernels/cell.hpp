@@ -1,0 +1,69 @@
+#pragma once
+
+// What surrounds a generated cell. A Cell type gives:
+//   capacity, words(), changing_words(), states(), substeps(), substep_ms()
+//   step(word, time_ms, stimulus, data), which advances the words by one sub-step
+
+#include "codegen/kernels/cell_data.hpp"
+#include "device/kernels/dialect.hpp"
+
+namespace tecido::kernel {
+
+/// Cells are stored in tiles: one word of `tile` cells, then their next word. Accesses are as wide
+/// as with an array for each word, but form one stream through memory.
+constexpr int tile = TECIDO_TILE;
+
+/// Where a cell's words start, in an array that holds `words` for each cell.
+TECIDO_INLINE Offset first_word(Index cell, int words) {
+    const auto position = static_cast<unsigned>(cell);
+    return static_cast<Offset>(position / tile) * (words * tile) + position % tile;
+}
+
+TECIDO_INLINE Real uniform(const CellData& data, int index) { return splat(static_cast<const Scalar*>(data.uniforms)[index]); }
+
+template <class Cell>
+TECIDO_COLD void compute_columns(Real voltage, CellData data, Real* column) {
+    Cell::columns(voltage, data, column);
+}
+
+/// Gives the cell's functions of the voltage, from the table where that reaches.
+template <class Cell>
+TECIDO_INLINE void look_up(Real voltage, const CellData& data, Real* column) {
+    const Mask inside = abs(voltage) < splat(Cell::table_reach_mV);
+    interpolate_row<Cell::padded_columns>(static_cast<const Scalar*>(data.table_row_zero),
+                                          select(inside, voltage, splat(0)) * splat(Cell::table_rows_per_mV), column);
+    if (any(!inside)) [[unlikely]] {
+        Real computed[Cell::used_columns];
+        compute_columns<Cell>(voltage, data, computed);
+        TECIDO_UNROLL
+        for (int index = 0; index < Cell::used_columns; ++index) column[index] = select(inside, column[index], computed[index]);
+    }
+}
+
+template <class Cell>
+TECIDO_INLINE void advance_cell(Real* word, double time_ms, Real stimulus, const CellData& data) {
+    const int substeps = Cell::substeps();
+#ifdef __CUDACC__
+#pragma unroll 1
+#else
+#pragma GCC unroll 1
+#endif
+    for (int substep = 0; substep < substeps; ++substep) {
+        Cell::step(word, splat(time_ms + substep * Cell::substep_ms()), stimulus, data);
+    }
+}
+
+/// Beyond this a state counts as infinite.
+constexpr double largest_state = 1e30;
+
+/// The lanes in which some state is NaN or has blown up.
+template <class Cell>
+TECIDO_INLINE Mask has_failed(const Real* word) {
+    const int states = Cell::states();
+    Real sums[2] = {word[0], splat(0)};
+    TECIDO_UNROLL
+    for (int state = 1; state < states; ++state) sums[state % 2] += word[state];
+    return !(abs(sums[0] + sums[1]) < splat(largest_state));
+}
+
+}  // namespace tecido::kernel

@@ -1,0 +1,46 @@
+#pragma once
+
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "codegen/precompute.hpp"
+
+namespace tecido {
+
+/// Functions of the voltage as one straight line for each sixteenth of a millivolt.
+///
+/// Lines are fitted inside their own interval, so a jump at a whole voltage, as in `if(V < -40, ...)`,
+/// is kept exactly. Outside the table's range a kernel computes the formulas themselves.
+struct VoltageTable {
+    static constexpr int rows_per_mV = 16;
+    static constexpr int reach_mV = 128;  ///< to either side of 0
+    static constexpr int rows = 2 * reach_mV * rows_per_mV;
+    /// A subexpression is left out if its relative error exceeds this anywhere in the range.
+    static constexpr double tolerance = 1e-4;
+
+    struct Column {
+        std::vector<double> values;  ///< at the start of each row
+        std::vector<double> slopes;  ///< per row
+        double worst_error = 0;      ///< relative
+    };
+    std::vector<Column> columns;
+
+    [[nodiscard]] double look_up(int column, double voltage_mV) const;
+
+    /// The columns, rounded up to whole groups.
+    [[nodiscard]] int padded_columns(int group) const;
+    /// Row by row, each a sequence of `group` values and then their `group` slopes.
+    [[nodiscard]] std::vector<double> interleave(int group) const;
+};
+
+struct TabulatedFunction {
+    SplitFunction parts;
+    VoltageTable table;
+};
+
+/// Moves the costly subexpressions that depend on the voltage and on `fixed` inputs alone into a
+/// table, whose columns become the inputs from `first_input` on.
+TabulatedFunction tabulate(const Function& original, std::span<const std::optional<double>> fixed, int first_input);
+
+}  // namespace tecido

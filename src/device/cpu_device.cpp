@@ -1,0 +1,110 @@
+#include "device/cpu_device.hpp"
+
+#include <omp.h>
+#include <sys/mman.h>
+
+#include <algorithm>
+#include <cstring>
+
+#include "base/error.hpp"
+#include "base/host.hpp"
+#include "base/text.hpp"
+#include "device/host_compiler.hpp"
+#include "device/kernel_source.hpp"
+#include "device/kernels/cpu_dialect.hpp"
+#include "device/shared_library.hpp"
+
+namespace tecido {
+
+namespace {
+
+int widest_vector_bytes() {
+#ifdef __x86_64__
+    if (__builtin_cpu_supports("avx512dq")) return 64;
+    if (__builtin_cpu_supports("avx2")) return 32;
+#endif
+    return 16;
+}
+
+class CpuDevice final : public Device {
+public:
+    explicit CpuDevice(const CpuOptions& options)
+        : vector_bytes_(options.vector_bytes > 0 ? options.vector_bytes : widest_vector_bytes()),
+          compiler_(options.use_compiler ? find_host_compiler() : std::nullopt) {}
+
+    [[nodiscard]] bool is_gpu() const override { return false; }
+
+    [[nodiscard]] std::string name() const override {
+        const std::string model = processor_property("model name");
+        return fmt::format("{}, {} thread{}, {}-bit vectors", model.empty() ? "CPU" : model, thread_count(),
+                           thread_count() == 1 ? "" : "s", 8 * vector_bytes_);
+    }
+
+    [[nodiscard]] double free_bytes() const override { return available_host_bytes(); }
+
+    [[nodiscard]] VectorShape shape(Precision precision) const override {
+        const int lanes = can_compile() ? vector_bytes_ / static_cast<int>(scalar_bytes(precision)) : kernel::lanes;
+        return {lanes, lanes, lanes};
+    }
+
+    Buffer allocate(std::size_t bytes) override {
+        bytes = std::max<std::size_t>(bytes, 1);
+        void* memory = mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+        if (memory == MAP_FAILED) throw RunError("out of memory when asking for {}.", format_bytes(bytes));
+        madvise(memory, bytes, MADV_HUGEPAGE);
+        return {static_cast<std::byte*>(memory), [bytes](std::byte* start) { munmap(start, bytes); }};
+    }
+
+    void upload(void* to, const void* from, std::size_t bytes) override {
+        if (bytes > 0) std::memcpy(to, from, bytes);
+    }
+    void download(void* to, const void* from, std::size_t bytes) override { upload(to, from, bytes); }
+    void synchronize() override {}
+
+    [[nodiscard]] bool can_compile() const override { return compiler_.has_value(); }
+
+    [[nodiscard]] std::string complete_source(const std::string& source, Precision precision) const override {
+        return assemble_source(source, precision, shape(precision), false);
+    }
+
+    Module compile(const std::string& source, Precision precision) override {
+        const SharedLibrary library(compile_for_host(compiler_.value(), complete_source(source, precision)));
+        return [library](const std::string& name) {
+            return make_host_kernel(library.function<void(const void*, int, int)>(name));
+        };
+    }
+
+private:
+    int vector_bytes_;
+    std::optional<std::filesystem::path> compiler_;
+};
+
+}  // namespace
+
+std::unique_ptr<Device> make_cpu_device(const CpuOptions& options) { return std::make_unique<CpuDevice>(options); }
+
+Kernel make_host_kernel(std::function<void(const void*, int, int)> work) {
+    return [work = std::move(work)](const void* arguments, const Launch& launch) {
+        // Waking a thread takes about as long as this many additions.
+        constexpr std::int64_t least_work = 8000;
+        constexpr std::int64_t stride = 512;
+        const std::int64_t items = launch.items;
+        if (items * launch.cost < 2 * least_work) {
+            work(arguments, 0, launch.items);
+            return;
+        }
+        // Each thread keeps the same share from launch to launch, so that its cache stays useful.
+#pragma omp parallel
+        {
+            const std::int64_t first = items * omp_get_thread_num() / omp_get_num_threads();
+            const std::int64_t last = items * (omp_get_thread_num() + 1) / omp_get_num_threads();
+            for (std::int64_t done = 0; done < last - first; done += stride) {
+                const std::int64_t size = std::min(stride, last - first - done);
+                const std::int64_t begin = launch.backwards ? last - done - size : first + done;
+                work(arguments, static_cast<int>(begin), static_cast<int>(begin + size));
+            }
+        }
+    };
+}
+
+}  // namespace tecido

@@ -1,0 +1,87 @@
+#include "device/device.hpp"
+
+#include <algorithm>
+
+#include "base/error.hpp"
+#include "device/cpu_device.hpp"
+#include "device/cuda_device.hpp"
+
+namespace tecido {
+
+namespace {
+
+/// Numbers copied at a time, so that a large array needs no twin on the host.
+constexpr std::size_t transfer_size = std::size_t{1} << 20;
+
+}  // namespace
+
+std::unique_ptr<Device> open_device(DeviceChoice choice, std::string* why_not_gpu) {
+    if (choice == DeviceChoice::cpu) return make_cpu_device();
+    try {
+        return make_cuda_device();
+    } catch (const RunError& error) {
+        if (choice == DeviceChoice::gpu) throw RunError("no GPU can be used: {} Use --device cpu or auto.", error.what());
+        if (why_not_gpu != nullptr) *why_not_gpu = error.what();
+        return make_cpu_device();
+    }
+}
+
+ScalarArray::ScalarArray(Device& device, Precision precision, std::size_t size, std::size_t margin)
+    : device_(&device),
+      precision_(precision),
+      size_(size),
+      margin_((margin + 31) / 32 * 32),
+      buffer_(device.allocate((size + 2 * margin_) * scalar_bytes(precision))) {}
+
+ScalarArray::ScalarArray(Device& device, Precision precision, std::span<const double> values)
+    : ScalarArray(device, precision, values.size()) {
+    write(0, values);
+}
+
+void* ScalarArray::data(std::size_t first) const {
+    return buffer_ ? buffer_.get() + (margin_ + first) * scalar_bytes(precision_) : nullptr;
+}
+
+void ScalarArray::write(std::size_t first, std::span<const double> values) {
+    if (precision_ == Precision::full) {
+        device_->upload(data(first), values.data(), values.size_bytes());
+        return;
+    }
+    for (std::size_t done = 0; done < values.size(); done += transfer_size) {
+        const std::span<const double> part = values.subspan(done, std::min(transfer_size, values.size() - done));
+        const std::vector<float> narrow(part.begin(), part.end());
+        device_->upload(data(first + done), narrow.data(), narrow.size() * sizeof(float));
+    }
+}
+
+void ScalarArray::fill(double value) {
+    const std::vector<double> values(std::min(transfer_size, size_), value);
+    for (std::size_t done = 0; done < size_; done += transfer_size) {
+        write(done, std::span(values).first(std::min(transfer_size, size_ - done)));
+    }
+}
+
+std::vector<double> ScalarArray::read(std::size_t first, std::size_t count) const {
+    if (precision_ == Precision::full) {
+        std::vector<double> values(count);
+        device_->download(values.data(), data(first), count * sizeof(double));
+        return values;
+    }
+    std::vector<float> narrow(count);
+    device_->download(narrow.data(), data(first), count * sizeof(float));
+    return {narrow.begin(), narrow.end()};
+}
+
+std::vector<float> ScalarArray::read_floats() const {
+    std::vector<float> values(size_);
+    if (precision_ == Precision::mixed) {
+        device_->download(values.data(), data(), size_ * sizeof(float));
+        return values;
+    }
+    for (std::size_t done = 0; done < size_; done += transfer_size) {
+        std::ranges::copy(read(done, std::min(transfer_size, size_ - done)), &values[done]);
+    }
+    return values;
+}
+
+}  // namespace tecido

@@ -1,0 +1,102 @@
+#pragma once
+
+#include <cstddef>
+#include <functional>
+#include <memory>
+#include <span>
+#include <string>
+#include <vector>
+
+namespace tecido {
+
+/// In `mixed`, arithmetic is single precision and slow states carry a second float.
+enum class Precision { mixed, full };
+
+constexpr std::size_t scalar_bytes(Precision precision) { return precision == Precision::mixed ? 4 : 8; }
+
+/// Memory on a device. On a GPU the address means nothing to the host.
+using Buffer = std::shared_ptr<std::byte>;
+
+struct Launch {
+    int items = 0;
+    /// Lets the device start at the last item, whose data the launch before left in its cache.
+    bool backwards = false;
+    /// The work of one item, in additions, roughly; little work in all is not worth waking threads.
+    int cost = 4;
+};
+
+/// Queues a kernel. `arguments` points to its struct of arguments, which is copied at once.
+using Kernel = std::function<void(const void* arguments, const Launch& launch)>;
+
+/// Compiled code; gives its kernels by name.
+using Module = std::function<Kernel(const std::string& name)>;
+
+/// How kernels see a device's vector units.
+struct VectorShape {
+    int lanes = 1;        ///< nodes in one item of a launch
+    int tile = 1;         ///< nodes whose values of one variable lie together
+    int table_group = 1;  ///< columns of a table that are read at once
+};
+
+/// A CPU or a GPU. Work runs in the order in which it is queued.
+class Device {
+public:
+    virtual ~Device() = default;
+
+    [[nodiscard]] virtual bool is_gpu() const = 0;
+    [[nodiscard]] virtual std::string name() const = 0;
+    [[nodiscard]] virtual double free_bytes() const = 0;
+    [[nodiscard]] virtual VectorShape shape(Precision precision) const = 0;
+
+    /// Memory filled with zeros.
+    virtual Buffer allocate(std::size_t bytes) = 0;
+    virtual void upload(void* to, const void* from, std::size_t bytes) = 0;
+    /// Waits for queued work, then copies.
+    virtual void download(void* to, const void* from, std::size_t bytes) = 0;
+    virtual void synchronize() = 0;
+
+    /// False on a CPU without a C++ compiler.
+    [[nodiscard]] virtual bool can_compile() const = 0;
+    /// The text that `compile` gives the compiler: the dialect's settings and all headers written out.
+    [[nodiscard]] virtual std::string complete_source(const std::string& source, Precision precision) const = 0;
+    /// Compiles a source that includes kernel headers, or takes it from the cache.
+    virtual Module compile(const std::string& source, Precision precision) = 0;
+};
+
+enum class DeviceChoice { automatic, cpu, gpu };
+
+/// With `automatic`, the GPU if one can be used; if not, `why_not_gpu` is told the reason.
+std::unique_ptr<Device> open_device(DeviceChoice choice, std::string* why_not_gpu = nullptr);
+
+template <class T>
+Buffer upload_array(Device& device, const std::vector<T>& values) {
+    Buffer buffer = device.allocate(values.size() * sizeof(T));
+    device.upload(buffer.get(), values.data(), values.size() * sizeof(T));
+    return buffer;
+}
+
+/// An array of float or double on a device, seen as doubles from the host.
+class ScalarArray {
+public:
+    ScalarArray() = default;
+    /// `margin` zeros lie before and after, for stencils that reach past the ends.
+    ScalarArray(Device& device, Precision precision, std::size_t size, std::size_t margin = 0);
+    ScalarArray(Device& device, Precision precision, std::span<const double> values);
+
+    [[nodiscard]] void* data(std::size_t first = 0) const;
+    [[nodiscard]] std::size_t size() const { return size_; }
+
+    void write(std::size_t first, std::span<const double> values);
+    void fill(double value);
+    [[nodiscard]] std::vector<double> read(std::size_t first, std::size_t count) const;
+    [[nodiscard]] std::vector<float> read_floats() const;
+
+private:
+    Device* device_ = nullptr;
+    Precision precision_ = Precision::full;
+    std::size_t size_ = 0;
+    std::size_t margin_ = 0;
+    Buffer buffer_;
+};
+
+}  // namespace tecido

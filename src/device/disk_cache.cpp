@@ -1,0 +1,81 @@
+#include "device/disk_cache.hpp"
+
+#include <sys/stat.h>
+#include <unistd.h>
+#include <zlib.h>
+
+#include <cstdlib>
+#include <fstream>
+#include <sstream>
+
+#include "base/files.hpp"
+#include "base/log.hpp"
+
+namespace tecido {
+
+namespace fs = std::filesystem;
+
+namespace {
+
+fs::path environment_path(const char* name) {
+    const char* value = std::getenv(name);
+    return value == nullptr ? "" : value;
+}
+
+fs::path wanted_folder() {
+    if (const fs::path own = environment_path("TECIDO_CACHE"); !own.empty()) return fs::absolute(own);
+    if (const fs::path caches = environment_path("XDG_CACHE_HOME"); !caches.empty()) return caches / "tecido";
+    const fs::path home = environment_path("HOME");
+    return home.empty() ? home : home / ".cache" / "tecido";
+}
+
+bool make_private(const fs::path& folder) {
+    std::error_code ignored;
+    fs::create_directories(folder.parent_path(), ignored);
+    mkdir(folder.c_str(), S_IRWXU);
+    struct stat status = {};
+    return stat(folder.c_str(), &status) == 0 && S_ISDIR(status.st_mode) && status.st_uid == geteuid() &&
+           (status.st_mode & (S_IWGRP | S_IWOTH)) == 0 && access(folder.c_str(), W_OK) == 0;
+}
+
+const fs::path& folder_of_this_run() {
+    static const TemporaryFolder folder;
+    return folder.path();
+}
+
+std::string trailer(const std::string& key, std::string_view content) {
+    return fmt::format("\n{}\n{:08x}", key, crc32_z(0, reinterpret_cast<const Bytef*>(content.data()), content.size()));
+}
+
+}  // namespace
+
+fs::path cache_folder() {
+    fs::path folder = wanted_folder();
+    if (!folder.empty() && make_private(folder)) return folder;
+    warn(fmt::format("the cache folder \"{}\" cannot be made or is open to other users, so kernels are compiled "
+                     "anew. Set TECIDO_CACHE to a folder that only you can write.", folder.string()));
+    return folder_of_this_run();
+}
+
+CacheEntry cached(const std::string& key, const std::function<std::string()>& produce, const fs::path& folder) {
+    const std::string name = fmt::format("{:016x}.v1", std::hash<std::string>()(key));
+    CacheEntry entry{.file = folder / name};
+
+    std::ostringstream stored;
+    stored << std::ifstream(entry.file, std::ios::binary).rdbuf();
+    const std::string_view whole = stored.view();
+    entry.content = whole.substr(0, whole.size() - std::min(whole.size(), trailer(key, "").size()));
+    if (whole.substr(entry.content.size()) == trailer(key, entry.content)) return entry;
+
+    entry.content = produce();
+    try {
+        write_file_atomically(entry.file, entry.content + trailer(key, entry.content));
+    } catch (const RunError& error) {
+        warn(fmt::format("{} The next run will compile again.", error.what()));
+        entry.file = folder_of_this_run() / name;
+        write_file_atomically(entry.file, entry.content);
+    }
+    return entry;
+}
+
+}  // namespace tecido

@@ -1,0 +1,98 @@
+#pragma once
+
+#include "device/kernels/index.hpp"
+
+namespace tecido::kernel {
+
+using Scalar = TECIDO_SCALAR;
+using Real = Scalar;
+using Mask = bool;
+
+constexpr int lanes = 1;
+constexpr bool is_single = sizeof(Scalar) == 4;
+constexpr double infinity = __builtin_huge_val();
+#define not_a_number __longlong_as_double(0x7ff8000000000000LL)
+
+TECIDO_INLINE Real splat(double value) { return static_cast<Real>(value); }
+TECIDO_INLINE Real load(const Scalar* from) { return *from; }
+TECIDO_INLINE void store(Scalar* to, Real value) { *to = value; }
+/// Loads what no thread of this launch writes.
+TECIDO_INLINE Real load_constant(const Scalar* from) { return __ldg(from); }
+TECIDO_INLINE void store_where(Mask mask, Scalar* to, Real value) {
+    if (mask) *to = value;
+}
+TECIDO_INLINE Real select(Mask mask, Real if_true, Real if_false) { return mask ? if_true : if_false; }
+TECIDO_INLINE bool any(Mask mask) { return mask; }
+TECIDO_INLINE Mask lanes_in(unsigned bits) { return (bits & 1U) != 0; }
+TECIDO_INLINE Scalar lane(Real value, int /*index*/) { return value; }
+TECIDO_INLINE bool lane(Mask mask, int /*index*/) { return mask; }
+TECIDO_INLINE void lower_atomically(unsigned long long* to, unsigned long long value) { atomicMin(to, value); }
+
+// Unlike fmin and fmax these keep a NaN in `a`, so that a failure is not hidden.
+TECIDO_INLINE Real min(Real a, Real b) { return b < a ? b : a; }
+TECIDO_INLINE Real max(Real a, Real b) { return b > a ? b : a; }
+
+/// Stops short of overflow, so that exp(x) / (1 + exp(x)) is 1 and not NaN.
+TECIDO_INLINE Real exp(Real x) {
+    if constexpr (is_single) {
+#if __CUDA_ARCH__ >= 800
+        float limited;
+        asm("min.NaN.ftz.f32 %0, %1, 0f42A00000;" : "=f"(limited) : "f"(static_cast<float>(x)));  // 80
+        return __expf(limited);
+#else
+        return __expf(min(x, 80));
+#endif
+    } else {
+        return ::exp(min(x, 700));
+    }
+}
+
+TECIDO_INLINE Real abs(Real x) { return ::fabs(x); }
+TECIDO_INLINE Real log(Real x) { return ::log(x); }
+TECIDO_INLINE Real sqrt(Real x) { return ::sqrt(x); }
+TECIDO_INLINE Real floor(Real x) { return ::floor(x); }
+// The fast single-precision forms of these are poor away from 0, and models seldom use them.
+TECIDO_INLINE Real sin(Real x) { return ::sin(static_cast<double>(x)); }
+TECIDO_INLINE Real cos(Real x) { return ::cos(static_cast<double>(x)); }
+TECIDO_INLINE Real tan(Real x) { return ::tan(static_cast<double>(x)); }
+TECIDO_INLINE Real tanh(Real x) { return ::tanh(static_cast<double>(x)); }
+TECIDO_INLINE Real asin(Real x) { return ::asin(x); }
+TECIDO_INLINE Real acos(Real x) { return ::acos(x); }
+TECIDO_INLINE Real atan(Real x) { return ::atan(x); }
+TECIDO_INLINE Real atan2(Real y, Real x) { return ::atan2(y, x); }
+
+/// Interpolates all columns of a table at `position`, in rows from the table's row 0. A row holds
+/// groups of 4 values followed by their 4 slopes.
+template <int Columns>
+TECIDO_INLINE void interpolate_row(const Scalar* row_zero, Real position, Real* column) {
+    const Real row = floor(position);
+    const Real fraction = position - row;
+    const float4* group = reinterpret_cast<const float4*>(row_zero) + static_cast<int>(row) * (Columns / 2);
+    TECIDO_UNROLL
+    for (int first = 0; first < Columns; first += 4) {
+        const float4 value = __ldg(group + first / 2);
+        const float4 slope = __ldg(group + first / 2 + 1);
+        column[first] = value.x + fraction * slope.x;
+        column[first + 1] = value.y + fraction * slope.y;
+        column[first + 2] = value.z + fraction * slope.z;
+        column[first + 3] = value.w + fraction * slope.w;
+    }
+}
+
+}  // namespace tecido::kernel
+
+// A kernel may start while the one before it drains, and waits here for that one's results.
+#if __CUDA_ARCH__ >= 900
+#define TECIDO_AWAIT_PREVIOUS_KERNEL asm volatile("griddepcontrol.launch_dependents; griddepcontrol.wait;" ::: "memory")
+#else
+#define TECIDO_AWAIT_PREVIOUS_KERNEL
+#endif
+
+#define TECIDO_KERNEL(name, Arguments, ...)                                                       \
+    extern "C" __global__ void __launch_bounds__(TECIDO_BLOCK)                                    \
+        name(const Arguments arguments, int items, int backwards) {                               \
+        const unsigned block = backwards ? gridDim.x - 1 - blockIdx.x : blockIdx.x;               \
+        const unsigned item = block * TECIDO_BLOCK + threadIdx.x;                                 \
+        TECIDO_AWAIT_PREVIOUS_KERNEL;                                                             \
+        if (item < static_cast<unsigned>(items)) __VA_ARGS__(arguments, static_cast<int>(item));  \
+    }

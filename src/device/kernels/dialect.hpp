@@ -1,0 +1,63 @@
+#pragma once
+
+// What kernels are written in. Each device's dialect gives:
+//   Scalar       float or double
+//   Real, Mask   the values and conditions of `lanes` nodes at once
+//   load, store, splat, select, any, lane, and the elementary functions
+//   TECIDO_KERNEL(name, Arguments, function), which runs function(arguments, item) for each item
+// The program that includes this sets TECIDO_SCALAR, TECIDO_LANES and TECIDO_TILE.
+
+#ifdef __CUDACC__
+#include "device/kernels/cuda_dialect.hpp"
+#else
+#include "device/kernels/cpu_dialect.hpp"
+#include "device/kernels/cpu_math.hpp"
+#include "device/kernels/cpu_table.hpp"
+#endif
+
+namespace tecido::kernel {
+
+// These follow `apply` in expr/graph.cpp.
+TECIDO_INLINE Real nonzero(Real x) { return select(abs(x) < splat(1e-12), splat(1e-12), x); }
+TECIDO_INLINE Real pow(Real base, Real exponent) {
+    const Real size = exp(exponent * log(abs(base)));
+    const Real half = exponent * splat(0.5);
+    const Real of_negative = select(floor(half) == half, size, select(floor(exponent) == exponent, -size, splat(not_a_number)));
+    const Real of_zero = select(exponent > splat(0), splat(0), size);
+    return select(exponent == splat(0), splat(1), select(base < splat(0), of_negative, select(base == splat(0), of_zero, size)));
+}
+
+/// (exp(x) - 1) / x by its series, exact to rounding where |x| < exprel_series_reach.
+constexpr double exprel_series_reach = 0.25;
+TECIDO_INLINE Real exprel_series(Real x) {
+    constexpr int terms = is_single ? 6 : 12;
+    double coefficient = 1;
+    TECIDO_UNROLL
+    for (int term = 2; term <= terms; ++term) coefficient /= term;
+    Real sum = splat(coefficient);
+    TECIDO_UNROLL
+    for (int term = terms; term >= 2; --term) {
+        coefficient *= term;
+        sum = sum * x + splat(coefficient);
+    }
+    return sum;
+}
+
+TECIDO_INLINE Real exprel(Real x) {
+    return select(abs(x) < splat(exprel_series_reach), exprel_series(x), (exp(x) - splat(1)) / x);
+}
+
+TECIDO_INLINE Real expm1(Real x) {
+    return select(abs(x) < splat(exprel_series_reach), x * exprel_series(x), exp(x) - splat(1));
+}
+
+/// Adds to a sum that is kept as `value + remainder`, so that increments far below the last digit
+/// of `value` still count.
+TECIDO_INLINE void add_compensated(Real& value, Real& remainder, Real increment) {
+    const Real pending = remainder + increment;
+    const Real sum = value + pending;
+    remainder = pending - (sum - value);
+    value = sum;
+}
+
+}  // namespace tecido::kernel

@@ -1,0 +1,23 @@
+#pragma once
+
+// Kernel headers are compiled into the program and again at run time, by NVRTC too, which has no
+// standard library.
+
+#ifdef __CUDACC__
+#define TECIDO_INLINE __device__ __forceinline__
+#define TECIDO_COLD __device__ __noinline__
+#define TECIDO_UNROLL _Pragma("unroll")
+#else
+#define TECIDO_INLINE [[gnu::always_inline]] inline
+#define TECIDO_COLD [[gnu::noinline]] inline
+#define TECIDO_UNROLL _Pragma("GCC unroll 256")
+#endif
+
+namespace tecido::kernel {
+
+/// Counts nodes and the slots that hold them.
+using Index = int;
+/// Counts the numbers in arrays that have several for each node.
+using Offset = long long;
+
+}  // namespace tecido::kernel

@@ -1,0 +1,61 @@
+#pragma once
+
+#include <array>
+#include <optional>
+#include <vector>
+
+#include "geometry/zones.hpp"
+
+namespace tecido {
+
+/// A direction that may vary in space. Its length and its sign do not matter.
+using DirectionField = std::array<Field, 3>;
+
+/// The passive properties of some tissue.
+struct Material {
+    /// One value (isotropic), two (along and across the fibre) or three (fibre, sheet, normal).
+    std::vector<Field> conductivity_S_per_m;
+    DirectionField fibre = {1.0, 0.0, 0.0};
+    /// Only its part across the fibre counts.
+    DirectionField sheet = {0.0, 1.0, 0.0};
+    Field surface_to_volume_per_mm = 1.0;
+    Field capacitance_uF_per_mm2 = 1.0;
+
+    [[nodiscard]] bool is_uniform() const;
+};
+
+/// A symmetric 3 x 3 matrix.
+struct Tensor {
+    std::array<double, 6> entries = {};  ///< xx, yy, zz, xy, xz, yz
+
+    static constexpr int index(int row, int column) { return row == column ? row : 2 + row + column; }
+    double& operator()(int row, int column) { return entries[index(row, column)]; }
+    double operator()(int row, int column) const { return entries[index(row, column)]; }
+};
+
+/// What an operator needs at one node: capacity dV/dt = div(conductivity grad V).
+/// In these units their ratio is in mm^2/ms.
+struct Coefficients {
+    Tensor conductivity_S_per_m;
+    double capacity_uF_per_mm3 = 1;
+};
+
+std::vector<Coefficients> evaluate_material(const Material& material, std::span<const Point> points_mm);
+
+/// The coefficients of all nodes, stored once for each zone where no material varies.
+class CoefficientField {
+public:
+    /// `materials` has one entry for each zone.
+    CoefficientField(const Geometry& geometry, const Zones& zones, const std::vector<Material>& materials);
+
+    [[nodiscard]] const Coefficients& at(Slot slot) const { return values_[by_zone_ ? zones_.zone_of(slot) : slot]; }
+    /// Whether any tensor couples two of the first `dimension` axes.
+    [[nodiscard]] bool is_oblique(int dimension) const;
+
+private:
+    const Zones& zones_;
+    bool by_zone_;
+    std::vector<Coefficients> values_;
+};
+
+}  // namespace tecido

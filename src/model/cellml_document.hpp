@@ -1,0 +1,58 @@
+#pragma once
+
+#include <map>
+#include <pugixml.hpp>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "base/error.hpp"
+#include "base/text.hpp"
+
+namespace tecido {
+
+/// An element's name without its namespace prefix.
+std::string_view local_name(pugi::xml_node element);
+
+/// The attribute with this name under any prefix, or an empty text.
+std::string attribute(pugi::xml_node element, std::string_view name);
+
+/// The child elements with this name under any prefix, or all of them.
+std::vector<pugi::xml_node> children(pugi::xml_node element, std::string_view name = {});
+
+/// One CellML file, of version 1.0, 1.1 or 2.0. No entity is expanded and no address is opened.
+class CellmlDocument {
+public:
+    CellmlDocument(std::string_view source, std::string file);
+
+    [[nodiscard]] pugi::xml_node root() const { return xml_.document_element(); }
+    [[nodiscard]] const std::string& file() const { return file_; }
+    [[nodiscard]] Place place(pugi::xml_node element) const;
+
+    /// The `<units>` or `<component>` of this name, defined here or inside an `<import>`.
+    [[nodiscard]] pugi::xml_node find(std::string_view kind, const std::string& name) const;
+
+    /// The names of all components, imported ones included.
+    [[nodiscard]] const std::vector<std::string>& components() const { return components_; }
+
+    /// A component and all that it encapsulates, at any depth.
+    [[nodiscard]] std::vector<std::string> with_descendants(const std::string& component) const;
+
+    /// The terms, such as "membrane_voltage", with which the file's RDF annotates a variable.
+    [[nodiscard]] std::set<std::string> annotations(pugi::xml_node variable) const;
+
+private:
+    void index_definitions(pugi::xml_node parent);
+    void index_hierarchy(pugi::xml_node parent);
+    void index_annotations(pugi::xml_node element, int depth);
+
+    std::string file_;
+    LineIndex lines_;
+    pugi::xml_document xml_;
+    std::map<std::pair<std::string, std::string>, pugi::xml_node> definitions_;
+    std::vector<std::string> components_;
+    std::map<std::string, std::vector<std::string>> encapsulated_;
+    std::map<std::string, std::set<std::string>> annotations_;
+};
+
+}  // namespace tecido

@@ -1,0 +1,208 @@
+#include "model/ode.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "base/log.hpp"
+#include "base/text.hpp"
+#include "expr/interpreter.hpp"
+#include "expr/simplify.hpp"
+#include "model/membrane.hpp"
+
+namespace tecido {
+
+namespace {
+
+/// The factor from a variable's unit to ms or mV.
+double factor_to(const Variable& variable, const char* unit) {
+    const Unit wanted = parse_unit(unit);
+    if (variable.unit.converts_to(wanted)) return conversion_factor(variable.unit, wanted);
+    if (!variable.unit.is_dimensionless()) {
+        throw InputError(variable.place(), "this is {}, but must be {}. Correct its unit, or set model.voltage.",
+                         describe_dimension(variable.unit), describe_dimension(wanted));
+    }
+    warn(fmt::format("{}: it has no dimension and is taken to be in {}.", variable.place().text(), unit));
+    return 1;
+}
+
+/// Writes out the model's variables in one graph, each when it is first needed.
+class Flattener {
+public:
+    Flattener(const Model& model, const OdeOptions& options, const CellInputs& inputs)
+        : model_(model), options_(options), inputs_(inputs) {}
+
+    Graph graph;
+
+    void fix(int variable, Expr value) { known_.insert_or_assign(2 * variable, value); }
+
+    Expr value_of(int variable) { return resolve(2 * variable); }
+    Expr rate_of(int variable) { return resolve(2 * variable + 1); }
+
+    Expr expression(NodeId root) {
+        for (const int input : inputs_of(model_.graph, root)) resolve(input);
+        return substitute(model_.graph, root, graph, [&](int input) { return known_.at(input); });
+    }
+
+private:
+    // A stack of its own, since a chain of variables may be longer than the call stack is deep.
+    Expr resolve(int wanted) {
+        std::vector<int> path = {wanted};
+        while (!known_.contains(wanted)) {
+            const std::vector<int> needs = needs_of(path.back());
+            const auto missing = std::ranges::find_if(needs, [&](int input) { return !known_.contains(input); });
+            if (missing == needs.end()) {
+                known_.emplace(path.back(), build(path.back()));
+                path.pop_back();
+            } else if (const auto loop = std::ranges::find(path, *missing); loop != path.end()) {
+                refuse_loop({loop, path.end()});
+            } else {
+                path.push_back(*missing);
+            }
+        }
+        return known_.at(wanted);
+    }
+
+    [[nodiscard]] std::optional<Expr> adjustment(int variable, Adjustment::Kind kind) {
+        for (int index = 0; index < std::ssize(options_.adjustments); ++index) {
+            const Adjustment& each = options_.adjustments[index];
+            if (each.variable == variable && each.kind == kind) return graph.input(inputs_.parameter(index));
+        }
+        return std::nullopt;
+    }
+
+    std::vector<int> needs_of(int input) {
+        const int index = Model::variable_of(input);
+        const Variable& variable = model_.variables[index];
+        if (Model::is_rate(input) && variable.copy_of) return {2 * *variable.copy_of + 1};
+        if (adjustment(index, Adjustment::Kind::set)) return {};
+        if (!variable.definition) {
+            throw InputError(variable.place(), "this variable has no value. Give it an equation, an initial value or a connection.");
+        }
+        return inputs_of(model_.graph, *variable.definition);
+    }
+
+    Expr build(int input) {
+        const int index = Model::variable_of(input);
+        const Variable& variable = model_.variables[index];
+        if (Model::is_rate(input) && variable.copy_of) {
+            return rate_of(*variable.copy_of) * conversion_factor(model_.variables[*variable.copy_of].unit, variable.unit);
+        }
+        const std::optional<Expr> given = adjustment(index, Adjustment::Kind::set);
+        const Expr value = given ? *given : expression(*variable.definition);
+        const std::optional<Expr> scale = adjustment(index, Adjustment::Kind::scale);
+        return scale ? value * *scale : value;
+    }
+
+    [[noreturn]] void refuse_loop(const std::vector<int>& loop) const {
+        std::vector<const Variable*> members;
+        std::vector<std::string> names;
+        for (const int input : loop) {
+            const Variable& variable = model_.variables[Model::variable_of(input)];
+            if (variable.copy_of) continue;
+            members.push_back(&variable);
+            names.push_back(variable.name);
+        }
+        throw InputError(members.at(0)->place(),
+                         "these variables form an algebraic loop, which tecido cannot solve: {} -> {}. Solve it for "
+                         "one of them, or make one a state.",
+                         join(names, " -> "), names[0]);
+    }
+
+    const Model& model_;
+    const OdeOptions& options_;
+    const CellInputs& inputs_;
+    std::map<int, Expr> known_;  ///< by the input of the model's graph
+};
+
+std::vector<int> order_states(const Model& model, int voltage) {
+    if (!model.variables[voltage].is_state()) {
+        throw InputError(model.variables[voltage].place(),
+                         "the membrane voltage has no differential equation. Set model.voltage to a state.");
+    }
+    std::vector<int> states = {voltage};
+    for (int index = 0; index < std::ssize(model.variables); ++index) {
+        if (index != voltage && model.variables[index].is_state()) states.push_back(index);
+    }
+    return states;
+}
+
+void switch_off_stimulus(const Model& model, const OdeOptions& options, Flattener& flat) {
+    const Expr zero = flat.graph.constant(0);
+    for (int index = 0; index < std::ssize(model.variables); ++index) {
+        const std::string& binding = model.variables[index].binding;
+        if (binding == "pace" || binding == "diffusion_current") flat.fix(index, zero);
+    }
+    for (const int index : options.stimulus ? std::vector{*options.stimulus} : find_own_stimulus(model)) {
+        if (model.variables[index].is_state() || index == model.time) {
+            throw InputError(model.variables[index].place(),
+                             "a state or the time cannot be switched off. Set model.stimulus to the stimulus current.");
+        }
+        flat.fix(index, zero);
+    }
+}
+
+void check_initial_values(const Model& model, const Ode& ode) {
+    for (int state = 0; state < ode.inputs.states; ++state) {
+        const std::vector<int> uses = inputs_of(ode.initial.graph, ode.initial.outputs[state]);
+        if (!uses.empty() && uses.front() < ode.inputs.parameter(0)) {
+            throw InputError(model.variables[ode.state_variables[state]].place(),
+                             "its initial value depends on a state or on time. Use constants only.");
+        }
+    }
+}
+
+}  // namespace
+
+Ode make_ode(const Model& model, const OdeOptions& options) {
+    Ode ode{.source = model.source};
+    const int voltage = options.voltage ? *options.voltage : find_voltage(model);
+    ode.state_variables = order_states(model, voltage);
+    ode.inputs = {static_cast<int>(ode.state_variables.size()), static_cast<int>(options.adjustments.size())};
+
+    if (!model.time) warn(fmt::format("{}: no variable is bound to time, so rates are taken to be per ms.", model.source));
+    const double ms_per_unit = model.time ? factor_to(model.variables[*model.time], "ms") : 1;
+    const double mV_per_unit = factor_to(model.variables[voltage], "mV");
+
+    Flattener flat(model, options, ode.inputs);
+    Graph& graph = flat.graph;
+    const auto times = [](Expr value, double factor) { return factor == 1 ? value : value * factor; };
+    switch_off_stimulus(model, options, flat);
+    if (model.time) flat.fix(*model.time, times(graph.input(ode.inputs.time()), 1 / ms_per_unit));
+    for (int state = 0; state < ode.inputs.states; ++state) {
+        flat.fix(ode.state_variables[state], times(graph.input(state), state == 0 ? 1 / mV_per_unit : 1));
+    }
+
+    std::vector<NodeId> rates;
+    std::vector<NodeId> initial;
+    for (const int variable : ode.state_variables) {
+        const double scale = variable == voltage ? mV_per_unit : 1;
+        const Expr rate = times(flat.rate_of(variable), scale / ms_per_unit);
+        rates.push_back(variable == voltage ? (rate + graph.input(ode.inputs.stimulus())).id : rate.id);
+        initial.push_back(times(flat.expression(*model.variables[variable].initial), scale).id);
+        ode.state_names.push_back(model.variables[variable].name);
+    }
+    std::vector<NodeId> recorded;
+    recorded.reserve(options.recorded.size());
+    for (const std::optional<int> variable : options.recorded) {
+        const Expr value = variable ? flat.value_of(*variable) : graph.constant(std::nan(""));
+        recorded.push_back(variable == voltage ? graph.input(CellInputs::voltage).id : value.id);
+    }
+    ode.rates = extract(graph, rates);
+    ode.initial = fold_constants(extract(graph, initial));
+    ode.recorded = extract(graph, recorded);
+    check_initial_values(model, ode);
+    return ode;
+}
+
+std::vector<double> Ode::initial_inputs(std::span<const double> parameters) const {
+    std::vector<double> values(inputs.count());
+    std::ranges::copy(parameters, values.begin() + inputs.parameter(0));
+    std::ranges::copy(evaluate(initial, values), values.begin());
+    return values;
+}
+
+Unit state_unit(const Model& model, const Ode& ode, int state) {
+    return state == CellInputs::voltage ? parse_unit("mV") : model.variables[ode.state_variables[state]].unit;
+}
+
+}  // namespace tecido

@@ -1,0 +1,60 @@
+#pragma once
+
+#include <vector>
+
+#include "geometry/geometry.hpp"
+#include "physics/kernels/arguments.hpp"
+#include "physics/tissue_kernels.hpp"
+
+namespace tecido {
+
+struct BeatSettings {
+    double threshold_mV = 0;
+    double from_ms = 0;  ///< the first beat that activates from then on is measured
+};
+
+/// Each node's activation time and action potential duration, found on the device as the run goes.
+class BeatMaps {
+public:
+    static double device_bytes(Slot slots, Precision precision);
+
+    BeatMaps(Device& device, Precision precision, Kernel sample_rest, Slot slots, const BeatSettings& settings);
+
+    /// Takes the voltages of some slots at time 0.
+    void start(Slot first, std::span<const double> voltages_mV);
+
+    /// To be called after each step, which its kernel has observed through `data`.
+    void after_step(std::int64_t step, double step_ms, const void* before, const void* after);
+
+    [[nodiscard]] const kernel::BeatData& data() const { return data_; }
+
+    /// By slot, and NaN where it has not happened.
+    [[nodiscard]] const ScalarArray& activation_ms() const { return activation_ms_; }
+    [[nodiscard]] const ScalarArray& apd90_ms() const { return apd_ms_; }
+
+    struct Totals {
+        std::int64_t activated = 0;
+        double sum_ms = 0;
+        double last_ms = 0;
+    };
+    [[nodiscard]] Totals totals() const;
+
+    struct LowBeats {
+        std::int64_t nodes = 0;
+        double lowest_peak_mV = 0;
+    };
+    /// The nodes that rose by `least_rise_mV` and turned back without reaching the threshold.
+    [[nodiscard]] LowBeats find_low_beats(const Geometry& geometry, const ScalarArray& voltage_mV, double least_rise_mV) const;
+
+private:
+    Kernel sample_rest_;
+    int items_;
+    ScalarArray activation_ms_;
+    ScalarArray apd_ms_;
+    ScalarArray rest_mV_;
+    ScalarArray peak_mV_;
+    ScalarArray level_mV_;
+    kernel::BeatData data_;
+};
+
+}  // namespace tecido

@@ -1,0 +1,60 @@
+#pragma once
+
+#include <map>
+#include <vector>
+
+#include "codegen/compiler.hpp"
+#include "geometry/zones.hpp"
+#include "physics/kernels/arguments.hpp"
+
+namespace tecido {
+
+/// A cell model with the values that some tissue gives it.
+struct CellSpec {
+    Ode ode;
+    std::vector<Field> parameters;  ///< one for each of the Ode's
+    std::map<int, Field> initial;   ///< by state, in place of the model's own values
+
+    /// All inputs of the cells at some points at time 0, point by point.
+    [[nodiscard]] std::vector<std::vector<double>> inputs_at(std::span<const Point> points_mm) const;
+    [[nodiscard]] bool is_uniform() const;
+};
+
+/// Which slots the cells of one kind take. Cells are stored a whole segment at a time, so a segment
+/// that two kinds share is stored by both.
+class CellLayout {
+public:
+    /// `includes` says for each zone whether its cells are of this kind.
+    CellLayout(const Geometry& geometry, const Zones& zones, const std::vector<bool>& includes);
+
+    /// Padding included.
+    [[nodiscard]] int cells() const { return cells_; }
+    /// Empty if the cells are simply the first slots.
+    [[nodiscard]] const std::vector<kernel::GroupSegment>& segments() const { return segments_; }
+
+    /// -1 for padding.
+    [[nodiscard]] Slot slot_of(int cell) const;
+    /// -1 for a slot of another kind.
+    [[nodiscard]] int cell_of(Slot slot) const;
+
+private:
+    int width_;
+    int cells_ = 0;
+    std::vector<kernel::GroupSegment> segments_;
+};
+
+/// One kind of cell, ready to be placed on a device.
+struct CellPlan {
+    CellSpec spec;
+    CellLayout layout;
+    CellKind kind;
+    CellAnalysis analysis;
+    CellProgram program;  ///< once the step is known
+
+    [[nodiscard]] double device_bytes(const VectorShape& shape) const;
+};
+
+/// Plans everything but the program.
+CellPlan plan_cells(const CellSpec& spec, CellLayout layout, const Geometry& geometry, const CompilerOptions& options);
+
+}  // namespace tecido

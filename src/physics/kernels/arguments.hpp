@@ -1,0 +1,85 @@
+#pragma once
+
+// The arguments of the tissue kernels. Untyped pointers are to Scalar on the device.
+
+#include "codegen/kernels/cell_data.hpp"
+#include "discretize/kernels/stencil_data.hpp"
+
+namespace tecido::kernel {
+
+/// One beat of each node, by slot.
+struct BeatData {
+    double* activation_ms;  ///< NaN until it happens
+    void* apd_ms;           ///< NaN until it is known
+    void* rest_mV;          ///< before the beat
+    void* peak_mV;
+    /// Where the beat counts as over: NaN before activation, and minus infinity once it is over.
+    void* level_mV;
+    double from_ms;  ///< earlier crossings do not count
+    double threshold_mV;
+};
+
+/// A segment of slots, and those of its slots that belong to a group of cells.
+struct GroupSegment {
+    Index segment;
+    unsigned members;
+};
+
+struct StepArguments {
+    const void* before;  ///< V at the start of the step
+    const void* input;   ///< V ahead of the last sub-step of diffusion
+    void* after;
+    void* cells;                   ///< the words of the group's cells but for V, in tiles
+    const GroupSegment* segments;  ///< null if the group is the first `count` slots
+    Index count;
+    const void* stimulus;  ///< A/F by slot; null while none is on
+    double start_ms;
+    double step_ms;
+    double diffusion_step_ms;
+    FailureCode* failure;
+    FailureCode step_code;
+    CellData cell;
+    StencilData stencil;
+    BeatData beats;
+};
+
+struct DiffuseArguments {
+    const void* input;
+    void* output;
+    double step_ms;
+    StencilData stencil;
+};
+
+struct RestArguments {
+    const void* before;
+    const void* after;
+    double calm_rise_mV;  ///< the most that V rises in a step at rest
+    BeatData beats;
+};
+
+/// field[slots[i]] = keep * field[slots[i]] + factor * values[i]; null values are all 1.
+struct ScatterArguments {
+    void* field;
+    const Index* slots;
+    const void* values;
+    double keep;
+    double factor;
+};
+
+/// output[i] = first[offsets[i]] + weight * (second[offsets[i]] - first[offsets[i]])
+struct GatherArguments {
+    const void* first;
+    const void* second;
+    const Offset* offsets;
+    double weight;
+    void* output;
+};
+
+/// Repeats `period` values along an array.
+struct RepeatArguments {
+    void* output;
+    const void* values;
+    Index period;
+};
+
+}  // namespace tecido::kernel

@@ -1,0 +1,72 @@
+#pragma once
+
+#include "codegen/kernels/cell.hpp"
+#include "discretize/kernels/stencil.hpp"
+#include "physics/kernels/beats.hpp"
+
+namespace tecido::kernel {
+
+template <class Operator>
+TECIDO_INLINE Real diffused(const StencilData& stencil, const void* input, Index slot, double step_ms) {
+    const auto* values = static_cast<const Scalar*>(input);
+    const Real centre = load(values + slot);
+    return centre + splat(step_ms) * Operator::rate(stencil, values, slot, centre);
+}
+
+/// One explicit sub-step of diffusion.
+template <class Operator>
+TECIDO_INLINE void diffuse(const DiffuseArguments& arguments, Index item) {
+    const Index slot = item * lanes;
+    store(&at(arguments.output, slot), diffused<Operator>(arguments.stencil, arguments.input, slot, arguments.step_ms));
+}
+
+/// Names the first state of the first lane that failed, from the values just stored.
+TECIDO_COLD void report_failure(FailureCode* failure, FailureCode step_code, Index slot, Mask failed, const Scalar* words, int states) {
+    int index = 0;
+    while (!lane(failed, index)) ++index;
+    // Any other state is more telling than the voltage, which fails along with most of them.
+    int state = 1;
+    const auto is_sound = [&](Scalar value) { return value < largest_state / states && value > -largest_state / states; };
+    while (state < states && is_sound(words[(state - 1) * tile + index])) ++state;
+    lower_atomically(failure, step_code | static_cast<FailureCode>(slot + index) << failure_slot_shift | state % states);
+}
+
+/// The last sub-step of diffusion, then the reaction, then the measurements, in one trip through
+/// memory. The result is that of taking them one after another.
+template <class Cell, class Operator>
+TECIDO_INLINE void monodomain_step(const StepArguments& arguments, Index item) {
+    const Index cell = item * lanes;
+    Index slot = cell;
+    unsigned member_bits = arguments.count - cell >= lanes ? ~0U : (1U << (arguments.count - cell)) - 1;
+    if (arguments.segments != nullptr) {
+        const GroupSegment entry = arguments.segments[static_cast<unsigned>(cell) / segment_width];
+        const int within = static_cast<int>(static_cast<unsigned>(cell) % segment_width);
+        slot = entry.segment * segment_width + within;
+        member_bits = entry.members >> within;
+    }
+    const Mask members = lanes_in(member_bits);
+    if (!any(members)) return;
+
+    const int words = Cell::words();
+    const int changing_words = Cell::changing_words();
+    Scalar* stored = static_cast<Scalar*>(arguments.cells) + first_word(cell, words - 1);
+    Real word[Cell::capacity];
+    TECIDO_UNROLL
+    for (int index = 1; index < words; ++index) word[index] = load(stored + Offset{index - 1} * tile);
+    const Real before = load(static_cast<const Scalar*>(arguments.before) + slot);
+    const Real level = load(&at(arguments.beats.level_mV, slot));
+    const Real stimulus = arguments.stimulus == nullptr ? splat(0) : load(static_cast<const Scalar*>(arguments.stimulus) + slot);
+
+    word[0] = diffused<Operator>(arguments.stencil, arguments.input, slot, arguments.diffusion_step_ms);
+    advance_cell<Cell>(word, arguments.start_ms, stimulus, arguments.cell);
+
+    TECIDO_UNROLL
+    for (int index = 1; index < changing_words; ++index) store(stored + Offset{index - 1} * tile, word[index]);
+    store_where(members, &at(arguments.after, slot), word[0]);
+    if (const Mask failed = members & has_failed<Cell>(word); any(failed)) [[unlikely]] {
+        report_failure(arguments.failure, arguments.step_code, slot, failed, stored, Cell::states());
+    }
+    observe_lanes(arguments.beats, slot, members, level, before, word[0], arguments.start_ms, arguments.step_ms);
+}
+
+}  // namespace tecido::kernel

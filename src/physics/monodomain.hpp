@@ -1,0 +1,70 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "physics/cell_group.hpp"
+#include "physics/monodomain_plan.hpp"
+
+namespace tecido {
+
+/// The compiled kernels of a plan.
+struct MonodomainKernels {
+    MonodomainKernels(Device& device, const MonodomainPlan& plan);
+
+    TissueKernels tissue;
+    std::vector<Kernel> steps;  ///< by kind of cell
+};
+
+/// Where a solution first stopped being finite.
+struct Failure {
+    double time_ms = 0;
+    Point position_mm = {};
+    std::string variable;
+    std::string model;
+};
+
+/// A monodomain problem on a device. Each step is diffusion and then reaction, either in as many
+/// sub-steps as it needs to be stable.
+class Monodomain {
+public:
+    /// The device, the plan and the geometry must outlive it.
+    Monodomain(Device& device, const MonodomainPlan& plan, const Geometry& geometry, const MonodomainKernels& kernels);
+
+    /// Queues one step.
+    void step();
+
+    /// Waits for the steps so far and says if any failed. Call it at least every `most_unchecked_steps`.
+    std::optional<Failure> check();
+    static constexpr std::int64_t most_unchecked_steps = 1 << 16;
+
+    [[nodiscard]] std::int64_t steps() const { return steps_; }
+    [[nodiscard]] double time_ms() const { return static_cast<double>(steps_) * plan_.step_ms; }
+    [[nodiscard]] const MonodomainPlan& plan() const { return plan_; }
+
+    [[nodiscard]] const ScalarArray& voltage_mV() const { return voltages_[current_]; }
+    /// At the start of the last step.
+    [[nodiscard]] const ScalarArray& previous_voltage_mV() const { return voltages_[previous_]; }
+    [[nodiscard]] const std::vector<CellGroup>& groups() const { return groups_; }
+    [[nodiscard]] const BeatMaps& beats() const { return beats_; }
+
+private:
+    void set_initial_voltage();
+
+    Device& device_;
+    const MonodomainPlan& plan_;
+    const Geometry& geometry_;
+    Kernel diffuse_;
+    DeviceStencil stencil_;
+    StimulusField stimulus_;
+    BeatMaps beats_;
+    std::vector<CellGroup> groups_;
+    std::vector<ScalarArray> voltages_;
+    int current_ = 0;
+    int previous_ = 0;
+    Buffer failure_;
+    std::int64_t steps_ = 0;
+    std::int64_t checked_steps_ = 0;
+};
+
+}  // namespace tecido

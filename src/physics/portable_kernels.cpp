@@ -1,0 +1,85 @@
+#include "physics/portable_kernels.hpp"
+
+#include "device/cpu_device.hpp"
+#include "physics/kernels/arrays.hpp"
+#include "physics/kernels/monodomain_step.hpp"
+
+namespace tecido {
+
+namespace {
+
+using kernel::Index;
+using kernel::Real;
+
+/// Chooses the stencil when it runs, so that each kernel is built once.
+struct AnyStencil {
+    static inline thread_local int arms = 0;
+
+    static Real rate(const kernel::StencilData& data, const double* values, Index slot, Real centre) {
+        switch (arms) {
+            case 2: return kernel::Stencil<2>::rate(data, values, slot, centre);
+            case 4: return kernel::Stencil<4>::rate(data, values, slot, centre);
+            case 6: return kernel::Stencil<6>::rate(data, values, slot, centre);
+            case 8: return kernel::Stencil<8>::rate(data, values, slot, centre);
+            default: return kernel::Stencil<18>::rate(data, values, slot, centre);
+        }
+    }
+};
+
+struct InterpretedCell {
+    static inline thread_local const CellProgram* program = nullptr;
+    static inline thread_local Interpreter* interpreter = nullptr;
+
+    static constexpr int capacity = most_cell_words;
+    static int words() { return program->words(); }
+    static int changing_words() { return program->changing_words(); }
+    static int states() { return program->inputs.states; }
+    static int substeps() { return program->substeps; }
+    static double substep_ms() { return program->substep_ms; }
+
+    static void step(Real* word, Real time_ms, Real stimulus, const kernel::CellData& data) {
+        const auto set = [](int input, Real value) { kernel::store(interpreter->input(input).data(), value); };
+        const CellInputs& layout = program->inputs;
+        for (int state = 0; state < states(); ++state) set(state, word[state]);
+        set(layout.time(), time_ms);
+        set(layout.stimulus(), stimulus);
+        for (int index = 0; index < std::ssize(program->varying_parameters); ++index) {
+            set(layout.parameter(program->varying_parameters[index]), word[changing_words() + index]);
+        }
+        for (int index = 0; index < std::ssize(program->uniforms); ++index) {
+            set(program->first_uniform() + index, kernel::uniform(data, index));
+        }
+        interpreter->run();
+        for (int state = 0; state < states(); ++state) word[state] += kernel::load(interpreter->output(state).data());
+    }
+};
+
+template <class Arguments>
+Kernel host_kernel(void (*function)(const Arguments&, Index), int stencil_arms = 0) {
+    return make_host_kernel([=](const void* arguments, int begin, int end) {
+        AnyStencil::arms = stencil_arms;
+        for (int item = begin; item < end; ++item) function(*static_cast<const Arguments*>(arguments), item);
+    });
+}
+
+}  // namespace
+
+TissueKernels portable_tissue_kernels(int stencil_arms) {
+    return {host_kernel(kernel::diffuse<AnyStencil>, stencil_arms), host_kernel(kernel::sample_rest),
+            host_kernel(kernel::scatter), host_kernel(kernel::gather), host_kernel(kernel::repeat)};
+}
+
+Kernel portable_step_kernel(const CellProgram& program, int stencil_arms) {
+    const Interpreter prototype(program.increments, program.first_column(), kernel::lanes);
+    return make_host_kernel([=](const void* arguments, int begin, int end) {
+        Interpreter interpreter = prototype;
+        InterpretedCell::program = &program;
+        InterpretedCell::interpreter = &interpreter;
+        AnyStencil::arms = stencil_arms;
+        for (int item = begin; item < end; ++item) {
+            kernel::monodomain_step<InterpretedCell, AnyStencil>(*static_cast<const kernel::StepArguments*>(arguments), item);
+        }
+    });
+}
+
+}  // namespace tecido

@@ -1,0 +1,13 @@
+#pragma once
+
+#include "physics/tissue_kernels.hpp"
+
+namespace tecido {
+
+// For machines without a compiler: the same kernels, built into the program in double precision,
+// with the interpreter in place of the generated cell.
+
+TissueKernels portable_tissue_kernels(int stencil_arms);
+Kernel portable_step_kernel(const CellProgram& program, int stencil_arms);
+
+}  // namespace tecido

@@ -1,0 +1,78 @@
+#include "physics/probe_traces.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <utility>
+
+namespace tecido {
+
+ProbeTraces::ProbeTraces(Device& device, const Monodomain& tissue, Kernel gather, const std::vector<Slot>& slots,
+                         double every_ms, double end_ms)
+    : tissue_(tissue),
+      gather_(std::move(gather)),
+      every_ms_(every_ms),
+      total_rows_(static_cast<std::int64_t>(in_steps(end_ms, every_ms)) + 1),
+      probes_(slots.size()),
+      voltage_offsets_(upload_array(device, std::vector<kernel::Offset>(slots.begin(), slots.end()))),
+      row_size_(slots.size()) {
+    for (const CellGroup& group : tissue.groups()) {
+        if (group.plan().spec.ode.recorded.outputs.empty()) continue;
+        std::vector<std::size_t> probes;
+        std::vector<kernel::Offset> offsets;
+        for (std::size_t probe = 0; probe < slots.size(); ++probe) {
+            const int cell = group.plan().layout.cell_of(slots[probe]);
+            if (cell < 0) continue;
+            probes.push_back(probe);
+            for (int word = 1; word < group.plan().program.words(); ++word) offsets.push_back(group.offset_of(cell, word));
+        }
+        groups_.push_back({&group, probes, upload_array(device, offsets), static_cast<int>(offsets.size())});
+        row_size_ += offsets.size();
+    }
+    capacity_ = std::clamp<std::size_t>((1 << 18) / (row_size_ + 1), 1, 4096);
+    waiting_ = ScalarArray(device, tissue.plan().precision, capacity_ * row_size_);
+    after_step();
+}
+
+void ProbeTraces::after_step() {
+    for (; queued_rows_ < total_rows_; ++queued_rows_) {
+        const double steps_ahead = in_steps(static_cast<double>(queued_rows_) * every_ms_, tissue_.plan().step_ms) -
+                                   static_cast<double>(tissue_.steps());
+        if (steps_ahead > 0) return;
+        if (std::cmp_equal(queued_rows_ - fetched_rows_, capacity_)) fetch_rows();
+        std::size_t next = (queued_rows_ - fetched_rows_) * row_size_;
+        const auto gather = [&](const ScalarArray& first, const ScalarArray& second, const Buffer& offsets, int count) {
+            const kernel::GatherArguments arguments{first.data(), second.data(), reinterpret_cast<const kernel::Offset*>(offsets.get()),
+                                                    1 + steps_ahead, waiting_.data(next)};
+            gather_(&arguments, {count});
+            next += count;
+        };
+        gather(tissue_.previous_voltage_mV(), tissue_.voltage_mV(), voltage_offsets_, static_cast<int>(probes_));
+        for (const GroupProbes& each : groups_) gather(each.group->words(), each.group->words(), each.offsets, each.count);
+    }
+}
+
+void ProbeTraces::fetch_rows() {
+    const std::vector<double> values = waiting_.read(0, (queued_rows_ - fetched_rows_) * row_size_);
+    const std::size_t per_probe = 1 + tissue_.plan().cells[0].spec.ode.recorded.outputs.size();
+    for (auto next = values.begin(); fetched_rows_ < queued_rows_; ++fetched_rows_) {
+        const double time_ms = static_cast<double>(fetched_rows_) * every_ms_;
+        std::vector<double>& row = rows_.emplace_back(1 + probes_ * per_probe, time_ms);
+        for (std::size_t probe = 0; probe < probes_; ++probe) row[1 + probe * per_probe] = *next++;
+        for (const GroupProbes& each : groups_) {
+            const CellPlan& cells = each.group->plan();
+            for (const std::size_t probe : each.probes) {
+                std::vector<double> words = {row[1 + probe * per_probe]};
+                while (std::ssize(words) < cells.program.words()) words.push_back(*next++);
+                std::ranges::copy(evaluate(cells.spec.ode.recorded, cells.program.inputs_from(words, cells.kind.inputs, time_ms)),
+                                  &row[2 + probe * per_probe]);
+            }
+        }
+    }
+}
+
+std::vector<std::vector<double>> ProbeTraces::take_rows() {
+    fetch_rows();
+    return std::exchange(rows_, {});
+}
+
+}  // namespace tecido

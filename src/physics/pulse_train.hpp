@@ -1,0 +1,24 @@
+#pragma once
+
+#include <cstdint>
+
+namespace tecido {
+
+/// Pulses of equal length at equal intervals.
+struct PulseTrain {
+    double start_ms = 0;
+    double duration_ms = 0;
+    double period_ms = 0;
+    std::int64_t count = 1;
+
+    [[nodiscard]] double last_start_ms() const { return start_ms + static_cast<double>(count - 1) * period_ms; }
+
+    /// The share of a step, counted from 0, during which a pulse is on. A step is given its mean
+    /// current, so a pulse delivers its exact charge wherever its edges fall.
+    [[nodiscard]] double share_of_step(std::int64_t step, double step_ms) const;
+};
+
+/// A time in steps, made whole if only rounding keeps it from being so.
+double in_steps(double time_ms, double step_ms);
+
+}  // namespace tecido
