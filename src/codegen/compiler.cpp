@@ -12,6 +12,7 @@ namespace tecido {
 
 namespace {
 
+constexpr int most_states = 2000;
 constexpr double most_substeps = 1e6;
 
 using Fixed = std::vector<std::optional<double>>;
@@ -91,8 +92,6 @@ std::vector<double> CellProgram::inputs_from(std::span<const double> words, std:
 }
 
 CellAnalysis analyse_cell(const CellKind& kind, const CompilerOptions& options) {
-    // Each state may need a second word.
-    const int most_states = (most_cell_words - static_cast<int>(kind.varying_parameters.size())) / 2;
     if (kind.ode.inputs.states > most_states) {
         throw InputError({kind.ode.source}, "the model has {} states, and the limit is {}. Use a smaller one.",
                          kind.ode.inputs.states, most_states);

@@ -25,8 +25,6 @@ struct CompilerOptions {
     [[nodiscard]] bool runs(Pass pass) const { return !skipped.contains(pass); }
 };
 
-inline constexpr int most_cell_words = 2048;
-
 /// The cells that one kernel advances.
 struct CellKind {
     Ode ode;

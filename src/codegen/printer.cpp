@@ -34,17 +34,20 @@ bool takes_condition(Op op, int position) {
     return op == Op::logical_not || op == Op::logical_and || op == Op::logical_or || (op == Op::select && position == 0);
 }
 
-std::string print_operand(const Graph& graph, NodeId id, bool as_condition) {
+using InputNames = std::function<std::string(int)>;
+
+// Inputs are named where they are used, not copied first, so that a CPU reads them from memory there.
+std::string print_operand(const Graph& graph, NodeId id, bool as_condition, const InputNames& input) {
     const Node& node = graph[id];
-    std::string name = node.op == Op::constant ? print_number(node.value) : fmt::format("t{}", id);
+    std::string name = node.op == Op::constant ? print_number(node.value) : node.op == Op::input ? input(node.input) : fmt::format("t{}", id);
     if (is_condition(node.op) == as_condition) return name;
     return as_condition ? fmt::format("({} != splat(0))", name) : fmt::format("select({}, splat(1), splat(0))", name);
 }
 
-std::string print_operation(const Graph& graph, const Node& node) {
+std::string print_operation(const Graph& graph, const Node& node, const InputNames& input) {
     std::array<std::string, 3> operands;
     for (int position = 0; position < arity(node.op); ++position) {
-        operands[position] = print_operand(graph, node.args[position], takes_condition(node.op, position));
+        operands[position] = print_operand(graph, node.args[position], takes_condition(node.op, position), input);
     }
     // A fixed fractional power has none of the special cases of a general one.
     if (const Node& exponent = graph[node.args[1]];
@@ -86,14 +89,16 @@ std::string print_function(const Function& function, const std::function<std::st
     std::string text;
     for (NodeId id = 0; id < compact.graph.size(); ++id) {
         const Node& node = compact.graph[id];
-        if (node.op == Op::constant) continue;
-        text += fmt::format("        const {} t{} = {};\n", is_condition(node.op) ? "Mask" : "Real", id,
-                            node.op == Op::input ? input(node.input) : print_operation(compact.graph, node));
+        if (arity(node.op) == 0) continue;
+        text += fmt::format("        const {} t{} = {};\n", is_condition(node.op) ? "Mask" : "Real", id, print_operation(compact.graph, node, input));
     }
+    // An output's statement may change an input, so all results are taken first.
+    std::string statements;
     for (int index = 0; index < std::ssize(compact.outputs); ++index) {
-        text += fmt::format("        {}\n", output(index, print_operand(compact.graph, compact.outputs[index], false)));
+        text += fmt::format("        const Real result{} = {};\n", index, print_operand(compact.graph, compact.outputs[index], false, input));
+        statements += fmt::format("        {}\n", output(index, fmt::format("result{}", index)));
     }
-    return text;
+    return text + statements;
 }
 
 std::string print_cell(const CellProgram& program, const VectorShape& shape) {
@@ -112,7 +117,8 @@ std::string print_cell(const CellProgram& program, const VectorShape& shape) {
     TECIDO_INLINE static int states() {{ return {2}; }}
     TECIDO_INLINE static int substeps() {{ return {3}; }}
     TECIDO_INLINE static double substep_ms() {{ return {4}; }}
-{5}    TECIDO_INLINE static void step(Real* word, Real time_ms, Real stimulus, const CellData& data) {{
+{5}    template <class Words>
+    TECIDO_INLINE static void step(Words& word, Real time_ms, Real stimulus, const CellData& data) {{
 {6}{7}    }}
 }};
 )",

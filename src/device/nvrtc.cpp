@@ -35,7 +35,7 @@ SharedLibrary open_library(int highest_major) {
 // It reorders no sums and leaves doubles alone.
 std::vector<std::string> options_for(int architecture) {
     return {fmt::format("--gpu-architecture=sm_{}", architecture), "--std=c++20", "--use_fast_math",
-            "--ptxas-options=-v", fmt::format("-DTECIDO_BLOCK={}", gpu_block_threads)};
+            "--disable-warnings", "--ptxas-options=-v", fmt::format("-DTECIDO_BLOCK={}", gpu_block_threads)};
 }
 
 /// NVRTC's pattern for results: ask for the size, then for the bytes.

@@ -30,14 +30,14 @@ struct InterpretedCell {
     static inline thread_local const CellProgram* program = nullptr;
     static inline thread_local Interpreter* interpreter = nullptr;
 
-    static constexpr int capacity = most_cell_words;
     static int words() { return program->words(); }
     static int changing_words() { return program->changing_words(); }
     static int states() { return program->inputs.states; }
     static int substeps() { return program->substeps; }
     static double substep_ms() { return program->substep_ms; }
 
-    static void step(Real* word, Real time_ms, Real stimulus, const kernel::CellData& data) {
+    template <class Words>
+    static void step(Words& word, Real time_ms, Real stimulus, const kernel::CellData& data) {
         const auto set = [](int input, Real value) { kernel::store(interpreter->input(input).data(), value); };
         const CellInputs& layout = program->inputs;
         for (int state = 0; state < states(); ++state) set(state, word[state]);

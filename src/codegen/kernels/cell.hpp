@@ -40,8 +40,39 @@ TECIDO_INLINE void look_up(Real voltage, const CellData& data, Real* column) {
     }
 }
 
+/// The words of the cells in one item: the voltage, and the rest from `stored` on.
 template <class Cell>
-TECIDO_INLINE void advance_cell(Real* word, double time_ms, Real stimulus, const CellData& data) {
+class CellWords {
+public:
+#ifdef __CUDACC__
+    // A GPU has the registers for all words, and hides the wait for them by asking at once.
+    TECIDO_INLINE explicit CellWords(Scalar* stored) : stored_(stored) {
+        TECIDO_UNROLL
+        for (int index = 1; index < Cell::capacity; ++index) words_[index] = stored[(index - 1) * tile];
+    }
+    TECIDO_INLINE Real& operator[](int index) { return words_[index]; }
+    TECIDO_INLINE void save() const {
+        TECIDO_UNROLL
+        for (int index = 1; index < Cell::changing_words(); ++index) stored_[(index - 1) * tile] = words_[index];
+    }
+
+private:
+    Scalar* stored_;
+    Real words_[Cell::capacity];
+#else
+    // A CPU would only copy them to the stack, so it works on them in place.
+    explicit CellWords(Scalar* stored) : stored_(reinterpret_cast<Real*>(stored)) {}
+    TECIDO_INLINE Real& operator[](int index) { return index == 0 ? voltage_ : stored_[index - 1]; }
+    void save() const {}
+
+private:
+    Real* stored_;
+    Real voltage_ = {};
+#endif
+};
+
+template <class Cell>
+TECIDO_INLINE void advance_cell(CellWords<Cell>& word, double time_ms, Real stimulus, const CellData& data) {
     const int substeps = Cell::substeps();
 #ifdef __CUDACC__
 #pragma unroll 1
@@ -58,7 +89,7 @@ constexpr double largest_state = 1e30;
 
 /// The lanes in which some state is NaN or has blown up.
 template <class Cell>
-TECIDO_INLINE Mask has_failed(const Real* word) {
+TECIDO_INLINE Mask has_failed(CellWords<Cell>& word) {
     const int states = Cell::states();
     Real sums[2] = {word[0], splat(0)};
     TECIDO_UNROLL

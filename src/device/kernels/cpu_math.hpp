@@ -12,9 +12,16 @@ constexpr double rounding_shift = is_single ? 0x1.8p23 : 0x1.8p52;
 TECIDO_INLINE Mask to_bits(Real x) { return __builtin_bit_cast(Mask, x); }
 TECIDO_INLINE Real from_bits(Mask bits) { return __builtin_bit_cast(Real, bits); }
 
-// Unlike fmin and fmax these keep a NaN in `a`, so that a failure is not hidden.
+// Unlike fmin and fmax these keep a NaN in `a`, so that a failure is not hidden. g++ does not find
+// the single instructions by itself.
+#if defined(__AVX__) && TECIDO_LANES == 8 && defined(TECIDO_SINGLE)
+TECIDO_INLINE Real min(Real a, Real b) { return __builtin_ia32_minps256(b, a); }
+TECIDO_INLINE Real max(Real a, Real b) { return __builtin_ia32_maxps256(b, a); }
+#else
 TECIDO_INLINE Real min(Real a, Real b) { return b < a ? b : a; }
 TECIDO_INLINE Real max(Real a, Real b) { return b > a ? b : a; }
+#endif
+
 TECIDO_INLINE Real abs(Real x) { return from_bits(to_bits(x) & ~to_bits(splat(-0.0))); }
 
 /// Stops short of overflow, so that exp(x) / (1 + exp(x)) is 1 and not NaN.
@@ -41,6 +48,7 @@ TECIDO_INLINE Real exp(Real x) {
     return series * from_bits(to_bits(shifted) << mantissa_bits);
 }
 
+/// Of 0 it gives the logarithm of the least normal number, whose exponential is 0 again.
 TECIDO_INLINE Real log(Real x) {
     // x = 2^exponent * m, with m from sqrt(1/2) to sqrt(2); then log m = 2 atanh((m - 1) / (m + 1)).
     const Mask exponent = (to_bits(x) - to_bits(splat(0.70710678118654752))) >> mantissa_bits;
@@ -53,7 +61,7 @@ TECIDO_INLINE Real log(Real x) {
     TECIDO_UNROLL
     for (int power = highest_power - 2; power >= 1; power -= 2) series = series * square + splat(2.0 / power);
     const Real result = doublings * splat(0.69314718055994531) + ratio * series;
-    return select(x > splat(0), result, select(x == splat(0), splat(-infinity), splat(not_a_number)));
+    return from_bits(to_bits(result) | ~(x >= splat(0)));  // all ones is a NaN
 }
 
 #define TECIDO_EACH_LANE(function)                                                                   \

@@ -10,8 +10,8 @@ using Mask = bool;
 
 constexpr int lanes = 1;
 constexpr bool is_single = sizeof(Scalar) == 4;
-constexpr double infinity = __builtin_huge_val();
-#define not_a_number __longlong_as_double(0x7ff8000000000000LL)
+constexpr double infinity = __builtin_bit_cast(double, 0x7ff0000000000000LL);
+constexpr double not_a_number = __builtin_bit_cast(double, 0x7ff8000000000000LL);
 
 TECIDO_INLINE Real splat(double value) { return static_cast<Real>(value); }
 TECIDO_INLINE Real load(const Scalar* from) { return *from; }

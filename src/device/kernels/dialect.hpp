@@ -23,7 +23,7 @@ TECIDO_INLINE Real pow(Real base, Real exponent) {
     const Real size = exp(exponent * log(abs(base)));
     const Real half = exponent * splat(0.5);
     const Real of_negative = select(floor(half) == half, size, select(floor(exponent) == exponent, -size, splat(not_a_number)));
-    const Real of_zero = select(exponent > splat(0), splat(0), size);
+    const Real of_zero = select(exponent > splat(0), splat(0), splat(infinity));
     return select(exponent == splat(0), splat(1), select(base < splat(0), of_negative, select(base == splat(0), of_zero, size)));
 }
 
@@ -44,7 +44,10 @@ TECIDO_INLINE Real exprel_series(Real x) {
 }
 
 TECIDO_INLINE Real exprel(Real x) {
-    return select(abs(x) < splat(exprel_series_reach), exprel_series(x), (exp(x) - splat(1)) / x);
+    const Mask small = abs(x) < splat(exprel_series_reach);
+    const Real series = exprel_series(x);
+    // Most gates are slow against the step, so the series usually serves all lanes.
+    return any(!small) ? select(small, series, (exp(x) - splat(1)) / x) : series;
 }
 
 TECIDO_INLINE Real expm1(Real x) {

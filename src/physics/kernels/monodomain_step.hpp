@@ -47,12 +47,8 @@ TECIDO_INLINE void monodomain_step(const StepArguments& arguments, Index item) {
     const Mask members = lanes_in(member_bits);
     if (!any(members)) return;
 
-    const int words = Cell::words();
-    const int changing_words = Cell::changing_words();
-    Scalar* stored = static_cast<Scalar*>(arguments.cells) + first_word(cell, words - 1);
-    Real word[Cell::capacity];
-    TECIDO_UNROLL
-    for (int index = 1; index < words; ++index) word[index] = load(stored + Offset{index - 1} * tile);
+    Scalar* stored = static_cast<Scalar*>(arguments.cells) + first_word(cell, Cell::words() - 1);
+    CellWords<Cell> word(stored);
     const Real before = load(static_cast<const Scalar*>(arguments.before) + slot);
     const Real level = load(&at(arguments.beats.level_mV, slot));
     const Real stimulus = arguments.stimulus == nullptr ? splat(0) : load(static_cast<const Scalar*>(arguments.stimulus) + slot);
@@ -60,8 +56,7 @@ TECIDO_INLINE void monodomain_step(const StepArguments& arguments, Index item) {
     word[0] = diffused<Operator>(arguments.stencil, arguments.input, slot, arguments.diffusion_step_ms);
     advance_cell<Cell>(word, arguments.start_ms, stimulus, arguments.cell);
 
-    TECIDO_UNROLL
-    for (int index = 1; index < changing_words; ++index) store(stored + Offset{index - 1} * tile, word[index]);
+    word.save();
     store_where(members, &at(arguments.after, slot), word[0]);
     if (const Mask failed = members & has_failed<Cell>(word); any(failed)) [[unlikely]] {
         report_failure(arguments.failure, arguments.step_code, slot, failed, stored, Cell::states());
