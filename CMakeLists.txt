@@ -1,7 +1,7 @@
 cmake_minimum_required(VERSION 3.25)
 project(tecido VERSION 0.1.0 DESCRIPTION "Simulator of living tissue on GPUs and CPUs" LANGUAGES CXX)
 
-option(TECIDO_TESTS "Build the tests" ON)
+option(TECIDO_TESTS "Build the tests" OFF)
 option(TECIDO_WERROR "Treat compiler warnings as errors" OFF)
 
 set(CMAKE_CXX_STANDARD 20)

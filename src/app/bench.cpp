@@ -25,7 +25,11 @@ const std::vector<Benchmark> benchmarks = {
     {"slab-fine", "slab", {"geometry.spacing=0.05 mm", "time.step=0.005 ms"}, "0.5 ms"},
     {"slab-double", "slab", {"method.precision=double"}, "1 ms"},
     {"ventricle", "ventricle", {"geometry.spacing=0.4 mm", "time.step=0.02 ms", "time.end=100 ms"}, "2 ms"},
-    {"slab-huge", "slab", {R"(geometry.size=["100 mm", "100 mm", "20 mm"])", "time.end=2 ms"}, "0.1 ms", false},
+    {"slab-huge",
+     "slab",
+     {R"(geometry.size=["100 mm", "100 mm", "20 mm"])", "time.end=2 ms"},
+     "0.1 ms",
+     false},
 };
 
 /// What a step must move through memory at the least: each changing word in and out, the other
@@ -34,12 +38,15 @@ double bytes_each_step(const PreparedCase& prepared) {
     const MonodomainPlan& plan = prepared.plan();
     double numbers = 0;
     for (const CellPlan& cells : plan.cells) {
-        numbers += static_cast<double>(cells.layout.cells()) * (cells.program.words() + cells.program.changing_words() + 1);
+        numbers += static_cast<double>(cells.layout.cells()) *
+                   (cells.program.words() + cells.program.changing_words() + 1);
     }
-    return numbers * static_cast<double>(scalar_bytes(plan.precision)) + plan.stencil.device_bytes(plan.precision);
+    return numbers * static_cast<double>(scalar_bytes(plan.precision)) +
+           plan.stencil.device_bytes(plan.precision);
 }
 
-void run_benchmark(const Benchmark& benchmark, Device& device, const std::vector<std::string>& overrides, int repeats) {
+void run_benchmark(const Benchmark& benchmark, Device& device, const std::vector<std::string>& overrides,
+                   int repeats) {
     std::vector<std::string> all = benchmark.overrides;
     if (!device.is_gpu()) all.push_back("time.end=" + benchmark.end_on_cpu);
     all.insert(all.end(), overrides.begin(), overrides.end());
@@ -50,15 +57,18 @@ void run_benchmark(const Benchmark& benchmark, Device& device, const std::vector
     std::ranges::sort(runs, {}, [](const RunSummary& run) { return run.timing.solve_s; });
     const RunSummary& median = runs[runs.size() / 2];
     const auto nodes = static_cast<double>(median.nodes);
-    fmt::print("{:<12} {:>12} {:>7} {:>9.4f} {:>6.1f}% {:>13.1f} {:>11.0f} {:>7.0f}\n", benchmark.name, format_count(nodes), median.steps,
-               median.timing.solve_s, 100 * (runs.back().timing.solve_s / runs.front().timing.solve_s - 1), median.node_steps_per_s() / 1e6,
-               median.device_bytes / nodes, bytes_each_step(prepared) * median.node_steps_per_s() / nodes / 1e9);
+    fmt::print("{:<12} {:>12} {:>7} {:>9.4f} {:>6.1f}% {:>13.1f} {:>11.0f} {:>7.0f}\n", benchmark.name,
+               format_count(nodes), median.steps, median.timing.solve_s,
+               100 * (runs.back().timing.solve_s / runs.front().timing.solve_s - 1),
+               median.node_steps_per_s() / 1e6, median.device_bytes / nodes,
+               bytes_each_step(prepared) * median.node_steps_per_s() / nodes / 1e9);
     std::fflush(stdout);
 }
 
 }  // namespace
 
-void run_benchmarks(Device& device, std::vector<std::string> names, const std::vector<std::string>& overrides, int repeats) {
+void run_benchmarks(Device& device, std::vector<std::string> names, const std::vector<std::string>& overrides,
+                    int repeats) {
     std::vector<std::string> known;
     const bool usual = names.empty();
     for (const Benchmark& benchmark : benchmarks) {
@@ -70,8 +80,8 @@ void run_benchmarks(Device& device, std::vector<std::string> names, const std::v
     for (const std::string& name : names) chosen.push_back(as_choice(Setting::of(name), known));
 
     fmt::print("{}; the time loop's median over {} run{}\n", device.name(), repeats, repeats == 1 ? "" : "s");
-    fmt::print("{:<12} {:>12} {:>7} {:>9} {:>7} {:>13} {:>11} {:>7}\n", "benchmark", "nodes", "steps", "seconds", "spread", "M node-steps/s",
-               "bytes/node", "GB/s");
+    fmt::print("{:<12} {:>12} {:>7} {:>9} {:>7} {:>13} {:>11} {:>7}\n", "benchmark", "nodes", "steps",
+               "seconds", "spread", "M node-steps/s", "bytes/node", "GB/s");
     for (const int index : chosen) run_benchmark(benchmarks[index], device, overrides, repeats);
 }
 

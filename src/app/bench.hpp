@@ -9,6 +9,7 @@ namespace tecido {
 
 /// Runs the named benchmarks, or the usual ones for the device, and prints a table. `overrides` are
 /// applied to each case.
-void run_benchmarks(Device& device, std::vector<std::string> names, const std::vector<std::string>& overrides, int repeats);
+void run_benchmarks(Device& device, std::vector<std::string> names, const std::vector<std::string>& overrides,
+                    int repeats);
 
 }  // namespace tecido

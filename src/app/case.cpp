@@ -15,7 +15,10 @@ constexpr std::size_t most_items = 10000;
 
 void read_definitions(const Section& section, FieldReader& fields) {
     for (const auto& [name, setting] : section.members()) {
-        fields.define(name, setting.kind == Setting::Kind::number ? fmt::format("{}", setting.number) : as_text(setting), setting.place);
+        fields.define(
+            name,
+            setting.kind == Setting::Kind::number ? fmt::format("{}", setting.number) : as_text(setting),
+            setting.place);
     }
     fields.check_definitions();
 }
@@ -30,7 +33,8 @@ Point read_point(const Setting& setting, int dimension, Point rest_mm = {}) {
 void read_geometry(Section section, FieldReader& fields, Case& into) {
     section.get("type", Setting::of("box"));
     const Setting& spacing = section.required("spacing", R"("0.1 mm")");
-    const std::span<const Setting> size = as_list(section.required("size", R"(["20 mm", "7 mm", "3 mm"])"), 1, 3);
+    const std::span<const Setting> size =
+        as_list(section.required("size", R"(["20 mm", "7 mm", "3 mm"])"), 1, 3);
     VoxelShape& shape = into.shape;
     shape.dimension = static_cast<int>(size.size());
     shape.spacing_mm = as_positive(spacing, "mm");
@@ -39,18 +43,24 @@ void read_geometry(Section section, FieldReader& fields, Case& into) {
         const double voxels = as_positive(size[axis], "mm") / shape.spacing_mm;
         shape.voxels[axis] = std::round(voxels);
         if (shape.voxels[axis] < 1) {
-            throw InputError(spacing.place, "\"{}\" is larger than the size, \"{}\". Give a smaller spacing.", spacing.text, size[axis].text);
+            throw InputError(spacing.place, "\"{}\" is larger than the size, \"{}\". Give a smaller spacing.",
+                             spacing.text, size[axis].text);
         }
         if (std::abs(voxels - shape.voxels[axis]) > 1e-6 * voxels) {
-            warn(fmt::format("{}: \"{}\" is no whole number of voxels, so it is taken as {} of them: {:.6g} mm.", size[axis].place.text(),
-                             size[axis].text, shape.voxels[axis], shape.voxels[axis] * shape.spacing_mm));
+            warn(fmt::format(
+                "{}: \"{}\" is no whole number of voxels, so it is taken as {} of them: {:.6g} mm.",
+                size[axis].place.text(), size[axis].text, shape.voxels[axis],
+                shape.voxels[axis] * shape.spacing_mm));
         }
     }
-    shape.origin_mm = read_point(section.get("origin", Setting::of(std::vector(size.size(), Setting::of("0 mm")))), shape.dimension);
+    shape.origin_mm = read_point(
+        section.get("origin", Setting::of(std::vector(size.size(), Setting::of("0 mm")))), shape.dimension);
     if (const Setting* level_set = section.find("level_set")) {
         const DimensionedField level = as_field(*level_set, fields);
         if (level.is_condition) {
-            throw InputError(level_set->place, "this is a condition. Give a value that is negative in the tissue: for a < b, write a - b.");
+            throw InputError(
+                level_set->place,
+                "this is a condition. Give a value that is negative in the tissue: for a < b, write a - b.");
         }
         shape.level_set = level.field;
     }
@@ -62,18 +72,25 @@ void read_time(Section section, Case& into) {
     if (step.text == "auto") return;
     into.step_ms = as_positive(step, "ms");
     if (*into.step_ms > into.end_ms || into.end_ms / *into.step_ms > 1e12) {
-        throw InputError(step.place, "the run would take {:.3g} steps. Check the units of time.step and time.end.", into.end_ms / *into.step_ms);
+        throw InputError(step.place,
+                         "the run would take {:.3g} steps. Check the units of time.step and time.end.",
+                         into.end_ms / *into.step_ms);
     }
 }
 
 CompilerOptions read_method(Section section) {
     CompilerOptions options;
-    options.precision = static_cast<Precision>(as_choice(section.get("precision", Setting::of("mixed")), {"mixed", "double"}));
-    options.scheme = static_cast<Scheme>(as_choice(section.get("reaction", Setting::of("auto")), {"auto", "rush-larsen", "euler"}));
-    for (const Setting& name : as_list(section.get("skip_passes", Setting::of(std::vector<Setting>{})), 0, most_items)) {
+    options.precision = static_cast<Precision>(
+        as_choice(section.get("precision", Setting::of("mixed")), {"mixed", "double"}));
+    options.scheme = static_cast<Scheme>(
+        as_choice(section.get("reaction", Setting::of("auto")), {"auto", "rush-larsen", "euler"}));
+    for (const Setting& name :
+         as_list(section.get("skip_passes", Setting::of(std::vector<Setting>{})), 0, most_items)) {
         const auto pass = static_cast<Pass>(as_choice(name, pass_names()));
         if (options.precision == Precision::full && (pass == Pass::tables || pass == Pass::slow_states)) {
-            throw InputError(name.place, "the pass \"{}\" is not used in double precision. Remove it from the list.", name.text);
+            throw InputError(name.place,
+                             "the pass \"{}\" is not used in double precision. Remove it from the list.",
+                             name.text);
         }
         options.skipped.insert(pass);
     }
@@ -83,13 +100,16 @@ CompilerOptions read_method(Section section) {
 OutputSettings read_output(Section section, double end_ms) {
     const auto read_interval = [&](const Setting& setting, double most) {
         const double every_ms = as_positive(setting, "ms");
-        if (end_ms / every_ms > most) throw InputError(setting.place, "it gives {:.3g} outputs. Give a longer interval.", end_ms / every_ms);
+        if (end_ms / every_ms > most)
+            throw InputError(setting.place, "it gives {:.3g} outputs. Give a longer interval.",
+                             end_ms / every_ms);
         return every_ms;
     };
     OutputSettings output;
     output.trace_every_ms = read_interval(section.get("trace_every", Setting::of("0.1 ms")), 1e9);
     if (const Setting* every = section.find("every")) output.frame_every_ms = read_interval(*every, 1e6);
-    for (const Setting& name : as_list(section.get("record", Setting::of(std::vector<Setting>{})), 0, most_items)) {
+    for (const Setting& name :
+         as_list(section.get("record", Setting::of(std::vector<Setting>{})), 0, most_items)) {
         output.recorded.push_back({as_text(name), name.place});
     }
     output.beats = {as_quantity(section.get("activation_threshold", Setting::of("0 mV")), "mV"),
@@ -104,38 +124,47 @@ void read_kind(Setting& settings) {
     Section root(settings, "");
     const Setting& format = root.get("format", Setting::of(case_format));
     if (as_integer(format, 1, 1'000'000) > case_format) {
-        throw InputError(format.place, "this tecido reads cases of format {} and below. Install a newer one.", case_format);
+        throw InputError(format.place, "this tecido reads cases of format {} and below. Install a newer one.",
+                         case_format);
     }
     as_choice(root.get("physics", Setting::of("monodomain")), {"monodomain"});
-    if (const Setting* geometry = root.find("geometry"); geometry != nullptr && geometry->members.contains("type")) {
+    if (const Setting* geometry = root.find("geometry");
+        geometry != nullptr && geometry->members.contains("type")) {
         as_choice(geometry->members.at("type"), {"box"});
     }
 }
 
 }  // namespace
 
-Case parse_case(std::string_view text, const std::filesystem::path& file, const std::vector<std::string>& overrides) {
+Case parse_case(std::string_view text, const std::filesystem::path& file,
+                const std::vector<std::string>& overrides) {
     Case result{.name = file.stem(), .file = file, .settings = parse_settings(text, file)};
     for (const std::string& assignment : overrides) override_setting(result.settings, assignment);
     read_kind(result.settings);
-    Section root(result.settings, "format physics define geometry model tissue region stimulus time method probes output");
+    Section root(result.settings,
+                 "format physics define geometry model tissue region stimulus time method probes output");
 
     FieldReader fields;
     if (Setting* definitions = root.find("define")) read_definitions({*definitions, ""}, fields);
     read_geometry(root.section("geometry", "type size spacing origin level_set"), fields, result);
     result.whole = read_whole_tissue(root, fields, file.parent_path());
     if (Setting* regions = root.find("region")) {
-        for (auto& [name, table] : Section(*regions, "").members()) result.regions.push_back(read_region(name, table, fields, file.parent_path()));
+        for (auto& [name, table] : Section(*regions, "").members())
+            result.regions.push_back(read_region(name, table, fields, file.parent_path()));
     }
     read_time(root.section("time", "end step"), result);
-    if (Setting* stimuli = root.find("stimulus")) result.stimuli = read_stimuli({*stimuli, ""}, fields, result.end_ms);
+    if (Setting* stimuli = root.find("stimulus"))
+        result.stimuli = read_stimuli({*stimuli, ""}, fields, result.end_ms);
     result.compiler = read_method(root.section("method", "precision reaction skip_passes"));
     if (Setting* probes = root.find("probes")) {
         for (const auto& [name, position] : Section(*probes, "").members()) {
-            result.probes.push_back({name, read_point(position, result.shape.dimension, result.shape.origin_mm), position.place});
+            result.probes.push_back(
+                {name, read_point(position, result.shape.dimension, result.shape.origin_mm), position.place});
         }
     }
-    result.output = read_output(root.section("output", "trace_every every record activation_threshold measure_from maps pictures"), result.end_ms);
+    result.output = read_output(
+        root.section("output", "trace_every every record activation_threshold measure_from maps pictures"),
+        result.end_ms);
     return result;
 }
 

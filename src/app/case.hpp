@@ -86,6 +86,7 @@ inline constexpr int case_format = 1;
 Case load_case(const std::filesystem::path& file, const std::vector<std::string>& overrides = {});
 
 /// Reads a case from its text. `file` names it in messages, and paths in it are relative to that.
-Case parse_case(std::string_view text, const std::filesystem::path& file, const std::vector<std::string>& overrides = {});
+Case parse_case(std::string_view text, const std::filesystem::path& file,
+                const std::vector<std::string>& overrides = {});
 
 }  // namespace tecido

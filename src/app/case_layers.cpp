@@ -11,8 +11,8 @@ namespace {
 constexpr std::string_view model_keys = "source voltage stimulus parameters scale initial";
 constexpr std::string_view tissue_keys = "conductivity fibre sheet surface_to_volume capacitance";
 
-void read_variables(const Setting& table, const std::string& prefix, VariableSetting::Kind kind, FieldReader& fields,
-                    std::vector<VariableSetting>& into) {
+void read_variables(const Setting& table, const std::string& prefix, VariableSetting::Kind kind,
+                    FieldReader& fields, std::vector<VariableSetting>& into) {
     for (const auto& [name, member] : table.members) {
         if (member.kind == Setting::Kind::table) {
             read_variables(member, prefix + name + ".", kind, fields, into);
@@ -27,16 +27,19 @@ ModelSettings read_model(const Section& section, FieldReader& fields, const fs::
     if (Setting* source = section.find("source")) {
         model.source = {as_text(*source), source->place};
         if (!is_builtin_model(source->text)) {
-            model.source->name = (source->from_command_line ? fs::path(source->text) : folder / source->text).string();
+            model.source->name =
+                (source->from_command_line ? fs::path(source->text) : folder / source->text).string();
             std::error_code error;
             const fs::path whole = fs::canonical(model.source->name, error);
             if (!error) source->text = whole.string();
         }
     }
     if (const Setting* voltage = section.find("voltage")) model.voltage = {as_text(*voltage), voltage->place};
-    if (const Setting* stimulus = section.find("stimulus")) model.stimulus = {as_text(*stimulus), stimulus->place};
+    if (const Setting* stimulus = section.find("stimulus"))
+        model.stimulus = {as_text(*stimulus), stimulus->place};
     using Kind = VariableSetting::Kind;
-    for (const auto& [key, kind] : {std::pair{"parameters", Kind::value}, {"scale", Kind::scale}, {"initial", Kind::initial}}) {
+    for (const auto& [key, kind] :
+         {std::pair{"parameters", Kind::value}, {"scale", Kind::scale}, {"initial", Kind::initial}}) {
         if (Setting* table = section.find(key)) {
             const Section checked(*table, "");
             read_variables(*table, "", kind, fields, model.variables);
@@ -57,7 +60,8 @@ std::vector<Field> read_direction(const Setting& setting, FieldReader& fields) {
         }
         if (!unit) unit = component.unit;
         if (!component.unit.converts_to(*unit)) {
-            throw InputError(setting.place, "one component is {} and another {}. Divide by a unit, as in y / 1 [mm].",
+            throw InputError(setting.place,
+                             "one component is {} and another {}. Divide by a unit, as in y / 1 [mm].",
                              describe_dimension(*unit), describe_dimension(component.unit));
         }
         components.push_back(in_unit(component, *unit));
@@ -75,7 +79,8 @@ TissueSettings read_tissue(const Section& section, FieldReader& fields) {
         }
         const bool is_conductivity = key == "conductivity";
         const Unit unit = parse_unit(is_conductivity ? "S/m" : key == "capacitance" ? "uF/mm^2" : "1/mm");
-        for (const Setting& item : as_list(setting, 1, is_conductivity ? 3 : 1)) tissue[key].push_back(in_unit(as_field(item, fields), unit));
+        for (const Setting& item : as_list(setting, 1, is_conductivity ? 3 : 1))
+            tissue[key].push_back(in_unit(as_field(item, fields), unit));
     }
     return tissue;
 }
@@ -106,7 +111,8 @@ Layer read_region(const std::string& name, Setting& table, FieldReader& fields, 
     Layer layer{.name = name,
                 .where = as_condition(section.required("where", R"("x < 1 [mm]")"), fields),
                 .priority = as_integer(section.get("priority", Setting::of(0.0)), -1'000'000, 1'000'000)};
-    if (Setting* model = section.find("model")) layer.model = read_model({*model, model_keys}, fields, folder);
+    if (Setting* model = section.find("model"))
+        layer.model = read_model({*model, model_keys}, fields, folder);
     if (Setting* tissue = section.find("tissue")) layer.tissue = read_tissue({*tissue, tissue_keys}, fields);
     return layer;
 }

@@ -9,6 +9,7 @@ namespace tecido {
 Layer read_whole_tissue(Section& root, FieldReader& fields, const std::filesystem::path& folder);
 
 /// Reads `[region.NAME]`.
-Layer read_region(const std::string& name, Setting& table, FieldReader& fields, const std::filesystem::path& folder);
+Layer read_region(const std::string& name, Setting& table, FieldReader& fields,
+                  const std::filesystem::path& folder);
 
 }  // namespace tecido

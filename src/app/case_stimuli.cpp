@@ -15,14 +15,17 @@ constexpr std::int64_t most_pulses = 1'000'000'000;
 void read_current(const Setting& setting, FieldReader& fields, Stimulus& stimulus) {
     using Basis = Stimulus::Basis;
     const DimensionedField current = as_field(setting, fields);
-    for (const auto& [unit, basis] : {std::pair{"A/F", Basis::capacitance}, {"uA/mm^2", Basis::area}, {"uA/mm^3", Basis::volume}}) {
+    for (const auto& [unit, basis] :
+         {std::pair{"A/F", Basis::capacitance}, {"uA/mm^2", Basis::area}, {"uA/mm^3", Basis::volume}}) {
         if (!current.unit.converts_to(parse_unit(unit))) continue;
         stimulus.current = in_unit(current, parse_unit(unit));
         stimulus.basis = basis;
         return;
     }
-    throw InputError(setting.place, "the value is {}. Give a current with a unit per capacitance (\"40 A/F\"), per membrane "
-                     "area (\"40 uA/cm^2\") or per volume (\"50000 uA/cm^3\").", describe_dimension(current.unit));
+    throw InputError(setting.place,
+                     "the value is {}. Give a current with a unit per capacitance (\"40 A/F\"), per membrane "
+                     "area (\"40 uA/cm^2\") or per volume (\"50000 uA/cm^3\").",
+                     describe_dimension(current.unit));
 }
 
 class TrainReader {
@@ -40,10 +43,12 @@ public:
         const Setting& period = section.required("period", R"("500 ms")");
         train.period_ms = as_positive(period, "ms");
         if (train.period_ms < train.duration_ms * (1 - 1e-12)) {
-            throw InputError(period.place, "it is shorter than the duration, so the pulses would overlap. Lengthen it.");
+            throw InputError(period.place,
+                             "it is shorter than the duration, so the pulses would overlap. Lengthen it.");
         }
         const double to_the_end = std::max(1.0, std::ceil((end_ms_ - train.start_ms) / train.period_ms));
-        if (count == nullptr && to_the_end > most_pulses) throw InputError(period.place, "it gives over a billion pulses. Check its unit.");
+        if (count == nullptr && to_the_end > most_pulses)
+            throw InputError(period.place, "it gives over a billion pulses. Check its unit.");
         if (count == nullptr) train.count = static_cast<std::int64_t>(to_the_end);
         return train;
     }
@@ -52,7 +57,8 @@ private:
     double read_start(const std::string& name, Section& section) {
         const Setting* after = section.find("after");
         if (const Setting* unused = section.find(after == nullptr ? "interval" : "start")) {
-            throw InputError(unused->place, "this would not be used. Give either start, or after and interval.");
+            throw InputError(unused->place,
+                             "this would not be used. Give either start, or after and interval.");
         }
         if (after == nullptr) return as_non_negative(section.get("start", Setting::of("0 ms")), "ms");
 
@@ -61,13 +67,15 @@ private:
         const std::string& earlier = names[as_choice(*after, names)];
         waiting_.push_back(name);
         if (std::ranges::find(waiting_, earlier) != waiting_.end()) {
-            throw InputError(after->place, "stimuli follow each other in a circle: {}. Give one a start.", join(waiting_));
+            throw InputError(after->place, "stimuli follow each other in a circle: {}. Give one a start.",
+                             join(waiting_));
         }
         const PulseTrain first = read(earlier);
         waiting_.pop_back();
         const std::map<std::string, Setting>& its_keys = stimuli_.find(earlier)->members;
         if (its_keys.contains("period") && !its_keys.contains("count")) {
-            throw InputError(after->place, "\"{}\" repeats to the end, so it has no last pulse. Give it a count.", earlier);
+            throw InputError(after->place,
+                             "\"{}\" repeats to the end, so it has no last pulse. Give it a count.", earlier);
         }
         return first.last_start_ms() + as_non_negative(section.required("interval", R"("300 ms")"), "ms");
     }
@@ -83,7 +91,9 @@ std::vector<Stimulus> read_stimuli(const Section& stimuli, FieldReader& fields, 
     std::vector<Stimulus> result;
     for (auto& [name, table] : stimuli.members()) {
         if (table.kind != Setting::Kind::table) {
-            throw InputError(table.place, "each stimulus needs a name. Put its keys under a heading such as [stimulus.s1].");
+            throw InputError(
+                table.place,
+                "each stimulus needs a name. Put its keys under a heading such as [stimulus.s1].");
         }
         Section section(table, keys);
         Stimulus stimulus{.where = as_condition(section.get("where", Setting::of_flag(true)), fields),

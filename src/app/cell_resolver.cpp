@@ -15,7 +15,8 @@ void check_adjustable(const Model& model, int variable, const VariableSetting& s
     const Place& place = setting.value.field.place();
     const Variable& target = model.variables[variable];
     if (setting.kind == Kind::initial && !target.is_state()) {
-        throw InputError(place, "{} is no state, so it has no initial value. Set it under model.parameters.", target.name);
+        throw InputError(place, "{} is no state, so it has no initial value. Set it under model.parameters.",
+                         target.name);
     }
     if (setting.kind != Kind::initial && target.is_state()) {
         throw InputError(place, "{} is a state. Set its starting value under model.initial.", target.name);
@@ -32,7 +33,8 @@ const Model& CellResolver::model(const Named& source) {
     return models_.at(source.name);
 }
 
-std::optional<int> CellResolver::try_to_find(const Model& model, const std::string& name, const Place& place) {
+std::optional<int> CellResolver::try_to_find(const Model& model, const std::string& name,
+                                             const Place& place) {
     const std::string asker = place.text() + name;
     if (model.has(name)) {
         found_.insert(asker);
@@ -56,21 +58,25 @@ CellResolver::Choices CellResolver::choose_settings(const LayerStack& stack, con
             check_adjustable(model, *variable, setting);
             const auto [other, is_new] = offers[{setting.kind, *variable}].emplace(layer, &setting);
             if (!is_new) {
-                throw InputError(place, "{} is also set as \"{}\". Remove one.", model.variables[*variable].name, other->second->variable);
+                throw InputError(place, "{} is also set as \"{}\". Remove one.",
+                                 model.variables[*variable].name, other->second->variable);
             }
         }
     }
     Choices choices;
     for (const auto& offer : offers) {
-        const Layer* layer = stack.winner(model.variables[offer.first.second].name, [&](const Layer& each) { return offer.second.contains(&each); });
+        const Layer* layer = stack.winner(model.variables[offer.first.second].name,
+                                          [&](const Layer& each) { return offer.second.contains(&each); });
         choices[offer.first] = offer.second.at(layer);
     }
     return choices;
 }
 
 int CellResolver::resolve(const LayerStack& stack) {
-    const auto winner = [&](const char* key, std::optional<Named> ModelSettings::* member) -> std::optional<Named> {
-        const Layer* layer = stack.winner(key, [&](const Layer& each) { return (each.model.*member).has_value(); });
+    const auto winner = [&](const char* key,
+                            std::optional<Named> ModelSettings::* member) -> std::optional<Named> {
+        const Layer* layer =
+            stack.winner(key, [&](const Layer& each) { return (each.model.*member).has_value(); });
         return layer == nullptr ? std::nullopt : layer->model.*member;
     };
     const Model& chosen = model(winner("model.source", &ModelSettings::source).value());
@@ -78,7 +84,8 @@ int CellResolver::resolve(const LayerStack& stack) {
         return named ? try_to_find(chosen, named->name, named->place) : std::nullopt;
     };
     const Identity identity{&chosen, variable(winner("model.voltage", &ModelSettings::voltage)),
-                            variable(winner("model.stimulus", &ModelSettings::stimulus)), choose_settings(stack, chosen)};
+                            variable(winner("model.stimulus", &ModelSettings::stimulus)),
+                            choose_settings(stack, chosen)};
     return known_.try_emplace(identity, known_.size()).first->second;
 }
 
@@ -89,10 +96,13 @@ CellSpec CellResolver::make_spec(const Identity& identity) {
     for (const auto& [key, setting] : choices) {
         const auto [kind, variable] = key;
         if (kind == Kind::initial) continue;
-        options.adjustments.push_back({variable, kind == Kind::scale ? Adjustment::Kind::scale : Adjustment::Kind::set});
-        spec.parameters.push_back(in_unit(setting->value, kind == Kind::scale ? Unit{} : model->variables[variable].unit));
+        options.adjustments.push_back(
+            {variable, kind == Kind::scale ? Adjustment::Kind::scale : Adjustment::Kind::set});
+        spec.parameters.push_back(
+            in_unit(setting->value, kind == Kind::scale ? Unit{} : model->variables[variable].unit));
     }
-    for (const Named& named : recorded_) options.recorded.push_back(try_to_find(*model, named.name, named.place));
+    for (const Named& named : recorded_)
+        options.recorded.push_back(try_to_find(*model, named.name, named.place));
     spec.ode = make_ode(*model, options);
 
     const std::vector<int>& states = spec.ode.state_variables;
@@ -100,17 +110,21 @@ CellSpec CellResolver::make_spec(const Identity& identity) {
         if (key.first != Kind::initial) continue;
         const int state = static_cast<int>(std::ranges::find(states, key.second) - states.begin());
         const bool plain = !setting->value.has_units && model->variables[key.second].unit.is_dimensionless();
-        spec.initial[state] = plain ? setting->value.field : in_unit(setting->value, state_unit(*model, spec.ode, state));
+        spec.initial[state] =
+            plain ? setting->value.field : in_unit(setting->value, state_unit(*model, spec.ode, state));
     }
     // Models that differ in a variable's unit are all recorded in the first one's.
     for (std::size_t index = 0; index < recorded_.size(); ++index) {
         const std::optional<int> variable = options.recorded[index];
         if (!variable) continue;
-        const Unit unit = *variable == states[0] ? state_unit(*model, spec.ode, 0) : model->variables[*variable].unit;
+        const Unit unit =
+            *variable == states[0] ? state_unit(*model, spec.ode, 0) : model->variables[*variable].unit;
         if (recorded_found_.insert(index).second) recorded_units_[index] = unit;
         if (!unit.converts_to(recorded_units_[index])) {
-            throw InputError(recorded_[index].place, "\"{}\" is in {} in one model and in {} in another. Record each by its full name.",
-                             recorded_[index].name, format_unit(unit), format_unit(recorded_units_[index]));
+            throw InputError(
+                recorded_[index].place,
+                "\"{}\" is in {} in one model and in {} in another. Record each by its full name.",
+                recorded_[index].name, format_unit(unit), format_unit(recorded_units_[index]));
         }
         NodeId& output = spec.ode.recorded.outputs[index];
         output = (spec.ode.recorded.graph.at(output) * conversion_factor(unit, recorded_units_[index])).id;

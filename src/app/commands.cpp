@@ -11,12 +11,16 @@ namespace {
 /// With the source on standard output, all else goes to standard error, so that it can be piped.
 std::FILE* report_stream(const CommandOptions& options) { return options.show_source ? stderr : stdout; }
 
-void announce(const PreparedCase& prepared, const Device& device, const std::string& description, const CommandOptions& options) {
+void announce(const PreparedCase& prepared, const Device& device, const std::string& description,
+              const CommandOptions& options) {
     fmt::print(report_stream(options), "device   {}\n{}", description, prepared.describe());
     const MonodomainPlan& plan = prepared.plan();
     for (const CellPlan& cells : plan.cells) {
         if (!options.show_source) break;
-        fmt::print("{}", device.complete_source(step_kernel_source(cells.program, device.shape(plan.precision), plan.stencil.arms), plan.precision));
+        fmt::print("{}",
+                   device.complete_source(
+                       step_kernel_source(cells.program, device.shape(plan.precision), plan.stencil.arms),
+                       plan.precision));
     }
     std::fflush(stdout);
 }
@@ -26,8 +30,10 @@ void announce(const PreparedCase& prepared, const Device& device, const std::str
 std::unique_ptr<Device> open_chosen_device(const CommandOptions& options, std::string* description) {
     set_thread_count(options.threads);
     std::string why_not_gpu;
-    std::unique_ptr<Device> device = open_device(
-        options.device == "gpu" ? DeviceChoice::gpu : options.device == "cpu" ? DeviceChoice::cpu : DeviceChoice::automatic, &why_not_gpu);
+    std::unique_ptr<Device> device = open_device(options.device == "gpu"   ? DeviceChoice::gpu
+                                                 : options.device == "cpu" ? DeviceChoice::cpu
+                                                                           : DeviceChoice::automatic,
+                                                 &why_not_gpu);
     if (description != nullptr) {
         *description = fmt::format("{} ({})", device->is_gpu() ? "gpu" : "cpu", device->name());
         if (!why_not_gpu.empty()) *description += fmt::format("\n         no GPU is used: {}", why_not_gpu);
@@ -38,7 +44,8 @@ std::unique_ptr<Device> open_chosen_device(const CommandOptions& options, std::s
 void run_command(const CommandOptions& options) {
     RunOptions run{.overwrite = options.overwrite, .show_progress = true};
     Case source = load_case(options.input, options.overrides);
-    run.folder = options.out.empty() ? std::filesystem::path("out") / source.name : std::filesystem::path(options.out);
+    run.folder =
+        options.out.empty() ? std::filesystem::path("out") / source.name : std::filesystem::path(options.out);
     check_output_folder(*run.folder, run.overwrite, source.file);
 
     std::string description;
@@ -48,7 +55,8 @@ void run_command(const CommandOptions& options) {
     const RunSummary summary = run_case(prepared, *device, run);
     fmt::print(report_stream(options), "{}results  {}\n", format_report(summary), run.folder->string());
     if (prepared.settings().output.pictures) {
-        fmt::print(report_stream(options), "pictures {} and {}\n", (*run.folder / "activation.png").string(), (*run.folder / "voltage.png").string());
+        fmt::print(report_stream(options), "pictures {} and {}\n", (*run.folder / "activation.png").string(),
+                   (*run.folder / "voltage.png").string());
     }
 }
 

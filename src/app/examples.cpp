@@ -26,13 +26,15 @@ std::string_view example_text(const std::string& name) {
         if (known == name) return text;
         names.push_back(known);
     }
-    throw InputError({}, "there is no example \"{}\". {}", name, suggestion(name, names, "Choose from " + join(names) + "."));
+    throw InputError({}, "there is no example \"{}\". {}", name,
+                     suggestion(name, names, "Choose from " + join(names) + "."));
 }
 
 std::string describe_examples() {
     std::string lines;
     // An example's first line is a comment that says what it shows.
-    for (const auto& [name, text] : examples()) lines += fmt::format("{:<12} {}\n", name, trim(split(text, '\n')[0].substr(1)));
+    for (const auto& [name, text] : examples())
+        lines += fmt::format("{:<12} {}\n", name, trim(split(text, '\n')[0].substr(1)));
     return lines;
 }
 

@@ -13,7 +13,9 @@ namespace tecido {
 
 namespace {
 
-std::string describe(const Device& device) { return fmt::format("{}; {} free", device.name(), format_bytes(device.free_bytes())); }
+std::string describe(const Device& device) {
+    return fmt::format("{}; {} free", device.name(), format_bytes(device.free_bytes()));
+}
 
 std::string or_reason(const std::function<std::string()>& find) {
     try {
@@ -27,11 +29,13 @@ std::string or_reason(const std::function<std::string()>& find) {
 
 std::string describe_installation() {
     const std::optional<std::filesystem::path> compiler = find_host_compiler();
-    return fmt::format("tecido   {}\ncpu      {}\ncompiler {}\ngpu      {}\nnvrtc    {}\ncache    {}\nmodels   {}\n", version(),
-                       describe(*make_cpu_device()),
-                       compiler ? compiler->string() : "none: CPU runs use the slow interpreter. Install g++, or set TECIDO_CXX.",
-                       or_reason([] { return describe(*make_cuda_device()); }), or_reason([] { return Nvrtc().version(); }),
-                       cache_folder().string(), join(builtin_model_names()));
+    return fmt::format(
+        "tecido   {}\ncpu      {}\ncompiler {}\ngpu      {}\nnvrtc    {}\ncache    {}\nmodels   {}\n",
+        version(), describe(*make_cpu_device()),
+        compiler ? compiler->string()
+                 : "none: CPU runs use the slow interpreter. Install g++, or set TECIDO_CXX.",
+        or_reason([] { return describe(*make_cuda_device()); }), or_reason([] { return Nvrtc().version(); }),
+        cache_folder().string(), join(builtin_model_names()));
 }
 
 }  // namespace tecido

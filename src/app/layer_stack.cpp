@@ -4,21 +4,26 @@
 
 namespace tecido {
 
-LayerStack::LayerStack(const Case& whole, const std::vector<int>& regions, const Point& example_mm) : example_mm_(example_mm) {
+LayerStack::LayerStack(const Case& whole, const std::vector<int>& regions, const Point& example_mm)
+    : example_mm_(example_mm) {
     for (const int region : regions) layers_.push_back(&whole.regions[region]);
     std::ranges::stable_sort(layers_, std::greater(), &Layer::priority);
     layers_.push_back(&whole.whole);
 }
 
-const Layer* LayerStack::winner(const std::string& setting, const std::function<bool(const Layer&)>& sets) const {
+const Layer* LayerStack::winner(const std::string& setting,
+                                const std::function<bool(const Layer&)>& sets) const {
     const Layer* first = nullptr;
     for (const Layer* layer : layers_) {
         if (!sets(*layer)) continue;
         if (first == nullptr) {
             first = layer;
         } else if (layer != layers_.back() && layer->priority == first->priority) {
-            throw InputError(layer->where.place(), "the regions \"{}\" and \"{}\" overlap, at {} for one, and both set {} with priority "
-                             "{}. Give one of them a higher priority.", first->name, layer->name, format_point(example_mm_), setting, first->priority);
+            throw InputError(
+                layer->where.place(),
+                "the regions \"{}\" and \"{}\" overlap, at {} for one, and both set {} with priority "
+                "{}. Give one of them a higher priority.",
+                first->name, layer->name, format_point(example_mm_), setting, first->priority);
         }
     }
     return first;
@@ -26,7 +31,8 @@ const Layer* LayerStack::winner(const std::string& setting, const std::function<
 
 Material LayerStack::material() const {
     const auto find = [&](const std::string& key) {
-        const Layer* layer = winner("tissue." + key, [&](const Layer& each) { return each.tissue.contains(key); });
+        const Layer* layer =
+            winner("tissue." + key, [&](const Layer& each) { return each.tissue.contains(key); });
         return layer == nullptr ? std::vector<Field>{} : layer->tissue.at(key);
     };
     Material material{.conductivity_S_per_m = find("conductivity"),
@@ -34,8 +40,9 @@ Material LayerStack::material() const {
                       .capacitance_uF_per_mm2 = find("capacitance").at(0)};
     const std::vector<Field> sheet = find("sheet");
     if (sheet.empty() && material.conductivity_S_per_m.size() == 3) {
-        throw InputError(material.conductivity_S_per_m[0].place(),
-                         "three values need the direction of the sheets. Add tissue.sheet, as in sheet = [0, 1, 0].");
+        throw InputError(
+            material.conductivity_S_per_m[0].place(),
+            "three values need the direction of the sheets. Add tissue.sheet, as in sheet = [0, 1, 0].");
     }
     std::ranges::copy(find("fibre"), material.fibre.begin());
     std::ranges::copy(sheet, material.sheet.begin());

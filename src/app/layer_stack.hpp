@@ -17,7 +17,8 @@ public:
     [[nodiscard]] const std::vector<const Layer*>& layers() const { return layers_; }
 
     /// The highest layer for which `sets` holds, or null. A tie is refused, naming `setting`.
-    [[nodiscard]] const Layer* winner(const std::string& setting, const std::function<bool(const Layer&)>& sets) const;
+    [[nodiscard]] const Layer* winner(const std::string& setting,
+                                      const std::function<bool(const Layer&)>& sets) const;
 
     [[nodiscard]] Material material() const;
 

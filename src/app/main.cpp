@@ -24,8 +24,10 @@ void add_device_options(CLI::App& command, CommandOptions& options) {
     command.add_option("--device", options.device, "Where to compute; auto takes a GPU if one can be used")
         ->check(CLI::IsMember({"auto", "cpu", "gpu"}))
         ->multi_option_policy(CLI::MultiOptionPolicy::TakeLast);
-    command.add_option("--threads", options.threads, "CPU threads (default: all cores)")->check(CLI::Range(1, 4096));
-    command.add_option("--set", options.overrides, "Change a key of the case, as in --set time.end=\"20 ms\"")
+    command.add_option("--threads", options.threads, "CPU threads (default: all cores)")
+        ->check(CLI::Range(1, 4096));
+    command
+        .add_option("--set", options.overrides, "Change a key of the case, as in --set time.end=\"20 ms\"")
         ->type_name("KEY=VALUE")
         ->allow_extra_args(false);
 }
@@ -44,7 +46,8 @@ void add_commands(CLI::App& app, Arguments& arguments) {
     run->add_flag("--overwrite", options.overwrite, "Replace results already in that folder");
     run->callback([&] { run_command(options); });
 
-    CLI::App* check = app.add_subcommand("check", "Validate a case and print its nodes, step, memory and device");
+    CLI::App* check =
+        app.add_subcommand("check", "Validate a case and print its nodes, step, memory and device");
     add_case_options(*check, options);
     check->callback([&] { check_command(options); });
 
@@ -61,13 +64,20 @@ void add_commands(CLI::App& app, Arguments& arguments) {
         fmt::print("Wrote {0}. Edit it, then: tecido run {0}\n", file);
     });
 
-    app.add_subcommand("info", "Show the devices, compilers and built-in models")->callback([] { fmt::print("{}", describe_installation()); });
+    app.add_subcommand("info", "Show the devices, compilers and built-in models")->callback([] {
+        fmt::print("{}", describe_installation());
+    });
 
     CLI::App* bench = app.add_subcommand("bench", "Measure speed and memory on this machine");
-    bench->add_option("NAME", arguments.benchmarks, "slab, slab-fine, slab-double, ventricle, or slab-huge (200 million nodes)");
+    bench->add_option("NAME", arguments.benchmarks,
+                      "slab, slab-fine, slab-double, ventricle, or slab-huge (200 million nodes)");
     add_device_options(*bench, options);
-    bench->add_option("--repeats", arguments.repeats, "Runs of each (default: 3)")->check(CLI::Range(1, 1000));
-    bench->callback([&] { run_benchmarks(*open_chosen_device(options), arguments.benchmarks, options.overrides, arguments.repeats); });
+    bench->add_option("--repeats", arguments.repeats, "Runs of each (default: 3)")
+        ->check(CLI::Range(1, 1000));
+    bench->callback([&] {
+        run_benchmarks(*open_chosen_device(options), arguments.benchmarks, options.overrides,
+                       arguments.repeats);
+    });
 }
 
 int run_program(int count, char** words) {
@@ -102,7 +112,8 @@ int main(int count, char** words) {
     } catch (const tecido::InputError& error) {
         return tecido::report(error.what(), tecido::exit_bad_input);
     } catch (const std::bad_alloc&) {
-        return tecido::report("the machine ran out of memory. Use a coarser spacing or a smaller geometry.", tecido::exit_failure);
+        return tecido::report("the machine ran out of memory. Use a coarser spacing or a smaller geometry.",
+                              tecido::exit_failure);
     } catch (const std::exception& error) {
         return tecido::report(error.what(), tecido::exit_failure);
     }

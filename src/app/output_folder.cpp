@@ -15,8 +15,8 @@ namespace {
 std::vector<fs::path> find_results(const fs::path& folder) {
     std::vector<fs::path> found;
     std::error_code ignored;
-    for (const char* name : {"summary.json", "case.toml", "probes.csv", "probes.png", "maps.vti", "activation.png", "apd90.png",
-                             "voltage.png", "frames.pvd"}) {
+    for (const char* name : {"summary.json", "case.toml", "probes.csv", "probes.png", "maps.vti",
+                             "activation.png", "apd90.png", "voltage.png", "frames.pvd"}) {
         if (fs::exists(fs::symlink_status(folder / name, ignored))) found.push_back(folder / name);
     }
     for (const fs::directory_entry& entry : fs::directory_iterator(folder / "frames", ignored)) {
@@ -32,11 +32,14 @@ void check_output_folder(const fs::path& folder, bool overwrite, const fs::path&
     if (fs::exists(folder, ignored) && !fs::is_directory(folder, ignored)) {
         throw InputError({"--out"}, "{} is a file. Give a folder.", folder.string());
     }
-    if (fs::equivalent(folder / "case.toml", input, ignored) && !fs::exists(folder / "summary.json", ignored)) {
-        throw InputError({"--out"}, "the run would save its case over {}. Give another folder.", input.string());
+    if (fs::equivalent(folder / "case.toml", input, ignored) &&
+        !fs::exists(folder / "summary.json", ignored)) {
+        throw InputError({"--out"}, "the run would save its case over {}. Give another folder.",
+                         input.string());
     }
     if (!overwrite && !find_results(folder).empty()) {
-        throw InputError({folder.string()}, "this folder already holds results. Choose another with --out, or replace them "
+        throw InputError({folder.string()},
+                         "this folder already holds results. Choose another with --out, or replace them "
                          "with --overwrite.");
     }
 }
@@ -45,9 +48,12 @@ void clear_output_folder(const fs::path& folder) {
     std::error_code error;
     fs::create_directories(folder, error);
     if (!error && access(folder.c_str(), W_OK) != 0) error = {errno, std::generic_category()};
-    if (error) throw InputError({"--out"}, "cannot write in {}: {}. Give another folder.", folder.string(), error.message());
+    if (error)
+        throw InputError({"--out"}, "cannot write in {}: {}. Give another folder.", folder.string(),
+                         error.message());
     for (const fs::path& result : find_results(folder)) {
-        if (!fs::remove(result, error) && error) throw RunError("cannot remove {}: {}.", result.string(), error.message());
+        if (!fs::remove(result, error) && error)
+            throw RunError("cannot remove {}: {}.", result.string(), error.message());
     }
     rmdir((folder / "frames").c_str());
 }

@@ -12,12 +12,15 @@ namespace tecido {
 
 namespace {
 
-void require_memory(const Case& source, double nodes, double bytes, double free_bytes, std::string_view where) {
+void require_memory(const Case& source, double nodes, double bytes, double free_bytes,
+                    std::string_view where) {
     if (bytes <= free_bytes) return;
-    const double coarser_mm = source.shape.spacing_mm * std::pow(1.25 * bytes / free_bytes, 1.0 / source.shape.dimension);
-    throw InputError(source.spacing_place, "{} nodes need about {} of memory, and the {} has {} free. Use a spacing of "
-                     "{:.2g} mm or more, or a smaller geometry.", format_count(nodes), format_bytes(bytes), where,
-                     format_bytes(free_bytes), coarser_mm);
+    const double coarser_mm =
+        source.shape.spacing_mm * std::pow(1.25 * bytes / free_bytes, 1.0 / source.shape.dimension);
+    throw InputError(source.spacing_place,
+                     "{} nodes need about {} of memory, and the {} has {} free. Use a spacing of "
+                     "{:.2g} mm or more, or a smaller geometry.",
+                     format_count(nodes), format_bytes(bytes), where, format_bytes(free_bytes), coarser_mm);
 }
 
 /// Refuses what cannot fit, before any time or memory is spent on it.
@@ -25,17 +28,23 @@ void require_memory_roughly(const Case& source, const Model& model, const Device
     const double nodes = source.shape.estimate_nodes();
     const auto scalar = static_cast<double>(scalar_bytes(source.compiler.precision));
     const auto varies = [](const Layer& layer) {
-        return std::ranges::any_of(layer.tissue, [](const auto& entry) { return !std::ranges::all_of(entry.second, &Field::is_uniform); });
+        return std::ranges::any_of(layer.tissue, [](const auto& entry) {
+            return !std::ranges::all_of(entry.second, &Field::is_uniform);
+        });
     };
     const bool has_tensors = varies(source.whole) || std::ranges::any_of(source.regions, varies);
-    const bool one_model = std::ranges::none_of(source.regions, [](const Layer& layer) { return layer.model.source.has_value(); });
-    const double states = one_model ? static_cast<double>(std::ranges::count_if(model.variables, &Variable::is_state)) : 1;
+    const bool one_model = std::ranges::none_of(
+        source.regions, [](const Layer& layer) { return layer.model.source.has_value(); });
+    const double states =
+        one_model ? static_cast<double>(std::ranges::count_if(model.variables, &Variable::is_state)) : 1;
     const double on_device = nodes * ((states + 6) * scalar + sizeof(double));
     // Maps on their way to a file, zones, a bit for each voxel of the box, and tensors with their weights.
-    const double on_host = nodes * (20 + (has_tensors ? sizeof(Coefficients) + 8.0 * 2 * source.shape.dimension : 0)) +
-                           (source.shape.level_set ? source.shape.box_voxels() / 8 : 0);
+    const double on_host =
+        nodes * (20 + (has_tensors ? sizeof(Coefficients) + 8.0 * 2 * source.shape.dimension : 0)) +
+        (source.shape.level_set ? source.shape.box_voxels() / 8 : 0);
     if (device.is_gpu()) require_memory(source, nodes, on_device, device.free_bytes(), "GPU");
-    require_memory(source, nodes, on_host + (device.is_gpu() ? 0 : on_device), available_host_bytes(), "machine");
+    require_memory(source, nodes, on_host + (device.is_gpu() ? 0 : on_device), available_host_bytes(),
+                   "machine");
 }
 
 /// No setting is ignored in silence.
@@ -48,13 +57,16 @@ void check_use(const Case& source, const Zones& zones, const std::vector<Materia
             most_values = std::max(most_values, materials[zone].conductivity_S_per_m.size());
         }
         if (most_values == 0) {
-            warn(fmt::format("{}: the region selects no node, so it has no effect.", layer.where.place().text()));
+            warn(fmt::format("{}: the region selects no node, so it has no effect.",
+                             layer.where.place().text()));
         } else if (most_values < 3 && layer.tissue.contains("sheet")) {
-            throw InputError(layer.tissue.at("sheet")[0].place(), "sheets would not be used. Give three conductivities (fibre, "
+            throw InputError(layer.tissue.at("sheet")[0].place(),
+                             "sheets would not be used. Give three conductivities (fibre, "
                              "sheet, normal), or remove this key.");
         } else if (most_values < 2 && layer.tissue.contains("fibre")) {
-            warn(fmt::format("{}: with a single conductivity the tissue is isotropic, so fibres have no effect.",
-                             layer.tissue.at("fibre")[0].place().text()));
+            warn(fmt::format(
+                "{}: with a single conductivity the tissue is isotropic, so fibres have no effect.",
+                layer.tissue.at("fibre")[0].place().text()));
         }
     }
 }
@@ -62,17 +74,21 @@ void check_use(const Case& source, const Zones& zones, const std::vector<Materia
 std::string describe_cells(const CellPlan& cells) {
     const CellProgram& program = cells.program;
     std::array<std::size_t, 4> states = {};
-    for (const StateUpdate& update : program.updates) states.at(static_cast<std::size_t>(update.method)) += update.states.size();
-    std::string text = fmt::format("model    {}\n         {} states: {} explicit, {} exponential, {} implicit",
-                                   cells.spec.ode.source, program.inputs.states, states[0], states[1] + states[2], states[3]);
+    for (const StateUpdate& update : program.updates)
+        states.at(static_cast<std::size_t>(update.method)) += update.states.size();
+    std::string text = fmt::format(
+        "model    {}\n         {} states: {} explicit, {} exponential, {} implicit", cells.spec.ode.source,
+        program.inputs.states, states[0], states[1] + states[2], states[3]);
     if (program.substeps > 1) text += fmt::format("; {} sub-steps", program.substeps);
     std::vector<std::string> slow;
-    slow.reserve(program.slow_states.size());
-    for (const int state : program.slow_states) slow.push_back(cells.spec.ode.state_names[state]);
+    slow.reserve(program.slow_states.compensated.size());
+    for (const int state : program.slow_states.compensated) slow.push_back(cells.spec.ode.state_names[state]);
     if (!slow.empty()) text += fmt::format("\n         kept in two floats: {}", join(slow));
     if (const auto& columns = program.table.columns; !columns.empty()) {
-        text += fmt::format("\n         {} functions of V in a table, with a relative error of at most {:.1e}", columns.size(),
-                            std::ranges::max_element(columns, {}, &VoltageTable::Column::worst_error)->worst_error);
+        text += fmt::format(
+            "\n         {} functions of V in a table, with a relative error of at most {:.1e}",
+            columns.size(),
+            std::ranges::max_element(columns, {}, &VoltageTable::Column::worst_error)->worst_error);
     }
     return text + "\n";
 }
@@ -81,8 +97,10 @@ std::string describe_cells(const CellPlan& cells) {
 
 PreparedCase::PreparedCase(Case source, const Device& device) : case_(std::move(source)) {
     if (!device.can_compile()) {
-        warn("no C++ compiler was found, so the model runs in the interpreter, in double precision and many times "
-             "slower. Install g++, or set TECIDO_CXX.");
+        warn(
+            "no C++ compiler was found, so the model runs in the interpreter, in double precision and many "
+            "times "
+            "slower. Install g++, or set TECIDO_CXX.");
         case_.compiler.precision = Precision::full;
     }
     CellResolver resolver(case_.output.recorded);
@@ -97,7 +115,10 @@ PreparedCase::PreparedCase(Case source, const Device& device) : case_(std::move(
     const VoxelGrid& grid = grid_.emplace(case_.shape, segment_width_for(shape));
     locate_probes();
     const Zones zones(grid, conditions);
-    MonodomainProblem problem{.stimuli = case_.stimuli, .step_ms = case_.step_ms, .compiler = case_.compiler, .beats = case_.output.beats};
+    MonodomainProblem problem{.stimuli = case_.stimuli,
+                              .step_ms = case_.step_ms,
+                              .compiler = case_.compiler,
+                              .beats = case_.output.beats};
     for (const Zones::Zone& zone : zones.all()) {
         const LayerStack stack(case_, zone.regions, grid.position_mm(zone.first_slot));
         problem.materials.push_back(stack.material());
@@ -109,7 +130,8 @@ PreparedCase::PreparedCase(Case source, const Device& device) : case_(std::move(
 
     plan_ = plan_monodomain(problem, grid, zones);
     device_bytes_ = plan_.device_bytes(grid.numbering(), shape);
-    require_memory(case_, static_cast<double>(grid.nodes()), device_bytes_, device.free_bytes(), device.is_gpu() ? "GPU" : "machine");
+    require_memory(case_, static_cast<double>(grid.nodes()), device_bytes_, device.free_bytes(),
+                   device.is_gpu() ? "GPU" : "machine");
 }
 
 void PreparedCase::locate_probes() {
@@ -117,26 +139,37 @@ void PreparedCase::locate_probes() {
         const std::optional<Slot> slot = grid().nearest(probe.position_mm);
         if (!slot) {
             Point far_corner_mm = grid().origin_mm();
-            for (int axis = 0; axis < grid().dimension(); ++axis) far_corner_mm[axis] += grid().size()[axis] * grid().spacing_mm();
-            throw InputError(probe.place, "{} is far outside the tissue, whose box runs from {} to {}. Move the probe inside.",
-                             format_point(probe.position_mm), format_point(grid().origin_mm()), format_point(far_corner_mm));
+            for (int axis = 0; axis < grid().dimension(); ++axis)
+                far_corner_mm[axis] += grid().size()[axis] * grid().spacing_mm();
+            throw InputError(
+                probe.place,
+                "{} is far outside the tissue, whose box runs from {} to {}. Move the probe inside.",
+                format_point(probe.position_mm), format_point(grid().origin_mm()),
+                format_point(far_corner_mm));
         }
         probe_slots_.push_back(*slot);
     }
 }
 
-std::int64_t PreparedCase::steps() const { return static_cast<std::int64_t>(std::ceil(in_steps(case_.end_ms, plan_.step_ms))); }
+std::int64_t PreparedCase::steps() const {
+    return static_cast<std::int64_t>(std::ceil(in_steps(case_.end_ms, plan_.step_ms)));
+}
 
 std::string PreparedCase::describe() const {
     std::vector<std::string> sides;
     sides.reserve(grid().dimension());
-    for (int axis = 0; axis < grid().dimension(); ++axis) sides.push_back(std::to_string(grid().size()[axis]));
+    for (int axis = 0; axis < grid().dimension(); ++axis)
+        sides.push_back(std::to_string(grid().size()[axis]));
     const auto nodes = static_cast<double>(grid().nodes());
-    std::string text = fmt::format("nodes    {} in a box of {} voxels of {:.6g} mm\n", format_count(nodes), join(sides, " x "), grid().spacing_mm());
+    std::string text = fmt::format("nodes    {} in a box of {} voxels of {:.6g} mm\n", format_count(nodes),
+                                   join(sides, " x "), grid().spacing_mm());
     for (const CellPlan& cells : plan_.cells) text += describe_cells(cells);
-    text += fmt::format("step     {:.6g} ms, {} of them", plan_.step_ms, format_count(static_cast<double>(steps())));
-    if (plan_.diffusion_substeps > 1) text += fmt::format("; diffusion in {} sub-steps", plan_.diffusion_substeps);
-    return text + fmt::format("\nmemory   {}, {:.0f} bytes a node, in {} precision\n", format_bytes(device_bytes_), device_bytes_ / nodes,
+    text += fmt::format("step     {:.6g} ms, {} of them", plan_.step_ms,
+                        format_count(static_cast<double>(steps())));
+    if (plan_.diffusion_substeps > 1)
+        text += fmt::format("; diffusion in {} sub-steps", plan_.diffusion_substeps);
+    return text + fmt::format("\nmemory   {}, {:.0f} bytes a node, in {} precision\n",
+                              format_bytes(device_bytes_), device_bytes_ / nodes,
                               plan_.precision == Precision::mixed ? "mixed" : "double");
 }
 

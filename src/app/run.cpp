@@ -17,8 +17,10 @@ std::vector<SlotField> read_frame(const Monodomain& tissue, const OutputSettings
     std::vector<SlotField> fields = {{"V_mV", tissue.voltage_mV().read_floats()}};
     if (output.recorded.empty()) return fields;
     std::vector recorded(output.recorded.size(), std::vector<float>(fields[0].values.size()));
-    for (const CellGroup& group : tissue.groups()) group.read_recorded(fields[0].values, tissue.time_ms(), recorded);
-    for (std::size_t index = 0; index < recorded.size(); ++index) fields.push_back({output.recorded[index].name, std::move(recorded[index])});
+    for (const CellGroup& group : tissue.groups())
+        group.read_recorded(fields[0].values, tissue.time_ms(), recorded);
+    for (std::size_t index = 0; index < recorded.size(); ++index)
+        fields.push_back({output.recorded[index].name, std::move(recorded[index])});
     return fields;
 }
 
@@ -37,12 +39,15 @@ public:
             const std::optional<Failure> failure = tissue_.check();
             deliver(failure);
             if (failure || tissue_.steps() == steps) return failure;
-            progress.update(static_cast<double>(tissue_.steps()) / static_cast<double>(steps),
-                            fmt::format("{:.4g} of {:.4g} ms", tissue_.time_ms(), prepared_.settings().end_ms));
+            progress.update(
+                static_cast<double>(tissue_.steps()) / static_cast<double>(steps),
+                fmt::format("{:.4g} of {:.4g} ms", tissue_.time_ms(), prepared_.settings().end_ms));
             const bool was_quick = burst_clock_.elapsed_s() < burst_s;
-            burst = std::clamp<std::int64_t>(was_quick ? 2 * burst : burst * 3 / 4, 1, Monodomain::most_unchecked_steps);
+            burst = std::clamp<std::int64_t>(was_quick ? 2 * burst : burst * 3 / 4, 1,
+                                             Monodomain::most_unchecked_steps);
             burst_clock_ = {};
-            for (const std::int64_t stop = std::min({tissue_.steps() + burst, steps, next_frame_step()}); tissue_.steps() < stop;) {
+            for (const std::int64_t stop = std::min({tissue_.steps() + burst, steps, next_frame_step()});
+                 tissue_.steps() < stop;) {
                 tissue_.step();
                 traces_.after_step();
             }
@@ -53,7 +58,8 @@ private:
     /// A frame is taken at the step nearest to its time.
     [[nodiscard]] std::int64_t next_frame_step() const {
         const std::optional<double> every_ms = prepared_.settings().output.frame_every_ms;
-        if (writer_ == nullptr || !every_ms || static_cast<double>(frames_) > in_steps(prepared_.settings().end_ms, *every_ms)) {
+        if (writer_ == nullptr || !every_ms ||
+            static_cast<double>(frames_) > in_steps(prepared_.settings().end_ms, *every_ms)) {
             return std::numeric_limits<std::int64_t>::max();
         }
         return std::llround(static_cast<double>(frames_) * *every_ms / prepared_.plan().step_ms);
@@ -62,7 +68,10 @@ private:
     void deliver(const std::optional<Failure>& failure) {
         std::vector<std::vector<double>> rows = traces_.take_rows();
         if (writer_ == nullptr) return;
-        if (failure) std::erase_if(rows, [&](const auto& row) { return row[0] > failure->time_ms - 0.999 * prepared_.plan().step_ms; });
+        if (failure)
+            std::erase_if(rows, [&](const auto& row) {
+                return row[0] > failure->time_ms - 0.999 * prepared_.plan().step_ms;
+            });
         writer_->add_traces(std::move(rows));
         if (failure || next_frame_step() > tissue_.steps()) return;
         writer_->add_frame(tissue_.time_ms(), read_frame(tissue_, prepared_.settings().output));
@@ -92,42 +101,58 @@ void summarise_beats(const PreparedCase& prepared, const BeatMaps& beats, RunSum
     for (std::size_t index = 0; index < prepared.probe_slots().size(); ++index) {
         const Slot slot = prepared.probe_slots()[index];
         const Point node_mm = prepared.grid().position_mm(slot);
-        summary.probes[prepared.settings().probes[index].name] = {
-            value_at(beats.activation_ms(), slot), value_at(beats.apd90_ms(), slot), {node_mm.begin(), node_mm.end()}};
+        summary.probes[prepared.settings().probes[index].name] = {value_at(beats.activation_ms(), slot),
+                                                                  value_at(beats.apd90_ms(), slot),
+                                                                  {node_mm.begin(), node_mm.end()}};
     }
 }
 
 void warn_of_low_beats(const PreparedCase& prepared, const Monodomain& tissue) {
     double amplitude_mV = std::numeric_limits<double>::infinity();
     for (const CellPlan& cells : prepared.plan().cells) {
-        if (cells.analysis.survey.stimulus_A_per_F > 0) amplitude_mV = std::min(amplitude_mV, cells.analysis.survey.amplitude_mV());
+        if (cells.analysis.survey.stimulus_A_per_F > 0)
+            amplitude_mV = std::min(amplitude_mV, cells.analysis.survey.amplitude_mV());
     }
-    const BeatMaps::LowBeats low = tissue.beats().find_low_beats(prepared.grid(), tissue.voltage_mV(), 0.45 * amplitude_mV);
+    const BeatMaps::LowBeats low =
+        tissue.beats().find_low_beats(prepared.grid(), tissue.voltage_mV(), 0.45 * amplitude_mV);
     if (low.nodes == 0) return;
-    warn(fmt::format("{} nodes fired but peaked below the activation threshold of {} mV, some as low as {:.3g} mV, so they count "
-                     "as not activated. Lower output.activation_threshold.", format_count(static_cast<double>(low.nodes)),
-                     prepared.plan().beats.threshold_mV, low.lowest_peak_mV));
+    warn(
+        fmt::format("{} nodes fired but peaked below the activation threshold of {} mV, some as low as "
+                    "{:.3g} mV, so they count "
+                    "as not activated. Lower output.activation_threshold.",
+                    format_count(static_cast<double>(low.nodes)), prepared.plan().beats.threshold_mV,
+                    low.lowest_peak_mV));
 }
 
-[[noreturn]] void report_failure(const Failure& failure, const PreparedCase& prepared, const RunOptions& options) {
-    throw RunError("{} of {} became NaN or infinite at {:.6g} ms, at the node {}. {}Check the stimulus and the parameters, or try a "
-                   "shorter time.step{}.", failure.variable, failure.model, failure.time_ms, format_point(failure.position_mm),
-                   options.folder ? fmt::format("The results until then are kept in {}. ", options.folder->string()) : "",
-                   prepared.plan().precision == Precision::mixed ? " or method.precision = \"double\"" : "");
+[[noreturn]] void report_failure(const Failure& failure, const PreparedCase& prepared,
+                                 const RunOptions& options) {
+    throw RunError(
+        "{} of {} became NaN or infinite at {:.6g} ms, at the node {}. {}Check the stimulus and the "
+        "parameters, or try a "
+        "shorter time.step{}.",
+        failure.variable, failure.model, failure.time_ms, format_point(failure.position_mm),
+        options.folder ? fmt::format("The results until then are kept in {}. ", options.folder->string())
+                       : "",
+        prepared.plan().precision == Precision::mixed ? " or method.precision = \"double\"" : "");
 }
 
 }  // namespace
 
 RunSummary run_case(const PreparedCase& prepared, Device& device, const RunOptions& options) {
     const Case& settings = prepared.settings();
-    RunSummary summary{.on_gpu = device.is_gpu(), .device_name = device.name(), .nodes = prepared.grid().nodes(), .steps = prepared.steps(),
-                       .step_ms = prepared.plan().step_ms, .device_bytes = prepared.device_bytes()};
+    RunSummary summary{.on_gpu = device.is_gpu(),
+                       .device_name = device.name(),
+                       .nodes = prepared.grid().nodes(),
+                       .steps = prepared.steps(),
+                       .step_ms = prepared.plan().step_ms,
+                       .device_bytes = prepared.device_bytes()};
     const Stopwatch compiling;
     const MonodomainKernels kernels(device, prepared.plan());
     summary.timing.compile_s = compiling.elapsed_s();
 
     Monodomain tissue(device, prepared.plan(), prepared.grid(), kernels);
-    ProbeTraces traces(device, tissue, kernels.tissue.gather, prepared.probe_slots(), settings.output.trace_every_ms, settings.end_ms);
+    ProbeTraces traces(device, tissue, kernels.tissue.gather, prepared.probe_slots(),
+                       settings.output.trace_every_ms, settings.end_ms);
     std::optional<ResultWriter> writer;
     if (options.folder) {
         check_output_folder(*options.folder, options.overwrite, settings.file);
@@ -136,13 +161,15 @@ RunSummary run_case(const PreparedCase& prepared, Device& device, const RunOptio
     summary.timing.setup_s = options.clock.elapsed_s() - summary.timing.compile_s;
 
     const Stopwatch solving;
-    const std::optional<Failure> failure = TimeLoop(prepared, tissue, traces, writer ? &*writer : nullptr).run(options.show_progress);
+    const std::optional<Failure> failure =
+        TimeLoop(prepared, tissue, traces, writer ? &*writer : nullptr).run(options.show_progress);
     summary.timing.solve_s = solving.elapsed_s();
 
     if (writer) {
-        const std::array<SlotField, 3> maps = {{{"activation_ms", tissue.beats().activation_ms().read_floats()},
-                                                {"apd90_ms", tissue.beats().apd90_ms().read_floats()},
-                                                {"V_mV", tissue.voltage_mV().read_floats()}}};
+        const std::array<SlotField, 3> maps = {
+            {{"activation_ms", tissue.beats().activation_ms().read_floats()},
+             {"apd90_ms", tissue.beats().apd90_ms().read_floats()},
+             {"V_mV", tissue.voltage_mV().read_floats()}}};
         writer->finish(tissue.time_ms(), maps);
     }
     if (failure) report_failure(*failure, prepared, options);

@@ -13,7 +13,8 @@ using Kind = Setting::Kind;
 
 [[noreturn]] void refuse(const Setting& setting, std::string_view wanted) {
     constexpr std::array kinds{"a table", "a list", "a text", "a number", "true or false"};
-    throw InputError(setting.place, "this is {}. Give {}.", kinds.at(static_cast<std::size_t>(setting.kind)), wanted);
+    throw InputError(setting.place, "this is {}. Give {}.", kinds.at(static_cast<std::size_t>(setting.kind)),
+                     wanted);
 }
 
 /// Whether a text is a number with a unit, or meant to be one, rather than an expression.
@@ -46,7 +47,9 @@ Section::Section(Setting& table, std::string_view keys) : table_(table) {
     }
 }
 
-std::string Section::full_key(const std::string& key) const { return place().key.empty() ? key : place().key + "." + key; }
+std::string Section::full_key(const std::string& key) const {
+    return place().key.empty() ? key : place().key + "." + key;
+}
 
 Setting* Section::find(const std::string& key) const {
     const auto found = table_.members.find(key);
@@ -55,7 +58,8 @@ Setting* Section::find(const std::string& key) const {
 
 Setting& Section::required(const std::string& key, std::string_view example) const {
     if (Setting* found = find(key)) return *found;
-    throw InputError({place().file, place().line, full_key(key)}, "this key is missing. Add it, as in {} = {}.", key, example);
+    throw InputError({place().file, place().line, full_key(key)},
+                     "this key is missing. Add it, as in {} = {}.", key, example);
 }
 
 Setting& Section::get(const std::string& key, Setting fallback) {
@@ -81,8 +85,10 @@ double as_number(const Setting& setting) {
 
 std::int64_t as_integer(const Setting& setting, std::int64_t lowest, std::int64_t highest) {
     const double value = as_number(setting);
-    if (value != std::floor(value) || value < static_cast<double>(lowest) || value > static_cast<double>(highest)) {
-        throw InputError(setting.place, "{} is not allowed. Give a whole number from {} to {}.", value, lowest, highest);
+    if (value != std::floor(value) || value < static_cast<double>(lowest) ||
+        value > static_cast<double>(highest)) {
+        throw InputError(setting.place, "{} is not allowed. Give a whole number from {} to {}.", value,
+                         lowest, highest);
     }
     return static_cast<std::int64_t>(value);
 }
@@ -90,27 +96,34 @@ std::int64_t as_integer(const Setting& setting, std::int64_t lowest, std::int64_
 int as_choice(const Setting& setting, const std::vector<std::string>& choices) {
     const auto found = std::ranges::find(choices, as_text(setting));
     if (found != choices.end()) return static_cast<int>(found - choices.begin());
-    throw InputError(setting.place, "\"{}\" is not available. {}", setting.text,
-                     suggestion(setting.text, choices, fmt::format("Choose from \"{}\".", join(choices, "\", \""))));
+    throw InputError(
+        setting.place, "\"{}\" is not available. {}", setting.text,
+        suggestion(setting.text, choices, fmt::format("Choose from \"{}\".", join(choices, "\", \""))));
 }
 
 std::span<const Setting> as_list(const Setting& setting, std::size_t fewest, std::size_t most) {
-    const std::span<const Setting> items = setting.kind == Kind::list ? std::span(setting.items) : std::span(&setting, 1);
+    const std::span<const Setting> items =
+        setting.kind == Kind::list ? std::span(setting.items) : std::span(&setting, 1);
     if (items.size() >= fewest && items.size() <= most) return items;
-    throw InputError(setting.place, "this has {} value{}. Give a list of {}.", items.size(), items.size() == 1 ? "" : "s",
+    throw InputError(setting.place, "this has {} value{}. Give a list of {}.", items.size(),
+                     items.size() == 1 ? "" : "s",
                      fewest == most ? fmt::format("{}", most) : fmt::format("{} to {}", fewest, most));
 }
 
 double as_quantity(const Setting& setting, std::string_view unit) {
-    if (setting.kind != Kind::text && setting.kind != Kind::number) refuse(setting, fmt::format("a value with its unit, as in \"1 {}\"", unit));
-    const double value = parse_quantity_in(setting.kind == Kind::text ? setting.text : fmt::format("{}", setting.number), unit, setting.place);
-    if (!std::isfinite(value)) throw InputError(setting.place, "\"{}\" is too large. Check its unit.", setting.text);
+    if (setting.kind != Kind::text && setting.kind != Kind::number)
+        refuse(setting, fmt::format("a value with its unit, as in \"1 {}\"", unit));
+    const double value = parse_quantity_in(
+        setting.kind == Kind::text ? setting.text : fmt::format("{}", setting.number), unit, setting.place);
+    if (!std::isfinite(value))
+        throw InputError(setting.place, "\"{}\" is too large. Check its unit.", setting.text);
     return value;
 }
 
 double as_positive(const Setting& setting, std::string_view unit) {
     const double value = as_quantity(setting, unit);
-    if (value <= 0) throw InputError(setting.place, "\"{}\" is not positive. Give a value above 0.", setting.text);
+    if (value <= 0)
+        throw InputError(setting.place, "\"{}\" is not positive. Give a value above 0.", setting.text);
     return value;
 }
 
@@ -131,22 +144,29 @@ DimensionedField as_field(const Setting& setting, FieldReader& reader) {
 Field as_condition(const Setting& setting, FieldReader& reader) {
     if (setting.kind == Kind::boolean) return {setting.number, setting.place};
     const DimensionedField value = reader.read(as_text(setting), setting.place);
-    if (!value.is_condition) throw InputError(setting.place, "this is a value, not a condition. Compare it, as in \"x < 1 [mm]\".");
+    if (!value.is_condition)
+        throw InputError(setting.place,
+                         "this is a value, not a condition. Compare it, as in \"x < 1 [mm]\".");
     return value.field;
 }
 
 Field in_unit(const DimensionedField& value, const Unit& wanted) {
     const std::string spelling = format_unit(wanted);
     if (!value.has_units && !wanted.is_dimensionless()) {
-        throw InputError(value.field.place(), "the value has no unit. Give one, as in \"1 {0}\", or in an expression \"1 [{0}]\".", spelling);
+        throw InputError(value.field.place(),
+                         "the value has no unit. Give one, as in \"1 {0}\", or in an expression \"1 [{0}]\".",
+                         spelling);
     }
     if (!value.unit.converts_to(wanted)) {
-        throw InputError(value.field.place(), "the value is {}, but must be {}. {}", describe_dimension(value.unit), describe_dimension(wanted),
-                         wanted.is_dimensionless() ? "Give a plain number." : fmt::format("Use a unit such as {}.", spelling));
+        throw InputError(value.field.place(), "the value is {}, but must be {}. {}",
+                         describe_dimension(value.unit), describe_dimension(wanted),
+                         wanted.is_dimensionless() ? "Give a plain number."
+                                                   : fmt::format("Use a unit such as {}.", spelling));
     }
     // A plain number for a scaled dimensionless variable is in that variable's own unit.
     if (!value.has_units) return value.field;
-    if (value.field.is_uniform()) return {convert(value.field.at(Point{}), value.unit, wanted), value.field.place()};
+    if (value.field.is_uniform())
+        return {convert(value.field.at(Point{}), value.unit, wanted), value.field.place()};
     return value.field.scaled(conversion_factor(value.unit, wanted), convert(0, value.unit, wanted));
 }
 

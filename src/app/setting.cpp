@@ -34,7 +34,8 @@ void read_value(const toml::node& node, Setting& into) {
     } else if (const toml::array* array = node.as_array()) {
         into.kind = Setting::Kind::list;
         for (const toml::node& item : *array) {
-            read_value(item, into.items.emplace_back(Setting{.place = into.place, .from_command_line = into.from_command_line}));
+            read_value(item, into.items.emplace_back(
+                                 Setting{.place = into.place, .from_command_line = into.from_command_line}));
         }
     } else if (node.is_string()) {
         into.kind = Setting::Kind::text;
@@ -44,8 +45,10 @@ void read_value(const toml::node& node, Setting& into) {
         into.number = node.as_boolean()->get() ? 1 : 0;
     } else {
         into.kind = Setting::Kind::number;
-        into.number = node.is_integer() ? static_cast<double>(node.as_integer()->get()) : node.value_or(std::nan(""));
-        if (!std::isfinite(into.number)) throw InputError(into.place, "this is no finite number. Give a number or a text in quotes.");
+        into.number =
+            node.is_integer() ? static_cast<double>(node.as_integer()->get()) : node.value_or(std::nan(""));
+        if (!std::isfinite(into.number))
+            throw InputError(into.place, "this is no finite number. Give a number or a text in quotes.");
     }
 }
 
@@ -55,12 +58,15 @@ void read_table(const toml::table& table, Setting& into, bool overriding) {
     for (const auto& [key, node] : table) {
         const int line = from_command_line ? 0 : static_cast<int>(key.source().begin.line);
         const bool is_leaf = !node.is_table() || (overriding && node.as_table()->is_inline());
-        const std::vector<std::string_view> names = holds_variables(into) ? split(key.str(), '.') : std::vector{key.str()};
-        if (names.size() > most_dots_in_a_key) throw InputError({into.place.file, line}, "a key has too many parts. Shorten it.");
+        const std::vector<std::string_view> names =
+            holds_variables(into) ? split(key.str(), '.') : std::vector{key.str()};
+        if (names.size() > most_dots_in_a_key)
+            throw InputError({into.place.file, line}, "a key has too many parts. Shorten it.");
         Setting* target = &into;
         for (const std::string_view& name : names) {
-            const Setting fresh{.place = {from_command_line ? "--set" : into.place.file, line, child_key(*target, name)},
-                                .from_command_line = from_command_line};
+            const Setting fresh{
+                .place = {from_command_line ? "--set" : into.place.file, line, child_key(*target, name)},
+                .from_command_line = from_command_line};
             const auto [entry, is_new] = target->members.try_emplace(std::string(name), fresh);
             target = &entry->second;
             const bool replaces = is_leaf && &name == &names.back();
@@ -83,7 +89,8 @@ void refuse_long_keys(std::string_view source, const std::string& file) {
     int line = 0;
     for (const std::string_view text : split(source, '\n')) {
         ++line;
-        if (std::ranges::count(text, '.') > 2000) throw InputError({file, line}, "the line is too long. Break it up.");
+        if (std::ranges::count(text, '.') > 2000)
+            throw InputError({file, line}, "the line is too long. Break it up.");
     }
 }
 
@@ -100,14 +107,16 @@ void write_value(const Setting& setting, const std::function<void(toml::node&&)>
             break;
         case Setting::Kind::list: {
             toml::array array;
-            for (const Setting& item : setting.items) write_value(item, [&](toml::node&& node) { array.push_back(std::move(node)); });
+            for (const Setting& item : setting.items)
+                write_value(item, [&](toml::node&& node) { array.push_back(std::move(node)); });
             put(std::move(array));
             break;
         }
         case Setting::Kind::table: {
             toml::table table;
             for (const auto& member : setting.members) {
-                write_value(member.second, [&](toml::node&& node) { table.insert(member.first, std::move(node)); });
+                write_value(member.second,
+                            [&](toml::node&& node) { table.insert(member.first, std::move(node)); });
             }
             put(std::move(table));
         }
@@ -124,7 +133,8 @@ Setting parse_settings(std::string_view toml, const std::string& file) {
     } catch (const toml::parse_error& error) {
         throw InputError({file, static_cast<int>(error.source().begin.line)},
                          "this is not valid TOML ({}). Values with units and expressions go in quotes, as in "
-                         "spacing = \"0.1 mm\".", error.description());
+                         "spacing = \"0.1 mm\".",
+                         error.description());
     }
     return root;
 }
@@ -149,7 +159,9 @@ void override_setting(Setting& root, const std::string& assignment) {
         quoted << toml::value(value);
         table = parsed(quoted.str());
     }
-    if (!table) throw InputError({"--set"}, "the value of {} is not UTF-8 text. Type it again.", assignment.substr(0, sign));
+    if (!table)
+        throw InputError({"--set"}, "the value of {} is not UTF-8 text. Type it again.",
+                         assignment.substr(0, sign));
     read_table(*table, root, true);
 }
 

@@ -23,7 +23,9 @@ struct Setting {
     static Setting of(std::string value) { return {.kind = Kind::text, .text = std::move(value)}; }
     static Setting of(double value) { return {.kind = Kind::number, .number = value}; }
     static Setting of_flag(bool value) { return {.kind = Kind::boolean, .number = value ? 1.0 : 0.0}; }
-    static Setting of(std::vector<Setting> values) { return {.kind = Kind::list, .items = std::move(values)}; }
+    static Setting of(std::vector<Setting> values) {
+        return {.kind = Kind::list, .items = std::move(values)};
+    }
 };
 
 Setting parse_settings(std::string_view toml, const std::string& file);

@@ -39,7 +39,9 @@ struct RunSummary {
     std::map<std::string, ProbeSummary> probes;
     std::vector<std::string> warnings;
 
-    [[nodiscard]] double node_steps_per_s() const { return static_cast<double>(nodes) * static_cast<double>(steps) / timing.solve_s; }
+    [[nodiscard]] double node_steps_per_s() const {
+        return static_cast<double>(nodes) * static_cast<double>(steps) / timing.solve_s;
+    }
 };
 
 std::string format_json(const RunSummary& summary);

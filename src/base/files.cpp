@@ -70,7 +70,9 @@ void OutputFile::flush() {
     if (std::fflush(file_) != 0) fail();
 }
 
-void OutputFile::fail() const { throw RunError("cannot write {}: {}.", path_.string(), std::strerror(errno)); }
+void OutputFile::fail() const {
+    throw RunError("cannot write {}: {}.", path_.string(), std::strerror(errno));
+}
 
 AtomicFile::AtomicFile(const fs::path& path) : AtomicFile(path, draft_name(path)) {}
 

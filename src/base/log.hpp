@@ -18,7 +18,9 @@ void show_status_line(std::string_view line);
 
 class Stopwatch {
 public:
-    [[nodiscard]] double elapsed_s() const { return std::chrono::duration<double>(Clock::now() - start_).count(); }
+    [[nodiscard]] double elapsed_s() const {
+        return std::chrono::duration<double>(Clock::now() - start_).count();
+    }
 
 private:
     using Clock = std::chrono::steady_clock;

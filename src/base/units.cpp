@@ -89,9 +89,17 @@ const NamedUnit* find_plain(std::string_view name) {
 
 /// Rewrites typeset signs (cm², S·m⁻¹, no-break spaces) in ASCII.
 std::string plain_signs(std::string_view text) {
-    constexpr std::array signs = std::to_array<std::pair<std::string_view, std::string_view>>(
-        {{"\u00B9", "1"}, {"\u00B2", "2"}, {"\u00B3", "3"}, {"\u2074", "4"}, {"\u207B", "-"},
-         {"\u2212", "-"}, {"\u00B7", "*"}, {"\u00A0", " "}, {"\u202F", " "}, {"**", "^"}});
+    constexpr std::array signs =
+        std::to_array<std::pair<std::string_view, std::string_view>>({{"\u00B9", "1"},
+                                                                      {"\u00B2", "2"},
+                                                                      {"\u00B3", "3"},
+                                                                      {"\u2074", "4"},
+                                                                      {"\u207B", "-"},
+                                                                      {"\u2212", "-"},
+                                                                      {"\u00B7", "*"},
+                                                                      {"\u00A0", " "},
+                                                                      {"\u202F", " "},
+                                                                      {"**", "^"}});
     std::string result(text);
     for (const auto& [typeset, plain] : signs) {
         for (std::size_t at = 0; (at = result.find(typeset, at)) != std::string::npos;) {
@@ -178,7 +186,8 @@ private:
         const std::string_view word = rest_.substr(0, length);
         rest_.remove_prefix(length);
         if (const std::optional<Unit> unit = find_unit(word)) return *unit;
-        throw InputError(place_, "\"{}\" is no known unit. Use SI symbols, such as mm, ms, mV, uF or mS.", word);
+        throw InputError(place_, "\"{}\" is no known unit. Use SI symbols, such as mm, ms, mV, uF or mS.",
+                         word);
     }
 
     std::string text_;
@@ -310,7 +319,8 @@ Quantity parse_quantity(std::string_view text, const Place& place) {
     std::string_view rest = trim(plain);
     const std::optional<double> value = take_number(rest);
     if (!value) {
-        throw InputError(place, "\"{}\" does not start with a finite number. Give a number and its unit.", text);
+        throw InputError(place, "\"{}\" does not start with a finite number. Give a number and its unit.",
+                         text);
     }
     if (rest.starts_with(',')) {
         throw InputError(place, "\"{}\" has a comma in its number. Write decimals with a point.", text);

@@ -21,7 +21,8 @@ using Fixed = std::vector<std::optional<double>>;
 Fixed fixed_inputs(const CellKind& kind) {
     const CellInputs& layout = kind.ode.inputs;
     Fixed fixed(layout.count());
-    for (int index = 0; index < layout.parameters; ++index) fixed[layout.parameter(index)] = kind.inputs[layout.parameter(index)];
+    for (int index = 0; index < layout.parameters; ++index)
+        fixed[layout.parameter(index)] = kind.inputs[layout.parameter(index)];
     for (const int index : kind.varying_parameters) fixed[layout.parameter(index)].reset();
     return fixed;
 }
@@ -40,7 +41,8 @@ Function prepare_rates(const CellKind& kind, const CompilerOptions& options) {
 
 Function with_step(const Function& function, const CellInputs& layout, double step_ms) {
     return rewrite(function, [&](Graph& graph, NodeId, const Node& node) {
-        return node.op == Op::input && node.input == layout.step() ? graph.constant(step_ms) : graph.add(node);
+        return node.op == Op::input && node.input == layout.step() ? graph.constant(step_ms)
+                                                                   : graph.add(node);
     });
 }
 
@@ -68,13 +70,14 @@ void hoist_uniforms(CellProgram& program, Fixed& fixed, const std::vector<double
 }  // namespace
 
 const std::vector<std::string>& pass_names() {
-    static const std::vector<std::string> names = {"constants", "subexpressions", "singularities", "slow-states", "divisions", "tables"};
+    static const std::vector<std::string> names = {"constants",   "subexpressions", "singularities",
+                                                   "slow-states", "divisions",      "tables"};
     return names;
 }
 
 std::vector<double> CellProgram::words_from(std::span<const double> values) const {
     std::vector<double> result(values.begin(), values.begin() + inputs.states);
-    for (const int state : slow_states) {
+    for (const int state : slow_states.compensated) {
         result[state] = static_cast<float>(values[state]);
         result.push_back(values[state] - result[state]);
     }
@@ -82,10 +85,11 @@ std::vector<double> CellProgram::words_from(std::span<const double> values) cons
     return result;
 }
 
-std::vector<double> CellProgram::inputs_from(std::span<const double> words, std::vector<double> values, double time_ms) const {
+std::vector<double> CellProgram::inputs_from(std::span<const double> words, std::vector<double> values,
+                                             double time_ms) const {
     std::copy_n(words.begin(), inputs.states, values.begin());
     std::size_t next = inputs.states;
-    for (const int state : slow_states) values[state] += words[next++];
+    for (const int state : slow_states.compensated) values[state] += words[next++];
     for (const int index : varying_parameters) values[inputs.parameter(index)] = words[next++];
     values[inputs.time()] = time_ms;
     return values;
@@ -93,7 +97,8 @@ std::vector<double> CellProgram::inputs_from(std::span<const double> words, std:
 
 CellAnalysis analyse_cell(const CellKind& kind, const CompilerOptions& options) {
     if (kind.ode.inputs.states > most_states) {
-        throw InputError({kind.ode.source}, "the model has {} states, and the limit is {}. Use a smaller one.",
+        throw InputError({kind.ode.source},
+                         "the model has {} states, and the limit is {}. Use a smaller one.",
                          kind.ode.inputs.states, most_states);
     }
     CellAnalysis analysis{.rates = prepare_rates(kind, options)};
@@ -101,21 +106,29 @@ CellAnalysis analyse_cell(const CellKind& kind, const CompilerOptions& options) 
     const Function repaired = prepare_rates(kind, {});
     analysis.survey = survey_beat(repaired, kind.ode.inputs, kind.inputs);
     for (const std::vector<double>& inputs : kind.extreme_inputs) {
-        std::ranges::move(survey_beat(repaired, kind.ode.inputs, inputs).samples, std::back_inserter(analysis.survey.samples));
+        std::ranges::move(survey_beat(repaired, kind.ode.inputs, inputs).samples,
+                          std::back_inserter(analysis.survey.samples));
     }
     return analysis;
 }
 
-CellProgram compile_cell(const CellKind& kind, const CellAnalysis& analysis, double step_ms, const CompilerOptions& options) {
-    CellProgram program{.inputs = kind.ode.inputs, .precision = options.precision, .varying_parameters = kind.varying_parameters};
-    const double substeps = std::ceil(step_ms / stable_step_ms(analysis.structure, analysis.survey, options.scheme));
+CellProgram compile_cell(const CellKind& kind, const CellAnalysis& analysis, double step_ms,
+                         const CompilerOptions& options) {
+    CellProgram program{.inputs = kind.ode.inputs,
+                        .precision = options.precision,
+                        .varying_parameters = kind.varying_parameters};
+    const double substeps =
+        std::ceil(step_ms / stable_step_ms(analysis.structure, analysis.survey, options.scheme));
     if (substeps > most_substeps) {
-        throw InputError({kind.ode.source}, "the model needs {:.3g} sub-steps in each step of {} ms to be stable. Lower "
-                         "time.step, or leave method.reaction at \"auto\".", substeps, step_ms);
+        throw InputError({kind.ode.source},
+                         "the model needs {:.3g} sub-steps in each step of {} ms to be stable. Lower "
+                         "time.step, or leave method.reaction at \"auto\".",
+                         substeps, step_ms);
     }
     program.substeps = std::max(1, static_cast<int>(substeps));
     program.substep_ms = step_ms / program.substeps;
-    program.updates = plan_updates(analysis.structure, analysis.survey, options.scheme, program.substep_ms, !kind.initial_states_vary);
+    program.updates = plan_updates(analysis.structure, analysis.survey, options.scheme, program.substep_ms,
+                                   !kind.initial_states_vary);
     const bool is_mixed = options.precision == Precision::mixed;
     if (is_mixed && options.runs(Pass::slow_states)) {
         program.slow_states = find_slow_states(program.updates, analysis.survey, program.substep_ms);

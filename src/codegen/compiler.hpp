@@ -49,7 +49,7 @@ CellAnalysis analyse_cell(const CellKind& kind, const CompilerOptions& options);
 
 /// One time step of a cell, ready to print.
 ///
-/// A cell is a list of words: its states, the remainders of its slow states, and its varying
+/// A cell is a list of words: its states, the remainders of its compensated states, and its varying
 /// parameters. The inputs of `increments` are those of CellInputs, the uniforms, and the columns.
 struct CellProgram {
     CellInputs inputs;
@@ -57,7 +57,7 @@ struct CellProgram {
     double substep_ms = 0;
     int substeps = 1;
     std::vector<StateUpdate> updates;
-    std::vector<int> slow_states;
+    SlowStates slow_states;
     std::vector<int> varying_parameters;
 
     Function increments;           ///< of the states over one sub-step
@@ -67,16 +67,20 @@ struct CellProgram {
 
     [[nodiscard]] int first_uniform() const { return inputs.count(); }
     [[nodiscard]] int first_column() const { return first_uniform() + static_cast<int>(uniforms.size()); }
-    [[nodiscard]] int changing_words() const { return inputs.states + static_cast<int>(slow_states.size()); }
+    [[nodiscard]] int changing_words() const {
+        return inputs.states + static_cast<int>(slow_states.compensated.size());
+    }
     [[nodiscard]] int words() const { return changing_words() + static_cast<int>(varying_parameters.size()); }
 
     /// A cell's words, from its values in the order of CellInputs.
     [[nodiscard]] std::vector<double> words_from(std::span<const double> values) const;
     /// The reverse; `values` gives what the words do not hold.
-    [[nodiscard]] std::vector<double> inputs_from(std::span<const double> words, std::vector<double> values, double time_ms) const;
+    [[nodiscard]] std::vector<double> inputs_from(std::span<const double> words, std::vector<double> values,
+                                                  double time_ms) const;
 };
 
 /// Splits `step_ms` into as many sub-steps as stability needs, and runs the passes.
-CellProgram compile_cell(const CellKind& kind, const CellAnalysis& analysis, double step_ms, const CompilerOptions& options);
+CellProgram compile_cell(const CellKind& kind, const CellAnalysis& analysis, double step_ms,
+                         const CompilerOptions& options);
 
 }  // namespace tecido

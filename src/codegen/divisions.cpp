@@ -25,8 +25,9 @@ std::vector<bool> find_unbounded(const Graph& graph) {
     std::vector<bool> unbounded(graph.size());
     for (NodeId id = 0; id < graph.size(); ++id) {
         const Node& node = graph[id];
-        unbounded[id] = node.op == Op::exp || node.op == Op::expm1 || node.op == Op::exprel || node.op == Op::pow ||
-                        std::ranges::any_of(node.operands(), [&](NodeId operand) { return unbounded[operand]; });
+        unbounded[id] =
+            node.op == Op::exp || node.op == Op::expm1 || node.op == Op::exprel || node.op == Op::pow ||
+            std::ranges::any_of(node.operands(), [&](NodeId operand) { return unbounded[operand]; });
     }
     return unbounded;
 }
@@ -46,7 +47,8 @@ Function flatten_fractions(const Function& function) {
         if (below.op() == Op::divide) return above * below.arg(1) / below.arg(0);
         const NodeId sum = before[old].args[1];
         if (below.op() == Op::add && below.arg(0).op() == Op::divide && below.arg(1).is_constant() &&
-            before[sum].op == Op::add && uses[sum] == 1 && uses[before[sum].args[0]] == 1 && !unbounded[sum]) {
+            before[sum].op == Op::add && uses[sum] == 1 && uses[before[sum].args[0]] == 1 &&
+            !unbounded[sum]) {
             const Expr inner = below.arg(0);
             return above * inner.arg(1) / (inner.arg(0) + below.arg(1) * inner.arg(1));
         }
@@ -109,7 +111,8 @@ Function gather_factors(const Function& function, const std::vector<bool>& gathe
                 product.gathered.multiply(products.at(operand).gathered, inverted);
                 product.rest.multiply(products.at(operand).rest, inverted);
             } else {
-                (gathered[operand] ? product.gathered : product.rest).multiply({graph.at(node.args[position])}, inverted);
+                (gathered[operand] ? product.gathered : product.rest)
+                    .multiply({graph.at(node.args[position])}, inverted);
             }
         }
         // The other factors keep their order, since a product of denominators might overflow.

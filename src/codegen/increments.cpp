@@ -15,7 +15,8 @@ using SparseRow = std::map<int, Expr>;
 /// The unknown whose elimination fills in the fewest entries (Markowitz's rule).
 int cheapest_pivot(const std::vector<SparseRow>& rows, const std::vector<int>& remaining) {
     return std::ranges::min(remaining, {}, [&](int pivot) {
-        const auto in_column = std::ranges::count_if(remaining, [&](int row) { return rows[row].contains(pivot); });
+        const auto in_column =
+            std::ranges::count_if(remaining, [&](int row) { return rows[row].contains(pivot); });
         return (in_column - 1) * (std::ssize(rows[pivot]) - 1);
     });
 }
@@ -35,7 +36,8 @@ std::vector<Expr> solve(std::vector<SparseRow> rows, std::vector<Expr> right) {
             const Expr multiple = rows[row].extract(pivot).mapped() * inverse;
             for (const auto& [column, entry] : rows[pivot]) {
                 const auto old = rows[row].find(column);
-                rows[row].insert_or_assign(column, old == rows[row].end() ? -(multiple * entry) : old->second - multiple * entry);
+                rows[row].insert_or_assign(
+                    column, old == rows[row].end() ? -(multiple * entry) : old->second - multiple * entry);
             }
             right[row] = right[row] - multiple * right[pivot];
         }
@@ -49,7 +51,8 @@ std::vector<Expr> solve(std::vector<SparseRow> rows, std::vector<Expr> right) {
 }
 
 /// Solves (I - step J) change = step f. This keeps every linear invariant of the group.
-std::vector<Expr> implicit_changes(Graph& graph, std::span<const NodeId> rates, const std::vector<int>& states, Expr step) {
+std::vector<Expr> implicit_changes(Graph& graph, std::span<const NodeId> rates,
+                                   const std::vector<int>& states, Expr step) {
     std::vector<SparseRow> rows(states.size());
     std::vector<Expr> right;
     for (int column = 0; column < std::ssize(states); ++column) {
@@ -92,12 +95,14 @@ std::vector<Expr> changes(Graph& graph, std::span<const NodeId> rates, const Sta
 void hold_total(Graph& graph, const StateUpdate& update, std::vector<Expr>& change) {
     Expr shortfall = graph.constant(*update.total);
     for (const int state : update.states) shortfall = shortfall - graph.input(state);
-    for (std::size_t at = 0; at < change.size(); ++at) change[at] = change[at] + graph.input(update.states[at]) * shortfall;
+    for (std::size_t at = 0; at < change.size(); ++at)
+        change[at] = change[at] + graph.input(update.states[at]) * shortfall;
 }
 
 }  // namespace
 
-Function build_increments(const Function& rates, const CellInputs& layout, const std::vector<StateUpdate>& updates) {
+Function build_increments(const Function& rates, const CellInputs& layout,
+                          const std::vector<StateUpdate>& updates) {
     Graph graph = rates.graph;
     const Expr step = graph.input(layout.step());
     std::vector<NodeId> increments(layout.states);
@@ -121,13 +126,16 @@ Function build_increments(const Function& rates, const CellInputs& layout, const
         std::vector<NodeId> roots;
         roots.reserve(states.size());
         for (const int state : states) roots.push_back(increments[state]);
-        const std::vector<NodeId> copies = copy_nodes(graph, roots, result.graph, [&](Graph& into, NodeId, const Node& node) {
-            return node.op == Op::input && advanced.contains(node.input) ? advanced.at(node.input) : into.add(node);
-        });
+        const std::vector<NodeId> copies =
+            copy_nodes(graph, roots, result.graph, [&](Graph& into, NodeId, const Node& node) {
+                return node.op == Op::input && advanced.contains(node.input) ? advanced.at(node.input)
+                                                                             : into.add(node);
+            });
         for (std::size_t at = 0; at < states.size(); ++at) result.outputs[states[at]] = copies[at];
     };
     copy_increments(leading);
-    for (const int state : leading) advanced.emplace(state, result.graph.input(state) + result.graph.at(result.outputs[state]));
+    for (const int state : leading)
+        advanced.emplace(state, result.graph.input(state) + result.graph.at(result.outputs[state]));
     copy_increments(following);
     return result;
 }

@@ -12,11 +12,16 @@ namespace {
 using Method = StateUpdate::Method;
 
 // Bounds on step times relaxation rate.
-constexpr double stable_below = 0.9;   ///< forward Euler does not overshoot below 1
-constexpr double stiff_above = 0.5;    ///< leaves room for states that the survey did not visit
-constexpr double coupled_above = 0.05; ///< a stiff state's partners lag noticeably above this
+constexpr double stable_below = 0.9;    ///< forward Euler does not overshoot below 1
+constexpr double stiff_above = 0.5;     ///< leaves room for states that the survey did not visit
+constexpr double coupled_above = 0.05;  ///< a stiff state's partners lag noticeably above this
 
-bool contains(const std::vector<int>& states, int state) { return std::ranges::find(states, state) != states.end(); }
+/// A state that relaxes faster than this forgets its rounding errors within a few beats.
+constexpr double weakest_pull_per_ms = 1e-3;
+
+bool contains(const std::vector<int>& states, int state) {
+    return std::ranges::find(states, state) != states.end();
+}
 
 std::optional<double> conserved_total(const std::vector<int>& chain, const Survey& survey) {
     if (survey.samples.empty()) return std::nullopt;
@@ -25,7 +30,8 @@ std::optional<double> conserved_total(const std::vector<int>& chain, const Surve
         double turnover = 0;
         for (const int state : chain) {
             net += sample.rates[state];
-            turnover += std::abs(sample.rates[state]) + std::abs(sample.relaxation[state] * sample.inputs[state]);
+            turnover +=
+                std::abs(sample.rates[state]) + std::abs(sample.relaxation[state] * sample.inputs[state]);
         }
         if (std::abs(net) > 1e-11 * turnover) return std::nullopt;
     }
@@ -34,7 +40,8 @@ std::optional<double> conserved_total(const std::vector<int>& chain, const Surve
     return std::abs(total - 1) < 1e-3 ? std::optional(total) : std::nullopt;
 }
 
-std::vector<StateUpdate> plan_automatic(const Structure& structure, const Survey& survey, double step_ms, bool hold_totals) {
+std::vector<StateUpdate> plan_automatic(const Structure& structure, const Survey& survey, double step_ms,
+                                        bool hold_totals) {
     std::vector<StateUpdate> updates;
     std::set<int> planned = {CellInputs::voltage};
     const auto add = [&](const StateUpdate& update) {
@@ -50,7 +57,8 @@ std::vector<StateUpdate> plan_automatic(const Structure& structure, const Survey
     }
     std::vector<int> quick;
     for (int state = 0; state < std::ssize(structure.needs); ++state) {
-        if (!planned.contains(state) && survey.stiffness(state) * step_ms > coupled_above) quick.push_back(state);
+        if (!planned.contains(state) && survey.stiffness(state) * step_ms > coupled_above)
+            quick.push_back(state);
     }
     for (const std::vector<int>& group : structure.coupled_groups(quick)) {
         const auto is_stiff = [&](int state) { return survey.stiffness(state) * step_ms > stiff_above; };
@@ -76,38 +84,42 @@ double stable_step_ms(const Structure& structure, const Survey& survey, Scheme s
     return stiffness > 0 ? stable_below / stiffness : std::numeric_limits<double>::infinity();
 }
 
-std::vector<StateUpdate> plan_updates(const Structure& structure, const Survey& survey, Scheme scheme, double step_ms,
-                                      bool hold_totals) {
+std::vector<StateUpdate> plan_updates(const Structure& structure, const Survey& survey, Scheme scheme,
+                                      double step_ms, bool hold_totals) {
     std::vector<StateUpdate> updates;
     if (scheme == Scheme::automatic) updates = plan_automatic(structure, survey, step_ms, hold_totals);
     for (int state = 0; state < std::ssize(structure.needs); ++state) {
-        if (std::ranges::any_of(updates, [&](const StateUpdate& update) { return contains(update.states, state); })) continue;
+        if (std::ranges::any_of(updates,
+                                [&](const StateUpdate& update) { return contains(update.states, state); }))
+            continue;
         const bool is_gate = scheme != Scheme::euler && contains(structure.gates, state);
         updates.push_back({is_gate ? Method::gate : Method::euler, {state}});
     }
     return updates;
 }
 
-std::vector<int> find_slow_states(const std::vector<StateUpdate>& updates, const Survey& survey, double step_ms) {
-    constexpr double rounding = std::numeric_limits<float>::epsilon() / 2;
-    // The share of a state, or of its motion, that rounding may take at worst.
-    constexpr double tolerance = 5e-3;
-    std::vector<int> slow;
+SlowStates find_slow_states(const std::vector<StateUpdate>& updates, const Survey& survey, double step_ms) {
+    constexpr double last_digit = std::numeric_limits<float>::epsilon();
+    SlowStates slow;
     for (const StateUpdate& update : updates) {
         for (const int state : update.states) {
-            if (state == CellInputs::voltage) continue;
-            // A state that relaxes by itself stalls short of its target; any other one drifts.
-            const double stalled_share = survey.mean([&](const CellSample& sample) {
-                const double pull = std::abs(sample.relaxation[state]) * step_ms;
-                return pull > 0 && pull * tolerance < rounding / 2 ? 1 : 0;
+            const double size =
+                survey.mean([&](const CellSample& sample) { return std::abs(sample.inputs[state]); });
+            const double speed =
+                survey.mean([&](const CellSample& sample) { return std::abs(sample.rates[state]); });
+            const double pull =
+                survey.mean([&](const CellSample& sample) { return std::abs(sample.relaxation[state]); });
+            // A state that relaxes slowly stalls short of its target, by the last digit over its pull in a
+            // step.
+            const bool stalls = std::ranges::any_of(survey.samples, [&](const CellSample& sample) {
+                return std::abs(sample.relaxation[state]) * step_ms < 1e4 * last_digit;
             });
-            const double size = survey.mean([&](const CellSample& sample) { return std::abs(sample.inputs[state]); });
-            const double speed = survey.mean([&](const CellSample& sample) { return std::abs(sample.rates[state]); });
-            const bool drifts = speed * step_ms * tolerance < rounding * size;
-            if (update.leads ? stalled_share > 0.25 : drifts) slow.push_back(state);
+            const bool drifts =
+                speed * step_ms < 4 * last_digit * size && pull < weakest_pull_per_ms && !update.leads;
+            if (state == CellInputs::voltage || (!stalls && !drifts)) continue;
+            (drifts ? slow.compensated : slow.dithered).push_back(state);
         }
     }
-    std::ranges::sort(slow);
     return slow;
 }
 

@@ -36,10 +36,17 @@ struct StateUpdate {
 double stable_step_ms(const Structure& structure, const Survey& survey, Scheme scheme);
 
 /// One update for each state or group. `hold_totals` is false if cells may differ in a chain's sum.
-std::vector<StateUpdate> plan_updates(const Structure& structure, const Survey& survey, Scheme scheme, double step_ms,
-                                      bool hold_totals);
+std::vector<StateUpdate> plan_updates(const Structure& structure, const Survey& survey, Scheme scheme,
+                                      double step_ms, bool hold_totals);
 
-/// The states whose increments are so small that single precision would lose them.
-std::vector<int> find_slow_states(const std::vector<StateUpdate>& updates, const Survey& survey, double step_ms);
+/// The states whose increments are so small that plain single precision would lose part of them.
+struct SlowStates {
+    /// Increments of about one last digit or less, with nothing to pull the state back: two floats.
+    std::vector<int> compensated;
+    /// Milder cases, for which rounding without bias is enough.
+    std::vector<int> dithered;
+};
+
+SlowStates find_slow_states(const std::vector<StateUpdate>& updates, const Survey& survey, double step_ms);
 
 }  // namespace tecido

@@ -51,7 +51,8 @@ struct Line {
 };
 
 std::optional<Line> combine(Op op, const Line& a, const Line& b, const Line& c) {
-    if (a.slope == 0 && b.slope == 0 && c.slope == 0) return Line{0, apply(op, a.intercept, b.intercept, c.intercept)};
+    if (a.slope == 0 && b.slope == 0 && c.slope == 0)
+        return Line{0, apply(op, a.intercept, b.intercept, c.intercept)};
     switch (op) {
         case Op::negate: return Line{-a.slope, -a.intercept};
         case Op::add: return Line{a.slope + b.slope, a.intercept + b.intercept};
@@ -67,7 +68,8 @@ std::optional<Line> combine(Op op, const Line& a, const Line& b, const Line& c) 
 }
 
 /// The nodes that are straight lines in the voltage.
-std::vector<std::optional<Line>> find_lines(const Graph& graph, std::span<const std::optional<double>> fixed) {
+std::vector<std::optional<Line>> find_lines(const Graph& graph,
+                                            std::span<const std::optional<double>> fixed) {
     std::vector<std::optional<Line>> lines(graph.size());
     for (NodeId id = 0; id < graph.size(); ++id) {
         const Node& node = graph[id];
@@ -76,8 +78,11 @@ std::vector<std::optional<Line>> find_lines(const Graph& graph, std::span<const 
         } else if (node.op == Op::input) {
             if (node.input == CellInputs::voltage) lines[id] = Line{1, 0};
             if (node.input < std::ssize(fixed) && fixed[node.input]) lines[id] = Line{0, *fixed[node.input]};
-        } else if (std::ranges::all_of(node.operands(), [&](NodeId operand) { return lines[operand].has_value(); })) {
-            const auto of = [&](int position) { return position < arity(node.op) ? *lines[node.args[position]] : Line{}; };
+        } else if (std::ranges::all_of(node.operands(),
+                                       [&](NodeId operand) { return lines[operand].has_value(); })) {
+            const auto of = [&](int position) {
+                return position < arity(node.op) ? *lines[node.args[position]] : Line{};
+            };
             lines[id] = combine(node.op, of(0), of(1), of(2));
         }
     }
@@ -125,7 +130,8 @@ private:
             collect(node.args[0], in_exponent);
         } else if (node.op == Op::expm1 || node.op == Op::tanh) {
             collect(node.args[0], true);
-        } else if (node.op == Op::subtract && graph_[node.args[0]].op == Op::expm1 && graph_[node.args[1]].op == Op::expm1) {
+        } else if (node.op == Op::subtract && graph_[node.args[0]].op == Op::expm1 &&
+                   graph_[node.args[1]].op == Op::expm1) {
             collect(graph_[node.args[0]].args[0], true);  // sinh
         } else if (in_exponent && (node.op == Op::add || node.op == Op::subtract)) {
             sums_.insert(id);
@@ -144,7 +150,8 @@ private:
 Function repair_singularities(const Function& function, std::span<const std::optional<double>> fixed) {
     const Function accurate = rewrite(function, introduce_expm1);
     const Zeros zeros(accurate, fixed);
-    const std::vector<bool> uses_parameter = nodes_using(accurate.graph, [](int input) { return input != CellInputs::voltage; });
+    const std::vector<bool> uses_parameter =
+        nodes_using(accurate.graph, [](int input) { return input != CellInputs::voltage; });
     std::map<double, Expr> distances;
     return rewrite(accurate, [&](Graph& graph, NodeId old, const Node& node) {
         if (zeros.is_vanishing_sum(old)) return make(Op::nonzero, graph.add(node));
@@ -154,7 +161,8 @@ Function repair_singularities(const Function& function, std::span<const std::opt
         auto distance = distances.find(root);
         if (distance == distances.end()) {
             // Where a parameter moves the root, its own expression serves, so that its value stays data.
-            const Expr exact = uses_parameter[old] ? graph.add(node) * (1 / line->slope) : graph.input(CellInputs::voltage) + -root;
+            const Expr exact = uses_parameter[old] ? graph.add(node) * (1 / line->slope)
+                                                   : graph.input(CellInputs::voltage) + -root;
             distance = distances.emplace(root, make(Op::nonzero, exact)).first;
         }
         return distance->second * line->slope;
@@ -167,15 +175,18 @@ Function forgive_rounding(const Function& function) {
     for (NodeId id = 0; id < function.graph.size(); ++id) {
         const Node& node = function.graph[id];
         const bool keeps_sign = node.op == Op::add || node.op == Op::multiply || node.op == Op::divide;
-        positive[id] = (node.op == Op::constant && node.value >= 0) || node.op == Op::exp || node.op == Op::abs ||
-                       (keeps_sign && positive[node.args[0]] && positive[node.args[1]]);
+        positive[id] = (node.op == Op::constant && node.value >= 0) || node.op == Op::exp ||
+                       node.op == Op::abs || (keeps_sign && positive[node.args[0]] && positive[node.args[1]]);
     }
     return rewrite(function, [&](Graph& graph, NodeId old, Node node) {
         const bool whole_power = node.op == Op::pow && graph[node.args[1]].op == Op::constant &&
                                  graph[node.args[1]].value == std::floor(graph[node.args[1]].value);
-        if ((node.op == Op::sqrt || node.op == Op::pow) && !whole_power && !positive[function.graph[old].args[0]]) {
+        if ((node.op == Op::sqrt || node.op == Op::pow) && !whole_power &&
+            !positive[function.graph[old].args[0]]) {
             const Expr base = graph.at(node.args[0]);
-            node.args[0] = select(make(Op::less, base.number(-1e-6), base), make(Op::max, base, base.number(0)), base).id;
+            node.args[0] =
+                select(make(Op::less, base.number(-1e-6), base), make(Op::max, base, base.number(0)), base)
+                    .id;
         }
         return graph.add(node);
     });

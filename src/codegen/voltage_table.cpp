@@ -20,8 +20,8 @@ using Fixed = std::span<const std::optional<double>>;
 
 /// Places within a row: the two Chebyshev points that fix its line, then the three where the error
 /// of that line is greatest.
-constexpr std::array<double, 5> sample_points = {0.5 - std::numbers::sqrt2 / 4, 0.5 + std::numbers::sqrt2 / 4, 1e-7, 0.5,
-                                                 1 - 1e-7};
+constexpr std::array<double, 5> sample_points = {0.5 - std::numbers::sqrt2 / 4, 0.5 + std::numbers::sqrt2 / 4,
+                                                 1e-7, 0.5, 1 - 1e-7};
 constexpr int samples_per_row = sample_points.size();
 
 std::vector<bool> depends_on_voltage_alone(const Graph& graph, Fixed fixed) {
@@ -35,7 +35,8 @@ std::vector<bool> depends_on_voltage_alone(const Graph& graph, Fixed fixed) {
 /// Which nodes cost more to compute than to look up.
 std::vector<bool> find_costly(const Graph& graph) {
     constexpr int cost_of_lookup = 8;
-    const std::vector<bool> varies = nodes_using(graph, [](int input) { return input == CellInputs::voltage; });
+    const std::vector<bool> varies =
+        nodes_using(graph, [](int input) { return input == CellInputs::voltage; });
     std::vector<int> cost(graph.size());
     std::vector<bool> costly(graph.size());
     for (NodeId id = 0; id < graph.size(); ++id) {
@@ -68,8 +69,9 @@ VoltageTable::Column fit(const std::vector<double>& samples) {
             const double error = std::abs(column.values.back() + slope * sample_points[at] - f[at]);
             // Beside a zero no line is accurate in proportion, and a quotient may depend on that.
             const bool usable = std::isfinite(error) && std::abs(f[at]) < 1e30 && f[at] * f[2] >= 0;
-            column.worst_error = std::max(column.worst_error, usable ? error / std::max(std::abs(f[at]), negligible)
-                                                                    : std::numeric_limits<double>::infinity());
+            column.worst_error =
+                std::max(column.worst_error, usable ? error / std::max(std::abs(f[at]), negligible)
+                                                    : std::numeric_limits<double>::infinity());
         }
     }
     return column;
@@ -81,12 +83,14 @@ std::vector<VoltageTable::Column> fit_columns(const Function& formulas, Fixed fi
     std::vector<std::vector<double>> samples(formulas.outputs.size(), std::vector<double>(count));
     parallel_ranges(count, count / 8, [&](std::int64_t begin, std::int64_t end) {
         Interpreter interpreter(formulas, static_cast<int>(fixed.size()), batch);
-        for (int input = 0; input < std::ssize(fixed); ++input) std::ranges::fill(interpreter.input(input), fixed[input].value_or(0));
+        for (int input = 0; input < std::ssize(fixed); ++input)
+            std::ranges::fill(interpreter.input(input), fixed[input].value_or(0));
         for (std::int64_t first = begin; first < end; first += batch) {
             for (int lane = 0; lane < batch; ++lane) {
                 const std::int64_t row = (first + lane) / samples_per_row;
                 const double position = row + sample_points[(first + lane) % samples_per_row];
-                interpreter.input(CellInputs::voltage)[lane] = position / VoltageTable::rows_per_mV - VoltageTable::reach_mV;
+                interpreter.input(CellInputs::voltage)[lane] =
+                    position / VoltageTable::rows_per_mV - VoltageTable::reach_mV;
             }
             interpreter.run();
             for (int column = 0; column < std::ssize(samples); ++column) {
@@ -108,7 +112,9 @@ double VoltageTable::look_up(int column, double voltage_mV) const {
     return columns[column].values.at(row) + (position - std::floor(position)) * columns[column].slopes[row];
 }
 
-int VoltageTable::padded_columns(int group) const { return (static_cast<int>(columns.size()) + group - 1) / group * group; }
+int VoltageTable::padded_columns(int group) const {
+    return (static_cast<int>(columns.size()) + group - 1) / group * group;
+}
 
 std::vector<double> VoltageTable::interleave(int group) const {
     const std::size_t row_size = std::size_t{2} * padded_columns(group);
@@ -124,7 +130,8 @@ std::vector<double> VoltageTable::interleave(int group) const {
 }
 
 TabulatedFunction tabulate(const Function& original, Fixed fixed, int first_input) {
-    const Function function = share_subexpressions(gather_factors(original, depends_on_voltage_alone(original.graph, fixed)));
+    const Function function =
+        share_subexpressions(gather_factors(original, depends_on_voltage_alone(original.graph, fixed)));
     std::vector<bool> removable = depends_on_voltage_alone(function.graph, fixed);
     const std::vector<bool> costly = find_costly(function.graph);
     for (NodeId id = 0; id < function.graph.size(); ++id) removable[id] = removable[id] && costly[id];
@@ -145,7 +152,8 @@ TabulatedFunction tabulate(const Function& original, Fixed fixed, int first_inpu
         }
     }
     TabulatedFunction result{split_off(function, removable, first_input)};
-    for (const NodeId id : largest_removable(function, removable)) result.table.columns.push_back(std::move(accepted.at(id)));
+    for (const NodeId id : largest_removable(function, removable))
+        result.table.columns.push_back(std::move(accepted.at(id)));
     return result;
 }
 

@@ -41,6 +41,7 @@ struct TabulatedFunction {
 
 /// Moves the costly subexpressions that depend on the voltage and on `fixed` inputs alone into a
 /// table, whose columns become the inputs from `first_input` on.
-TabulatedFunction tabulate(const Function& original, std::span<const std::optional<double>> fixed, int first_input);
+TabulatedFunction tabulate(const Function& original, std::span<const std::optional<double>> fixed,
+                           int first_input);
 
 }  // namespace tecido

@@ -43,7 +43,8 @@ public:
     [[nodiscard]] double free_bytes() const override { return available_host_bytes(); }
 
     [[nodiscard]] VectorShape shape(Precision precision) const override {
-        const int lanes = can_compile() ? vector_bytes_ / static_cast<int>(scalar_bytes(precision)) : kernel::lanes;
+        const int lanes =
+            can_compile() ? vector_bytes_ / static_cast<int>(scalar_bytes(precision)) : kernel::lanes;
         return {lanes, lanes, lanes};
     }
 
@@ -81,7 +82,9 @@ private:
 
 }  // namespace
 
-std::unique_ptr<Device> make_cpu_device(const CpuOptions& options) { return std::make_unique<CpuDevice>(options); }
+std::unique_ptr<Device> make_cpu_device(const CpuOptions& options) {
+    return std::make_unique<CpuDevice>(options);
+}
 
 Kernel make_host_kernel(std::function<void(const void*, int, int)> work) {
     return [work = std::move(work)](const void* arguments, const Launch& launch) {

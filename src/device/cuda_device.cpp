@@ -74,7 +74,8 @@ public:
         bytes = std::max<std::size_t>(bytes, 1);
         void* memory = nullptr;
         driver().allocate(&memory, bytes);
-        Buffer buffer(static_cast<std::byte*>(memory), [](std::byte* start) { driver().release.ignoring_failure(start); });
+        Buffer buffer(static_cast<std::byte*>(memory),
+                      [](std::byte* start) { driver().release.ignoring_failure(start); });
         driver().fill(memory, 0, bytes);
         return buffer;
     }
@@ -120,7 +121,8 @@ private:
         std::array<const void*, 3> parameters = {arguments, &launch.items, &backwards};
         const CudaDriver::LaunchAttribute overlap{CudaDriver::programmatic_stream_serialization, {1}};
         const unsigned blocks = (launch.items - 1) / gpu_block_threads + 1;
-        const CudaDriver::LaunchConfig config{{blocks, 1, 1}, {gpu_block_threads, 1, 1}, 0, nullptr, &overlap, overlaps ? 1U : 0U};
+        const CudaDriver::LaunchConfig config{{blocks, 1, 1}, {gpu_block_threads, 1, 1}, 0, nullptr,
+                                              &overlap,       overlaps ? 1U : 0U};
         driver().launch(&config, function, parameters.data(), nullptr);
     }
 

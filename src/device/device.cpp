@@ -20,7 +20,8 @@ std::unique_ptr<Device> open_device(DeviceChoice choice, std::string* why_not_gp
     try {
         return make_cuda_device();
     } catch (const RunError& error) {
-        if (choice == DeviceChoice::gpu) throw RunError("no GPU can be used: {} Use --device cpu or auto.", error.what());
+        if (choice == DeviceChoice::gpu)
+            throw RunError("no GPU can be used: {} Use --device cpu or auto.", error.what());
         if (why_not_gpu != nullptr) *why_not_gpu = error.what();
         return make_cpu_device();
     }
@@ -48,7 +49,8 @@ void ScalarArray::write(std::size_t first, std::span<const double> values) {
         return;
     }
     for (std::size_t done = 0; done < values.size(); done += transfer_size) {
-        const std::span<const double> part = values.subspan(done, std::min(transfer_size, values.size() - done));
+        const std::span<const double> part =
+            values.subspan(done, std::min(transfer_size, values.size() - done));
         const std::vector<float> narrow(part.begin(), part.end());
         device_->upload(data(first + done), narrow.data(), narrow.size() * sizeof(float));
     }

@@ -58,7 +58,8 @@ public:
     /// False on a CPU without a C++ compiler.
     [[nodiscard]] virtual bool can_compile() const = 0;
     /// The text that `compile` gives the compiler: the dialect's settings and all headers written out.
-    [[nodiscard]] virtual std::string complete_source(const std::string& source, Precision precision) const = 0;
+    [[nodiscard]] virtual std::string complete_source(const std::string& source,
+                                                      Precision precision) const = 0;
     /// Compiles a source that includes kernel headers, or takes it from the cache.
     virtual Module compile(const std::string& source, Precision precision) = 0;
 };

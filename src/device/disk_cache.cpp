@@ -44,7 +44,8 @@ const fs::path& folder_of_this_run() {
 }
 
 std::string trailer(const std::string& key, std::string_view content) {
-    return fmt::format("\n{}\n{:08x}", key, crc32_z(0, reinterpret_cast<const Bytef*>(content.data()), content.size()));
+    return fmt::format("\n{}\n{:08x}", key,
+                       crc32_z(0, reinterpret_cast<const Bytef*>(content.data()), content.size()));
 }
 
 }  // namespace
@@ -52,12 +53,15 @@ std::string trailer(const std::string& key, std::string_view content) {
 fs::path cache_folder() {
     fs::path folder = wanted_folder();
     if (!folder.empty() && make_private(folder)) return folder;
-    warn(fmt::format("the cache folder \"{}\" cannot be made or is open to other users, so kernels are compiled "
-                     "anew. Set TECIDO_CACHE to a folder that only you can write.", folder.string()));
+    warn(fmt::format(
+        "the cache folder \"{}\" cannot be made or is open to other users, so kernels are compiled "
+        "anew. Set TECIDO_CACHE to a folder that only you can write.",
+        folder.string()));
     return folder_of_this_run();
 }
 
-CacheEntry cached(const std::string& key, const std::function<std::string()>& produce, const fs::path& folder) {
+CacheEntry cached(const std::string& key, const std::function<std::string()>& produce,
+                  const fs::path& folder) {
     const std::string name = fmt::format("{:016x}.v1", std::hash<std::string>()(key));
     CacheEntry entry{.file = folder / name};
 

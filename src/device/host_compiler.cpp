@@ -21,9 +21,17 @@ namespace {
 
 // No -ffast-math: it would undo compensated sums and hide NaN.
 const std::vector<std::string> flags = {
-    "-std=c++20", "-O2", "-shared", "-fPIC", "-w", "-fno-math-errno", "-fno-trapping-math", "-ffp-contract=fast",
+    "-std=c++20",
+    "-O2",
+    "-shared",
+    "-fPIC",
+    "-w",
+    "-fno-math-errno",
+    "-fno-trapping-math",
+    "-ffp-contract=fast",
 #ifdef __x86_64__
-    "-march=native", "-mprefer-vector-width=512",
+    "-march=native",
+    "-mprefer-vector-width=512",
 #else
     "-mcpu=native",
 #endif
@@ -32,7 +40,8 @@ const std::vector<std::string> flags = {
 std::optional<fs::path> find_program(const std::string& name) {
     const char* path = std::getenv("PATH");
     for (const std::string_view folder : split(path == nullptr ? "/usr/bin" : path, ':')) {
-        const fs::path candidate = name.find('/') == std::string::npos ? fs::path(folder) / name : fs::path(name);
+        const fs::path candidate =
+            name.find('/') == std::string::npos ? fs::path(folder) / name : fs::path(name);
         if (access(candidate.c_str(), X_OK) == 0 && fs::is_regular_file(candidate)) return candidate;
     }
     return std::nullopt;
@@ -66,8 +75,9 @@ std::string build(const fs::path& compiler, const std::string& source) {
     std::vector<std::string> command = {compiler, input, "-o", output};
     command.insert(command.end(), flags.begin(), flags.end());
     if (!run_program(command, log)) {
-        throw RunError("{} could not compile a kernel. Set TECIDO_CXX to g++ 12, clang++ 14 or later. It said:\n{}",
-                       compiler.string(), read_text_file(log).substr(0, 3000));
+        throw RunError(
+            "{} could not compile a kernel. Set TECIDO_CXX to g++ 12, clang++ 14 or later. It said:\n{}",
+            compiler.string(), read_text_file(log).substr(0, 3000));
     }
     return read_text_file(output);
 }
@@ -83,10 +93,11 @@ std::optional<fs::path> find_host_compiler() {
 }
 
 fs::path compile_for_host(const fs::path& compiler, const std::string& source) {
-    const std::string key = fmt::format("{} {} {}\n{}\n{} {}{}\n{}", fs::canonical(compiler).string(), fs::file_size(compiler),
-                                        fs::last_write_time(compiler).time_since_epoch().count(), join(flags, " "),
-                                        processor_property("model name"), processor_property("flags"),
-                                        processor_property("Features"), source);
+    const std::string key =
+        fmt::format("{} {} {}\n{}\n{} {}{}\n{}", fs::canonical(compiler).string(), fs::file_size(compiler),
+                    fs::last_write_time(compiler).time_since_epoch().count(), join(flags, " "),
+                    processor_property("model name"), processor_property("flags"),
+                    processor_property("Features"), source);
     return cached(key, [&] { return build(compiler, source); }).file;
 }
 

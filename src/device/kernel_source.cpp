@@ -10,7 +10,8 @@ namespace tecido {
 
 namespace {
 
-void expand(std::string_view source, std::string_view skipped, std::set<std::string>& seen, std::string& result) {
+void expand(std::string_view source, std::string_view skipped, std::set<std::string>& seen,
+            std::string& result) {
     for (const std::string_view line : split(source, '\n')) {
         if (line == "#pragma once") continue;
         if (!line.starts_with("#include \"")) {
@@ -28,9 +29,11 @@ void expand(std::string_view source, std::string_view skipped, std::set<std::str
 
 }  // namespace
 
-std::string assemble_source(const std::string& source, Precision precision, const VectorShape& shape, bool for_gpu) {
-    std::string result = fmt::format("#define TECIDO_SCALAR {}\n#define TECIDO_LANES {}\n#define TECIDO_TILE {}\n",
-                                     precision == Precision::mixed ? "float" : "double", shape.lanes, shape.tile);
+std::string assemble_source(const std::string& source, Precision precision, const VectorShape& shape,
+                            bool for_gpu) {
+    std::string result =
+        fmt::format("#define TECIDO_SCALAR {}\n#define TECIDO_LANES {}\n#define TECIDO_TILE {}\n",
+                    precision == Precision::mixed ? "float" : "double", shape.lanes, shape.tile);
     if (precision == Precision::mixed) result += "#define TECIDO_SINGLE\n";
     std::set<std::string> seen;
     expand(source, for_gpu ? "src/device/kernels/cpu_" : "src/device/kernels/cuda_", seen, result);

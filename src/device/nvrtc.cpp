@@ -27,15 +27,21 @@ SharedLibrary open_library(int highest_major) {
             }
         }
     }
-    throw RunError("NVIDIA's compiler library libnvrtc (version 12{}) was not found. Install it, or set "
-                   "TECIDO_NVRTC to its path.", highest_major >= 13 ? " or 13" : ", for this driver");
+    throw RunError(
+        "NVIDIA's compiler library libnvrtc (version 12{}) was not found. Install it, or set "
+        "TECIDO_NVRTC to its path.",
+        highest_major >= 13 ? " or 13" : ", for this driver");
 }
 
 // Fast maths here means flushed denormals and approximate float division, roots and logarithms.
 // It reorders no sums and leaves doubles alone.
 std::vector<std::string> options_for(int architecture) {
-    return {fmt::format("--gpu-architecture=sm_{}", architecture), "--std=c++20", "--use_fast_math",
-            "--disable-warnings", "--ptxas-options=-v", fmt::format("-DTECIDO_BLOCK={}", gpu_block_threads)};
+    return {fmt::format("--gpu-architecture=sm_{}", architecture),
+            "--std=c++20",
+            "--use_fast_math",
+            "--disable-warnings",
+            "--ptxas-options=-v",
+            fmt::format("-DTECIDO_BLOCK={}", gpu_block_threads)};
 }
 
 /// NVRTC's pattern for results: ask for the size, then for the bytes.
@@ -66,7 +72,8 @@ Nvrtc::Result Nvrtc::compile(const std::string& source, int architecture) const 
 
     void* program = nullptr;
     using Create = int(void**, const char*, const char*, int, const char* const*, const char* const*);
-    int status = library_.function<Create>("nvrtcCreateProgram")(&program, source.c_str(), "kernel.cu", 0, nullptr, nullptr);
+    int status = library_.function<Create>("nvrtcCreateProgram")(&program, source.c_str(), "kernel.cu", 0,
+                                                                 nullptr, nullptr);
     if (status != 0) throw RunError("NVRTC could not start (error {}).", status);
     status = library_.function<int(void*, int, const char* const*)>("nvrtcCompileProgram")(
         program, static_cast<int>(words.size()), words.data());
@@ -81,7 +88,8 @@ Nvrtc::Result Nvrtc::compile(const std::string& source, int architecture) const 
 }
 
 std::string Nvrtc::compile_cached(const std::string& source, int architecture) const {
-    const std::string key = fmt::format("NVRTC {}\n{}\n{}", version(), join(options_for(architecture), " "), source);
+    const std::string key =
+        fmt::format("NVRTC {}\n{}\n{}", version(), join(options_for(architecture), " "), source);
     return cached(key, [&] { return compile(source, architecture).cubin; }).content;
 }
 

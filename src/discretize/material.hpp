@@ -48,7 +48,9 @@ public:
     /// `materials` has one entry for each zone.
     CoefficientField(const Geometry& geometry, const Zones& zones, const std::vector<Material>& materials);
 
-    [[nodiscard]] const Coefficients& at(Slot slot) const { return values_[by_zone_ ? zones_.zone_of(slot) : slot]; }
+    [[nodiscard]] const Coefficients& at(Slot slot) const {
+        return values_[by_zone_ ? zones_.zone_of(slot) : slot];
+    }
     /// Whether any tensor couples two of the first `dimension` axes.
     [[nodiscard]] bool is_oblique(int dimension) const;
 

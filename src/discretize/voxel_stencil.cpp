@@ -45,7 +45,8 @@ private:
         if (block == block_) return;
         block_ = block;
         const Block<double> couplings = voxel_couplings(block, grid_.dimension());
-        const double mass = coefficients_.at(slot).capacity_uF_per_mm3 * grid_.spacing_mm() * grid_.spacing_mm();
+        const double mass =
+            coefficients_.at(slot).capacity_uF_per_mm3 * grid_.spacing_mm() * grid_.spacing_mm();
         for (int index = 0; index < arms_; ++index) {
             const Arm arm = arm_of(arms_, index);
             weights_[index] = couplings[{arm.x, arm.y, arm.z}] / mass;
@@ -67,7 +68,8 @@ public:
     void add(std::span<const double> pattern, std::size_t hash) {
         std::vector<double>& pool = stencil_.weights_per_ms;
         if (const auto found = index_.find(hash);
-            found != index_.end() && std::equal(pattern.begin(), pattern.end(), &pool[found->second * pattern.size()])) {
+            found != index_.end() &&
+            std::equal(pattern.begin(), pattern.end(), &pool[found->second * pattern.size()])) {
             stencil_.patterns.push_back(found->second);
             return;
         }
@@ -84,7 +86,8 @@ private:
         const std::size_t width = pattern.size() / stencil_.arms;
         for (std::size_t lane = 0; lane < width; ++lane) {
             double bound = 0;
-            for (std::size_t at = lane; at < pattern.size(); at += width) bound += pattern[at] + std::abs(pattern[at]);
+            for (std::size_t at = lane; at < pattern.size(); at += width)
+                bound += pattern[at] + std::abs(pattern[at]);
             stencil_.fastest_rate_per_ms = std::max(stencil_.fastest_rate_per_ms, bound);
         }
     }
@@ -102,7 +105,8 @@ std::vector<kernel::Index> find_row_offsets(const VoxelGrid& grid, int arms) {
             for (int index = 0; index < arms; ++index) {
                 const Arm arm = arm_of(arms, index);
                 if (arm.x != 0) continue;
-                offsets[segment * rows + kernel::row_of(arm)] = grid.row_offset(static_cast<int>(segment), arm.y, arm.z);
+                offsets[segment * rows + kernel::row_of(arm)] =
+                    grid.row_offset(static_cast<int>(segment), arm.y, arm.z);
             }
         }
     });
@@ -118,8 +122,9 @@ double VoxelStencil::device_bytes(Precision precision) const {
 
 VoxelStencil assemble_stencil(const VoxelGrid& grid, const CoefficientField& coefficients) {
     const int dimension = grid.dimension();
-    VoxelStencil stencil{.arms = coefficients.is_oblique(dimension) ? 2 * dimension * dimension : 2 * dimension,
-                         .is_full_box = grid.is_full_box()};
+    VoxelStencil stencil{
+        .arms = coefficients.is_oblique(dimension) ? 2 * dimension * dimension : 2 * dimension,
+        .is_full_box = grid.is_full_box()};
     stencil.row_offsets = find_row_offsets(grid, stencil.arms);
 
     constexpr int round_segments = 1 << 14;
@@ -134,7 +139,8 @@ VoxelStencil assemble_stencil(const VoxelGrid& grid, const CoefficientField& coe
             for (std::int64_t at = begin; at < end; ++at) {
                 const std::span pattern(&weights[at * size], size);
                 assembler.assemble(first + static_cast<int>(at), pattern);
-                hashes[at] = std::hash<std::string_view>()({reinterpret_cast<const char*>(pattern.data()), pattern.size_bytes()});
+                hashes[at] = std::hash<std::string_view>()(
+                    {reinterpret_cast<const char*>(pattern.data()), pattern.size_bytes()});
             }
         });
         for (int at = 0; at < count; ++at) pool.add({&weights[at * size], size}, hashes[at]);

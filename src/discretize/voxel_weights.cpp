@@ -13,7 +13,8 @@ Step moved(Step step, int axis, int by) {
 
 /// The energy of one corner is the sum of form(a, b) d_a d_b, where d_a is the difference in V from
 /// `voxel` to its neighbour on axis a in the direction of `signs`.
-Tensor corner_form(const Block<const Coefficients*>& block, const Step& voxel, const Step& signs, int dimension) {
+Tensor corner_form(const Block<const Coefficients*>& block, const Step& voxel, const Step& signs,
+                   int dimension) {
     const Tensor& own = block[voxel]->conductivity_S_per_m;
     Tensor tensor = own;
     std::array<double, 3> gradient_per_difference = {};
@@ -26,14 +27,16 @@ Tensor corner_form(const Block<const Coefficients*>& block, const Step& voxel, c
         } else if (const Tensor before = tensor; before(axis, axis) > 0) {
             // No current through the wall: eliminate this part of the gradient (a Schur complement).
             for (int a = 0; a < dimension; ++a) {
-                for (int b = a; b < dimension; ++b) tensor(a, b) -= before(a, axis) * before(b, axis) / before(axis, axis);
+                for (int b = a; b < dimension; ++b)
+                    tensor(a, b) -= before(a, axis) * before(b, axis) / before(axis, axis);
             }
         }
     }
     Tensor form;
     for (int a = 0; a < dimension; ++a) {
         for (int b = a; b < dimension; ++b) {
-            form(a, b) = tensor(a, b) * gradient_per_difference[a] * gradient_per_difference[b] / (1 << dimension);
+            form(a, b) =
+                tensor(a, b) * gradient_per_difference[a] * gradient_per_difference[b] / (1 << dimension);
         }
     }
     return form;

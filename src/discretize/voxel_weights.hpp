@@ -12,7 +12,9 @@ struct Block {
     std::array<T, 27> values = {};
 
     T& operator[](const std::array<int, 3>& step) { return values[13 + step[0] + 3 * step[1] + 9 * step[2]]; }
-    const T& operator[](const std::array<int, 3>& step) const { return values[13 + step[0] + 3 * step[1] + 9 * step[2]]; }
+    const T& operator[](const std::array<int, 3>& step) const {
+        return values[13 + step[0] + 3 * step[1] + 9 * step[2]];
+    }
     bool operator==(const Block&) const = default;
 };
 

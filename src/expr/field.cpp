@@ -66,8 +66,9 @@ std::vector<double> Field::finite_at(std::span<const Point> points_mm) const {
     std::vector<double> values = at(points_mm);
     for (std::size_t index = 0; index < values.size(); ++index) {
         if (std::isfinite(values[index])) continue;
-        throw InputError(place_, "the expression is {} at {}. Guard the division, root or logarithm with if().",
-                         std::isnan(values[index]) ? "not a number" : "infinite", format_point(points_mm[index]));
+        throw InputError(
+            place_, "the expression is {} at {}. Guard the division, root or logarithm with if().",
+            std::isnan(values[index]) ? "not a number" : "infinite", format_point(points_mm[index]));
     }
     return values;
 }
@@ -80,10 +81,11 @@ Field Field::scaled(double factor, double offset) const {
 
 void FieldReader::define(const std::string& name, std::string_view text, const Place& place) {
     if (!is_identifier(name) || is_one_of(name, "x y z pi and or not")) {
-        throw InputError(place,
-                         "\"{}\" cannot be defined. Choose a name of letters, digits and _ other than x, y, z, "
-                         "pi, and, or, not.",
-                         name);
+        throw InputError(
+            place,
+            "\"{}\" cannot be defined. Choose a name of letters, digits and _ other than x, y, z, "
+            "pi, and, or, not.",
+            name);
     }
     definitions_[name] = {parse_expression(text, place, Grammar::case_file), place};
 }
@@ -106,13 +108,15 @@ FieldReader::Value FieldReader::lower(const Syntax& syntax, const Place& place) 
         return {graph_.constant(convert(syntax.number, unit, base)).id, base, false, syntax.unit.has_value()};
     }
     if (++depth_ > deepest_lowering) throw InputError(place, "definitions nest too deeply. Flatten them.");
-    const Value value = syntax.kind == Syntax::Kind::name ? lower_name(syntax.name, place) : lower_call(syntax, place);
+    const Value value =
+        syntax.kind == Syntax::Kind::name ? lower_name(syntax.name, place) : lower_call(syntax, place);
     --depth_;
     return value;
 }
 
 FieldReader::Value FieldReader::lower_name(const std::string& name, const Place& place) {
-    if (is_one_of(name, "x y z")) return {(graph_.input(name[0] - 'x') * 1e-3).id, parse_unit("m"), false, true};
+    if (is_one_of(name, "x y z"))
+        return {(graph_.input(name[0] - 'x') * 1e-3).id, parse_unit("m"), false, true};
     if (name == "pi") return {graph_.constant(std::numbers::pi).id};
     const auto found = definitions_.find(name);
     if (found == definitions_.end()) {
@@ -144,7 +148,8 @@ FieldReader::Value FieldReader::lower_call(const Syntax& syntax, const Place& pl
         arguments.push_back(graph_.at(values.back().node));
     }
     const bool is_relation = is_one_of(name, "< <= > >= == !=");
-    const Expr result = is_relation ? compare(name, arguments[0], arguments[1], place) : call_function(name, arguments, place);
+    const Expr result = is_relation ? compare(name, arguments[0], arguments[1], place)
+                                    : call_function(name, arguments, place);
     const bool is_choice = is_one_of(name, "if piecewise");
     return {result.id, result_unit(name, values, place),
             is_relation || is_one_of(name, "and or not") || (is_choice && values.back().is_condition),
@@ -156,23 +161,26 @@ std::optional<double> FieldReader::constant_value(const Value& value) {
     return evaluate(extract(graph_, {&value.node, 1}))[0];
 }
 
-Unit FieldReader::common_unit(const std::string& function, std::span<const Value> values, const Place& place) {
+Unit FieldReader::common_unit(const std::string& function, std::span<const Value> values,
+                              const Place& place) {
     std::optional<Unit> common;
     for (const Value& value : values) {
         // A plain 0 is the same in every unit.
         if (!value.has_units && constant_value(value) == 0.0) continue;
         if (common && !common->converts_to(value.unit)) {
-            throw InputError(place,
-                             "\"{}\" joins a value that is {} with one that is {}. Give each number its unit in "
-                             "brackets, as in x < 1.5 [mm].",
-                             function, describe_dimension(*common), describe_dimension(value.unit));
+            throw InputError(
+                place,
+                "\"{}\" joins a value that is {} with one that is {}. Give each number its unit in "
+                "brackets, as in x < 1.5 [mm].",
+                function, describe_dimension(*common), describe_dimension(value.unit));
         }
         common = value.unit;
     }
     return common.value_or(Unit{});
 }
 
-Unit FieldReader::result_unit(const std::string& function, std::span<const Value> values, const Place& place) {
+Unit FieldReader::result_unit(const std::string& function, std::span<const Value> values,
+                              const Place& place) {
     const auto require_condition = [&](const Value& value) {
         if (value.is_condition) return;
         throw InputError(place, "\"{}\" needs a condition. Use a comparison, such as x < 1 [mm].", function);
@@ -198,14 +206,16 @@ Unit FieldReader::result_unit(const std::string& function, std::span<const Value
         return common_unit(function, branches, place);
     }
     if (function == "^" && values[1].unit.is_dimensionless()) {
-        if (const std::optional<double> exponent = constant_value(values[1])) return values[0].unit.power(*exponent);
+        if (const std::optional<double> exponent = constant_value(values[1]))
+            return values[0].unit.power(*exponent);
     }
     for (const Value& value : values) {
         if (value.unit.is_dimensionless()) continue;
-        throw InputError(place,
-                         "\"{}\" needs a dimensionless value, but is given one that is {}. Divide it by a value "
-                         "with that unit, as in x / 1 [mm].",
-                         function, describe_dimension(value.unit));
+        throw InputError(
+            place,
+            "\"{}\" needs a dimensionless value, but is given one that is {}. Divide it by a value "
+            "with that unit, as in x / 1 [mm].",
+            function, describe_dimension(value.unit));
     }
     return {};
 }

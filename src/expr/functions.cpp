@@ -40,7 +40,9 @@ Expr minus(Arguments x) { return x.size() == 1 ? -x[0] : x[0] - x[1]; }
 Expr quotient(Arguments x) { return make(Op::floor, x[0] / x[1]); }
 Expr modulo(Arguments x) { return x[0] - x[1] * quotient(x); }
 Expr ceiling(Arguments x) { return -make(Op::floor, -x[0]); }
-Expr logarithm(Arguments x) { return x.size() == 1 ? make(Op::log, x[0]) : make(Op::log, x[0]) / make(Op::log, x[1]); }
+Expr logarithm(Arguments x) {
+    return x.size() == 1 ? make(Op::log, x[0]) : make(Op::log, x[0]) / make(Op::log, x[1]);
+}
 Expr decimal_logarithm(Arguments x) { return make(Op::log, x[0]) * std::numbers::log10e; }
 
 /// condition, value, condition, value, ..., otherwise
@@ -103,8 +105,9 @@ const std::vector<std::string>& function_names() {
 Expr call_function(std::string_view name, Arguments arguments, const Place& place) {
     const auto* builtin = std::ranges::find(builtins, name, &Builtin::name);
     if (builtin == builtins.end()) {
-        throw InputError(place, "there is no function \"{}\". {}", name,
-                         suggestion(name, function_names(), "Check its spelling, or write a * before the \"(\"."));
+        throw InputError(
+            place, "there is no function \"{}\". {}", name,
+            suggestion(name, function_names(), "Check its spelling, or write a * before the \"(\"."));
     }
     if (arguments.size() < builtin->fewest || arguments.size() > builtin->most) {
         const bool few = arguments.size() < builtin->fewest;
@@ -113,7 +116,8 @@ Expr call_function(std::string_view name, Arguments arguments, const Place& plac
                          few ? builtin->fewest : builtin->most);
     }
     if (name == "piecewise" && arguments.size() % 2 == 0) {
-        throw InputError(place, "\"piecewise\" has no value for when no condition holds. Add one at the end.");
+        throw InputError(place,
+                         "\"piecewise\" has no value for when no condition holds. Add one at the end.");
     }
     return builtin->build(arguments);
 }

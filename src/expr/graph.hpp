@@ -142,7 +142,8 @@ std::vector<NodeId> copy_nodes(const Graph& from, std::span<const NodeId> roots,
                                const RewriteRule& rule);
 
 /// Copies one expression with every input replaced.
-Expr substitute(const Graph& from, NodeId root, Graph& into, const std::function<Expr(int input)>& replacement);
+Expr substitute(const Graph& from, NodeId root, Graph& into,
+                const std::function<Expr(int input)>& replacement);
 
 /// The function with each live node passed through a rule.
 Function rewrite(const Function& function, const RewriteRule& rule);

@@ -26,7 +26,9 @@ Binding binding_of(std::string_view token) {
 }
 
 bool is_digit(char letter) { return std::isdigit(static_cast<unsigned char>(letter)) != 0; }
-bool starts_name(char letter) { return std::isalpha(static_cast<unsigned char>(letter)) != 0 || letter == '_'; }
+bool starts_name(char letter) {
+    return std::isalpha(static_cast<unsigned char>(letter)) != 0 || letter == '_';
+}
 bool continues_name(char letter) { return starts_name(letter) || is_digit(letter); }
 
 std::vector<Syntax> list_of(Syntax first, std::optional<Syntax> second = std::nullopt) {
@@ -70,13 +72,15 @@ std::string_view ExpressionParser::peek() {
 
 void ExpressionParser::refuse(std::string_view wanted) {
     const std::string_view found = peek();
-    if (found.empty()) throw InputError(place_, "the expression ends where {} should follow. Complete it.", wanted);
+    if (found.empty())
+        throw InputError(place_, "the expression ends where {} should follow. Complete it.", wanted);
     std::string remedy = "Correct the expression.";
     if (found == "**") remedy = "Write powers with ^.";
     if (found == "=") remedy = "Compare with ==.";
     if (found.starts_with('&') || found.starts_with('|') || found == "!") remedy = "Write and, or, not.";
     if (found == "[") remedy = "A unit in brackets can only follow a number.";
-    if (find_unit(found)) remedy = fmt::format("Put units in brackets, as in 1 [{}], and write out each *.", found);
+    if (find_unit(found))
+        remedy = fmt::format("Put units in brackets, as in 1 [{}], and write out each *.", found);
     throw InputError(place_, "found \"{}\" where {} should stand. {}", found.substr(0, 40), wanted, remedy);
 }
 
@@ -133,7 +137,8 @@ Syntax ExpressionParser::parse(int binding) {
         const Binding strength = binding_of(token);
         if (grammar_ == Grammar::case_file && strength == binding_of(previous)) {
             if (strength == logic && token != previous) {
-                throw InputError(place_, "\"and\" is mixed with \"or\". Add parentheses to say which comes first.");
+                throw InputError(place_,
+                                 "\"and\" is mixed with \"or\". Add parentheses to say which comes first.");
             }
             if (strength == comparison) {
                 throw InputError(place_, "comparisons cannot be chained. Write a < x and x < b.");

@@ -15,8 +15,10 @@ constexpr double most_slots = 2e9;
 
 void check_slot_count(double slots) {
     if (slots <= most_slots) return;
-    throw InputError({.key = "geometry"}, "{} nodes are more than the {} that one device can number, whatever its "
-                     "memory. Use a coarser spacing or a smaller shape.", format_count(slots), format_count(most_slots));
+    throw InputError({.key = "geometry"},
+                     "{} nodes are more than the {} that one device can number, whatever its "
+                     "memory. Use a coarser spacing or a smaller shape.",
+                     format_count(slots), format_count(most_slots));
 }
 
 std::vector<bool> find_tissue(const VoxelGrid& grid, const Field& level_set, std::int64_t voxels) {
@@ -25,10 +27,12 @@ std::vector<bool> find_tissue(const VoxelGrid& grid, const Field& level_set, std
     parallel_ranges(voxels, Geometry::batch_slots, [&](std::int64_t begin, std::int64_t end) {
         std::vector<Point> points_mm;
         points_mm.reserve(end - begin);
-        for (std::int64_t number = begin; number < end; ++number) points_mm.push_back(grid.centre_mm(grid.voxel_at(number)));
+        for (std::int64_t number = begin; number < end; ++number)
+            points_mm.push_back(grid.centre_mm(grid.voxel_at(number)));
         const std::vector<double> levels = level_set.at(points_mm);
         for (std::size_t at = 0; at < levels.size(); ++at) {
-            if (std::isnan(levels[at])) static_cast<void>(level_set.finite_at(std::span(points_mm).subspan(at, 1)));
+            if (std::isnan(levels[at]))
+                static_cast<void>(level_set.finite_at(std::span(points_mm).subspan(at, 1)));
             tissue[begin + static_cast<std::int64_t>(at)] = levels[at] < 0;
         }
     });
@@ -48,7 +52,8 @@ double VoxelShape::estimate_nodes() const {
             points_mm[index][axis] += (std::floor(fraction * voxels[axis]) + 0.5) * spacing_mm;
         }
     }
-    const auto inside = std::ranges::count_if(level_set->at(points_mm), [](double level) { return level < 0; });
+    const auto inside =
+        std::ranges::count_if(level_set->at(points_mm), [](double level) { return level < 0; });
     return box_voxels() * static_cast<double>(inside) / static_cast<double>(points_mm.size());
 }
 
@@ -63,7 +68,8 @@ VoxelGrid::VoxelGrid(VoxelShape shape, int segment_width) : shape_(std::move(sha
         const std::vector<bool> tissue = find_tissue(*this, *shape_.level_set, nodes_);
         nodes_ = std::count(tissue.begin(), tissue.end(), true);
         if (nodes_ == 0) {
-            throw InputError(shape_.level_set->place(), "it is negative at no voxel's centre, so there is no tissue. "
+            throw InputError(shape_.level_set->place(),
+                             "it is negative at no voxel's centre, so there is no tissue. "
                              "Check its sign, and the box's origin, size and spacing.");
         }
         if (nodes_ < std::ssize(tissue)) {
@@ -71,7 +77,8 @@ VoxelGrid::VoxelGrid(VoxelShape shape, int segment_width) : shape_(std::move(sha
             return;
         }
     }
-    const double reach = (dimension() > 2 ? shape_.voxels[0] * size_[1] : 0) + (dimension() > 1 ? size_[0] : 0) + 1;
+    const double reach =
+        (dimension() > 2 ? shape_.voxels[0] * size_[1] : 0) + (dimension() > 1 ? size_[0] : 0) + 1;
     check_slot_count(static_cast<double>(nodes_) + reach);
     numbering_.owned = static_cast<Slot>((nodes_ + segment_width - 1) / segment_width * segment_width);
     numbering_.ghosts_each_side = static_cast<Slot>(reach);
@@ -111,14 +118,16 @@ Point VoxelGrid::centre_mm(const Voxel& voxel) const {
     for (int axis = 0; axis < shape_.dimension; ++axis) {
         const double along_mm = (voxel[axis] + 0.5) * shape_.spacing_mm;
         // A centre that is meant to lie on an axis does so exactly.
-        point_mm[axis] = std::abs(point_mm[axis] + along_mm) < 1e-13 * along_mm ? 0 : point_mm[axis] + along_mm;
+        point_mm[axis] =
+            std::abs(point_mm[axis] + along_mm) < 1e-13 * along_mm ? 0 : point_mm[axis] + along_mm;
     }
     return point_mm;
 }
 
 Voxel VoxelGrid::voxel_at(std::int64_t number) const {
     const std::int64_t row = number / size_[0];
-    return {static_cast<int>(number % size_[0]), static_cast<int>(row % size_[1]), static_cast<int>(row / size_[1])};
+    return {static_cast<int>(number % size_[0]), static_cast<int>(row % size_[1]),
+            static_cast<int>(row / size_[1])};
 }
 
 Voxel VoxelGrid::voxel_of(Slot slot) const {
@@ -132,7 +141,8 @@ const VoxelGrid::Run* VoxelGrid::find_run(int from_x, int to_x, int y, int z) co
     if (y < 0 || y >= size_[1] || z < 0 || z >= size_[2]) return nullptr;
     const std::size_t row = y + static_cast<std::size_t>(z) * size_[1];
     const Run* end = runs_.data() + first_run_of_row_[row + 1];
-    const Run* run = std::ranges::upper_bound(runs_.data() + first_run_of_row_[row], end, from_x, {}, &Run::end_x);
+    const Run* run =
+        std::ranges::upper_bound(runs_.data() + first_run_of_row_[row], end, from_x, {}, &Run::end_x);
     return run != end && run->begin_x <= to_x ? run : nullptr;
 }
 
@@ -179,7 +189,8 @@ std::optional<Slot> VoxelGrid::nearest_within(const Point& point_mm, double radi
         for (int y = low[1]; y <= high[1]; ++y) {
             for (int x = low[0]; x <= high[0]; ++x) {
                 const Point centre = centre_mm({x, y, z});
-                const double distance_mm = std::hypot(centre[0] - point_mm[0], centre[1] - point_mm[1], centre[2] - point_mm[2]);
+                const double distance_mm =
+                    std::hypot(centre[0] - point_mm[0], centre[1] - point_mm[1], centre[2] - point_mm[2]);
                 if (distance_mm < least_mm - tie_mm && slot_of({x, y, z}) >= 0) {
                     least_mm = distance_mm;
                     best = slot_of({x, y, z});

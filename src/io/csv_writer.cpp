@@ -27,7 +27,8 @@ void CsvWriter::append(std::span<const std::vector<double>> rows) {
     std::string text;
     for (const std::vector<double>& row : rows) {
         for (std::size_t column = 0; column < row.size(); ++column) {
-            if (!std::isnan(row[column])) fmt::format_to(std::back_inserter(text), "{:.{}g}", row[column], column == 0 ? 12 : digits_);
+            if (!std::isnan(row[column]))
+                fmt::format_to(std::back_inserter(text), "{:.{}g}", row[column], column == 0 ? 12 : digits_);
             text += column + 1 < row.size() ? ',' : '\n';
         }
     }

@@ -33,17 +33,21 @@ Voxel choose_slices(const VoxelGrid& grid) {
     }
     for (int axis = 0; axis < 3; ++axis) {
         const auto fullest = std::ranges::max_element(tissue[axis]);
-        if (4 * tissue[axis][chosen[axis]] < *fullest) chosen[axis] = static_cast<int>(fullest - tissue[axis].begin());
+        if (4 * tissue[axis][chosen[axis]] < *fullest)
+            chosen[axis] = static_cast<int>(fullest - tissue[axis].begin());
     }
     return chosen;
 }
 
 MapPanel slice(const VoxelGrid& grid, std::span<const float> values, int across, int up, Voxel voxel) {
     const auto range_mm = [&](int axis) {
-        return std::array{grid.origin_mm()[axis], grid.origin_mm()[axis] + grid.size()[axis] * grid.spacing_mm()};
+        return std::array{grid.origin_mm()[axis],
+                          grid.origin_mm()[axis] + grid.size()[axis] * grid.spacing_mm()};
     };
     const int normal = 3 - across - up;
-    MapPanel panel{.title = grid.dimension() < 3 ? "" : fmt::format("{} = {:.4g} mm", axis_names[normal], grid.centre_mm(voxel)[normal]),
+    MapPanel panel{.title = grid.dimension() < 3 ? ""
+                                                 : fmt::format("{} = {:.4g} mm", axis_names[normal],
+                                                               grid.centre_mm(voxel)[normal]),
                    .x_label = fmt::format("{} (mm)", axis_names[across]),
                    .y_label = grid.dimension() < 2 ? "" : fmt::format("{} (mm)", axis_names[up]),
                    .x_range = range_mm(across),
@@ -62,25 +66,32 @@ MapPanel slice(const VoxelGrid& grid, std::span<const float> values, int across,
 
 }  // namespace
 
-void write_voxel_fields(const std::filesystem::path& path, const VoxelGrid& grid, std::span<const SlotField> fields, int threads) {
+void write_voxel_fields(const std::filesystem::path& path, const VoxelGrid& grid,
+                        std::span<const SlotField> fields, int threads) {
     std::vector<VoxelField> readers;
     for (const SlotField& field : fields) {
         readers.push_back({field.name, [&](std::int64_t first, std::span<float> values) {
-                               for_each_voxel(grid, first, values.size(),
-                                              [&](std::size_t at, Slot slot) { values[at] = slot < 0 ? missing : field.values[slot]; });
+                               for_each_voxel(grid, first, values.size(), [&](std::size_t at, Slot slot) {
+                                   values[at] = slot < 0 ? missing : field.values[slot];
+                               });
                            }});
     }
     const VoxelMask mask = [&](std::int64_t first, std::span<std::uint8_t> inside) {
-        for_each_voxel(grid, first, inside.size(), [&](std::size_t at, Slot slot) { inside[at] = slot < 0 ? 0 : 1; });
+        for_each_voxel(grid, first, inside.size(),
+                       [&](std::size_t at, Slot slot) { inside[at] = slot < 0 ? 0 : 1; });
     };
-    const ImageGrid image{{grid.size()[0], grid.size()[1], grid.size()[2]}, grid.origin_mm(), grid.spacing_mm(), grid.dimension()};
+    const ImageGrid image{{grid.size()[0], grid.size()[1], grid.size()[2]},
+                          grid.origin_mm(),
+                          grid.spacing_mm(),
+                          grid.dimension()};
     write_vtk_image(path, image, readers, grid.is_full_box() ? VoxelMask() : mask, threads);
 }
 
 std::vector<MapPanel> slice_panels(const VoxelGrid& grid, std::span<const float> values) {
     if (grid.dimension() < 3) return {slice(grid, values, 0, 1, {})};
     const Voxel voxel = choose_slices(grid);
-    return {slice(grid, values, 0, 1, voxel), slice(grid, values, 0, 2, voxel), slice(grid, values, 1, 2, voxel)};
+    return {slice(grid, values, 0, 1, voxel), slice(grid, values, 0, 2, voxel),
+            slice(grid, values, 1, 2, voxel)};
 }
 
 }  // namespace tecido

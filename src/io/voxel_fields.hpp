@@ -16,7 +16,8 @@ struct SlotField {
 };
 
 /// Writes a `.vti` file in which voxels outside the tissue are hidden.
-void write_voxel_fields(const std::filesystem::path& path, const VoxelGrid& grid, std::span<const SlotField> fields, int threads);
+void write_voxel_fields(const std::filesystem::path& path, const VoxelGrid& grid,
+                        std::span<const SlotField> fields, int threads);
 
 /// The whole of a cable or a sheet; of a volume, the three slices through its middle, or through the
 /// most tissue if the middle has little.

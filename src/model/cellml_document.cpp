@@ -31,20 +31,24 @@ std::string attribute(pugi::xml_node element, std::string_view name) {
 std::vector<pugi::xml_node> children(pugi::xml_node element, std::string_view name) {
     std::vector<pugi::xml_node> found;
     for (const pugi::xml_node child : element.children()) {
-        if (child.type() == pugi::node_element && (name.empty() || local_name(child) == name)) found.push_back(child);
+        if (child.type() == pugi::node_element && (name.empty() || local_name(child) == name))
+            found.push_back(child);
     }
     return found;
 }
 
-CellmlDocument::CellmlDocument(std::string_view source, std::string file) : file_(std::move(file)), lines_(source) {
+CellmlDocument::CellmlDocument(std::string_view source, std::string file)
+    : file_(std::move(file)), lines_(source) {
     const pugi::xml_parse_result parsed =
         xml_.load_buffer(source.data(), source.size(), pugi::parse_default, pugi::encoding_utf8);
     if (!parsed) {
         throw InputError({file_, lines_.line_at(parsed.offset)},
-                         "the XML is not well formed ({}). Check that the file is whole.", parsed.description());
+                         "the XML is not well formed ({}). Check that the file is whole.",
+                         parsed.description());
     }
     if (local_name(root()) != "model") {
-        throw InputError(place(root()), "the file's root is <{}>, not CellML's <model>. Give a CellML or .mmt file.",
+        throw InputError(place(root()),
+                         "the file's root is <{}>, not CellML's <model>. Give a CellML or .mmt file.",
                          root().name());
     }
     index_annotations(root(), 0);
@@ -88,7 +92,8 @@ void CellmlDocument::index_definitions(pugi::xml_node parent) {
         const std::string name = attribute(element, "name");
         const bool is_new = definitions_.try_emplace({kind, name}, element).second;
         if (kind != "component") continue;
-        if (!is_new) throw InputError(place(element), "the component \"{}\" is defined twice. Rename one.", name);
+        if (!is_new)
+            throw InputError(place(element), "the component \"{}\" is defined twice. Rename one.", name);
         components_.push_back(name);
     }
 }
@@ -103,7 +108,8 @@ void CellmlDocument::index_hierarchy(pugi::xml_node parent) {
 // This walk visits every element, so it also bounds the recursion of all later ones.
 void CellmlDocument::index_annotations(pugi::xml_node element, int depth) {
     if (depth > deepest_element) {
-        throw InputError(place(element), "elements nest more than {} deep. Split the expression into variables.",
+        throw InputError(place(element),
+                         "elements nest more than {} deep. Split the expression into variables.",
                          deepest_element);
     }
     if (local_name(element) == "is") {

@@ -23,21 +23,25 @@ std::string decode_link(std::string link) {
 const CellmlDocument& CellmlLibrary::imported(const CellmlDocument& from, pugi::xml_node import) {
     const std::string link = attribute(import, "href");
     if (link.find(':') < link.find('/') || link.starts_with("//")) {
-        throw InputError(from.place(import),
-                         "the import of \"{}\" is remote, and tecido opens no address. Save that file beside this "
-                         "one and import it by its name.",
-                         link);
+        throw InputError(
+            from.place(import),
+            "the import of \"{}\" is remote, and tecido opens no address. Save that file beside this "
+            "one and import it by its name.",
+            link);
     }
     const std::string path =
         (std::filesystem::path(from.file()).parent_path() / decode_link(link)).lexically_normal().string();
     std::unique_ptr<CellmlDocument>& document = documents_[path];
-    if (!document) document = std::make_unique<CellmlDocument>(read_text_file(path, from.place(import)), path);
+    if (!document)
+        document = std::make_unique<CellmlDocument>(read_text_file(path, from.place(import)), path);
     return *document;
 }
 
-Unit CellmlLibrary::unit(const CellmlDocument& document, pugi::xml_node user, const std::string& name, int depth) {
+Unit CellmlLibrary::unit(const CellmlDocument& document, pugi::xml_node user, const std::string& name,
+                         int depth) {
     if (depth > deepest_reference) {
-        throw InputError(document.place(user), "the units \"{}\" are defined by themselves. Break the circle.", name);
+        throw InputError(document.place(user),
+                         "the units \"{}\" are defined by themselves. Break the circle.", name);
     }
     for (pugi::xml_node scope = user; !scope.empty(); scope = scope.parent()) {
         if (local_name(scope) != "component") continue;
@@ -45,16 +49,19 @@ Unit CellmlLibrary::unit(const CellmlDocument& document, pugi::xml_node user, co
             if (attribute(local, "name") == name) return define_unit(document, local, depth);
         }
     }
-    if (const pugi::xml_node global = document.find("units", name)) return define_unit(document, global, depth);
+    if (const pugi::xml_node global = document.find("units", name))
+        return define_unit(document, global, depth);
     if (const std::optional<Unit> standard = find_unit(name)) return *standard;
-    throw InputError(document.place(user), "the units \"{}\" are not defined. Add a <units> element for them.", name);
+    throw InputError(document.place(user),
+                     "the units \"{}\" are not defined. Add a <units> element for them.", name);
 }
 
 Unit CellmlLibrary::define_unit(const CellmlDocument& document, pugi::xml_node definition, int depth) {
     if (const auto known = units_.find(definition); known != units_.end()) return known->second;
     if (local_name(definition.parent()) == "import") {
         const CellmlDocument& origin = imported(document, definition.parent());
-        return units_[definition] = unit(origin, origin.root(), attribute(definition, "units_ref"), depth + 1);
+        return units_[definition] =
+                   unit(origin, origin.root(), attribute(definition, "units_ref"), depth + 1);
     }
     Unit product;
     const std::vector<pugi::xml_node> factors = children(definition, "unit");
@@ -71,7 +78,8 @@ Unit CellmlLibrary::define_unit(const CellmlDocument& document, pugi::xml_node d
         const Unit base = unit(document, factor, attribute(factor, "units"), depth + 1);
         product = product * base.scaled(prefix).power(exponent).scaled(number("multiplier", 1));
         // CellML 1.x adds the offset in the new unit: celsius is kelvin with an offset of -273.15.
-        if (factors.size() == 1 && exponent == 1) product.offset = base.offset - number("offset", 0) * product.scale;
+        if (factors.size() == 1 && exponent == 1)
+            product.offset = base.offset - number("offset", 0) * product.scale;
     }
     return units_[definition] = product;
 }

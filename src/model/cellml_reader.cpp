@@ -56,7 +56,8 @@ private:
         for (const std::string& name : names) {
             const pugi::xml_node element = document.find("component", name);
             if (element.empty()) {
-                throw InputError({document.file()}, "there is no component \"{}\". Check the name that asks for it.", name);
+                throw InputError({document.file()},
+                                 "there is no component \"{}\". Check the name that asks for it.", name);
             }
             const std::string& own_name = name == names.front() && !alias.empty() ? alias : name;
             if (local_name(element.parent()) != "import") {
@@ -68,7 +69,8 @@ private:
             }
             const CellmlDocument& origin = library_.imported(document, element.parent());
             const std::string reference = attribute(element, "component_ref");
-            instances[name] = instantiate(origin, origin.with_descendants(reference), own_name, depth + 1).at(reference);
+            instances[name] =
+                instantiate(origin, origin.with_descendants(reference), own_name, depth + 1).at(reference);
         }
         for (const pugi::xml_node connection : children(document.root(), "connection")) {
             connect(document, connection, instances);
@@ -98,11 +100,12 @@ private:
                 throw InputError(document.place(variable), "\"{}\" is declared twice in \"{}\". Remove one.",
                                  short_name, name);
             }
-            model_.variables.push_back({.name = component.name + "." + short_name,
-                                        .line = document.place(variable).line,
-                                        .file = document.file(),
-                                        .unit = library_.unit(document, variable, attribute(variable, "units")),
-                                        .labels = document.annotations(variable)});
+            model_.variables.push_back(
+                {.name = component.name + "." + short_name,
+                 .line = document.place(variable).line,
+                 .file = document.file(),
+                 .unit = library_.unit(document, variable, attribute(variable, "units")),
+                 .labels = document.annotations(variable)});
             parent_.push_back(index);
         }
         components_.push_back(std::move(component));
@@ -124,17 +127,20 @@ private:
         const std::array names{attribute(ends, "component_1"), attribute(ends, "component_2")};
         for (const std::string& name : names) {
             if (!document.find("component", name).empty()) continue;
-            throw InputError(document.place(ends), "the connection names \"{}\", which is no component. {}", name,
-                             suggestion(name, document.components(), "Check the name."));
+            throw InputError(document.place(ends), "the connection names \"{}\", which is no component. {}",
+                             name, suggestion(name, document.components(), "Check the name."));
         }
         if (!instances.contains(names[0]) || !instances.contains(names[1])) return;
         for (const pugi::xml_node pair : children(connection, "map_variables")) {
             const Place place = document.place(pair);
-            const int first = variable_in(components_[instances.at(names[0])], attribute(pair, "variable_1"), place);
-            const int second = variable_in(components_[instances.at(names[1])], attribute(pair, "variable_2"), place);
+            const int first =
+                variable_in(components_[instances.at(names[0])], attribute(pair, "variable_1"), place);
+            const int second =
+                variable_in(components_[instances.at(names[1])], attribute(pair, "variable_2"), place);
             if (!model_.variables[first].unit.converts_to(model_.variables[second].unit)) {
-                warn(fmt::format("{}: {} and {} are connected but differ in dimension; the number is passed as it is.",
-                                 place.text(), model_.variables[first].name, model_.variables[second].name));
+                warn(fmt::format(
+                    "{}: {} and {} are connected but differ in dimension; the number is passed as it is.",
+                    place.text(), model_.variables[first].name, model_.variables[second].name));
             }
             const std::array roots{root(first), root(second)};
             parent_[std::ranges::max(roots)] = std::ranges::min(roots);
@@ -163,27 +169,33 @@ private:
 
     void read_equations(const Component& component) {
         const CellmlDocument& document = *component.document;
-        const auto find = [&](pugi::xml_node name) { return variable_in(component, name.text().get(), document.place(name)); };
+        const auto find = [&](pugi::xml_node name) {
+            return variable_in(component, name.text().get(), document.place(name));
+        };
         const auto rate_of = [&](pugi::xml_node variable, pugi::xml_node by) {
             const int time = find(by);
             if (!model_.time) model_.time = root(time);
             if (root(time) != model_.time) {
-                throw InputError(document.place(by), "derivatives are taken by both {} and {}. Connect the two.",
+                throw InputError(document.place(by),
+                                 "derivatives are taken by both {} and {}. Connect the two.",
                                  model_.variables[*model_.time].name, model_.variables[time].name);
             }
             set_of(find(variable)).is_state = true;
             const Expr rate = model_.rate_of(find(variable));
             return factor(time, *model_.time) == 1 ? rate : rate * factor(time, *model_.time);
         };
-        const MathmlReader reader{document, model_.graph, [&](pugi::xml_node name) { return model_.value_of(find(name)); }, rate_of};
+        const MathmlReader reader{document, model_.graph,
+                                  [&](pugi::xml_node name) { return model_.value_of(find(name)); }, rate_of};
 
         for (const pugi::xml_node math : children(component.element, "math")) {
             for (const pugi::xml_node statement : children(math)) {
                 const std::vector<pugi::xml_node> parts = children(without_semantics(statement));
                 if (parts.size() != 3 || local_name(parts[0]) != "eq") {
-                    throw InputError(document.place(statement), "this is no equation. Write <apply><eq/> and two sides.");
+                    throw InputError(document.place(statement),
+                                     "this is no equation. Write <apply><eq/> and two sides.");
                 }
-                equations_.push_back({reader.read(parts[1]), reader.read(parts[2]), document.place(statement)});
+                equations_.push_back(
+                    {reader.read(parts[1]), reader.read(parts[2]), document.place(statement)});
             }
         }
     }
@@ -196,8 +208,9 @@ private:
             const Place place = component.document->place(element);
             Set& set = set_of(variable);
             if (set.initial) {
-                throw InputError(place, "{} has an initial value, and so has {}, which it is connected to. Remove one.",
-                                 model_.variables[variable].name, model_.variables[set.initial->first].name);
+                throw InputError(
+                    place, "{} has an initial value, and so has {}, which it is connected to. Remove one.",
+                    model_.variables[variable].name, model_.variables[set.initial->first].name);
             }
             if (const std::optional<double> number = parse_number(text)) {
                 set.initial = {variable, model_.graph.constant(*number)};
@@ -246,28 +259,36 @@ private:
             define(*input, equation.right, equation.place);
             return true;
         });
-        while (std::erase_if(equations_, [&](const Equation& equation) { return try_to_rearrange(equation); }) > 0) {
+        while (std::erase_if(equations_,
+                             [&](const Equation& equation) { return try_to_rearrange(equation); }) > 0) {
         }
         if (equations_.empty()) return;
         const Equation& unsolved = equations_.front();
         if (const std::optional<int> input = lone_input(unsolved.left)) {
-            throw InputError(unsolved.place, "{} already has its value from another equation or an initial_value. Remove one.",
-                             model_.variables[Model::variable_of(*input)].name);
+            throw InputError(
+                unsolved.place,
+                "{} already has its value from another equation or an initial_value. Remove one.",
+                model_.variables[Model::variable_of(*input)].name);
         }
         std::vector<std::string> unknowns;
         for (const int input : inputs_of(model_.graph, (unsolved.left - unsolved.right).id)) {
             if (is_unknown(input)) unknowns.push_back(model_.variables[Model::variable_of(input)].name);
         }
-        if (unknowns.empty()) throw InputError(unsolved.place, "all of this equation's variables have values already. Remove it.");
-        throw InputError(unsolved.place, "this is an implicit equation or an algebraic loop in {}, which tecido cannot "
-                         "solve. Write it as variable = expression.", join(unknowns));
+        if (unknowns.empty())
+            throw InputError(unsolved.place,
+                             "all of this equation's variables have values already. Remove it.");
+        throw InputError(unsolved.place,
+                         "this is an implicit equation or an algebraic loop in {}, which tecido cannot "
+                         "solve. Write it as variable = expression.",
+                         join(unknowns));
     }
 
     void define_copies() {
         for (int index = 0; index < std::ssize(model_.variables); ++index) {
             const Set& set = set_of(index);
             const bool is_time = root(index) == model_.time;
-            const int source = set.source.value_or(set.initial && !is_time ? set.initial->first : root(index));
+            const int source =
+                set.source.value_or(set.initial && !is_time ? set.initial->first : root(index));
             Variable& variable = model_.variables[index];
             if (index != source) {
                 variable.copy_of = source;

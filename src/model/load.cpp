@@ -33,7 +33,8 @@ const std::map<std::string, Builtin>& builtins() {
             }
             for (const std::string_view variant : split(variants->text, ',')) {
                 const std::vector<std::string_view> sides = split(variant, '=');
-                found[fmt::format("{}-{}", stem, trim(sides.front()))] = {file.content, parse_number(sides.back())};
+                found[fmt::format("{}-{}", stem, trim(sides.front()))] = {file.content,
+                                                                          parse_number(sides.back())};
             }
         }
         return found;
@@ -71,8 +72,9 @@ Model load_model(const std::string& source, const Place& named_at) {
     const std::filesystem::path path = source;
     if (std::error_code ignored; !path.has_extension() && !std::filesystem::exists(path, ignored)) {
         const std::string name = path.filename();
-        throw InputError(named_at, "\"{}\" is neither a file nor a built-in model. {}", name,
-                         suggestion(name, builtin_model_names(), "Built in: " + join(builtin_model_names()) + "."));
+        throw InputError(
+            named_at, "\"{}\" is neither a file nor a built-in model. {}", name,
+            suggestion(name, builtin_model_names(), "Built in: " + join(builtin_model_names()) + "."));
     }
     return parse_model(read_text_file(path, named_at), source);
 }

@@ -12,12 +12,12 @@ namespace {
 
 using Names = std::map<std::string_view, std::string_view>;
 
-const Names plain_functions = {{"plus", "+"},      {"minus", "-"},      {"times", "*"},     {"divide", "/"},
-                               {"power", "^"},     {"exp", "exp"},      {"ln", "log"},      {"abs", "abs"},
-                               {"floor", "floor"}, {"ceiling", "ceil"}, {"min", "min"},     {"max", "max"},
-                               {"and", "and"},     {"or", "or"},        {"not", "not"},     {"sin", "sin"},
-                               {"cos", "cos"},     {"tan", "tan"},      {"arcsin", "asin"}, {"arccos", "acos"},
-                               {"arctan", "atan"}, {"tanh", "tanh"}};
+const Names plain_functions = {
+    {"plus", "+"},      {"minus", "-"},  {"times", "*"}, {"divide", "/"},    {"power", "^"},
+    {"exp", "exp"},     {"ln", "log"},   {"abs", "abs"}, {"floor", "floor"}, {"ceiling", "ceil"},
+    {"min", "min"},     {"max", "max"},  {"and", "and"}, {"or", "or"},       {"not", "not"},
+    {"sin", "sin"},     {"cos", "cos"},  {"tan", "tan"}, {"arcsin", "asin"}, {"arccos", "acos"},
+    {"arctan", "atan"}, {"tanh", "tanh"}};
 const Names relations = {{"eq", "=="}, {"neq", "!="}, {"lt", "<"}, {"leq", "<="}, {"gt", ">"}, {"geq", ">="}};
 const Names reciprocals = {{"sec", "cos"},   {"csc", "sin"},   {"cot", "tan"},
                            {"sech", "cosh"}, {"csch", "sinh"}, {"coth", "tanh"}};
@@ -25,9 +25,12 @@ const Names of_reciprocals = {{"arcsec", "arccos"},   {"arccsc", "arcsin"},   {"
                               {"arcsech", "arccosh"}, {"arccsch", "arcsinh"}, {"arccoth", "arctanh"}};
 
 constexpr double not_a_number = std::numeric_limits<double>::quiet_NaN();
-const std::map<std::string_view, double> constants = {
-    {"pi", std::numbers::pi}, {"exponentiale", std::numbers::e}, {"true", 1}, {"false", 0},
-    {"notanumber", not_a_number}, {"infinity", std::numeric_limits<double>::infinity()}};
+const std::map<std::string_view, double> constants = {{"pi", std::numbers::pi},
+                                                      {"exponentiale", std::numbers::e},
+                                                      {"true", 1},
+                                                      {"false", 0},
+                                                      {"notanumber", not_a_number},
+                                                      {"infinity", std::numeric_limits<double>::infinity()}};
 
 Expr with_sign_of(Expr sign, Expr size) { return select(make(Op::less, sign, sign.number(0)), -size, size); }
 Expr truncated(Expr x) { return with_sign_of(x, make(Op::floor, make(Op::abs, x))); }
@@ -38,7 +41,8 @@ std::optional<Expr> function_of_one(std::string_view name, Expr x, const Place& 
     if (of_reciprocals.contains(name)) return function_of_one(of_reciprocals.at(name), 1.0 / x, place);
     if (name == "sinh") return (make(Op::expm1, x) - make(Op::expm1, -x)) * 0.5;
     if (name == "cosh") return (make(Op::exp, x) + make(Op::exp, -x)) * 0.5;
-    if (name == "arcsinh") return with_sign_of(x, make(Op::log, make(Op::abs, x) + make(Op::sqrt, x * x + 1)));
+    if (name == "arcsinh")
+        return with_sign_of(x, make(Op::log, make(Op::abs, x) + make(Op::sqrt, x * x + 1)));
     if (name == "arccosh") return make(Op::log, x + make(Op::sqrt, x * x + -1));
     if (name == "arctanh") return make(Op::log, (x + 1) / (1.0 - x)) * 0.5;
     if (name == "factorial" && x.is_constant()) return x.number(std::tgamma(x.value() + 1));
@@ -76,15 +80,18 @@ double read_number(pugi::xml_node element, const Place& place) {
         parts.back() += trim(child.value());
     }
     const std::string base = attribute(element, "base");
-    if (!base.empty() && base != "10") throw InputError(place, "the number is in base {}. Write it in base 10.", base);
+    if (!base.empty() && base != "10")
+        throw InputError(place, "the number is in base {}. Write it in base 10.", base);
     const bool is_ratio = attribute(element, "type") == "rational" && parts.size() == 2;
     const std::optional<double> value = parse_number(is_ratio ? parts[0] : join(parts, "e"));
     const std::optional<double> divisor = is_ratio ? parse_number(parts[1]) : 1.0;
-    if (!value || !divisor) throw InputError(place, "\"{}\" is no number. Correct the <cn>.", join(parts, " "));
+    if (!value || !divisor)
+        throw InputError(place, "\"{}\" is no number. Correct the <cn>.", join(parts, " "));
     return *value / *divisor;
 }
 
-std::vector<pugi::xml_node> exactly(std::size_t count, pugi::xml_node element, const CellmlDocument& document) {
+std::vector<pugi::xml_node> exactly(std::size_t count, pugi::xml_node element,
+                                    const CellmlDocument& document) {
     std::vector<pugi::xml_node> parts = children(element);
     if (parts.size() != count) {
         throw InputError(document.place(element), "<{}> holds {} elements. Give it {}.", local_name(element),
@@ -116,9 +123,10 @@ Expr read_derivative(const MathmlReader& reader, pugi::xml_node element) {
             return reader.rate_of(variable[0], children(bound[0], "ci")[0]);
         }
     }
-    throw InputError(reader.document.place(element),
-                     "only the first derivative of a variable by time can be solved. Rewrite this <diff> with "
-                     "first-order equations.");
+    throw InputError(
+        reader.document.place(element),
+        "only the first derivative of a variable by time can be solved. Rewrite this <diff> with "
+        "first-order equations.");
 }
 
 Expr read_application(const MathmlReader& reader, pugi::xml_node element) {
@@ -147,8 +155,9 @@ Expr read_application(const MathmlReader& reader, pugi::xml_node element) {
     const std::optional<Expr> result = operands.size() == 1 ? function_of_one(name, operands[0], place)
                                                             : function_of_several(name, operands, place);
     if (result) return *result;
-    throw InputError(place, "the operator <{}> with {} operands is not supported. Rewrite it with CellML's own.", name,
-                     operands.size());
+    throw InputError(place,
+                     "the operator <{}> with {} operands is not supported. Rewrite it with CellML's own.",
+                     name, operands.size());
 }
 
 }  // namespace
@@ -166,8 +175,8 @@ Expr MathmlReader::read(pugi::xml_node element) const {
     if (name == "apply") return read_application(*this, element);
     if (name == "piecewise") return read_piecewise(*this, element);
     if (constants.contains(name)) return graph.constant(constants.at(name));
-    throw InputError(document.place(element), "the MathML element <{}> is not supported here. Rewrite the expression.",
-                     name);
+    throw InputError(document.place(element),
+                     "the MathML element <{}> is not supported here. Rewrite the expression.", name);
 }
 
 }  // namespace tecido

@@ -20,8 +20,9 @@ public:
     Model read(std::string_view source) {
         const std::vector<MmtStatement> statements = split_mmt_statements(source, model_.source);
         if (statements.empty() || statements.front().code != "[[model]]") {
-            throw InputError(place(statements.empty() ? 1 : statements.front().line),
-                             "this is no Myokit model, which starts with [[model]], and no CellML. Check the path.");
+            throw InputError(
+                place(statements.empty() ? 1 : statements.front().line),
+                "this is no Myokit model, which starts with [[model]], and no CellML. Check the path.");
         }
         for (const MmtStatement& statement : std::span(statements).subspan(1)) read_statement(statement);
         resolve_aliases();
@@ -59,8 +60,8 @@ private:
             parser.expect("]");
             open_.clear();
             if (!components_.insert(component_).second) {
-                throw InputError(place(statement.line), "the component [{}] appears twice. Merge or rename them.",
-                                 component_);
+                throw InputError(place(statement.line),
+                                 "the component [{}] appears twice. Merge or rename them.", component_);
             }
         } else if (statement.has_text && is_identifier(statement.code)) {
             read_metadatum(statement);
@@ -93,16 +94,18 @@ private:
         }
         parser.expect("=");
         const std::pair signature{name, parameters.size()};
-        const bool is_new = is_function
-                                ? functions_.try_emplace(signature, UserFunction{parameters, parser.expression()}).second
-                                : initial_values_.try_emplace(name, parser.expression()).second;
+        const bool is_new =
+            is_function
+                ? functions_.try_emplace(signature, UserFunction{parameters, parser.expression()}).second
+                : initial_values_.try_emplace(name, parser.expression()).second;
         if (!is_new) throw InputError(place(line), "\"{}\" is given twice in the header. Remove one.", name);
     }
 
     void read_aliases(ExpressionParser& parser, int line) {
         do {
             const std::string target = parser.name();
-            const std::string name = parser.accept("as") ? parser.name() : target.substr(target.rfind('.') + 1);
+            const std::string name =
+                parser.accept("as") ? parser.name() : target.substr(target.rfind('.') + 1);
             aliases_.push_back({component_ + "." + name, target, line});
         } while (parser.accept(","));
     }
@@ -148,7 +151,8 @@ private:
     }
 
     void resolve_aliases() {
-        for (const Alias& alias : aliases_) declare(alias.name, look_up(alias.target, {}, alias.line), alias.line);
+        for (const Alias& alias : aliases_)
+            declare(alias.name, look_up(alias.target, {}, alias.line), alias.line);
     }
 
     void define_variables() {
@@ -156,15 +160,17 @@ private:
             Variable& variable = model_.variables[index];
             variable.definition = lower(declarations_[index].formula, {variable.name}, 0).id;
             if (declarations_[index].is_state && !initial_values_.contains(variable.name)) {
-                throw InputError(variable.place(), "this state has no initial value. Add \"{} = ...\" under [[model]].",
+                throw InputError(variable.place(),
+                                 "this state has no initial value. Add \"{} = ...\" under [[model]].",
                                  variable.name);
             }
         }
         for (const auto& [name, formula] : initial_values_) {
             const int index = look_up(name, {}, formula.line);
             if (!declarations_[index].is_state) {
-                throw InputError(place(formula.line),
-                                 "\"{}\" has an initial value but no dot() equation. Add one, or remove the value.", name);
+                throw InputError(
+                    place(formula.line),
+                    "\"{}\" has an initial value but no dot() equation. Add one, or remove the value.", name);
             }
             model_.variables[index].initial = lower(formula, {}, 0).id;
         }
@@ -184,7 +190,8 @@ private:
         std::vector<std::string> known;
         for (const auto& entry : names_) {
             if (qualified) known.push_back(entry.first);
-            if (!qualified && entry.first.starts_with(component)) known.push_back(entry.first.substr(component.size()));
+            if (!qualified && entry.first.starts_with(component))
+                known.push_back(entry.first.substr(component.size()));
         }
         throw InputError(place(line), "\"{}\" is not defined. {}", name,
                          suggestion(name, known, "Define it, or name it as component.variable."));
@@ -192,8 +199,10 @@ private:
 
     Expr lower(const Syntax& syntax, const Scope& scope, int depth) {
         if (depth > deepest_lowering || model_.graph.size() > largest_model_nodes) {
-            throw InputError(place(syntax.line), "functions call each other without end, or the model has over {} "
-                             "operations. Remove the recursion.", format_count(largest_model_nodes));
+            throw InputError(place(syntax.line),
+                             "functions call each other without end, or the model has over {} "
+                             "operations. Remove the recursion.",
+                             format_count(largest_model_nodes));
         }
         if (syntax.kind == Syntax::Kind::number) return model_.graph.constant(syntax.number);
         if (syntax.kind == Syntax::Kind::name) {
@@ -206,12 +215,14 @@ private:
 
         std::vector<Expr> arguments;
         arguments.reserve(syntax.arguments.size());
-        for (const Syntax& argument : syntax.arguments) arguments.push_back(lower(argument, scope, depth + 1));
+        for (const Syntax& argument : syntax.arguments)
+            arguments.push_back(lower(argument, scope, depth + 1));
         const auto found = functions_.find({syntax.name, arguments.size()});
         if (found == functions_.end()) return call_function(syntax.name, arguments, place(syntax.line));
 
         std::map<std::string, Expr> bound;
-        for (std::size_t at = 0; at < arguments.size(); ++at) bound.emplace(found->second.parameters[at], arguments[at]);
+        for (std::size_t at = 0; at < arguments.size(); ++at)
+            bound.emplace(found->second.parameters[at], arguments[at]);
         return lower(found->second.body, {.arguments = &bound}, depth + 1);
     }
 
@@ -220,7 +231,8 @@ private:
             const int index = look_up(syntax.arguments[0].name, scope, syntax.line);
             if (declarations_[index].is_state) return model_.rate_of(index);
         }
-        throw InputError(place(syntax.line), "dot() is applied to something that is no state. Give it a state's name.");
+        throw InputError(place(syntax.line),
+                         "dot() is applied to something that is no state. Give it a state's name.");
     }
 
     Model model_;

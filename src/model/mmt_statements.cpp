@@ -9,7 +9,9 @@ namespace tecido {
 
 namespace {
 
-std::size_t line_end(std::string_view text, std::size_t from) { return std::min(text.find('\n', from), text.size()); }
+std::size_t line_end(std::string_view text, std::size_t from) {
+    return std::min(text.find('\n', from), text.size());
+}
 
 /// Where the code that starts `text` ends: at a colon, a comment or a line's end, outside parentheses.
 std::size_t code_end(std::string_view text, const Place& place) {
@@ -20,14 +22,16 @@ std::size_t code_end(std::string_view text, const Place& place) {
         if (letter == ')') --depth;
         if (depth <= 0 && (letter == '\n' || letter == ':' || letter == '#')) return at;
         if (letter == '#') at = line_end(text, at);
-        if (letter == '\\' && trim(text.substr(at + 1, line_end(text, at) - at - 1)).empty()) at = line_end(text, at);
+        if (letter == '\\' && trim(text.substr(at + 1, line_end(text, at) - at - 1)).empty())
+            at = line_end(text, at);
     }
     if (depth > 0) throw InputError(place, "a \"(\" in this statement is never closed. Add the \")\".");
     return text.size();
 }
 
 /// Reads the text after the colon at `colon`, and returns where it ends.
-std::size_t read_text(std::string_view source, std::size_t colon, MmtStatement& statement, const Place& place) {
+std::size_t read_text(std::string_view source, std::size_t colon, MmtStatement& statement,
+                      const Place& place) {
     constexpr std::string_view quotes = R"(""")";
     std::size_t end = line_end(source, colon);
     std::string_view text = source.substr(colon + 1, end - colon - 1);
@@ -38,7 +42,8 @@ std::size_t read_text(std::string_view source, std::size_t colon, MmtStatement& 
             const std::size_t first = colon + 1 + opening + quotes.size();
             end = source.find(quotes, first);
             if (end == std::string_view::npos) {
-                throw InputError(place, "a text that opens with {0} is never closed. Add the closing {0}.", quotes);
+                throw InputError(place, "a text that opens with {0} is never closed. Add the closing {0}.",
+                                 quotes);
             }
             text = source.substr(first, end - first);
         }

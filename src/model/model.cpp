@@ -11,13 +11,15 @@ namespace {
 std::string_view last_part(std::string_view name) { return name.substr(name.rfind('.') + 1); }
 
 bool answers_to(const Variable& variable, std::string_view name) {
-    return variable.name == name || last_part(variable.name) == name || variable.labels.contains(std::string(name));
+    return variable.name == name || last_part(variable.name) == name ||
+           variable.labels.contains(std::string(name));
 }
 
 }  // namespace
 
 bool Model::has(std::string_view name) const {
-    return std::ranges::any_of(variables, [&](const Variable& variable) { return answers_to(variable, name); });
+    return std::ranges::any_of(variables,
+                               [&](const Variable& variable) { return answers_to(variable, name); });
 }
 
 int Model::find(std::string_view name, const Place& place) const {
@@ -33,10 +35,12 @@ int Model::find(std::string_view name, const Place& place) const {
     std::vector<std::string> names;
     if (!matches.empty()) {
         for (const int match : matches) names.push_back(variables[match].name);
-        throw InputError(place, "{} has several variables named \"{}\". Give one of {}.", source, name, join(names));
+        throw InputError(place, "{} has several variables named \"{}\". Give one of {}.", source, name,
+                         join(names));
     }
     const bool qualified = name.find('.') != std::string_view::npos;
-    for (const Variable& variable : variables) names.emplace_back(qualified ? variable.name : last_part(variable.name));
+    for (const Variable& variable : variables)
+        names.emplace_back(qualified ? variable.name : last_part(variable.name));
     throw InputError(place, "{} has no variable \"{}\". {}", source, name,
                      suggestion(name, names, "Give its name as component.variable."));
 }

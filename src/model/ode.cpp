@@ -18,7 +18,8 @@ double factor_to(const Variable& variable, const char* unit) {
     const Unit wanted = parse_unit(unit);
     if (variable.unit.converts_to(wanted)) return conversion_factor(variable.unit, wanted);
     if (!variable.unit.is_dimensionless()) {
-        throw InputError(variable.place(), "this is {}, but must be {}. Correct its unit, or set model.voltage.",
+        throw InputError(variable.place(),
+                         "this is {}, but must be {}. Correct its unit, or set model.voltage.",
                          describe_dimension(variable.unit), describe_dimension(wanted));
     }
     warn(fmt::format("{}: it has no dimension and is taken to be in {}.", variable.place().text(), unit));
@@ -49,7 +50,8 @@ private:
         std::vector<int> path = {wanted};
         while (!known_.contains(wanted)) {
             const std::vector<int> needs = needs_of(path.back());
-            const auto missing = std::ranges::find_if(needs, [&](int input) { return !known_.contains(input); });
+            const auto missing =
+                std::ranges::find_if(needs, [&](int input) { return !known_.contains(input); });
             if (missing == needs.end()) {
                 known_.emplace(path.back(), build(path.back()));
                 path.pop_back();
@@ -76,7 +78,9 @@ private:
         if (Model::is_rate(input) && variable.copy_of) return {2 * *variable.copy_of + 1};
         if (adjustment(index, Adjustment::Kind::set)) return {};
         if (!variable.definition) {
-            throw InputError(variable.place(), "this variable has no value. Give it an equation, an initial value or a connection.");
+            throw InputError(
+                variable.place(),
+                "this variable has no value. Give it an equation, an initial value or a connection.");
         }
         return inputs_of(model_.graph, *variable.definition);
     }
@@ -85,7 +89,8 @@ private:
         const int index = Model::variable_of(input);
         const Variable& variable = model_.variables[index];
         if (Model::is_rate(input) && variable.copy_of) {
-            return rate_of(*variable.copy_of) * conversion_factor(model_.variables[*variable.copy_of].unit, variable.unit);
+            return rate_of(*variable.copy_of) *
+                   conversion_factor(model_.variables[*variable.copy_of].unit, variable.unit);
         }
         const std::optional<Expr> given = adjustment(index, Adjustment::Kind::set);
         const Expr value = given ? *given : expression(*variable.definition);
@@ -102,10 +107,11 @@ private:
             members.push_back(&variable);
             names.push_back(variable.name);
         }
-        throw InputError(members.at(0)->place(),
-                         "these variables form an algebraic loop, which tecido cannot solve: {} -> {}. Solve it for "
-                         "one of them, or make one a state.",
-                         join(names, " -> "), names[0]);
+        throw InputError(
+            members.at(0)->place(),
+            "these variables form an algebraic loop, which tecido cannot solve: {} -> {}. Solve it for "
+            "one of them, or make one a state.",
+            join(names, " -> "), names[0]);
     }
 
     const Model& model_;
@@ -134,8 +140,9 @@ void switch_off_stimulus(const Model& model, const OdeOptions& options, Flattene
     }
     for (const int index : options.stimulus ? std::vector{*options.stimulus} : find_own_stimulus(model)) {
         if (model.variables[index].is_state() || index == model.time) {
-            throw InputError(model.variables[index].place(),
-                             "a state or the time cannot be switched off. Set model.stimulus to the stimulus current.");
+            throw InputError(
+                model.variables[index].place(),
+                "a state or the time cannot be switched off. Set model.stimulus to the stimulus current.");
         }
         flat.fix(index, zero);
     }
@@ -159,7 +166,8 @@ Ode make_ode(const Model& model, const OdeOptions& options) {
     ode.state_variables = order_states(model, voltage);
     ode.inputs = {static_cast<int>(ode.state_variables.size()), static_cast<int>(options.adjustments.size())};
 
-    if (!model.time) warn(fmt::format("{}: no variable is bound to time, so rates are taken to be per ms.", model.source));
+    if (!model.time)
+        warn(fmt::format("{}: no variable is bound to time, so rates are taken to be per ms.", model.source));
     const double ms_per_unit = model.time ? factor_to(model.variables[*model.time], "ms") : 1;
     const double mV_per_unit = factor_to(model.variables[voltage], "mV");
 

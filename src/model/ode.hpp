@@ -13,10 +13,10 @@ struct CellInputs {
     int states = 0;
     int parameters = 0;
 
-    static constexpr int voltage = 0;                            ///< mV
-    [[nodiscard]] int time() const { return states; }            ///< ms
-    [[nodiscard]] int stimulus() const { return states + 1; }    ///< A/F, added to dV/dt
-    [[nodiscard]] int step() const { return states + 2; }        ///< ms
+    static constexpr int voltage = 0;                          ///< mV
+    [[nodiscard]] int time() const { return states; }          ///< ms
+    [[nodiscard]] int stimulus() const { return states + 1; }  ///< A/F, added to dV/dt
+    [[nodiscard]] int step() const { return states + 2; }      ///< ms
     [[nodiscard]] int parameter(int index) const { return states + 3 + index; }
     [[nodiscard]] int count() const { return parameter(parameters); }
 };

@@ -22,7 +22,8 @@ VectorXd outputs_of_lane(Interpreter& interpreter, int count, int lane) {
 
 }  // namespace
 
-StiffSolver::StiffSolver(const Function& rates, const CellInputs& layout, std::vector<double> inputs, double tolerance)
+StiffSolver::StiffSolver(const Function& rates, const CellInputs& layout, std::vector<double> inputs,
+                         double tolerance)
     : interpreter_(rates, layout.count(), layout.states + 1),
       layout_(layout),
       inputs_(std::move(inputs)),
@@ -68,7 +69,8 @@ bool StiffSolver::advance(double duration_ms, double stimulus_A_per_F,
             const VectorXd k2 = lu.solve(f1 - k1) + k1;
             const VectorXd f2 = rates_at(state + h * k2, time_ms + h);
             const VectorXd k3 = lu.solve(f2 - (6 + std::numbers::sqrt2) * (k2 - f1) - 2 * (k1 - f0));
-            const VectorXd errors = (h / 6 * (k1 - 2 * k2 + k3)).cwiseQuotient(scale.cwiseMax(1e-6)) / tolerance_;
+            const VectorXd errors =
+                (h / 6 * (k1 - 2 * k2 + k3)).cwiseQuotient(scale.cwiseMax(1e-6)) / tolerance_;
             const double error = errors.allFinite() ? errors.lpNorm<Eigen::Infinity>() : 1e9;
             step_ms = std::max(shortest_step_ms, h * std::clamp(0.8 / std::cbrt(error), 0.2, 4.0));
             if (error > 1 && h > shortest_step_ms) continue;

@@ -21,12 +21,13 @@ struct CellSample {
 /// 2(3) of Shampine and Reichelt (SIAM J. Sci. Comput. 18, 1997), with a Jacobian by differences.
 class StiffSolver {
 public:
-    StiffSolver(const Function& rates, const CellInputs& layout, std::vector<double> inputs, double tolerance);
+    StiffSolver(const Function& rates, const CellInputs& layout, std::vector<double> inputs,
+                double tolerance);
 
     /// Goes on for some time under a constant stimulus, showing `observe` the start of each step.
     /// Returns false if the solution stops being finite or needs more than `most_steps`.
-    bool advance(double duration_ms, double stimulus_A_per_F, const std::function<void(const CellSample&)>& observe = {},
-                 int most_steps = 10'000'000);
+    bool advance(double duration_ms, double stimulus_A_per_F,
+                 const std::function<void(const CellSample&)>& observe = {}, int most_steps = 10'000'000);
 
     [[nodiscard]] const std::vector<double>& inputs() const { return inputs_; }
 

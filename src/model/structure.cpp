@@ -36,7 +36,8 @@ bool Structure::driven_by_voltage(const std::vector<int>& group) const {
     const auto is_inside = [&](int state) {
         return state == CellInputs::voltage || std::ranges::find(group, state) != group.end();
     };
-    return std::ranges::all_of(group, [&](int state) { return std::ranges::all_of(needs[state], is_inside); });
+    return std::ranges::all_of(group,
+                               [&](int state) { return std::ranges::all_of(needs[state], is_inside); });
 }
 
 Structure analyse_structure(const Function& rates, const CellInputs& layout) {

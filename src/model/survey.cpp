@@ -32,8 +32,10 @@ double Survey::amplitude_mV() const {
 
 double Survey::upstroke_ms() const {
     double fastest = 0;
-    for (const CellSample& sample : samples) fastest = std::max(fastest, std::abs(sample.rates[CellInputs::voltage]));
-    return fastest > 0 && amplitude_mV() > 0 ? amplitude_mV() / fastest : std::numeric_limits<double>::infinity();
+    for (const CellSample& sample : samples)
+        fastest = std::max(fastest, std::abs(sample.rates[CellInputs::voltage]));
+    return fastest > 0 && amplitude_mV() > 0 ? amplitude_mV() / fastest
+                                             : std::numeric_limits<double>::infinity();
 }
 
 double Survey::mean(const std::function<double(const CellSample&)>& property) const {
@@ -57,10 +59,11 @@ Survey survey_beat(const Function& rates, const CellInputs& layout, const std::v
         StiffSolver solver(rates, layout, inputs, tolerance);
         if (!solver.advance(rest_ms, 0, record, most_steps)) break;
         const double rest_mV = solver.inputs()[CellInputs::voltage];
-        const bool finite = solver.advance(1, pulse, record, most_steps) && solver.advance(response_ms, 0, record, most_steps);
+        const bool finite = solver.advance(1, pulse, record, most_steps) &&
+                            solver.advance(response_ms, 0, record, most_steps);
         const bool fired = finite && std::ranges::any_of(survey.samples, [&](const CellSample& sample) {
-            return (voltage_of(sample) - rest_mV) / pulse > 1.3;
-        });
+                               return (voltage_of(sample) - rest_mV) / pulse > 1.3;
+                           });
         if (!fired && &pulse != &pulses_A_per_F.back()) continue;
         survey.stimulus_A_per_F = fired ? pulse : 0;
         if (finite) solver.advance(beat_ms, 0, record, most_steps);

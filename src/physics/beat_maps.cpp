@@ -20,7 +20,8 @@ double BeatMaps::device_bytes(Slot slots, Precision precision) {
     return static_cast<double>(slots * (sizeof(double) + 4 * scalar_bytes(precision)));
 }
 
-BeatMaps::BeatMaps(Device& device, Precision precision, Kernel sample_rest, Slot slots, const BeatSettings& settings)
+BeatMaps::BeatMaps(Device& device, Precision precision, Kernel sample_rest, Slot slots,
+                   const BeatSettings& settings)
     : sample_rest_(std::move(sample_rest)),
       items_(slots / device.shape(precision).lanes),
       activation_ms_(device, Precision::full, slots),
@@ -28,9 +29,15 @@ BeatMaps::BeatMaps(Device& device, Precision precision, Kernel sample_rest, Slot
       rest_mV_(device, precision, slots),
       peak_mV_(device, precision, slots),
       level_mV_(device, precision, slots),
-      data_{static_cast<double*>(activation_ms_.data()), apd_ms_.data(), rest_mV_.data(), peak_mV_.data(), level_mV_.data(),
-            settings.from_ms, settings.threshold_mV} {
-    for (ScalarArray* unknown : {&activation_ms_, &apd_ms_, &level_mV_}) unknown->fill(std::numeric_limits<double>::quiet_NaN());
+      data_{static_cast<double*>(activation_ms_.data()),
+            apd_ms_.data(),
+            rest_mV_.data(),
+            peak_mV_.data(),
+            level_mV_.data(),
+            settings.from_ms,
+            settings.threshold_mV} {
+    for (ScalarArray* unknown : {&activation_ms_, &apd_ms_, &level_mV_})
+        unknown->fill(std::numeric_limits<double>::quiet_NaN());
 }
 
 void BeatMaps::start(Slot first, std::span<const double> voltages_mV) {
@@ -47,14 +54,17 @@ void BeatMaps::after_step(std::int64_t step, double step_ms, const void* before,
 BeatMaps::Totals BeatMaps::totals() const {
     Totals totals;
     for (std::size_t first = 0; first < activation_ms_.size(); first += part) {
-        for (const double time_ms : activation_ms_.read(first, std::min(part, activation_ms_.size() - first))) {
-            if (!std::isnan(time_ms)) totals = {totals.activated + 1, totals.sum_ms + time_ms, std::max(totals.last_ms, time_ms)};
+        for (const double time_ms :
+             activation_ms_.read(first, std::min(part, activation_ms_.size() - first))) {
+            if (!std::isnan(time_ms))
+                totals = {totals.activated + 1, totals.sum_ms + time_ms, std::max(totals.last_ms, time_ms)};
         }
     }
     return totals;
 }
 
-BeatMaps::LowBeats BeatMaps::find_low_beats(const Geometry& geometry, const ScalarArray& voltage_mV, double least_rise_mV) const {
+BeatMaps::LowBeats BeatMaps::find_low_beats(const Geometry& geometry, const ScalarArray& voltage_mV,
+                                            double least_rise_mV) const {
     LowBeats found{.lowest_peak_mV = data_.threshold_mV};
     for (std::size_t first = 0; first < peak_mV_.size(); first += part) {
         const std::size_t count = std::min(part, peak_mV_.size() - first);
@@ -64,7 +74,8 @@ BeatMaps::LowBeats BeatMaps::find_low_beats(const Geometry& geometry, const Scal
         for (std::size_t at = 0; at < count; ++at) {
             // A node still on its upstroke has not peaked yet.
             const bool has_peaked = peak[at] - rest[at] > least_rise_mV && now[at] < peak[at];
-            if (has_peaked && peak[at] < data_.threshold_mV && geometry.holds_node(static_cast<Slot>(first + at))) {
+            if (has_peaked && peak[at] < data_.threshold_mV &&
+                geometry.holds_node(static_cast<Slot>(first + at))) {
                 ++found.nodes;
                 found.lowest_peak_mV = std::min(found.lowest_peak_mV, peak[at]);
             }

@@ -18,7 +18,8 @@ class BeatMaps {
 public:
     static double device_bytes(Slot slots, Precision precision);
 
-    BeatMaps(Device& device, Precision precision, Kernel sample_rest, Slot slots, const BeatSettings& settings);
+    BeatMaps(Device& device, Precision precision, Kernel sample_rest, Slot slots,
+             const BeatSettings& settings);
 
     /// Takes the voltages of some slots at time 0.
     void start(Slot first, std::span<const double> voltages_mV);
@@ -44,7 +45,8 @@ public:
         double lowest_peak_mV = 0;
     };
     /// The nodes that rose by `least_rise_mV` and turned back without reaching the threshold.
-    [[nodiscard]] LowBeats find_low_beats(const Geometry& geometry, const ScalarArray& voltage_mV, double least_rise_mV) const;
+    [[nodiscard]] LowBeats find_low_beats(const Geometry& geometry, const ScalarArray& voltage_mV,
+                                          double least_rise_mV) const;
 
 private:
     Kernel sample_rest_;

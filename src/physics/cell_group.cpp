@@ -13,7 +13,8 @@ int round_up(int count, int multiple) { return (count + multiple - 1) / multiple
 
 }  // namespace
 
-CellGroup::CellGroup(Device& device, const CellPlan& plan, const Geometry& geometry, Kernel step, const Kernel& repeat)
+CellGroup::CellGroup(Device& device, const CellPlan& plan, const Geometry& geometry, Kernel step,
+                     const Kernel& repeat)
     : plan_(plan), shape_(device.shape(plan.program.precision)), step_(std::move(step)) {
     const CellProgram& program = plan.program;
     const int cells = round_up(plan.layout.cells(), shape_.tile);
@@ -23,8 +24,10 @@ CellGroup::CellGroup(Device& device, const CellPlan& plan, const Geometry& geome
     if (!plan.layout.segments().empty()) segments_ = upload_array(device, plan.layout.segments());
 
     if (plan.spec.is_uniform()) {
-        const ScalarArray tile(device, program.precision, pack(plan.spec.inputs_at(std::vector<Point>(shape_.tile))));
-        const kernel::RepeatArguments arguments{words_.data(), tile.data(), static_cast<kernel::Index>(tile.size())};
+        const ScalarArray tile(device, program.precision,
+                               pack(plan.spec.inputs_at(std::vector<Point>(shape_.tile))));
+        const kernel::RepeatArguments arguments{words_.data(), tile.data(),
+                                                static_cast<kernel::Index>(tile.size())};
         repeat(&arguments, {.items = cells / shape_.tile, .cost = arguments.period});
         device.synchronize();
         return;
@@ -61,11 +64,13 @@ void CellGroup::step(kernel::StepArguments arguments, bool backwards) const {
     arguments.segments = reinterpret_cast<const kernel::GroupSegment*>(segments_.get());
     arguments.count = plan_.layout.cells();
     arguments.cell = {uniforms_.data(), table_.data(table_.size() / 2)};
-    const int cost = static_cast<int>(std::min(1e6, 40 + 1.0 * plan_.program.increments.graph.size() * plan_.program.substeps));
+    const int cost = static_cast<int>(
+        std::min(1e6, 40 + 1.0 * plan_.program.increments.graph.size() * plan_.program.substeps));
     step_(&arguments, {round_up(arguments.count, shape_.lanes) / shape_.lanes, backwards, cost});
 }
 
-void CellGroup::read_recorded(std::span<const float> voltage_mV, double time_ms, std::span<std::vector<float>> fields) const {
+void CellGroup::read_recorded(std::span<const float> voltage_mV, double time_ms,
+                              std::span<std::vector<float>> fields) const {
     const Ode& ode = plan_.spec.ode;
     const int cells = round_up(plan_.layout.cells(), shape_.tile);
     Interpreter interpreter(ode.recorded, ode.inputs.count());
@@ -80,7 +85,8 @@ void CellGroup::read_recorded(std::span<const float> voltage_mV, double time_ms,
             for (int word = 1; word < std::ssize(words); ++word) words[word] = stored[offset_of(cell, word)];
             interpreter.set_inputs(plan_.program.inputs_from(words, plan_.kind.inputs, time_ms));
             interpreter.run();
-            for (int index = 0; index < std::ssize(fields); ++index) fields[index][slot] = static_cast<float>(interpreter.output(index)[0]);
+            for (int index = 0; index < std::ssize(fields); ++index)
+                fields[index][slot] = static_cast<float>(interpreter.output(index)[0]);
         }
     }
 }

@@ -9,7 +9,8 @@ namespace tecido {
 class CellGroup {
 public:
     /// Sets the cells to their initial states. The plan must outlive the group.
-    CellGroup(Device& device, const CellPlan& plan, const Geometry& geometry, Kernel step, const Kernel& repeat);
+    CellGroup(Device& device, const CellPlan& plan, const Geometry& geometry, Kernel step,
+              const Kernel& repeat);
 
     /// Queues one step. The arguments need nothing that concerns this group.
     void step(kernel::StepArguments arguments, bool backwards) const;
@@ -21,7 +22,8 @@ public:
     [[nodiscard]] kernel::Offset offset_of(int cell, int word) const;
 
     /// Writes the plan's recorded variables into fields by slot.
-    void read_recorded(std::span<const float> voltage_mV, double time_ms, std::span<std::vector<float>> fields) const;
+    void read_recorded(std::span<const float> voltage_mV, double time_ms,
+                       std::span<std::vector<float>> fields) const;
 
 private:
     /// Lays out cells with these inputs, from the start of a tile.

@@ -34,7 +34,8 @@ CellLayout::CellLayout(const Geometry& geometry, const Zones& zones, const std::
     const Numbering numbering = geometry.numbering();
     const unsigned last = geometry.members(numbering.segments() - 1);
     const std::int64_t padding = numbering.owned - geometry.nodes();
-    if (std::ranges::count(includes, false) == 0 && padding < width_ && last == (1U << (width_ - padding)) - 1) {
+    if (std::ranges::count(includes, false) == 0 && padding < width_ &&
+        last == (1U << (width_ - padding)) - 1) {
         cells_ = static_cast<int>(geometry.nodes());
         return;
     }
@@ -57,7 +58,8 @@ Slot CellLayout::slot_of(int cell) const {
 
 int CellLayout::cell_of(Slot slot) const {
     const auto entry = std::ranges::lower_bound(segments_, slot / width_, {}, &kernel::GroupSegment::segment);
-    const int cell = segments_.empty() ? slot : static_cast<int>(entry - segments_.begin()) * width_ + slot % width_;
+    const int cell =
+        segments_.empty() ? slot : static_cast<int>(entry - segments_.begin()) * width_ + slot % width_;
     return slot_of(cell) == slot ? cell : -1;
 }
 
@@ -68,14 +70,16 @@ double CellPlan::device_bytes(const VectorShape& shape) const {
            static_cast<double>(layout.segments().size() * sizeof(kernel::GroupSegment));
 }
 
-CellPlan plan_cells(const CellSpec& spec, CellLayout layout, const Geometry& geometry, const CompilerOptions& options) {
+CellPlan plan_cells(const CellSpec& spec, CellLayout layout, const Geometry& geometry,
+                    const CompilerOptions& options) {
     CellPlan plan{.spec = spec, .layout = std::move(layout), .kind = {.ode = spec.ode}};
     // Where parameters vary, cells spread through the tissue stand for the rest.
     constexpr int most_examples = 256;
     std::vector<Point> examples_mm;
     for (std::int64_t cell = 0; cell < plan.layout.cells(); cell += 1 + plan.layout.cells() / most_examples) {
         while (cell < plan.layout.cells() && plan.layout.slot_of(static_cast<int>(cell)) < 0) ++cell;
-        if (cell < plan.layout.cells()) examples_mm.push_back(geometry.position_mm(plan.layout.slot_of(static_cast<int>(cell))));
+        if (cell < plan.layout.cells())
+            examples_mm.push_back(geometry.position_mm(plan.layout.slot_of(static_cast<int>(cell))));
     }
     std::vector<double> typical;
     std::vector<std::size_t> extremes;
@@ -97,15 +101,19 @@ CellPlan plan_cells(const CellSpec& spec, CellLayout layout, const Geometry& geo
         plan.kind.extreme_inputs.push_back(spec.ode.initial_inputs(parameters));
     }
     for (int state = 0; state < spec.ode.inputs.states; ++state) {
-        if (state != CellInputs::voltage && spec.initial.contains(state)) plan.kind.initial_states_vary = true;
+        if (state != CellInputs::voltage && spec.initial.contains(state))
+            plan.kind.initial_states_vary = true;
         if (!std::isfinite(plan.kind.inputs[state])) {
-            throw InputError({spec.ode.source, 0, spec.ode.state_names[state]}, "the initial value is not finite. Correct it.");
+            throw InputError({spec.ode.source, 0, spec.ode.state_names[state]},
+                             "the initial value is not finite. Correct it.");
         }
     }
     plan.analysis = analyse_cell(plan.kind, options);
     if (uses_input(plan.analysis.rates, spec.ode.inputs.time())) {
-        warn(fmt::format("{}: the equations still depend on time. If the model has a stimulus of its own, name it in "
-                         "model.stimulus to switch it off.", spec.ode.source));
+        warn(fmt::format(
+            "{}: the equations still depend on time. If the model has a stimulus of its own, name it in "
+            "model.stimulus to switch it off.",
+            spec.ode.source));
     }
     return plan;
 }

@@ -55,6 +55,7 @@ struct CellPlan {
 };
 
 /// Plans everything but the program.
-CellPlan plan_cells(const CellSpec& spec, CellLayout layout, const Geometry& geometry, const CompilerOptions& options);
+CellPlan plan_cells(const CellSpec& spec, CellLayout layout, const Geometry& geometry,
+                    const CompilerOptions& options);
 
 }  // namespace tecido

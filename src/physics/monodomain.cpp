@@ -6,10 +6,12 @@ namespace tecido {
 
 MonodomainKernels::MonodomainKernels(Device& device, const MonodomainPlan& plan)
     : tissue(load_tissue_kernels(device, plan.precision, plan.stencil.arms)) {
-    for (const CellPlan& cells : plan.cells) steps.push_back(load_step_kernel(device, cells.program, plan.stencil.arms));
+    for (const CellPlan& cells : plan.cells)
+        steps.push_back(load_step_kernel(device, cells.program, plan.stencil.arms));
 }
 
-Monodomain::Monodomain(Device& device, const MonodomainPlan& plan, const Geometry& geometry, const MonodomainKernels& kernels)
+Monodomain::Monodomain(Device& device, const MonodomainPlan& plan, const Geometry& geometry,
+                       const MonodomainKernels& kernels)
     : device_(device),
       plan_(plan),
       geometry_(geometry),
@@ -23,7 +25,8 @@ Monodomain::Monodomain(Device& device, const MonodomainPlan& plan, const Geometr
     }
     // Sub-steps alternate between two arrays, while the measurements still need the step's first.
     for (int count = plan.diffusion_substeps > 1 ? 3 : 2; count > 0; --count) {
-        voltages_.emplace_back(device, plan.precision, geometry.numbering().owned, geometry.numbering().ghosts_each_side);
+        voltages_.emplace_back(device, plan.precision, geometry.numbering().owned,
+                               geometry.numbering().ghosts_each_side);
     }
     set_initial_voltage();
     device.synchronize();
@@ -34,7 +37,8 @@ void Monodomain::set_initial_voltage() {
     const Slot slots = geometry_.numbering().owned;
     for (Slot first = 0; first < slots; first += part) {
         // Padding rests too, since vector lanes advance cells there.
-        std::vector<double> voltages_mV(std::min(part, slots - first), plan_.cells[0].kind.inputs[CellInputs::voltage]);
+        std::vector<double> voltages_mV(std::min(part, slots - first),
+                                        plan_.cells[0].kind.inputs[CellInputs::voltage]);
         for (const CellPlan& cells : plan_.cells) {
             const bool uniform = cells.spec.is_uniform();
             std::vector<Slot> own;
@@ -45,7 +49,8 @@ void Monodomain::set_initial_voltage() {
                 if (!uniform) points_mm.push_back(geometry_.position_mm(first + at));
             }
             const std::vector<std::vector<double>> inputs = cells.spec.inputs_at(points_mm);
-            for (std::size_t at = 0; at < own.size(); ++at) voltages_mV[own[at]] = inputs[uniform ? 0 : at][CellInputs::voltage];
+            for (std::size_t at = 0; at < own.size(); ++at)
+                voltages_mV[own[at]] = inputs[uniform ? 0 : at][CellInputs::voltage];
         }
         for (ScalarArray& array : voltages_) array.write(first, voltages_mV);
         beats_.start(first, voltages_mV);
@@ -61,7 +66,8 @@ void Monodomain::step() {
     };
     for (int substep = 1; substep < plan_.diffusion_substeps; ++substep) {
         const int next = next_after(current_);
-        const kernel::DiffuseArguments arguments{voltages_[current_].data(), voltages_[next].data(), diffusion_step_ms, stencil_.data()};
+        const kernel::DiffuseArguments arguments{voltages_[current_].data(), voltages_[next].data(),
+                                                 diffusion_step_ms, stencil_.data()};
         const int items = geometry_.numbering().owned / device_.shape(plan_.precision).lanes;
         diffuse_(&arguments, {items, substep % 2 == 0, 3 * plan_.stencil.arms});
         current_ = next;
@@ -72,6 +78,7 @@ void Monodomain::step() {
         .input = voltages_[current_].data(),
         .after = voltages_[last].data(),
         .stimulus = stimulus_.for_step(steps_, plan_.step_ms),
+        .step = static_cast<unsigned>(steps_),
         .start_ms = time_ms(),
         .step_ms = plan_.step_ms,
         .diffusion_step_ms = diffusion_step_ms,
@@ -97,8 +104,11 @@ std::optional<Failure> Monodomain::check() {
     const auto step = checked_steps_ + static_cast<std::int64_t>(code >> kernel::failure_step_shift);
     const auto slot = static_cast<Slot>(code >> kernel::failure_slot_shift & 0x7FFFFFFFU);
     const std::size_t state = code & ((1U << kernel::failure_slot_shift) - 1);
-    const Ode& ode = std::ranges::find_if(plan_.cells, [&](const CellPlan& cells) { return cells.layout.cell_of(slot) >= 0; })->spec.ode;
-    return Failure{static_cast<double>(step + 1) * plan_.step_ms, geometry_.position_mm(slot), ode.state_names[state], ode.source};
+    const Ode& ode = std::ranges::find_if(plan_.cells, [&](const CellPlan& cells) {
+                         return cells.layout.cell_of(slot) >= 0;
+                     })->spec.ode;
+    return Failure{static_cast<double>(step + 1) * plan_.step_ms, geometry_.position_mm(slot),
+                   ode.state_names[state], ode.source};
 }
 
 }  // namespace tecido

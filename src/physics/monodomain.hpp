@@ -29,7 +29,8 @@ struct Failure {
 class Monodomain {
 public:
     /// The device, the plan and the geometry must outlive it.
-    Monodomain(Device& device, const MonodomainPlan& plan, const Geometry& geometry, const MonodomainKernels& kernels);
+    Monodomain(Device& device, const MonodomainPlan& plan, const Geometry& geometry,
+               const MonodomainKernels& kernels);
 
     /// Queues one step.
     void step();

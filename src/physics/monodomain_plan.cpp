@@ -34,27 +34,36 @@ double shortest_upstroke_ms(const std::vector<CellPlan>& cells) {
 MonodomainPlan plan_monodomain(const MonodomainProblem& problem, const VoxelGrid& grid, const Zones& zones) {
     MonodomainPlan plan{.precision = problem.compiler.precision, .beats = problem.beats};
     const CoefficientField coefficients(grid, zones, problem.materials);
-    for (const Stimulus& stimulus : problem.stimuli) plan.stimuli.push_back(locate_stimulus(stimulus, grid, zones, problem.materials));
+    for (const Stimulus& stimulus : problem.stimuli)
+        plan.stimuli.push_back(locate_stimulus(stimulus, grid, zones, problem.materials));
     for (int kind = 0; kind < std::ssize(problem.cells); ++kind) {
         std::vector<bool> includes;
         includes.reserve(problem.cells_of_zone.size());
         for (const int own : problem.cells_of_zone) includes.push_back(own == kind);
-        plan.cells.push_back(plan_cells(problem.cells[kind], CellLayout(grid, zones, includes), grid, problem.compiler));
+        plan.cells.push_back(
+            plan_cells(problem.cells[kind], CellLayout(grid, zones, includes), grid, problem.compiler));
     }
 
     const double upstroke_ms = shortest_upstroke_ms(plan.cells);
-    plan.step_ms = problem.step_ms.value_or(round_down(std::min(longest_automatic_step_ms, upstroke_ms / steps_per_upstroke)));
+    plan.step_ms = problem.step_ms.value_or(
+        round_down(std::min(longest_automatic_step_ms, upstroke_ms / steps_per_upstroke)));
     if (plan.step_ms > upstroke_ms / 2) {
-        warn(fmt::format("time.step is {} ms, but the cells' upstroke takes {:.2g} ms. The run is stable, but waves "
-                         "will be too slow. Lower the step, or set it to \"auto\".", plan.step_ms, upstroke_ms));
+        warn(fmt::format(
+            "time.step is {} ms, but the cells' upstroke takes {:.2g} ms. The run is stable, but waves "
+            "will be too slow. Lower the step, or set it to \"auto\".",
+            plan.step_ms, upstroke_ms));
     }
-    for (CellPlan& cells : plan.cells) cells.program = compile_cell(cells.kind, cells.analysis, plan.step_ms, problem.compiler);
+    for (CellPlan& cells : plan.cells)
+        cells.program = compile_cell(cells.kind, cells.analysis, plan.step_ms, problem.compiler);
 
     plan.stencil = assemble_stencil(grid, coefficients);
-    const double substeps = std::ceil(plan.step_ms * plan.stencil.fastest_rate_per_ms / diffusion_step_times_rate);
+    const double substeps =
+        std::ceil(plan.step_ms * plan.stencil.fastest_rate_per_ms / diffusion_step_times_rate);
     if (!(substeps <= most_diffusion_substeps)) {
-        throw InputError({.key = "tissue.conductivity"}, "diffusion would need {:.3g} sub-steps in each step. Check the "
-                         "units of the conductivity, surface_to_volume, capacitance and spacing.", substeps);
+        throw InputError({.key = "tissue.conductivity"},
+                         "diffusion would need {:.3g} sub-steps in each step. Check the "
+                         "units of the conductivity, surface_to_volume, capacitance and spacing.",
+                         substeps);
     }
     plan.diffusion_substeps = std::max(1, static_cast<int>(substeps));
     return plan;
@@ -63,11 +72,13 @@ MonodomainPlan plan_monodomain(const MonodomainProblem& problem, const VoxelGrid
 double MonodomainPlan::device_bytes(const Numbering& numbering, const VectorShape& shape) const {
     const auto scalar = static_cast<double>(scalar_bytes(precision));
     const int voltages = diffusion_substeps > 1 ? 3 : 2;
-    double bytes = scalar * (voltages * (numbering.owned + 2.0 * numbering.ghosts_each_side) + numbering.owned);
+    double bytes =
+        scalar * (voltages * (numbering.owned + 2.0 * numbering.ghosts_each_side) + numbering.owned);
     bytes += stencil.device_bytes(precision) + BeatMaps::device_bytes(numbering.owned, precision);
     for (const CellPlan& each : cells) bytes += each.device_bytes(shape);
     for (const StimulusSites& sites : stimuli) {
-        bytes += static_cast<double>(sites.slots.size() * sizeof(Slot)) + scalar * static_cast<double>(sites.currents_A_per_F.size());
+        bytes += static_cast<double>(sites.slots.size() * sizeof(Slot)) +
+                 scalar * static_cast<double>(sites.currents_A_per_F.size());
     }
     return bytes;
 }

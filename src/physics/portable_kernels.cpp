@@ -37,8 +37,11 @@ struct InterpretedCell {
     static double substep_ms() { return program->substep_ms; }
 
     template <class Words>
-    static void step(Words& word, Real time_ms, Real stimulus, const kernel::CellData& data) {
-        const auto set = [](int input, Real value) { kernel::store(interpreter->input(input).data(), value); };
+    static void step(Words& word, Real time_ms, Real stimulus, Real /*dither*/,
+                     const kernel::CellData& data) {
+        const auto set = [](int input, Real value) {
+            kernel::store(interpreter->input(input).data(), value);
+        };
         const CellInputs& layout = program->inputs;
         for (int state = 0; state < states(); ++state) set(state, word[state]);
         set(layout.time(), time_ms);
@@ -50,7 +53,8 @@ struct InterpretedCell {
             set(program->first_uniform() + index, kernel::uniform(data, index));
         }
         interpreter->run();
-        for (int state = 0; state < states(); ++state) word[state] += kernel::load(interpreter->output(state).data());
+        for (int state = 0; state < states(); ++state)
+            word[state] += kernel::load(interpreter->output(state).data());
     }
 };
 
@@ -77,7 +81,8 @@ Kernel portable_step_kernel(const CellProgram& program, int stencil_arms) {
         InterpretedCell::interpreter = &interpreter;
         AnyStencil::arms = stencil_arms;
         for (int item = begin; item < end; ++item) {
-            kernel::monodomain_step<InterpretedCell, AnyStencil>(*static_cast<const kernel::StepArguments*>(arguments), item);
+            kernel::monodomain_step<InterpretedCell, AnyStencil>(
+                *static_cast<const kernel::StepArguments*>(arguments), item);
         }
     });
 }

@@ -6,8 +6,8 @@
 
 namespace tecido {
 
-ProbeTraces::ProbeTraces(Device& device, const Monodomain& tissue, Kernel gather, const std::vector<Slot>& slots,
-                         double every_ms, double end_ms)
+ProbeTraces::ProbeTraces(Device& device, const Monodomain& tissue, Kernel gather,
+                         const std::vector<Slot>& slots, double every_ms, double end_ms)
     : tissue_(tissue),
       gather_(std::move(gather)),
       every_ms_(every_ms),
@@ -23,7 +23,8 @@ ProbeTraces::ProbeTraces(Device& device, const Monodomain& tissue, Kernel gather
             const int cell = group.plan().layout.cell_of(slots[probe]);
             if (cell < 0) continue;
             probes.push_back(probe);
-            for (int word = 1; word < group.plan().program.words(); ++word) offsets.push_back(group.offset_of(cell, word));
+            for (int word = 1; word < group.plan().program.words(); ++word)
+                offsets.push_back(group.offset_of(cell, word));
         }
         groups_.push_back({&group, probes, upload_array(device, offsets), static_cast<int>(offsets.size())});
         row_size_ += offsets.size();
@@ -35,19 +36,24 @@ ProbeTraces::ProbeTraces(Device& device, const Monodomain& tissue, Kernel gather
 
 void ProbeTraces::after_step() {
     for (; queued_rows_ < total_rows_; ++queued_rows_) {
-        const double steps_ahead = in_steps(static_cast<double>(queued_rows_) * every_ms_, tissue_.plan().step_ms) -
-                                   static_cast<double>(tissue_.steps());
+        const double steps_ahead =
+            in_steps(static_cast<double>(queued_rows_) * every_ms_, tissue_.plan().step_ms) -
+            static_cast<double>(tissue_.steps());
         if (steps_ahead > 0) return;
         if (std::cmp_equal(queued_rows_ - fetched_rows_, capacity_)) fetch_rows();
         std::size_t next = (queued_rows_ - fetched_rows_) * row_size_;
-        const auto gather = [&](const ScalarArray& first, const ScalarArray& second, const Buffer& offsets, int count) {
-            const kernel::GatherArguments arguments{first.data(), second.data(), reinterpret_cast<const kernel::Offset*>(offsets.get()),
+        const auto gather = [&](const ScalarArray& first, const ScalarArray& second, const Buffer& offsets,
+                                int count) {
+            const kernel::GatherArguments arguments{first.data(), second.data(),
+                                                    reinterpret_cast<const kernel::Offset*>(offsets.get()),
                                                     1 + steps_ahead, waiting_.data(next)};
             gather_(&arguments, {count});
             next += count;
         };
-        gather(tissue_.previous_voltage_mV(), tissue_.voltage_mV(), voltage_offsets_, static_cast<int>(probes_));
-        for (const GroupProbes& each : groups_) gather(each.group->words(), each.group->words(), each.offsets, each.count);
+        gather(tissue_.previous_voltage_mV(), tissue_.voltage_mV(), voltage_offsets_,
+               static_cast<int>(probes_));
+        for (const GroupProbes& each : groups_)
+            gather(each.group->words(), each.group->words(), each.offsets, each.count);
     }
 }
 
@@ -63,7 +69,8 @@ void ProbeTraces::fetch_rows() {
             for (const std::size_t probe : each.probes) {
                 std::vector<double> words = {row[1 + probe * per_probe]};
                 while (std::ssize(words) < cells.program.words()) words.push_back(*next++);
-                std::ranges::copy(evaluate(cells.spec.ode.recorded, cells.program.inputs_from(words, cells.kind.inputs, time_ms)),
+                std::ranges::copy(evaluate(cells.spec.ode.recorded,
+                                           cells.program.inputs_from(words, cells.kind.inputs, time_ms)),
                                   &row[2 + probe * per_probe]);
             }
         }

@@ -10,7 +10,8 @@ namespace tecido {
 class ProbeTraces {
 public:
     /// Takes the row of time 0.
-    ProbeTraces(Device& device, const Monodomain& tissue, Kernel gather, const std::vector<Slot>& slots, double every_ms, double end_ms);
+    ProbeTraces(Device& device, const Monodomain& tissue, Kernel gather, const std::vector<Slot>& slots,
+                double every_ms, double end_ms);
 
     /// Queues the rows that fall in the last step. V is interpolated to a row's time; other states
     /// are those at the end of the step.

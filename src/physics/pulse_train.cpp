@@ -14,13 +14,15 @@ double in_steps(double time_ms, double step_ms) {
 double PulseTrain::share_of_step(std::int64_t step, double step_ms) const {
     const auto from = static_cast<double>(step);
     const double elapsed_ms = from * step_ms - start_ms;
-    std::int64_t pulse = count > 1 && elapsed_ms > period_ms ? static_cast<std::int64_t>(elapsed_ms / period_ms) - 1 : 0;
+    std::int64_t pulse =
+        count > 1 && elapsed_ms > period_ms ? static_cast<std::int64_t>(elapsed_ms / period_ms) - 1 : 0;
     double share = 0;
     for (; pulse < count; ++pulse) {
         const double on_ms = start_ms + static_cast<double>(pulse) * period_ms;
         const double on = in_steps(on_ms, step_ms);
         if (on >= from + 1) break;
-        share += std::max(0.0, std::min(in_steps(on_ms + duration_ms, step_ms), from + 1) - std::max(on, from));
+        share +=
+            std::max(0.0, std::min(in_steps(on_ms + duration_ms, step_ms), from + 1) - std::max(on, from));
     }
     return share;
 }

@@ -11,7 +11,9 @@ struct PulseTrain {
     double period_ms = 0;
     std::int64_t count = 1;
 
-    [[nodiscard]] double last_start_ms() const { return start_ms + static_cast<double>(count - 1) * period_ms; }
+    [[nodiscard]] double last_start_ms() const {
+        return start_ms + static_cast<double>(count - 1) * period_ms;
+    }
 
     /// The share of a step, counted from 0, during which a pulse is on. A step is given its mean
     /// current, so a pulse delivers its exact charge wherever its edges fall.

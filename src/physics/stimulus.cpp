@@ -8,9 +8,12 @@ namespace tecido {
 
 namespace {
 
-std::vector<double> currents_at(const Stimulus& stimulus, const Material& material, std::span<const Point> points_mm) {
+std::vector<double> currents_at(const Stimulus& stimulus, const Material& material,
+                                std::span<const Point> points_mm) {
     std::vector<double> currents = stimulus.current.finite_at(points_mm);
-    const auto divide_by = [&](const Field& field) { std::ranges::transform(currents, field.at(points_mm), currents.begin(), std::divides()); };
+    const auto divide_by = [&](const Field& field) {
+        std::ranges::transform(currents, field.at(points_mm), currents.begin(), std::divides());
+    };
     if (stimulus.basis != Stimulus::Basis::capacitance) divide_by(material.capacitance_uF_per_mm2);
     if (stimulus.basis == Stimulus::Basis::volume) divide_by(material.surface_to_volume_per_mm);
     return currents;
@@ -22,20 +25,25 @@ StimulusSites locate_stimulus(const Stimulus& stimulus, const Geometry& geometry
                               const std::vector<Material>& materials) {
     StimulusSites sites{stimulus.pulses, geometry.select(stimulus.where)};
     if (sites.slots.empty()) {
-        throw InputError(stimulus.where.place(), "the stimulus selects no node. Widen it, and check its units against "
-                         "the geometry: nodes are {:.6g} mm apart, and the first is at {}.", geometry.spacing_mm(),
+        throw InputError(stimulus.where.place(),
+                         "the stimulus selects no node. Widen it, and check its units against "
+                         "the geometry: nodes are {:.6g} mm apart, and the first is at {}.",
+                         geometry.spacing_mm(),
                          format_point(geometry.position_mm(zones.all()[0].first_slot)));
     }
     std::ranges::stable_sort(sites.slots, {}, [&](Slot slot) { return zones.zone_of(slot); });
     for (std::size_t next = 0; next < sites.slots.size();) {
         const int zone = zones.zone_of(sites.slots[next]);
         std::vector<Point> points_mm;
-        while (next < sites.slots.size() && zones.zone_of(sites.slots[next]) == zone && points_mm.size() < Geometry::batch_slots) {
+        while (next < sites.slots.size() && zones.zone_of(sites.slots[next]) == zone &&
+               points_mm.size() < Geometry::batch_slots) {
             points_mm.push_back(geometry.position_mm(sites.slots[next++]));
         }
-        std::ranges::copy(currents_at(stimulus, materials[zone], points_mm), std::back_inserter(sites.currents_A_per_F));
+        std::ranges::copy(currents_at(stimulus, materials[zone], points_mm),
+                          std::back_inserter(sites.currents_A_per_F));
     }
-    if (std::ranges::adjacent_find(sites.currents_A_per_F, std::not_equal_to()) == sites.currents_A_per_F.end()) {
+    if (std::ranges::adjacent_find(sites.currents_A_per_F, std::not_equal_to()) ==
+        sites.currents_A_per_F.end()) {
         sites.currents_A_per_F = std::vector{sites.currents_A_per_F[0]};
     }
     return sites;
@@ -46,20 +54,24 @@ StimulusField::StimulusField(Device& device, Precision precision, Kernel scatter
     : scatter_(std::move(scatter)), field_(device, precision, slots) {
     for (const StimulusSites& sites : stimuli) {
         const bool uniform = sites.currents_A_per_F.size() == 1;
-        sources_.push_back({sites.pulses, static_cast<int>(sites.slots.size()), upload_array(device, sites.slots),
+        sources_.push_back({sites.pulses, static_cast<int>(sites.slots.size()),
+                            upload_array(device, sites.slots),
                             uniform ? ScalarArray() : ScalarArray(device, precision, sites.currents_A_per_F),
                             uniform ? sites.currents_A_per_F[0] : 1});
     }
 }
 
 void StimulusField::scatter(const Source& source, double keep, double share) {
-    const kernel::ScatterArguments arguments{field_.data(), reinterpret_cast<const kernel::Index*>(source.slots.get()),
+    const kernel::ScatterArguments arguments{field_.data(),
+                                             reinterpret_cast<const kernel::Index*>(source.slots.get()),
                                              source.currents.data(), keep, share * source.factor};
     scatter_(&arguments, {source.count});
 }
 
 const void* StimulusField::for_step(std::int64_t step, double step_ms) {
-    const auto changes = [&](const Source& source) { return source.pulses.share_of_step(step, step_ms) != source.share; };
+    const auto changes = [&](const Source& source) {
+        return source.pulses.share_of_step(step, step_ms) != source.share;
+    };
     if (std::ranges::any_of(sources_, changes)) {
         // Summing afresh leaves no residue of rounding from earlier pulses.
         for (const Source& source : sources_) {
@@ -70,7 +82,9 @@ const void* StimulusField::for_step(std::int64_t step, double step_ms) {
             if (source.share != 0) scatter(source, 1, source.share);
         }
     }
-    return std::ranges::any_of(sources_, [](const Source& source) { return source.share != 0; }) ? field_.data() : nullptr;
+    return std::ranges::any_of(sources_, [](const Source& source) { return source.share != 0; })
+               ? field_.data()
+               : nullptr;
 }
 
 }  // namespace tecido

@@ -36,7 +36,8 @@ StimulusSites locate_stimulus(const Stimulus& stimulus, const Geometry& geometry
 /// Keeps the sum of all stimuli at each slot on the device, with work only when a pulse starts or ends.
 class StimulusField {
 public:
-    StimulusField(Device& device, Precision precision, Kernel scatter, Slot slots, const std::vector<StimulusSites>& stimuli);
+    StimulusField(Device& device, Precision precision, Kernel scatter, Slot slots,
+                  const std::vector<StimulusSites>& stimuli);
 
     /// The currents for a step, or null if all are 0.
     const void* for_step(std::int64_t step, double step_ms);

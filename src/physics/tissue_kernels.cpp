@@ -22,21 +22,24 @@ TECIDO_KERNEL(run_repeat, RepeatArguments, repeat)
 TissueKernels load_tissue_kernels(Device& device, Precision precision, int stencil_arms) {
     if (!device.can_compile()) return portable_tissue_kernels(stencil_arms);
     const Module module = device.compile(tissue_kernels_source(stencil_arms), precision);
-    return {module("run_diffuse"), module("run_sample_rest"), module("run_scatter"), module("run_gather"), module("run_repeat")};
+    return {module("run_diffuse"), module("run_sample_rest"), module("run_scatter"), module("run_gather"),
+            module("run_repeat")};
 }
 
 std::string step_kernel_source(const CellProgram& program, const VectorShape& shape, int stencil_arms) {
-    return fmt::format(R"(#include "physics/kernels/monodomain_step.hpp"
+    return fmt::format(R"(#define TECIDO_CELL_WORDS {}
+#include "physics/kernels/monodomain_step.hpp"
 namespace tecido::kernel {{
 {}TECIDO_KERNEL(run_step, StepArguments, monodomain_step<Cell, Stencil<{}>>)
 }}
 )",
-                       print_cell(program, shape), stencil_arms);
+                       program.words(), print_cell(program, shape), stencil_arms);
 }
 
 Kernel load_step_kernel(Device& device, const CellProgram& program, int stencil_arms) {
     if (!device.can_compile()) return portable_step_kernel(program, stencil_arms);
-    return device.compile(step_kernel_source(program, device.shape(program.precision), stencil_arms), program.precision)("run_step");
+    return device.compile(step_kernel_source(program, device.shape(program.precision), stencil_arms),
+                          program.precision)("run_step");
 }
 
 }  // namespace tecido

@@ -2,7 +2,7 @@
 
 // What surrounds a generated cell. A Cell type gives:
 //   capacity, words(), changing_words(), states(), substeps(), substep_ms()
-//   step(word, time_ms, stimulus, data), which advances the words by one sub-step
+//   step(word, time_ms, stimulus, dither, data), which advances the words by one sub-step
 
 #include "codegen/kernels/cell_data.hpp"
 #include "device/kernels/dialect.hpp"
@@ -19,7 +19,9 @@ TECIDO_INLINE Offset first_word(Index cell, int words) {
     return static_cast<Offset>(position / tile) * (words * tile) + position % tile;
 }
 
-TECIDO_INLINE Real uniform(const CellData& data, int index) { return splat(static_cast<const Scalar*>(data.uniforms)[index]); }
+TECIDO_INLINE Real uniform(const CellData& data, int index) {
+    return splat(static_cast<const Scalar*>(data.uniforms)[index]);
+}
 
 template <class Cell>
 TECIDO_COLD void compute_columns(Real voltage, CellData data, Real* column) {
@@ -31,12 +33,14 @@ template <class Cell>
 TECIDO_INLINE void look_up(Real voltage, const CellData& data, Real* column) {
     const Mask inside = abs(voltage) < splat(Cell::table_reach_mV);
     interpolate_row<Cell::padded_columns>(static_cast<const Scalar*>(data.table_row_zero),
-                                          select(inside, voltage, splat(0)) * splat(Cell::table_rows_per_mV), column);
+                                          select(inside, voltage, splat(0)) * splat(Cell::table_rows_per_mV),
+                                          column);
     if (any(!inside)) [[unlikely]] {
         Real computed[Cell::used_columns];
         compute_columns<Cell>(voltage, data, computed);
         TECIDO_UNROLL
-        for (int index = 0; index < Cell::used_columns; ++index) column[index] = select(inside, column[index], computed[index]);
+        for (int index = 0; index < Cell::used_columns; ++index)
+            column[index] = select(inside, column[index], computed[index]);
     }
 }
 
@@ -53,7 +57,8 @@ public:
     TECIDO_INLINE Real& operator[](int index) { return words_[index]; }
     TECIDO_INLINE void save() const {
         TECIDO_UNROLL
-        for (int index = 1; index < Cell::changing_words(); ++index) stored_[(index - 1) * tile] = words_[index];
+        for (int index = 1; index < Cell::changing_words(); ++index)
+            stored_[(index - 1) * tile] = words_[index];
     }
 
 private:
@@ -72,7 +77,8 @@ private:
 };
 
 template <class Cell>
-TECIDO_INLINE void advance_cell(CellWords<Cell>& word, double time_ms, Real stimulus, const CellData& data) {
+TECIDO_INLINE void advance_cell(CellWords<Cell>& word, unsigned step, double time_ms, Real stimulus,
+                                const CellData& data) {
     const int substeps = Cell::substeps();
 #ifdef __CUDACC__
 #pragma unroll 1
@@ -80,7 +86,8 @@ TECIDO_INLINE void advance_cell(CellWords<Cell>& word, double time_ms, Real stim
 #pragma GCC unroll 1
 #endif
     for (int substep = 0; substep < substeps; ++substep) {
-        Cell::step(word, splat(time_ms + substep * Cell::substep_ms()), stimulus, data);
+        Cell::step(word, splat(time_ms + substep * Cell::substep_ms()), stimulus,
+                   dither_for(step * substeps + substep), data);
     }
 }
 

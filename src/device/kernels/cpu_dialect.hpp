@@ -33,7 +33,9 @@ TECIDO_INLINE Real load(const Scalar* from) {
 TECIDO_INLINE Real load_constant(const Scalar* from) { return load(from); }
 TECIDO_INLINE void store(Scalar* to, Real value) { __builtin_memcpy(to, &value, sizeof value); }
 TECIDO_INLINE Real select(Mask mask, Real if_true, Real if_false) { return mask ? if_true : if_false; }
-TECIDO_INLINE void store_where(Mask mask, Scalar* to, Real value) { store(to, select(mask, value, load(to))); }
+TECIDO_INLINE void store_where(Mask mask, Scalar* to, Real value) {
+    store(to, select(mask, value, load(to)));
+}
 TECIDO_INLINE Scalar lane(Real value, int index) { return value[index]; }
 TECIDO_INLINE bool lane(Mask mask, int index) { return mask[index] != 0; }
 
@@ -64,7 +66,8 @@ TECIDO_INLINE Mask lanes_in(unsigned bits) {
 
 TECIDO_INLINE void lower_atomically(unsigned long long* to, unsigned long long value) {
     unsigned long long seen = __atomic_load_n(to, __ATOMIC_RELAXED);
-    while (value < seen && !__atomic_compare_exchange_n(to, &seen, value, true, __ATOMIC_RELAXED, __ATOMIC_RELAXED)) {
+    while (value < seen &&
+           !__atomic_compare_exchange_n(to, &seen, value, true, __ATOMIC_RELAXED, __ATOMIC_RELAXED)) {
     }
 }
 
@@ -82,9 +85,9 @@ private:
 
 }  // namespace tecido::kernel
 
-#define TECIDO_KERNEL(name, Arguments, ...)                                  \
-    extern "C" void name(const void* untyped, int begin, int end) {          \
-        [[maybe_unused]] const tecido::kernel::FlushToZero flush;            \
-        const Arguments arguments = *static_cast<const Arguments*>(untyped); \
+#define TECIDO_KERNEL(name, Arguments, ...)                                      \
+    extern "C" void name(const void* untyped, int begin, int end) {              \
+        [[maybe_unused]] const tecido::kernel::FlushToZero flush;                \
+        const Arguments arguments = *static_cast<const Arguments*>(untyped);     \
         for (int item = begin; item < end; ++item) __VA_ARGS__(arguments, item); \
     }

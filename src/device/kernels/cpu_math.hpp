@@ -24,6 +24,8 @@ TECIDO_INLINE Real max(Real a, Real b) { return b > a ? b : a; }
 
 TECIDO_INLINE Real abs(Real x) { return from_bits(to_bits(x) & ~to_bits(splat(-0.0))); }
 
+TECIDO_INLINE Real power_of_two_below(Real x) { return from_bits(to_bits(x) & to_bits(splat(infinity))); }
+
 /// Stops short of overflow, so that exp(x) / (1 + exp(x)) is 1 and not NaN.
 TECIDO_INLINE Real exp(Real x) {
     // At the lower limit the power of two below has all bits zero, so the result is exactly 0.
@@ -64,14 +66,14 @@ TECIDO_INLINE Real log(Real x) {
     return from_bits(to_bits(result) | ~(x >= splat(0)));  // all ones is a NaN
 }
 
-#define TECIDO_EACH_LANE(function)                                                                   \
-    TECIDO_INLINE Real function(Real x) {                                                            \
-        Real result = {};                                                                            \
-        TECIDO_UNROLL                                                                                \
-        for (int index = 0; index < lanes; ++index) {                                                \
+#define TECIDO_EACH_LANE(function)                                                                          \
+    TECIDO_INLINE Real function(Real x) {                                                                   \
+        Real result = {};                                                                                   \
+        TECIDO_UNROLL                                                                                       \
+        for (int index = 0; index < lanes; ++index) {                                                       \
             result[index] = is_single ? __builtin_##function##f(x[index]) : __builtin_##function(x[index]); \
-        }                                                                                            \
-        return result;                                                                               \
+        }                                                                                                   \
+        return result;                                                                                      \
     }
 
 TECIDO_EACH_LANE(sqrt)

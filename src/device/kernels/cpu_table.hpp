@@ -25,7 +25,8 @@ TECIDO_INLINE void transpose(Real* rows, std::integer_sequence<int, Lane...> all
             const Real first = rows[row];
             const Real second = rows[row + Distance];
             rows[row] = __builtin_shufflevector(first, second, transposed_lane(Distance, 0, Lane)...);
-            rows[row + Distance] = __builtin_shufflevector(first, second, transposed_lane(Distance, 1, Lane)...);
+            rows[row + Distance] =
+                __builtin_shufflevector(first, second, transposed_lane(Distance, 1, Lane)...);
         }
         transpose<2 * Distance>(rows, all);
     }

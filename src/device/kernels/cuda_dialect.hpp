@@ -26,7 +26,9 @@ TECIDO_INLINE bool any(Mask mask) { return mask; }
 TECIDO_INLINE Mask lanes_in(unsigned bits) { return (bits & 1U) != 0; }
 TECIDO_INLINE Scalar lane(Real value, int /*index*/) { return value; }
 TECIDO_INLINE bool lane(Mask mask, int /*index*/) { return mask; }
-TECIDO_INLINE void lower_atomically(unsigned long long* to, unsigned long long value) { atomicMin(to, value); }
+TECIDO_INLINE void lower_atomically(unsigned long long* to, unsigned long long value) {
+    atomicMin(to, value);
+}
 
 // Unlike fmin and fmax these keep a NaN in `a`, so that a failure is not hidden.
 TECIDO_INLINE Real min(Real a, Real b) { return b < a ? b : a; }
@@ -47,6 +49,10 @@ TECIDO_INLINE Real exp(Real x) {
     }
 }
 
+TECIDO_INLINE float power_of_two_below(float x) { return __int_as_float(__float_as_int(x) & 0x7f800000); }
+TECIDO_INLINE double power_of_two_below(double x) {
+    return __hiloint2double(__double2hiint(x) & 0x7ff00000, 0);
+}
 TECIDO_INLINE Real abs(Real x) { return ::fabs(x); }
 TECIDO_INLINE Real log(Real x) { return ::log(x); }
 TECIDO_INLINE Real sqrt(Real x) { return ::sqrt(x); }
@@ -79,20 +85,30 @@ TECIDO_INLINE void interpolate_row(const Scalar* row_zero, Real position, Real* 
     }
 }
 
+#ifndef TECIDO_CELL_WORDS
+#define TECIDO_CELL_WORDS 8
+#endif
+/// Left alone, the compiler spends registers on speed that a kernel waiting for memory cannot use.
+/// This many are enough to avoid spills, and leave room for more threads.
+constexpr int wanted_registers = (2 * TECIDO_CELL_WORDS + 22) * (is_single ? 1 : 2);
+constexpr int blocks_that_fit = 65536 / TECIDO_BLOCK / wanted_registers;
+constexpr int resident_blocks = blocks_that_fit < 1 ? 1 : blocks_that_fit > 8 ? 8 : blocks_that_fit;
+
 }  // namespace tecido::kernel
 
 // A kernel may start while the one before it drains, and waits here for that one's results.
 #if __CUDA_ARCH__ >= 900
-#define TECIDO_AWAIT_PREVIOUS_KERNEL asm volatile("griddepcontrol.launch_dependents; griddepcontrol.wait;" ::: "memory")
+#define TECIDO_AWAIT_PREVIOUS_KERNEL \
+    asm volatile("griddepcontrol.launch_dependents; griddepcontrol.wait;" ::: "memory")
 #else
 #define TECIDO_AWAIT_PREVIOUS_KERNEL
 #endif
 
-#define TECIDO_KERNEL(name, Arguments, ...)                                                       \
-    extern "C" __global__ void __launch_bounds__(TECIDO_BLOCK)                                    \
-        name(const Arguments arguments, int items, int backwards) {                               \
-        const unsigned block = backwards ? gridDim.x - 1 - blockIdx.x : blockIdx.x;               \
-        const unsigned item = block * TECIDO_BLOCK + threadIdx.x;                                 \
-        TECIDO_AWAIT_PREVIOUS_KERNEL;                                                             \
-        if (item < static_cast<unsigned>(items)) __VA_ARGS__(arguments, static_cast<int>(item));  \
+#define TECIDO_KERNEL(name, Arguments, ...)                                                      \
+    extern "C" __global__ void __launch_bounds__(TECIDO_BLOCK, resident_blocks)                  \
+        name(const Arguments arguments, int items, int backwards) {                              \
+        const unsigned block = backwards ? gridDim.x - 1 - blockIdx.x : blockIdx.x;              \
+        const unsigned item = block * TECIDO_BLOCK + threadIdx.x;                                \
+        TECIDO_AWAIT_PREVIOUS_KERNEL;                                                            \
+        if (item < static_cast<unsigned>(items)) __VA_ARGS__(arguments, static_cast<int>(item)); \
     }

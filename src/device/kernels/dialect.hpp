@@ -22,9 +22,11 @@ TECIDO_INLINE Real nonzero(Real x) { return select(abs(x) < splat(1e-12), splat(
 TECIDO_INLINE Real pow(Real base, Real exponent) {
     const Real size = exp(exponent * log(abs(base)));
     const Real half = exponent * splat(0.5);
-    const Real of_negative = select(floor(half) == half, size, select(floor(exponent) == exponent, -size, splat(not_a_number)));
+    const Real of_negative =
+        select(floor(half) == half, size, select(floor(exponent) == exponent, -size, splat(not_a_number)));
     const Real of_zero = select(exponent > splat(0), splat(0), splat(infinity));
-    return select(exponent == splat(0), splat(1), select(base < splat(0), of_negative, select(base == splat(0), of_zero, size)));
+    return select(exponent == splat(0), splat(1),
+                  select(base < splat(0), of_negative, select(base == splat(0), of_zero, size)));
 }
 
 /// (exp(x) - 1) / x by its series, exact to rounding where |x| < exprel_series_reach.
@@ -61,6 +63,17 @@ TECIDO_INLINE void add_compensated(Real& value, Real& remainder, Real increment)
     const Real sum = value + pending;
     remainder = pending - (sum - value);
     value = sum;
+}
+
+/// From -1/2 to 1/2, and spread evenly over any run of counts: multiples of the golden ratio.
+TECIDO_INLINE Real dither_for(unsigned count) {
+    return splat(static_cast<float>(static_cast<int>(count * 2654435769U)) * 0x1p-32F);
+}
+
+/// Adds with the rounding shifted by `dither` last digits. Over many steps it rounds up in just the
+/// proportion that the increments call for, so small ones are not lost and no second word is needed.
+TECIDO_INLINE void add_dithered(Real& value, Real increment, Real dither) {
+    value += increment + power_of_two_below(value) * (dither * splat(is_single ? 0x1p-23 : 0x1p-52));
 }
 
 }  // namespace tecido::kernel

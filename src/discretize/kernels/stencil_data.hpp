@@ -14,14 +14,17 @@ struct Arm {
 TECIDO_INLINE constexpr Arm arm_of(int arms, int index) {
     const int sign = index % 2 == 0 ? -1 : 1;
     const int faces = arms == 8 ? 4 : 6;
-    if (index < faces) return {index / 2 == 0 ? sign : 0, index / 2 == 1 ? sign : 0, index / 2 == 2 ? sign : 0};
+    if (index < faces)
+        return {index / 2 == 0 ? sign : 0, index / 2 == 1 ? sign : 0, index / 2 == 2 ? sign : 0};
     const int plane = (index - faces) / 4;
     const int other = (index - faces) % 4 < 2 ? -1 : 1;
     return plane == 0 ? Arm{sign, other, 0} : plane == 1 ? Arm{sign, 0, other} : Arm{0, sign, other};
 }
 
 /// The other rows along x that a stencil reaches.
-TECIDO_INLINE constexpr int rows_reached(int arms) { return arms == 2 ? 0 : arms == 6 ? 4 : arms == 18 ? 8 : 2; }
+TECIDO_INLINE constexpr int rows_reached(int arms) {
+    return arms == 2 ? 0 : arms == 6 ? 4 : arms == 18 ? 8 : 2;
+}
 
 /// Which of those an arm ends in; -1 for the voxel's own row.
 TECIDO_INLINE constexpr int row_of(Arm arm) {

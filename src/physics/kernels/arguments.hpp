@@ -33,6 +33,7 @@ struct StepArguments {
     const GroupSegment* segments;  ///< null if the group is the first `count` slots
     Index count;
     const void* stimulus;  ///< A/F by slot; null while none is on
+    unsigned step;         ///< its number, which may wrap
     double start_ms;
     double step_ms;
     double diffusion_step_ms;

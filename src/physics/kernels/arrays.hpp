@@ -21,7 +21,8 @@ TECIDO_INLINE void gather(const GatherArguments& arguments, Index item) {
 /// An item is one period.
 TECIDO_INLINE void repeat(const RepeatArguments& arguments, Index item) {
     Scalar* output = static_cast<Scalar*>(arguments.output) + static_cast<Offset>(item) * arguments.period;
-    for (Index index = 0; index < arguments.period; ++index) output[index] = static_cast<const Scalar*>(arguments.values)[index];
+    for (Index index = 0; index < arguments.period; ++index)
+        output[index] = static_cast<const Scalar*>(arguments.values)[index];
 }
 
 }  // namespace tecido::kernel

@@ -9,8 +9,11 @@ TECIDO_INLINE Scalar& at(void* array, Index slot) { return static_cast<Scalar*>(
 TECIDO_INLINE bool is_waiting(Scalar level_mV) { return !(level_mV <= static_cast<Scalar>(infinity)); }
 
 /// Follows one node through a step. Crossings are interpolated, so maps are not quantised to steps.
-TECIDO_INLINE void observe_step(const BeatData& beats, Index slot, Scalar before, Scalar after, double start_ms, double step_ms) {
-    const auto crossing_ms = [&](Scalar level) { return start_ms + step_ms * ((level - before) / (after - before)); };
+TECIDO_INLINE void observe_step(const BeatData& beats, Index slot, Scalar before, Scalar after,
+                                double start_ms, double step_ms) {
+    const auto crossing_ms = [&](Scalar level) {
+        return start_ms + step_ms * ((level - before) / (after - before));
+    };
     const auto threshold = static_cast<Scalar>(beats.threshold_mV);
     Scalar& level = at(beats.level_mV, slot);
     if (is_waiting(level)) {
@@ -29,16 +32,18 @@ TECIDO_INLINE void observe_step(const BeatData& beats, Index slot, Scalar before
 }
 
 /// The same for `lanes` nodes. In most steps nothing happens, which `level` alone shows.
-TECIDO_INLINE void observe_lanes(const BeatData& beats, Index slot, Mask members, Real level, Real before, Real after,
-                                 double start_ms, double step_ms) {
+TECIDO_INLINE void observe_lanes(const BeatData& beats, Index slot, Mask members, Real level, Real before,
+                                 Real after, double start_ms, double step_ms) {
     const Real threshold = splat(beats.threshold_mV);
     const Mask rises = (after >= threshold) & (after > before);
     Mask eventful = after <= level;
     if (!any(rises | eventful)) return;
-    eventful = members & (eventful | (rises & ((before < threshold) | (after > load(&at(beats.peak_mV, slot))))));
+    eventful =
+        members & (eventful | (rises & ((before < threshold) | (after > load(&at(beats.peak_mV, slot))))));
     if (!any(eventful)) return;
     for (int index = 0; index < lanes; ++index) {
-        if (lane(eventful, index)) observe_step(beats, slot + index, lane(before, index), lane(after, index), start_ms, step_ms);
+        if (lane(eventful, index))
+            observe_step(beats, slot + index, lane(before, index), lane(after, index), start_ms, step_ms);
     }
 }
 
@@ -51,7 +56,8 @@ TECIDO_INLINE void sample_rest(const RestArguments& arguments, Index item) {
     const Real before = load(static_cast<const Scalar*>(arguments.before) + slot);
     const Real after = load(static_cast<const Scalar*>(arguments.after) + slot);
     // A plateau that stays below the threshold is calm too, but far above the last rest.
-    const Mask resting = (after - before < splat(arguments.calm_rise_mV)) & (after < load(&at(beats.rest_mV, slot)) + splat(10));
+    const Mask resting = (after - before < splat(arguments.calm_rise_mV)) &
+                         (after < load(&at(beats.rest_mV, slot)) + splat(10));
     store_where(waiting & resting, &at(beats.rest_mV, slot), after);
     store_where(waiting & (after > load(&at(beats.peak_mV, slot))), &at(beats.peak_mV, slot), after);
 }

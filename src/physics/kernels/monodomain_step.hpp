@@ -17,18 +17,23 @@ TECIDO_INLINE Real diffused(const StencilData& stencil, const void* input, Index
 template <class Operator>
 TECIDO_INLINE void diffuse(const DiffuseArguments& arguments, Index item) {
     const Index slot = item * lanes;
-    store(&at(arguments.output, slot), diffused<Operator>(arguments.stencil, arguments.input, slot, arguments.step_ms));
+    store(&at(arguments.output, slot),
+          diffused<Operator>(arguments.stencil, arguments.input, slot, arguments.step_ms));
 }
 
 /// Names the first state of the first lane that failed, from the values just stored.
-TECIDO_COLD void report_failure(FailureCode* failure, FailureCode step_code, Index slot, Mask failed, const Scalar* words, int states) {
+TECIDO_COLD void report_failure(FailureCode* failure, FailureCode step_code, Index slot, Mask failed,
+                                const Scalar* words, int states) {
     int index = 0;
     while (!lane(failed, index)) ++index;
     // Any other state is more telling than the voltage, which fails along with most of them.
     int state = 1;
-    const auto is_sound = [&](Scalar value) { return value < largest_state / states && value > -largest_state / states; };
+    const auto is_sound = [&](Scalar value) {
+        return value < largest_state / states && value > -largest_state / states;
+    };
     while (state < states && is_sound(words[(state - 1) * tile + index])) ++state;
-    lower_atomically(failure, step_code | static_cast<FailureCode>(slot + index) << failure_slot_shift | state % states);
+    lower_atomically(
+        failure, step_code | static_cast<FailureCode>(slot + index) << failure_slot_shift | state % states);
 }
 
 /// The last sub-step of diffusion, then the reaction, then the measurements, in one trip through
@@ -51,17 +56,20 @@ TECIDO_INLINE void monodomain_step(const StepArguments& arguments, Index item) {
     CellWords<Cell> word(stored);
     const Real before = load(static_cast<const Scalar*>(arguments.before) + slot);
     const Real level = load(&at(arguments.beats.level_mV, slot));
-    const Real stimulus = arguments.stimulus == nullptr ? splat(0) : load(static_cast<const Scalar*>(arguments.stimulus) + slot);
+    const Real stimulus = arguments.stimulus == nullptr
+                              ? splat(0)
+                              : load(static_cast<const Scalar*>(arguments.stimulus) + slot);
 
     word[0] = diffused<Operator>(arguments.stencil, arguments.input, slot, arguments.diffusion_step_ms);
-    advance_cell<Cell>(word, arguments.start_ms, stimulus, arguments.cell);
+    advance_cell<Cell>(word, arguments.step, arguments.start_ms, stimulus, arguments.cell);
 
     word.save();
     store_where(members, &at(arguments.after, slot), word[0]);
     if (const Mask failed = members & has_failed<Cell>(word); any(failed)) [[unlikely]] {
         report_failure(arguments.failure, arguments.step_code, slot, failed, stored, Cell::states());
     }
-    observe_lanes(arguments.beats, slot, members, level, before, word[0], arguments.start_ms, arguments.step_ms);
+    observe_lanes(arguments.beats, slot, members, level, before, word[0], arguments.start_ms,
+                  arguments.step_ms);
 }
 
 }  // namespace tecido::kernel
