@@ -13,15 +13,21 @@ namespace tecido {
 
 namespace {
 
+/// Counts insertions, deletions, replacements and swaps of neighbours.
 std::size_t edit_distance(std::string_view from, std::string_view to) {
     std::vector<std::size_t> row(to.size() + 1);
     std::iota(row.begin(), row.end(), 0);
-    for (const char letter : from) {
-        std::size_t diagonal = row[0]++;
+    std::vector<std::size_t> above = row;
+    std::vector<std::size_t> two_above = row;
+    for (std::size_t i = 1; i <= from.size(); ++i) {
+        two_above.swap(above);
+        above.swap(row);
+        row[0] = i;
         for (std::size_t j = 1; j <= to.size(); ++j) {
-            const std::size_t replace = diagonal + (letter == to[j - 1] ? 0 : 1);
-            diagonal = row[j];
-            row[j] = std::min({replace, row[j] + 1, row[j - 1] + 1});
+            const std::size_t replace = above[j - 1] + (from[i - 1] == to[j - 1] ? 0 : 1);
+            row[j] = std::min({replace, above[j] + 1, row[j - 1] + 1});
+            if (i > 1 && j > 1 && from[i - 1] == to[j - 2] && from[i - 2] == to[j - 1])
+                row[j] = std::min(row[j], two_above[j - 2] + 1);
         }
     }
     return row.back();
@@ -62,10 +68,18 @@ std::string join(const std::vector<std::string>& words, std::string_view separat
 }
 
 std::optional<double> take_number(std::string_view& text) {
+    if (text.starts_with("+-")) return std::nullopt;
     const std::string_view digits = text.starts_with('+') ? text.substr(1) : text;
     double value = 0;
     const auto [end, error] = std::from_chars(digits.data(), digits.data() + digits.size(), value);
-    if (error != std::errc() || !std::isfinite(value)) return std::nullopt;
+    if (error == std::errc::result_out_of_range) {
+        // Too small for a double is 0; only too large is a mistake.
+        long double wide = 1;
+        std::from_chars(digits.data(), digits.data() + digits.size(), wide);
+        if (std::abs(wide) >= 1) return std::nullopt;
+    } else if (error != std::errc() || !std::isfinite(value)) {
+        return std::nullopt;
+    }
     text.remove_prefix(end - text.data());
     return value;
 }
@@ -114,6 +128,7 @@ std::string format_bytes(double bytes) {
 }
 
 std::string format_count(double count) {
+    if (count < 0) return "-" + format_count(-count);
     if (count >= 1e13) return fmt::format("{:.3g}", count);
     std::string digits = fmt::format("{:.0f}", count);
     for (std::size_t at = digits.size(); at > 3;) digits.insert(at -= 3, ",");

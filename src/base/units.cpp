@@ -28,7 +28,8 @@ constexpr std::array named_units = std::to_array<NamedUnit>({
     {"mol mole",                    {{ 0,  0,  0,  0,  0,  1}}},
     {"cd candela lm lumen",         {{ 0,  0,  0,  0,  0,  0,  1}}},
     {"lx lux",                      {{-2,  0,  0,  0,  0,  0,  1}}},
-    {"Hz hertz Hertz Bq becquerel", {{ 0,  0, -1}}},
+    {"Hz hertz Hertz",              {{ 0,  0, -1}}},
+    {"Bq becquerel Becquerel",      {{ 0,  0, -1}}},
     {"N newton Newton",             {{ 1,  1, -2}}},
     {"Pa pascal Pascal",            {{-1,  1, -2}}},
     {"J joule Joule",               {{ 2,  1, -2}}},
@@ -41,7 +42,8 @@ constexpr std::array named_units = std::to_array<NamedUnit>({
     {"Wb weber Weber",              {{ 2,  1, -2, -1}}},
     {"T tesla Tesla",               {{ 0,  1, -2, -1}}},
     {"H henry Henry",               {{ 2,  1, -2, -2}}},
-    {"Gy gray Gray Sv sievert",     {{ 2,  0, -2}}},
+    {"Gy gray Gray",                {{ 2,  0, -2}}},
+    {"Sv sievert Sievert",          {{ 2,  0, -2}}},
     {"kat katal",                   {{ 0,  0, -1,  0,  0,  1}}},
     {"L l litre liter",             {{ 3}, 1e-3}},
     {"M molar",                     {{-3,  0,  0,  0,  0,  1}, 1e3}},
@@ -333,7 +335,10 @@ Quantity parse_quantity(std::string_view text, const Place& place) {
 double parse_quantity_in(std::string_view text, std::string_view wanted, const Place& place) {
     const Quantity quantity = parse_quantity(text, place);
     const Unit unit = parse_unit(wanted);
-    if (quantity.unit.converts_to(unit)) return quantity.in(unit);
+    if (quantity.unit.converts_to(unit)) {
+        if (std::isfinite(quantity.in(unit))) return quantity.in(unit);
+        throw InputError(place, "\"{}\" is too large to hold in {}. Give a smaller value.", text, wanted);
+    }
     if (parse_number(text)) {
         throw InputError(place, "{} has no unit. Give one, as in \"{} {}\".", text, trim(text), wanted);
     }
