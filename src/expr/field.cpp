@@ -91,6 +91,8 @@ void FieldReader::define(const std::string& name, std::string_view text, const P
 }
 
 void FieldReader::check_definitions() {
+    in_progress_.clear();
+    depth_ = 0;
     for (const auto& [name, definition] : definitions_) lower_name(name, definition.place);
 }
 

@@ -163,7 +163,13 @@ Syntax ExpressionParser::number() {
 
 Syntax ExpressionParser::operand() {
     if (accept("+")) return parse(sign);
-    if (accept("-")) return call("-", list_of(parse(sign)));
+    if (accept("-")) {
+        Syntax inner = parse(sign);
+        if (inner.kind != Syntax::Kind::number) return call("-", list_of(std::move(inner)));
+        // The sign belongs to the number, so that -5 [degC] is 268.15 K and -80 [mV] keeps its unit.
+        inner.number = -inner.number;
+        return inner;
+    }
     if (accept("not")) return call("not", list_of(parse(logic)));
     if (accept("(")) {
         Syntax inner = parse(none);
