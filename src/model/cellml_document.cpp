@@ -10,6 +10,8 @@ constexpr int deepest_element = 400;
 
 std::string_view without_prefix(std::string_view name) { return name.substr(name.find(':') + 1); }
 
+std::string fragment(const std::string& link) { return link.substr(link.rfind('#') + 1); }
+
 bool is_encapsulation(pugi::xml_node group) {
     return local_name(group) == "encapsulation" ||
            std::ranges::any_of(children(group, "relationship_ref"), [](pugi::xml_node relation) {
@@ -67,21 +69,34 @@ pugi::xml_node CellmlDocument::find(std::string_view kind, const std::string& na
     return found == definitions_.end() ? pugi::xml_node() : found->second;
 }
 
+pugi::xml_node CellmlDocument::find_units(pugi::xml_node user, const std::string& name) const {
+    for (pugi::xml_node scope = user; !scope.empty(); scope = scope.parent()) {
+        if (const auto found = local_units_.find({scope, name}); found != local_units_.end())
+            return found->second;
+    }
+    return find("units", name);
+}
+
 std::vector<std::string> CellmlDocument::with_descendants(const std::string& component) const {
     std::vector<std::string> family = {component};
+    std::set<std::string> seen = {component};
     for (std::size_t next = 0; next < family.size(); ++next) {
         const auto found = encapsulated_.find(family[next]);
         if (found == encapsulated_.end()) continue;
         for (const std::string& child : found->second) {
-            if (std::ranges::find(family, child) == family.end()) family.push_back(child);
+            if (seen.insert(child).second) family.push_back(child);
         }
     }
     return family;
 }
 
 std::set<std::string> CellmlDocument::annotations(pugi::xml_node variable) const {
-    const auto found = annotations_.find("#" + attribute(variable, "id"));
-    return found == annotations_.end() ? std::set<std::string>{} : found->second;
+    const std::string id = attribute(variable, "id");
+    if (id.empty()) return {};
+    const auto found = annotations_.find(id);
+    std::set<std::string> terms = found == annotations_.end() ? std::set<std::string>{} : found->second;
+    terms.insert(id);
+    return terms;
 }
 
 void CellmlDocument::index_definitions(pugi::xml_node parent) {
@@ -95,6 +110,8 @@ void CellmlDocument::index_definitions(pugi::xml_node parent) {
         if (!is_new)
             throw InputError(place(element), "the component \"{}\" is defined twice. Rename one.", name);
         components_.push_back(name);
+        for (const pugi::xml_node local : children(element, "units"))
+            local_units_.try_emplace({element, attribute(local, "name")}, local);
     }
 }
 
@@ -113,8 +130,13 @@ void CellmlDocument::index_annotations(pugi::xml_node element, int depth) {
                          deepest_element);
     }
     if (local_name(element) == "is") {
-        const std::string term = attribute(element, "resource");
-        annotations_[attribute(element.parent(), "about")].insert(term.substr(term.rfind('#') + 1));
+        std::set<std::string>& terms = annotations_[fragment(attribute(element.parent(), "about"))];
+        terms.insert(fragment(attribute(element, "resource")));
+        for (const pugi::xml_node bag : children(element, "Bag")) {
+            for (const pugi::xml_node item : children(bag))
+                terms.insert(fragment(attribute(item, "resource")));
+        }
+        terms.erase("");
     }
     for (const pugi::xml_node child : children(element)) index_annotations(child, depth + 1);
 }

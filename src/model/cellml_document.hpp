@@ -32,13 +32,16 @@ public:
     /// The `<units>` or `<component>` of this name, defined here or inside an `<import>`.
     [[nodiscard]] pugi::xml_node find(std::string_view kind, const std::string& name) const;
 
+    /// The `<units>` that a name means to the element `user`: that of its component, or else of the file.
+    [[nodiscard]] pugi::xml_node find_units(pugi::xml_node user, const std::string& name) const;
+
     /// The names of all components, imported ones included.
     [[nodiscard]] const std::vector<std::string>& components() const { return components_; }
 
     /// A component and all that it encapsulates, at any depth.
     [[nodiscard]] std::vector<std::string> with_descendants(const std::string& component) const;
 
-    /// The terms, such as "membrane_voltage", with which the file's RDF annotates a variable.
+    /// The terms, such as "membrane_voltage", with which the file's RDF annotates a variable, and its id.
     [[nodiscard]] std::set<std::string> annotations(pugi::xml_node variable) const;
 
 private:
@@ -50,6 +53,7 @@ private:
     LineIndex lines_;
     pugi::xml_document xml_;
     std::map<std::pair<std::string, std::string>, pugi::xml_node> definitions_;
+    std::map<std::pair<pugi::xml_node, std::string>, pugi::xml_node> local_units_;  ///< by component
     std::vector<std::string> components_;
     std::map<std::string, std::vector<std::string>> encapsulated_;
     std::map<std::string, std::set<std::string>> annotations_;

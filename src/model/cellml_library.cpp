@@ -43,14 +43,8 @@ Unit CellmlLibrary::unit(const CellmlDocument& document, pugi::xml_node user, co
         throw InputError(document.place(user),
                          "the units \"{}\" are defined by themselves. Break the circle.", name);
     }
-    for (pugi::xml_node scope = user; !scope.empty(); scope = scope.parent()) {
-        if (local_name(scope) != "component") continue;
-        for (const pugi::xml_node local : children(scope, "units")) {
-            if (attribute(local, "name") == name) return define_unit(document, local, depth);
-        }
-    }
-    if (const pugi::xml_node global = document.find("units", name))
-        return define_unit(document, global, depth);
+    if (const pugi::xml_node definition = document.find_units(user, name))
+        return define_unit(document, definition, depth);
     if (const std::optional<Unit> standard = find_unit(name)) return *standard;
     throw InputError(document.place(user),
                      "the units \"{}\" are not defined. Add a <units> element for them.", name);
@@ -80,6 +74,12 @@ Unit CellmlLibrary::define_unit(const CellmlDocument& document, pugi::xml_node d
         // CellML 1.x adds the offset in the new unit: celsius is kelvin with an offset of -273.15.
         if (factors.size() == 1 && exponent == 1)
             product.offset = base.offset - number("offset", 0) * product.scale;
+    }
+    if (!std::isnormal(product.scale)) {
+        throw InputError(
+            document.place(definition),
+            "the units \"{}\" are zero or infinite in size. Correct the multiplier, prefix or exponent.",
+            attribute(definition, "name"));
     }
     return units_[definition] = product;
 }

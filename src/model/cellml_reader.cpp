@@ -26,6 +26,7 @@ public:
         for (const Component& component : components_) read_initial_values(component);
         assign_equations();
         define_copies();
+        check_constants();
         return std::move(model_);
     }
 
@@ -40,11 +41,14 @@ private:
         Expr left;
         Expr right;
         Place place;
+        std::vector<int> unknowns;  ///< the inputs that it could define
+        std::optional<int> defines;
     };
     /// What is known of a set of connected variables.
     struct Set {
         std::optional<int> source;  ///< the member that an equation defines
         std::optional<std::pair<int, Expr>> initial;
+        std::optional<int> equation;  ///< the one that is paired with it
         bool is_state = false;
     };
     using Instances = std::map<std::string, int>;
@@ -57,7 +61,8 @@ private:
             const pugi::xml_node element = document.find("component", name);
             if (element.empty()) {
                 throw InputError({document.file()},
-                                 "there is no component \"{}\". Check the name that asks for it.", name);
+                                 "the encapsulation names \"{}\", which is no component. Check the name.",
+                                 name);
             }
             const std::string& own_name = name == names.front() && !alias.empty() ? alias : name;
             if (local_name(element.parent()) != "import") {
@@ -69,6 +74,11 @@ private:
             }
             const CellmlDocument& origin = library_.imported(document, element.parent());
             const std::string reference = attribute(element, "component_ref");
+            if (origin.find("component", reference).empty()) {
+                throw InputError(document.place(element), "{} has no component \"{}\". {}", origin.file(),
+                                 reference,
+                                 suggestion(reference, origin.components(), "Check the component_ref."));
+            }
             instances[name] =
                 instantiate(origin, origin.with_descendants(reference), own_name, depth + 1).at(reference);
         }
@@ -91,8 +101,9 @@ private:
             throw InputError(document.place(element), "the model has over {} variables. Check its imports.",
                              format_count(most_variables));
         }
-        const int uses = ++uses_of_name_[name];
-        Component component{&document, element, uses == 1 ? name : fmt::format("{}_{}", name, uses)};
+        Component component{&document, element, name};
+        for (int& uses = uses_of_name_[name]; !component_names_.insert(component.name).second;)
+            component.name = fmt::format("{}_{}", name, ++uses + 1);
         for (const pugi::xml_node variable : children(element, "variable")) {
             const int index = static_cast<int>(model_.variables.size());
             const std::string short_name = attribute(variable, "name");
@@ -116,6 +127,7 @@ private:
         const auto found = component.variables.find(std::string(trim(name)));
         if (found != component.variables.end()) return found->second;
         std::vector<std::string> known;
+        known.reserve(component.variables.size());
         for (const auto& entry : component.variables) known.push_back(entry.first);
         throw InputError(place, "the component \"{}\" has no variable \"{}\". {}", component.name, trim(name),
                          suggestion(trim(name), known, "Declare it there."));
@@ -164,7 +176,8 @@ private:
         const Unit& source = model_.variables[from].unit;
         const Unit& target = model_.variables[to].unit;
         if (factor(from, to) != 1) value = value * factor(from, to);
-        return source.offset == target.offset ? value : value + convert(0, source, target);
+        const bool shifts = source.offset != target.offset && source.converts_to(target);
+        return shifts ? value + convert(0, source, target) : value;
     }
 
     void read_equations(const Component& component) {
@@ -224,7 +237,7 @@ private:
     bool is_unknown(int input) {
         const int variable = Model::variable_of(input);
         const Set& set = set_of(variable);
-        if (set.source || root(variable) == model_.time) return false;
+        if (root(variable) == model_.time) return false;
         return set.is_state ? Model::is_rate(input) : !set.initial;
     }
 
@@ -236,51 +249,131 @@ private:
         variable.line = place.line;
     }
 
-    /// Rearranges an equation that is linear in its one unknown, such as `C * dV/dt = -I`.
-    bool try_to_rearrange(const Equation& equation) {
-        const Expr balance = equation.left - equation.right;
-        std::vector<int> unknowns = inputs_of(model_.graph, balance.id);
-        std::erase_if(unknowns, [&](int input) { return !is_unknown(input); });
-        if (unknowns.size() != 1) return false;
-        const std::optional<LinearForm> form = linear_form(model_.graph, balance.id, unknowns[0]);
-        if (form) define(unknowns[0], -form->intercept / form->slope, equation.place);
-        return form.has_value();
-    }
-
     /// The input that stands alone on a side, if one does.
     std::optional<int> lone_input(Expr side) const {
         return side.op() == Op::input ? std::optional(model_.graph[side.id].input) : std::nullopt;
     }
 
+    Set& set_of_input(int input) { return set_of(Model::variable_of(input)); }
+    const std::string& name_of_input(int input) const {
+        return model_.variables[Model::variable_of(input)].name;
+    }
+
+    void pair(int equation, int input) {
+        equations_[equation].defines = input;
+        set_of_input(input).equation = equation;
+    }
+
+    /// Finds an equation a free unknown, if need be by moving other equations to other unknowns of theirs
+    /// (an augmenting path in the matching of equations to unknowns).
+    bool try_to_pair(int start) {
+        std::map<int, std::pair<int, int>>
+            wanted_by;  // for an equation, who would take its unknown, and as what
+        std::vector<int> queue = {start};
+        for (std::size_t next = 0; next < queue.size(); ++next) {
+            for (const int input : equations_[queue[next]].unknowns) {
+                if (const std::optional<int> holder = set_of_input(input).equation) {
+                    if (wanted_by.try_emplace(*holder, queue[next], input).second) queue.push_back(*holder);
+                    continue;
+                }
+                pair(queue[next], input);
+                for (int moved = queue[next]; moved != start; moved = wanted_by.at(moved).first)
+                    pair(wanted_by.at(moved).first, wanted_by.at(moved).second);
+                return true;
+            }
+        }
+        return false;
+    }
+
+    /// Lets `x = ...` define x although x has an initial value, which is then only a solver's first guess.
+    /// An equation with an unknown that no other defines is left to define that.
+    bool try_to_override(int equation) {
+        const std::optional<int> input = lone_input(equations_[equation].left);
+        const auto is_free = [&](int unknown) { return !set_of_input(unknown).equation; };
+        if (!input || std::ranges::any_of(equations_[equation].unknowns, is_free)) return false;
+        Set& set = set_of_input(*input);
+        if (!set.initial || set.is_state || set.equation || root(Model::variable_of(*input)) == model_.time)
+            return false;
+        warn(fmt::format("{}: {} has both an equation and an initial_value; the equation is used.",
+                         equations_[equation].place.text(), name_of_input(*input)));
+        set.initial.reset();
+        pair(equation, *input);
+        return true;
+    }
+
+    [[noreturn]] void refuse_surplus(const Equation& equation) {
+        if (const std::optional<int> input = lone_input(equation.left)) {
+            const Set& set = set_of_input(*input);
+            if (set.is_state && !Model::is_rate(*input)) {
+                throw InputError(equation.place,
+                                 "{} has a derivative elsewhere, so it is a state and cannot be assigned. "
+                                 "Remove this equation or the <diff>.",
+                                 name_of_input(*input));
+            }
+            if (set.equation) {
+                throw InputError(
+                    equation.place,
+                    "{} already has its value from the equation at {}, so this one is a duplicate "
+                    "or part of an algebraic loop. Remove one.",
+                    name_of_input(*input), equations_[*set.equation].place.text());
+            }
+        }
+        std::vector<std::string> names;
+        for (const int input : inputs_of(model_.graph, (equation.left - equation.right).id))
+            names.push_back(name_of_input(input));
+        throw InputError(
+            equation.place,
+            "all of this equation's variables ({}) have values already, so it is a duplicate or an "
+            "implicit equation, which tecido cannot solve. Remove it, or write it as "
+            "variable = expression.",
+            join(names));
+    }
+
+    /// The value of an equation's unknown. One such as `C * dV/dt = -I` is rearranged if it is linear.
+    Expr solve(const Equation& equation) {
+        const int unknown = *equation.defines;
+        if (lone_input(equation.left) == unknown) return equation.right;
+        if (lone_input(equation.right) == unknown) return equation.left;
+        // In a graph of its own, so that the cost follows the equation's size and not the model's.
+        const NodeId difference = (equation.left - equation.right).id;
+        Function balance = extract(model_.graph, {&difference, 1});
+        const std::optional<LinearForm> form = linear_form(balance.graph, balance.outputs[0], unknown);
+        if (!form) {
+            throw InputError(equation.place,
+                             "this is an implicit equation in {}, which tecido cannot solve. Write it as "
+                             "variable = expression.",
+                             name_of_input(unknown));
+        }
+        const NodeId solution = (-form->intercept / form->slope).id;
+        return substitute(balance.graph, solution, model_.graph,
+                          [&](int input) { return model_.graph.input(input); });
+    }
+
     void assign_equations() {
-        std::erase_if(equations_, [&](const Equation& equation) {
-            const std::optional<int> input = lone_input(equation.left);
-            if (!input || !is_unknown(*input)) return false;
-            define(*input, equation.right, equation.place);
-            return true;
-        });
-        while (std::erase_if(equations_,
-                             [&](const Equation& equation) { return try_to_rearrange(equation); }) > 0) {
+        for (int index = 0; index < std::ssize(equations_); ++index) {
+            Equation& equation = equations_[index];
+            equation.unknowns = inputs_of(model_.graph, (equation.left - equation.right).id);
+            std::erase_if(equation.unknowns, [&](int input) { return !is_unknown(input); });
+            const std::optional<int> left = lone_input(equation.left);
+            if (left && is_unknown(*left) && !set_of_input(*left).equation) pair(index, *left);
         }
-        if (equations_.empty()) return;
-        const Equation& unsolved = equations_.front();
-        if (const std::optional<int> input = lone_input(unsolved.left)) {
-            throw InputError(
-                unsolved.place,
-                "{} already has its value from another equation or an initial_value. Remove one.",
-                model_.variables[Model::variable_of(*input)].name);
+        for (int index = 0; index < std::ssize(equations_); ++index) {
+            if (!equations_[index].defines && !try_to_override(index) && !try_to_pair(index))
+                refuse_surplus(equations_[index]);
         }
-        std::vector<std::string> unknowns;
-        for (const int input : inputs_of(model_.graph, (unsolved.left - unsolved.right).id)) {
-            if (is_unknown(input)) unknowns.push_back(model_.variables[Model::variable_of(input)].name);
+        for (const Equation& equation : equations_)
+            define(*equation.defines, solve(equation), equation.place);
+    }
+
+    /// An initial_value that names a varying quantity would mean its value at time 0, not a copy of it.
+    void check_constants() {
+        for (const auto& [first, set] : sets_) {
+            if (!set.initial || set.is_state || first == model_.time || set.initial->second.is_constant())
+                continue;
+            if (!model_.varies(set.initial->first)) continue;
+            throw InputError(model_.variables[set.initial->first].place(),
+                             "its initial_value depends on a state or on time. Use constants only.");
         }
-        if (unknowns.empty())
-            throw InputError(unsolved.place,
-                             "all of this equation's variables have values already. Remove it.");
-        throw InputError(unsolved.place,
-                         "this is an implicit equation or an algebraic loop in {}, which tecido cannot "
-                         "solve. Write it as variable = expression.",
-                         join(unknowns));
     }
 
     void define_copies() {
@@ -309,6 +402,7 @@ private:
     CellmlLibrary library_;
     Model model_;
     std::vector<Component> components_;
+    std::set<std::string> component_names_;
     std::map<std::string, int> uses_of_name_;
     std::vector<int> parent_;  ///< a forest whose trees are the sets of connected variables
     std::map<int, Set> sets_;

@@ -5,6 +5,7 @@
 #include <numbers>
 
 #include "expr/functions.hpp"
+#include "model/model.hpp"
 
 namespace tecido {
 
@@ -35,6 +36,18 @@ const std::map<std::string_view, double> constants = {{"pi", std::numbers::pi},
 Expr with_sign_of(Expr sign, Expr size) { return select(make(Op::less, sign, sign.number(0)), -size, size); }
 Expr truncated(Expr x) { return with_sign_of(x, make(Op::floor, make(Op::abs, x))); }
 
+Expr factorial(Expr x) {
+    if (x.is_constant()) return x.number(std::tgamma(x.value() + 1));
+    constexpr int first_overflow = 171;
+    Expr result = x.number(1);
+    double product = 1;
+    for (int n = 2; n <= first_overflow; ++n) {
+        product *= n;
+        result = select(make(Op::less, x, x.number(n - 0.5)), result, x.number(product));
+    }
+    return result;
+}
+
 std::optional<Expr> function_of_one(std::string_view name, Expr x, const Place& place) {
     if (plain_functions.contains(name)) return call_function(plain_functions.at(name), {&x, 1}, place);
     if (reciprocals.contains(name)) return 1.0 / *function_of_one(reciprocals.at(name), x, place);
@@ -45,7 +58,7 @@ std::optional<Expr> function_of_one(std::string_view name, Expr x, const Place& 
         return with_sign_of(x, make(Op::log, make(Op::abs, x) + make(Op::sqrt, x * x + 1)));
     if (name == "arccosh") return make(Op::log, x + make(Op::sqrt, x * x + -1));
     if (name == "arctanh") return make(Op::log, (x + 1) / (1.0 - x)) * 0.5;
-    if (name == "factorial" && x.is_constant()) return x.number(std::tgamma(x.value() + 1));
+    if (name == "factorial") return factorial(x);
     return std::nullopt;
 }
 
@@ -103,7 +116,9 @@ std::vector<pugi::xml_node> exactly(std::size_t count, pugi::xml_node element,
 Expr read_piecewise(const MathmlReader& reader, pugi::xml_node element) {
     const std::vector<pugi::xml_node> otherwise = children(element, "otherwise");
     const std::vector<pugi::xml_node> pieces = children(element, "piece");
-    Expr result = otherwise.empty() ? reader.graph.constant(not_a_number)
+    // CellML leaves the gap undefined. Files with the pieces V < -40 and V > -40 exist, and in a tissue
+    // some node does land on -40, where a NaN would end the run.
+    Expr result = otherwise.empty() ? reader.graph.constant(0)
                                     : reader.read(exactly(1, otherwise[0], reader.document)[0]);
     for (std::size_t at = pieces.size(); at-- > 0;) {
         const std::vector<pugi::xml_node> parts = exactly(2, pieces[at], reader.document);
@@ -169,6 +184,10 @@ pugi::xml_node without_semantics(pugi::xml_node element) {
 
 Expr MathmlReader::read(pugi::xml_node element) const {
     element = without_semantics(element);
+    if (graph.size() > largest_model_nodes) {
+        throw InputError(document.place(element), "the model has over {} operations. Check its imports.",
+                         format_count(largest_model_nodes));
+    }
     const std::string_view name = local_name(element);
     if (name == "ci") return value_of(element);
     if (name == "cn") return graph.constant(read_number(element, document.place(element)));
