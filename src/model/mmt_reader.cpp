@@ -38,6 +38,7 @@ private:
     struct Declaration {
         Syntax formula;
         bool is_state = false;
+        bool has_unit = false;  ///< given with `in`
     };
     struct Alias {
         std::string name;
@@ -115,15 +116,25 @@ private:
         for (bool any = false;; any = true) {
             if (parser.accept("in")) {
                 variable.unit = parser.unit();
+                declarations_[index].has_unit = true;
             } else if (parser.accept("bind")) {
                 variable.binding = parser.name();
-                if (variable.binding == "time") model_.time = index;
+                if (variable.binding == "time") bind_time(index);
             } else if (parser.accept("label")) {
                 variable.labels.insert(parser.name());
             } else {
                 return any;
             }
         }
+    }
+
+    void bind_time(int index) {
+        if (model_.time && model_.time != index) {
+            throw InputError(model_.variables[index].place(),
+                             "{} is bound to time already. Remove one binding.",
+                             model_.variables[*model_.time].name);
+        }
+        model_.time = index;
     }
 
     void read_variable(ExpressionParser& parser, const MmtStatement& statement) {
@@ -173,6 +184,7 @@ private:
                     "\"{}\" has an initial value but no dot() equation. Add one, or remove the value.", name);
             }
             model_.variables[index].initial = lower(formula, {}, 0).id;
+            if (formula.unit && !declarations_[index].has_unit) model_.variables[index].unit = *formula.unit;
         }
     }
 
@@ -198,7 +210,7 @@ private:
     }
 
     Expr lower(const Syntax& syntax, const Scope& scope, int depth) {
-        if (depth > deepest_lowering || model_.graph.size() > largest_model_nodes) {
+        if (depth > deepest_lowering || ++operations_ > largest_model_nodes) {
             throw InputError(place(syntax.line),
                              "functions call each other without end, or the model has over {} "
                              "operations. Remove the recursion.",
@@ -243,6 +255,7 @@ private:
     std::map<std::string, Syntax> initial_values_;
     std::set<std::string> components_;
     std::string component_;
+    NodeId operations_ = 0;  ///< counts calls too, since one that returns its argument adds no node
     std::vector<std::pair<int, int>> open_;  ///< indent and index of the enclosing variables
 };
 
