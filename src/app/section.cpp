@@ -24,9 +24,8 @@ bool looks_like_quantity(const std::string& text) {
     try {
         parse_expression(text, {}, Grammar::case_file);
         // "1400 1/cm" is no expression, but "1400 /cm" would pass for a division.
-        if (!trim(rest).starts_with('/')) return false;
-        parse_unit(rest);
-        return true;
+        rest = trim(rest);
+        return rest.starts_with('/') && find_unit(trim(rest.substr(1, rest.find_first_of("^/*", 1) - 1)));
     } catch (const InputError&) {
         return rest.find_first_of("[<>+") == std::string::npos;
     }

@@ -26,7 +26,7 @@ struct StateUpdate {
     Method method = Method::euler;
     std::vector<int> states;
     /// Taken first, with the other updates seeing the result. Gates and voltage then leapfrog,
-    /// which makes their coupling second order at no cost.
+    /// which removes the largest error in the velocity at no cost.
     bool leads = false;
     /// The sum that a closed Markov chain is held to.
     std::optional<double> total;

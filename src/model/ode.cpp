@@ -89,8 +89,9 @@ private:
         const int index = Model::variable_of(input);
         const Variable& variable = model_.variables[index];
         if (Model::is_rate(input) && variable.copy_of) {
+            const Unit& original = model_.variables[*variable.copy_of].unit;
             return rate_of(*variable.copy_of) *
-                   conversion_factor(model_.variables[*variable.copy_of].unit, variable.unit);
+                   (original.converts_to(variable.unit) ? conversion_factor(original, variable.unit) : 1);
         }
         const std::optional<Expr> given = adjustment(index, Adjustment::Kind::set);
         const Expr value = given ? *given : expression(*variable.definition);

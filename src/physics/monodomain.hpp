@@ -24,8 +24,11 @@ struct Failure {
     std::string model;
 };
 
-/// A monodomain problem on a device. Each step is diffusion and then reaction, either in as many
-/// sub-steps as it needs to be stable.
+/// A monodomain problem on a device.
+///
+/// Each step first diffuses V, and then advances the cells from the old V with that change as a
+/// steady current. Either takes as many sub-steps as it needs to be stable. Cells that started from
+/// the diffused V instead would open their gates early, and waves would run 5% too fast at 0.02 ms.
 class Monodomain {
 public:
     /// The device, the plan and the geometry must outlive it.

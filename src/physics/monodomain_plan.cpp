@@ -9,8 +9,6 @@ namespace tecido {
 
 namespace {
 
-/// Forward Euler is stable up to 2, but there a checkerboard no longer decays.
-constexpr double diffusion_step_times_rate = 1.5;
 constexpr double most_diffusion_substeps = 1e6;
 
 /// Steps in an upstroke, for an error in velocity of about 1%.
@@ -21,6 +19,15 @@ constexpr double longest_automatic_step_ms = 0.1;
 double round_down(double value) {
     const double decade = std::pow(10.0, std::floor(std::log10(value)));
     return decade * (value >= 5 * decade ? 5 : value >= 2 * decade ? 2 : 1);
+}
+
+/// The largest product of the diffusion's sub-step and its fastest rate. Forward Euler is stable up
+/// to 2, but a checkerboard must still decay when the membrane's own conductance adds to that.
+double diffusion_margin(const std::vector<CellPlan>& cells, double step_ms) {
+    double stiffness = 0;
+    for (const CellPlan& plan : cells)
+        stiffness = std::max(stiffness, plan.analysis.survey.stiffness(CellInputs::voltage));
+    return std::clamp(1.9 - stiffness * step_ms, 1.0, 1.5);
 }
 
 double shortest_upstroke_ms(const std::vector<CellPlan>& cells) {
@@ -57,8 +64,8 @@ MonodomainPlan plan_monodomain(const MonodomainProblem& problem, const VoxelGrid
         cells.program = compile_cell(cells.kind, cells.analysis, plan.step_ms, problem.compiler);
 
     plan.stencil = assemble_stencil(grid, coefficients);
-    const double substeps =
-        std::ceil(plan.step_ms * plan.stencil.fastest_rate_per_ms / diffusion_step_times_rate);
+    const double substeps = std::ceil(plan.step_ms * plan.stencil.fastest_rate_per_ms /
+                                      diffusion_margin(plan.cells, plan.step_ms));
     if (!(substeps <= most_diffusion_substeps)) {
         throw InputError({.key = "tissue.conductivity"},
                          "diffusion would need {:.3g} sub-steps in each step. Check the "

@@ -36,7 +36,8 @@ struct StepArguments {
     unsigned step;         ///< its number, which may wrap
     double start_ms;
     double step_ms;
-    double diffusion_step_ms;
+    double steps_per_ms;
+    double diffusion_share;  ///< one over the number of its sub-steps
     FailureCode* failure;
     FailureCode step_code;
     CellData cell;

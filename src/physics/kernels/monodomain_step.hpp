@@ -6,19 +6,23 @@
 
 namespace tecido::kernel {
 
-template <class Operator>
-TECIDO_INLINE Real diffused(const StencilData& stencil, const void* input, Index slot, double step_ms) {
-    const auto* values = static_cast<const Scalar*>(input);
-    const Real centre = load(values + slot);
-    return centre + splat(step_ms) * Operator::rate(stencil, values, slot, centre);
-}
-
 /// One explicit sub-step of diffusion.
 template <class Operator>
 TECIDO_INLINE void diffuse(const DiffuseArguments& arguments, Index item) {
     const Index slot = item * lanes;
+    const auto* input = static_cast<const Scalar*>(arguments.input);
+    const Real centre = load(input + slot);
     store(&at(arguments.output, slot),
-          diffused<Operator>(arguments.stencil, arguments.input, slot, arguments.step_ms));
+          centre + splat(arguments.step_ms) * Operator::rate(arguments.stencil, input, slot, centre));
+}
+
+/// Takes the last sub-step of diffusion, and gives the mean rate of all of them, in mV/ms.
+template <class Operator>
+TECIDO_INLINE Real diffusion_current(const StepArguments& arguments, Index slot, Real before) {
+    const auto* input = static_cast<const Scalar*>(arguments.input);
+    const Real centre = load(input + slot);
+    return (centre - before) * splat(arguments.steps_per_ms) +
+           Operator::rate(arguments.stencil, input, slot, centre) * splat(arguments.diffusion_share);
 }
 
 /// Names the first state of the first lane that failed, from the values just stored.
@@ -60,8 +64,9 @@ TECIDO_INLINE void monodomain_step(const StepArguments& arguments, Index item) {
                               ? splat(0)
                               : load(static_cast<const Scalar*>(arguments.stimulus) + slot);
 
-    word[0] = diffused<Operator>(arguments.stencil, arguments.input, slot, arguments.diffusion_step_ms);
-    advance_cell<Cell>(word, arguments.step, arguments.start_ms, stimulus, arguments.cell);
+    word[0] = before;
+    advance_cell<Cell>(word, arguments.step, arguments.start_ms,
+                       stimulus + diffusion_current<Operator>(arguments, slot, before), arguments.cell);
 
     word.save();
     store_where(members, &at(arguments.after, slot), word[0]);

@@ -1,0 +1,139 @@
+#include <cmath>
+#include <numbers>
+
+#include "expr/derivative.hpp"
+#include "support/cases.hpp"
+#include "support/devices.hpp"
+
+namespace tecido::testing {
+namespace {
+
+TECIDO_ON_EACH_DEVICE(Convergence);
+
+// A capacity of 1 makes the conductivity the diffusivity.
+const std::string unit_box = R"(
+tissue = {surface_to_volume = "100 1/mm", capacitance = "1 uF/cm^2"}
+method.precision = "double"
+)";
+
+Overrides box(int dimension, int voxels, double step_ms, double end_ms) {
+    return {fmt::format(R"(geometry.size=["1 mm", "1 mm"{}])", dimension == 3 ? R"(, "1 mm")" : ""),
+            fmt::format("geometry.spacing={} mm", 1.0 / voxels), fmt::format("time.step={} ms", step_ms),
+            fmt::format("time.end={} ms", end_ms)};
+}
+
+double worst_error(const Workspace& space, const PreparedCase& prepared,
+                   const std::function<double(const Point&)>& exact) {
+    const std::vector<double> voltages = space.final_voltages(prepared);
+    double worst = 0;
+    for (const Slot slot : prepared.grid().select(1.0))
+        worst = std::max(worst, std::abs(voltages[slot] - exact(prepared.grid().position_mm(slot))));
+    return worst;
+}
+
+TEST_P(Convergence, AGaussianSpreadsAlongRotatedFibresAtSecondOrder) {
+    const Workspace space(device());
+    constexpr double end_ms = 0.002;
+    for (const int dimension : {2, 3}) {
+        const Point fibre = dimension == 2 ? Point{0.8, 0.6, 0} : Point{2.0 / 3, -1.0 / 3, 2.0 / 3};
+        const auto exact = [&](const Point& point) {
+            double along = 0;
+            double square = 0;
+            for (int axis = 0; axis < dimension; ++axis) {
+                along += (point[axis] - 0.5) * fibre[axis];
+                square += (point[axis] - 0.5) * (point[axis] - 0.5);
+            }
+            const double wide = 0.01 + 4 * 1.0 * end_ms;
+            const double narrow = 0.01 + 4 * 0.2 * end_ms;
+            return std::sqrt(0.01 / wide * std::pow(0.01 / narrow, dimension - 1)) *
+                   std::exp(-along * along / wide - (square - along * along) / narrow);
+        };
+        const auto error = [&](int voxels) {
+            return worst_error(
+                space,
+                space.prepare(
+                    box(dimension, voxels, end_ms * 16 / (voxels * voxels), end_ms) +
+                        Overrides{space.use_model(passive_model),
+                                  R"(tissue.conductivity=["1 S/m", "0.2 S/m"])",
+                                  fmt::format("tissue.fibre=[{}, {}, {}]", fibre[0], fibre[1], fibre[2]),
+                                  fmt::format("model.initial.V=1 [mV] * exp(-((x - 0.5 [mm])^2 + (y - 0.5 "
+                                              "[mm])^2 + {}) / 0.01 [mm^2])",
+                                              dimension == 3 ? "(z - 0.5 [mm])^2" : "0")},
+                    unit_box),
+                exact);
+        };
+        EXPECT_NEAR(std::log2(error(32) / error(64)), 2, 0.15) << dimension;
+    }
+}
+
+// The solution is manufactured: a leak and a source make a chosen V the steady state. Its gradient
+// along the walls is not zero, and fibres meet the walls at an angle.
+TEST_P(Convergence, FibresThatTurnInSpaceAndMeetTheWallsGiveSecondOrder) {
+    Graph graph;
+    const std::array position{graph.input(0), graph.input(1)};
+    const auto slope = [&](Expr value, int axis) {
+        return differentiate(graph, {&value.id, 1}, axis)[0].value_or(graph.constant(0));
+    };
+    const Expr angle = position[0] * 0.9 + position[1] * 0.5 + 0.3;
+    const std::array fibre{make(Op::cos, angle), make(Op::sin, angle)};
+    const auto tensor = [&](int row, int column) {
+        return fibre[row] * fibre[column] * 0.8 + (row == column ? 0.2 : 0);
+    };
+    const auto wave = [&](Op op, int axis, double half_waves) {
+        return make(op, position[axis] * (half_waves * std::numbers::pi));
+    };
+    // The second term tilts the first so that no current crosses y = 0 or y = 1; both are flat at x = 0
+    // and 1.
+    const Expr ridge = wave(Op::sin, 0, 1) * wave(Op::sin, 0, 1) * wave(Op::sin, 0, 1);
+    const Expr exact = ridge - slope(ridge, 0) * tensor(0, 1) / tensor(1, 1) * wave(Op::sin, 1, 2) *
+                                   (0.5 / std::numbers::pi);
+    Expr source = exact * 20;
+    for (int row = 0; row < 2; ++row)
+        source = source - slope(tensor(row, 0) * slope(exact, 0) + tensor(row, 1) * slope(exact, 1), row);
+    const auto field_of = [&](Expr value) { return Field(extract(graph, {&value.id, 1}), {}); };
+
+    const Workspace space(device());
+    const auto error = [&](int voxels) {
+        Case settings = space.parse(
+            box(2, voxels, 0.1 / (voxels * voxels), 0.6) +
+                Overrides{space.use_model(model_text("membrane.V = 0", "source - 20 * V", "source = 0")),
+                          "model.parameters.source=0", R"(tissue.conductivity=["1 S/m", "0.2 S/m"])"},
+            unit_box);
+        settings.whole.tissue["fibre"] = {field_of(fibre[0]), field_of(fibre[1]), 0.0};
+        settings.whole.model.variables[0].value.field = field_of(source);
+        const Field solution = field_of(exact);
+        return worst_error(space, PreparedCase(settings, device()),
+                           [&](const Point& point) { return solution.at(point); });
+    };
+    EXPECT_GT(std::log2(error(32) / error(64)), 1.8);
+}
+
+TEST_P(Convergence, ChargeIsConservedInAnyShapeWithSubSteps) {
+    const Workspace space(device());
+    const PreparedCase prepared =
+        space.prepare(box(3, 20, 0.01, 5) +
+                          Overrides{space.use_model(passive_model),
+                                    "define.r=sqrt((x - 0.5 [mm])^2 + (y - 0.5 [mm])^2 + (z - 0.5 [mm])^2)",
+                                    "geometry.level_set=max(r - 0.48 [mm], 0.25 [mm] - r)",
+                                    R"(tissue.conductivity=["2 S/m", "1 S/m", "0.5 S/m"])",
+                                    R"(tissue.fibre=["1 [mm] - y", "x", "z"])", "tissue.sheet=[0, 0, 1]",
+                                    "model.initial.V=if(x < 0.5 [mm], 30 [mV], 0)",
+                                    R"(region.dense={where="x > 0.5 [mm]", tissue.capacitance="2 uF/cm^2"})"},
+                      unit_box);
+    EXPECT_GT(prepared.plan().diffusion_substeps, 10);
+    const std::vector<double> voltages = space.final_voltages(prepared);
+    for (const Slot slot : prepared.grid().select(1.0)) ASSERT_NEAR(voltages[slot], 10, 1e-9);
+}
+
+TEST_P(Convergence, ABistableFrontTravelsAtItsExactSpeed) {
+    const Workspace space(device());
+    const RunSummary summary =
+        space.run({space.use_model(model_text("membrane.V = 0", "2 * V * (1 - V / 100) * (V / 100 - 0.1)")),
+                   "geometry.spacing=0.02 mm", "time.step=0.002 ms", "output.activation_threshold=50 mV",
+                   R"(probes={near=["5.01 mm"], far=["8.01 mm"]})", "stimulus={}",
+                   "model.initial.V=if(x < 1 [mm], 100 [mV], 0)"});
+    EXPECT_NEAR(3 / travel_ms(summary) / (std::sqrt(2 * 0.1 / 2) * (1 - 2 * 0.1)), 1, 2e-3);
+}
+
+}  // namespace
+}  // namespace tecido::testing

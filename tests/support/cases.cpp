@@ -1,0 +1,103 @@
+#include "support/cases.hpp"
+
+#include <cmath>
+
+#include "base/text.hpp"
+#include "physics/monodomain.hpp"
+
+namespace tecido::testing {
+
+const std::string cable_case = R"([geometry]
+size = ["10 mm"]
+spacing = "0.1 mm"
+
+[model]
+source = "mitchell-schaeffer2003"
+
+[tissue]
+conductivity = "0.14 S/m"
+
+[stimulus.s1]
+where = "x < 1 [mm]"
+duration = "1 ms"
+current = "80 A/F"
+
+[time]
+end = "40 ms"
+step = "0.02 ms"
+
+[probes]
+near = ["3.05 mm"]
+far = ["7.05 mm"]
+
+[output]
+pictures = false
+)";
+
+std::string model_text(const std::string& initial_values, const std::string& voltage_rate,
+                       const std::string& body) {
+    return fmt::format(
+        "[[model]]\n{}\n[engine]\ntime = 0 in [ms] bind time\n[membrane]\n"
+        "dot(V) = {} in [mV] label membrane_potential\n{}\n",
+        initial_values, voltage_rate, body);
+}
+
+const std::string passive_model = model_text("membrane.V = 0", "0");
+
+Columns read_csv(const std::filesystem::path& path) {
+    const std::string text = read_text_file(path);
+    const std::vector<std::string_view> lines = split(trim(text), '\n');
+    const std::vector<std::string_view> names = split(lines[0], ',');
+    Columns columns;
+    for (const std::string_view line : std::span(lines).subspan(1)) {
+        const std::vector<std::string_view> fields = split(line, ',');
+        for (std::size_t at = 0; at < names.size(); ++at) {
+            columns[std::string(names[at])].push_back(parse_number(fields.at(at)).value_or(std::nan("")));
+        }
+    }
+    return columns;
+}
+
+std::string refusal(const std::function<void()>& action) {
+    try {
+        action();
+    } catch (const InputError& error) {
+        return error.what();
+    }
+    return "accepted";
+}
+
+std::filesystem::path Workspace::write(const std::string& name, const std::string& text) const {
+    write_file_atomically(folder_.path() / name, text);
+    return folder_.path() / name;
+}
+
+std::string Workspace::use_model(const std::string& text) const {
+    return "model.source=" + write(fmt::format("{:x}.mmt", std::hash<std::string>()(text)), text).string();
+}
+
+Case Workspace::parse(const Overrides& overrides, const std::string& text) const {
+    return parse_case(text, folder_.path() / "test.toml", overrides);
+}
+
+PreparedCase Workspace::prepare(const Overrides& overrides, const std::string& text) const {
+    return {parse(overrides, text), device_};
+}
+
+RunSummary Workspace::run(const Overrides& overrides, const std::string& text) const {
+    take_warnings();
+    return run_case(prepare(overrides, text), device_, {.folder = out(), .overwrite = true});
+}
+
+std::vector<double> Workspace::final_voltages(const PreparedCase& prepared) const {
+    Monodomain tissue(device_, prepared.plan(), prepared.grid(), MonodomainKernels(device_, prepared.plan()));
+    while (tissue.steps() < prepared.steps()) tissue.step();
+    return tissue.voltage_mV().read(0, tissue.voltage_mV().size());
+}
+
+Overrides operator+(Overrides first, const Overrides& second) {
+    first.insert(first.end(), second.begin(), second.end());
+    return first;
+}
+
+}  // namespace tecido::testing
