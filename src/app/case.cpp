@@ -78,23 +78,26 @@ void read_time(Section section, Case& into) {
     }
 }
 
-CompilerOptions read_method(Section section) {
-    CompilerOptions options;
+void read_method(Section section, Case& into) {
+    CompilerOptions& options = into.compiler;
     options.precision = static_cast<Precision>(
         as_choice(section.get("precision", Setting::of("mixed")), {"mixed", "double"}));
     options.scheme = static_cast<Scheme>(
         as_choice(section.get("reaction", Setting::of("auto")), {"auto", "rush-larsen", "euler"}));
+    const auto refuse_in_double = [&](const Setting& setting) {
+        if (options.precision == Precision::mixed) return;
+        throw InputError(setting.place, "\"{}\" is not used in double precision. Remove it.", setting.text);
+    };
+    const Setting& tables = section.get("voltage_tables", Setting::of("auto"));
+    if (as_choice(tables, {"auto", "on", "off"}) > 0) into.voltage_tables = tables.text == "on";
+    if (tables.text == "on") refuse_in_double(tables);
     for (const Setting& name :
          as_list(section.get("skip_passes", Setting::of(std::vector<Setting>{})), 0, most_items)) {
-        const auto pass = static_cast<Pass>(as_choice(name, pass_names()));
-        if (options.precision == Precision::full && (pass == Pass::tables || pass == Pass::slow_states)) {
-            throw InputError(name.place,
-                             "the pass \"{}\" is not used in double precision. Remove it from the list.",
-                             name.text);
-        }
+        const auto pass = static_cast<Pass>(
+            as_choice(name, {"constants", "subexpressions", "singularities", "slow-states", "divisions"}));
+        if (pass == Pass::slow_states) refuse_in_double(name);
         options.skipped.insert(pass);
     }
-    return options;
 }
 
 OutputSettings read_output(Section section, double end_ms) {
@@ -155,7 +158,7 @@ Case parse_case(std::string_view text, const std::filesystem::path& file,
     read_time(root.section("time", "end step"), result);
     if (Setting* stimuli = root.find("stimulus"))
         result.stimuli = read_stimuli({*stimuli, ""}, fields, result.end_ms);
-    result.compiler = read_method(root.section("method", "precision reaction skip_passes"));
+    read_method(root.section("method", "precision reaction voltage_tables skip_passes"), result);
     if (Setting* probes = root.find("probes")) {
         for (const auto& [name, position] : Section(*probes, "").members()) {
             result.probes.push_back(

@@ -76,6 +76,7 @@ struct Case {
     double end_ms = 0;
     std::optional<double> step_ms;
     CompilerOptions compiler;
+    std::optional<bool> voltage_tables;  ///< left to the device if empty
     std::vector<Probe> probes;
     OutputSettings output;
 };

@@ -103,6 +103,8 @@ PreparedCase::PreparedCase(Case source, const Device& device) : case_(std::move(
             "slower. Install g++, or set TECIDO_CXX.");
         case_.compiler.precision = Precision::full;
     }
+    // A GPU has time to spare for exponentials while it waits for memory, and lookups only add to the wait.
+    if (!case_.voltage_tables.value_or(!device.is_gpu())) case_.compiler.skipped.insert(Pass::tables);
     CellResolver resolver(case_.output.recorded);
     std::vector<Field> conditions;
     for (const Layer& region : case_.regions) {

@@ -69,12 +69,6 @@ void hoist_uniforms(CellProgram& program, Fixed& fixed, const std::vector<double
 
 }  // namespace
 
-const std::vector<std::string>& pass_names() {
-    static const std::vector<std::string> names = {"constants",   "subexpressions", "singularities",
-                                                   "slow-states", "divisions",      "tables"};
-    return names;
-}
-
 std::vector<double> CellProgram::words_from(std::span<const double> values) const {
     std::vector<double> result(values.begin(), values.begin() + inputs.states);
     for (const int state : slow_states.compensated) {

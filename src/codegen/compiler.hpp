@@ -14,9 +14,6 @@ namespace tecido {
 /// The passes that can be switched off.
 enum class Pass { constants, subexpressions, singularities, slow_states, divisions, tables };
 
-/// Their names in a case file, in the order above.
-const std::vector<std::string>& pass_names();
-
 struct CompilerOptions {
     Scheme scheme = Scheme::automatic;
     Precision precision = Precision::mixed;

@@ -40,8 +40,7 @@ const std::vector<std::string> flags = {
 std::optional<fs::path> find_program(const std::string& name) {
     const char* path = std::getenv("PATH");
     for (const std::string_view folder : split(path == nullptr ? "/usr/bin" : path, ':')) {
-        const fs::path candidate =
-            name.find('/') == std::string::npos ? fs::path(folder) / name : fs::path(name);
+        fs::path candidate = name.find('/') == std::string::npos ? fs::path(folder) / name : fs::path(name);
         if (access(candidate.c_str(), X_OK) == 0 && fs::is_regular_file(candidate)) return candidate;
     }
     return std::nullopt;

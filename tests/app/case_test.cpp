@@ -72,7 +72,7 @@ TEST_F(Cases, BadInputIsRefusedWithItsPlaceAndARemedy) {
         {{"time.step=1 s"}, {"time.step", "units"}},
         {{"time={}"}, {"time.end", "missing"}},
         {{"method.precision=single"}, {"method.precision", "\"mixed\", \"double\""}},
-        {{"method.precision=double", R"(method.skip_passes=["tables"])"}, {"method.skip_passes", "not used"}},
+        {{"method.precision=double", "method.voltage_tables=on"}, {"method.voltage_tables", "not used"}},
         {{R"(probes.lost=["90 mm"])"}, {"probes.lost", "outside"}},
         {{R"(output.record=["Cai"])"}, {"output.record", "no variable \"Cai\""}},
         {{"time.end"}, {"--set", "KEY=VALUE"}},

@@ -118,7 +118,8 @@ TEST_P(Integration, VoltagesBeyondTheTableUseTheFormulas) {
                                "time.end=0.2 ms", "model.initial.V=(x - 5 [mm]) * 35 [mV/mm]"};
     const std::vector<double> wanted =
         space.final_voltages(space.prepare(shocked + Overrides{"method.precision=double"}));
-    const std::vector<double> got = space.final_voltages(space.prepare(shocked));
+    const std::vector<double> got =
+        space.final_voltages(space.prepare(shocked + Overrides{"method.voltage_tables=on"}));
     EXPECT_GT(wanted[99], VoltageTable::reach_mV);
     for (std::size_t slot = 0; slot < 100; ++slot) EXPECT_NEAR(got[slot], wanted[slot], 0.01) << slot;
 }

@@ -49,8 +49,7 @@ TEST(Passes, EachAloneAndAllTogetherKeepTheInterpretersValues) {
     for (const Pass pass : all_passes) {
         std::set<Pass> others = all_passes;
         others.erase(pass);
-        EXPECT_LT(worst_error(others), pass == Pass::tables ? 1e-4 : 1e-10)
-            << pass_names()[static_cast<int>(pass)];
+        EXPECT_LT(worst_error(others), pass == Pass::tables ? 1e-4 : 1e-10) << static_cast<int>(pass);
     }
     EXPECT_LT(worst_error({Pass::tables}), 1e-10);
     EXPECT_LT(worst_error({}), 1e-4);

@@ -25,8 +25,10 @@ private:
 
 }  // namespace tecido::testing
 
+// NOLINTBEGIN(bugprone-macro-parentheses): the argument is a name being declared
 #define TECIDO_ON_EACH_DEVICE(Suite)                                        \
     using Suite = ::tecido::testing::OnEachDevice;                          \
     INSTANTIATE_TEST_SUITE_P(                                               \
         On, Suite, ::testing::Values(DeviceChoice::cpu, DeviceChoice::gpu), \
         [](const auto& test) { return test.param == DeviceChoice::cpu ? "cpu" : "gpu"; })
+// NOLINTEND(bugprone-macro-parentheses)

@@ -16,7 +16,7 @@ constexpr int tile = TECIDO_TILE;
 /// Where a cell's words start, in an array that holds `words` for each cell.
 TECIDO_INLINE Offset first_word(Index cell, int words) {
     const auto position = static_cast<unsigned>(cell);
-    return static_cast<Offset>(position / tile) * (words * tile) + position % tile;
+    return static_cast<Offset>(position / tile) * (Offset{words} * tile) + position % tile;
 }
 
 TECIDO_INLINE Real uniform(const CellData& data, int index) {

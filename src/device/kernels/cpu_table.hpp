@@ -37,15 +37,16 @@ TECIDO_INLINE void transpose(Real* rows, std::integer_sequence<int, Lane...> all
 /// takes far fewer instructions than a gather for each column.
 template <int Columns>
 TECIDO_INLINE void interpolate_row(const Scalar* row_zero, Real position, Real* column) {
+    constexpr int row_size = 2 * Columns;
     const Real row = floor(position);
     const Real fraction = position - row;
-    const Mask start = __builtin_convertvector(row, Mask) * (2 * Columns);
+    const Mask start = __builtin_convertvector(row, Mask) * row_size;
     TECIDO_UNROLL
     for (int first = 0; first < Columns; first += lanes) {
         Real block[lanes];
         TECIDO_UNROLL
         for (int index = 0; index < lanes; ++index) {
-            const Scalar* values = row_zero + start[index] + 2 * first;
+            const Scalar* values = row_zero + start[index] + Offset{2} * first;
             block[index] = load(values) + fraction[index] * load(values + lanes);
         }
         transpose<1>(block, std::make_integer_sequence<int, lanes>());
