@@ -4,6 +4,7 @@
 
 #include "app/examples.hpp"
 #include "app/run.hpp"
+#include "app/run_cells.hpp"
 #include "app/section.hpp"
 #include "base/text.hpp"
 
@@ -15,21 +16,25 @@ struct Benchmark {
     std::string name;
     std::string example;
     std::vector<std::string> overrides;
-    /// A CPU runs only the start of a large case, at the same cost a step.
-    std::string end_on_cpu;
+    /// One more override on a CPU, which runs only the start of a large case.
+    std::string on_cpu;
     bool usual = true;
 };
 
 const std::vector<Benchmark> benchmarks = {
-    {"slab", "slab", {}, "10 ms"},
-    {"slab-fine", "slab", {"geometry.spacing=0.05 mm", "time.step=0.005 ms"}, "0.5 ms"},
-    {"slab-double", "slab", {"method.precision=double"}, "1 ms"},
-    {"ventricle", "ventricle", {"geometry.spacing=0.4 mm", "time.step=0.02 ms", "time.end=100 ms"}, "2 ms"},
+    {"slab", "slab", {}, "time.end=10 ms"},
+    {"slab-fine", "slab", {"geometry.spacing=0.05 mm", "time.step=0.005 ms"}, "time.end=0.5 ms"},
+    {"slab-double", "slab", {"method.precision=double"}, "time.end=1 ms"},
+    {"ventricle",
+     "ventricle",
+     {"geometry.spacing=0.4 mm", "time.step=0.02 ms", "time.end=100 ms"},
+     "time.end=2 ms"},
     {"slab-huge",
      "slab",
      {R"(geometry.size=["100 mm", "100 mm", "20 mm"])", "time.end=2 ms"},
-     "0.1 ms",
+     "time.end=0.1 ms",
      false},
+    {"population", "population", {"population.size=10000", "pacing.beats=100"}, "pacing.beats=1"},
 };
 
 /// What a step must move through memory at the least: each changing word in and out, the other
@@ -45,23 +50,39 @@ double bytes_each_step(const PreparedCase& prepared) {
            plan.stencil.device_bytes(plan.precision);
 }
 
+/// Prints the columns that all benchmarks have, and gives the median run.
+template <class Run>
+auto time_runs(const std::string& name, int repeats, const Run& run) {
+    std::vector<decltype(run())> runs(repeats);
+    std::ranges::generate(runs, run);
+    std::ranges::sort(runs, {}, [](const Summary& each) { return each.timing.solve_s; });
+    const auto& median = runs[runs.size() / 2];
+    fmt::print("{:<12} {:>12} {:>7} {:>9.4f} {:>6.1f}% {:>14.1f}", name,
+               format_count(static_cast<double>(median.nodes)), median.steps, median.timing.solve_s,
+               100 * (runs.back().timing.solve_s / runs.front().timing.solve_s - 1),
+               median.node_steps_per_s() / 1e6);
+    return median;
+}
+
 void run_benchmark(const Benchmark& benchmark, Device& device, const std::vector<std::string>& overrides,
                    int repeats) {
     std::vector<std::string> all = benchmark.overrides;
-    if (!device.is_gpu()) all.push_back("time.end=" + benchmark.end_on_cpu);
+    if (!device.is_gpu()) all.push_back(benchmark.on_cpu);
     all.insert(all.end(), overrides.begin(), overrides.end());
-    const PreparedCase prepared(parse_case(example_text(benchmark.example), benchmark.name, all), device);
-
-    std::vector<RunSummary> runs(repeats);
-    for (RunSummary& run : runs) run = run_case(prepared, device, {.show_progress = true});
-    std::ranges::sort(runs, {}, [](const RunSummary& run) { return run.timing.solve_s; });
-    const RunSummary& median = runs[runs.size() / 2];
-    const auto nodes = static_cast<double>(median.nodes);
-    fmt::print("{:<12} {:>12} {:>7} {:>9.4f} {:>6.1f}% {:>13.1f} {:>11.0f} {:>7.0f}\n", benchmark.name,
-               format_count(nodes), median.steps, median.timing.solve_s,
-               100 * (runs.back().timing.solve_s / runs.front().timing.solve_s - 1),
-               median.node_steps_per_s() / 1e6, median.device_bytes / nodes,
-               bytes_each_step(prepared) * median.node_steps_per_s() / nodes / 1e9);
+    CaseFile file = parse_case_file(example_text(benchmark.example), benchmark.name, all);
+    const RunOptions options{.show_progress = true};
+    if (file.physics == Physics::cell) {
+        const PreparedCells prepared(read_cell_case(std::move(file)), device);
+        time_runs(benchmark.name, repeats, [&] { return run_cells(prepared, device, options); });
+        fmt::print("\n");
+    } else {
+        const PreparedCase prepared(read_tissue_case(std::move(file)), device);
+        const RunSummary median =
+            time_runs(benchmark.name, repeats, [&] { return run_case(prepared, device, options); });
+        const auto nodes = static_cast<double>(median.nodes);
+        fmt::print(" {:>11.0f} {:>7.0f}\n", median.device_bytes / nodes,
+                   bytes_each_step(prepared) * median.node_steps_per_s() / nodes / 1e9);
+    }
     std::fflush(stdout);
 }
 
@@ -80,7 +101,7 @@ void run_benchmarks(Device& device, std::vector<std::string> names, const std::v
     for (const std::string& name : names) chosen.push_back(as_choice(Setting::of(name), known));
 
     fmt::print("{}; the time loop's median over {} run{}\n", device.name(), repeats, repeats == 1 ? "" : "s");
-    fmt::print("{:<12} {:>12} {:>7} {:>9} {:>7} {:>13} {:>11} {:>7}\n", "benchmark", "nodes", "steps",
+    fmt::print("{:<12} {:>12} {:>7} {:>9} {:>7} {:>14} {:>11} {:>7}\n", "benchmark", "nodes", "steps",
                "seconds", "spread", "M node-steps/s", "bytes/node", "GB/s");
     for (const int index : chosen) run_benchmark(benchmarks[index], device, overrides, repeats);
 }

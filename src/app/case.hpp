@@ -6,7 +6,8 @@
 #include <string>
 #include <vector>
 
-#include "app/setting.hpp"
+#include "app/case_file.hpp"
+#include "app/method.hpp"
 #include "geometry/voxel_grid.hpp"
 #include "physics/monodomain_plan.hpp"
 
@@ -18,6 +19,8 @@ struct Named {
     Place place;
 };
 
+std::vector<std::string> names_of(const std::vector<Named>& list);
+
 /// What a case says about a model's variable.
 struct VariableSetting {
     enum class Kind { value, scale, initial };
@@ -25,7 +28,14 @@ struct VariableSetting {
     Kind kind = Kind::value;
     std::string variable;
     DimensionedField value;
+    std::string drug;  ///< for a scale that is a drug's block
 };
+
+/// The tables that hold such settings.
+inline constexpr std::array<std::pair<const char*, VariableSetting::Kind>, 3> variable_tables = {
+    {{"parameters", VariableSetting::Kind::value},
+     {"scale", VariableSetting::Kind::scale},
+     {"initial", VariableSetting::Kind::initial}}};
 
 struct ModelSettings {
     std::optional<Named> source;
@@ -62,12 +72,8 @@ struct OutputSettings {
     bool pictures = true;
 };
 
-/// A case, read and checked as far as it can be without its models and its geometry.
-struct Case {
-    std::string name;
-    std::filesystem::path file;
-    Setting settings;  ///< with defaults filled in and paths made absolute
-
+/// A tissue case, read and checked as far as it can be without its models and its geometry.
+struct Case : CaseFile {
     VoxelShape shape;
     Place spacing_place;
     Layer whole;
@@ -75,19 +81,12 @@ struct Case {
     std::vector<Stimulus> stimuli;
     double end_ms = 0;
     std::optional<double> step_ms;
-    CompilerOptions compiler;
-    std::optional<bool> voltage_tables;  ///< left to the device if empty
+    Method method;
+    std::optional<Prepacing> prepacing;
     std::vector<Probe> probes;
     OutputSettings output;
 };
 
-inline constexpr int case_format = 1;
-
-/// `overrides` are the `KEY=VALUE` of `--set`.
-Case load_case(const std::filesystem::path& file, const std::vector<std::string>& overrides = {});
-
-/// Reads a case from its text. `file` names it in messages, and paths in it are relative to that.
-Case parse_case(std::string_view text, const std::filesystem::path& file,
-                const std::vector<std::string>& overrides = {});
+Case read_tissue_case(CaseFile file);
 
 }  // namespace tecido

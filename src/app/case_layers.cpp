@@ -1,5 +1,8 @@
 #include "app/case_layers.hpp"
 
+#include <algorithm>
+
+#include "app/case_sections.hpp"
 #include "model/load.hpp"
 
 namespace tecido {
@@ -8,7 +11,7 @@ namespace fs = std::filesystem;
 
 namespace {
 
-constexpr std::string_view model_keys = "source voltage stimulus parameters scale initial";
+constexpr std::string_view model_keys = "source voltage stimulus parameters scale initial drug";
 constexpr std::string_view tissue_keys = "conductivity fibre sheet surface_to_volume capacitance";
 
 void read_variables(const Setting& table, const std::string& prefix, VariableSetting::Kind kind,
@@ -22,27 +25,54 @@ void read_variables(const Setting& table, const std::string& prefix, VariableSet
     }
 }
 
+/// A drug leaves the share 1 / (1 + (concentration / IC50)^hill) of each variable that it blocks.
+void read_blocks(Setting& table, const std::string& variable, const std::string& drug,
+                 const Field& concentration_mM, std::vector<VariableSetting>& into) {
+    const auto is_table = [](const auto& member) { return member.second.kind == Setting::Kind::table; };
+    if (variable.empty() || (!table.members.empty() && std::ranges::all_of(table.members, is_table))) {
+        for (auto& [name, member] : Section(table, "").members()) {
+            read_blocks(member, variable.empty() ? name : fmt::format("{}.{}", variable, name), drug,
+                        concentration_mM, into);
+        }
+        return;
+    }
+    Section block(table, "ic50 hill");
+    const double ic50_mM = as_positive(block.required("ic50", R"("5 nM")"), "mM");
+    const double hill = as_positive(block.get("hill", Setting::of(1)), "1");
+    // The root makes a negative concentration no number, which is refused with its position.
+    const Field share = concentration_mM.transformed(
+        [&](Expr dose) {
+            return 1.0 / (make(Op::pow, make(Op::sqrt, dose * (1 / ic50_mM)), dose.number(2 * hill)) + 1);
+        },
+        table.place);
+    into.push_back({VariableSetting::Kind::scale, variable, {share}, drug});
+}
+
 ModelSettings read_model(const Section& section, FieldReader& fields, const fs::path& folder) {
     ModelSettings model;
     if (Setting* source = section.find("source")) {
         model.source = {as_text(*source), source->place};
-        if (!is_builtin_model(source->text)) {
-            model.source->name =
-                (source->from_command_line ? fs::path(source->text) : folder / source->text).string();
-            std::error_code error;
-            const fs::path whole = fs::canonical(model.source->name, error);
-            if (!error) source->text = whole.string();
-        }
+        if (!is_builtin_model(source->text)) model.source->name = read_path(*source, folder).string();
     }
     if (const Setting* voltage = section.find("voltage")) model.voltage = {as_text(*voltage), voltage->place};
     if (const Setting* stimulus = section.find("stimulus"))
         model.stimulus = {as_text(*stimulus), stimulus->place};
-    using Kind = VariableSetting::Kind;
-    for (const auto& [key, kind] :
-         {std::pair{"parameters", Kind::value}, {"scale", Kind::scale}, {"initial", Kind::initial}}) {
+    for (const auto& [key, kind] : variable_tables) {
         if (Setting* table = section.find(key)) {
             const Section checked(*table, "");
             read_variables(*table, "", kind, fields, model.variables);
+        }
+    }
+    if (Setting* drugs = section.find("drug")) {
+        for (auto& [name, table] : Section(*drugs, "").members()) {
+            const Section drug(table, "concentration block");
+            const Field concentration_mM =
+                in_unit(as_field(drug.required("concentration", R"("10 nM")"), fields), parse_unit("mM"));
+            if (concentration_mM.is_uniform() && concentration_mM.at(Point{}) < 0) {
+                throw InputError(concentration_mM.place(), "it is negative. Give 0 or more.");
+            }
+            read_blocks(drug.required("block", R"({ gKr = { ic50 = "5 nM", hill = 1 } })"), "", name,
+                        concentration_mM, model.variables);
         }
     }
     return model;
@@ -87,9 +117,14 @@ TissueSettings read_tissue(const Section& section, FieldReader& fields) {
 
 }  // namespace
 
-Layer read_whole_tissue(Section& root, FieldReader& fields, const fs::path& folder) {
+ModelSettings read_whole_model(Section& root, FieldReader& fields, const fs::path& folder) {
     const Section model = root.section("model", model_keys);
     static_cast<void>(model.required("source", R"("tentusscher2006-epi")"));
+    return read_model(model, fields, folder);
+}
+
+Layer read_whole_tissue(Section& root, FieldReader& fields, const fs::path& folder) {
+    ModelSettings model = read_whole_model(root, fields, folder);
     Section tissue = root.section("tissue", tissue_keys);
     static_cast<void>(tissue.required("conductivity", R"(["0.17 S/m", "0.02 S/m"])"));
     tissue.get("surface_to_volume", Setting::of("1400 1/cm"));
@@ -97,7 +132,7 @@ Layer read_whole_tissue(Section& root, FieldReader& fields, const fs::path& fold
     if (as_list(*tissue.find("conductivity"), 1, 3).size() > 1) {
         tissue.get("fibre", Setting::of({Setting::of(1), Setting::of(0.0), Setting::of(0.0)}));
     }
-    return {.model = read_model(model, fields, folder), .tissue = read_tissue(tissue, fields)};
+    return {.model = std::move(model), .tissue = read_tissue(tissue, fields)};
 }
 
 Layer read_region(const std::string& name, Setting& table, FieldReader& fields, const fs::path& folder) {

@@ -5,7 +5,10 @@
 
 namespace tecido {
 
-/// Reads `[model]` and `[tissue]`. `folder` is that of the case file.
+/// Reads `[model]`. `folder` is that of the case file.
+ModelSettings read_whole_model(Section& root, FieldReader& fields, const std::filesystem::path& folder);
+
+/// Reads that and `[tissue]`.
 Layer read_whole_tissue(Section& root, FieldReader& fields, const std::filesystem::path& folder);
 
 /// Reads `[region.NAME]`.

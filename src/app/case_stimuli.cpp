@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "base/log.hpp"
 #include "base/text.hpp"
 
 namespace tecido {
@@ -99,6 +100,8 @@ std::vector<Stimulus> read_stimuli(const Section& stimuli, FieldReader& fields, 
         Stimulus stimulus{.where = as_condition(section.get("where", Setting::of_flag(true)), fields),
                           .pulses = TrainReader(stimuli, end_ms).read(name)};
         read_current(section.required("current", R"("40 A/F")"), fields, stimulus);
+        if (stimulus.pulses.start_ms >= end_ms)
+            warn(fmt::format("{}: it starts after the run ends, so it has no effect.", table.place.text()));
         result.push_back(stimulus);
     }
     return result;

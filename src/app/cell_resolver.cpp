@@ -56,7 +56,8 @@ CellResolver::Choices CellResolver::choose_settings(const LayerStack& stack, con
             const std::optional<int> variable = try_to_find(model, setting.variable, place);
             if (!variable) continue;
             check_adjustable(model, *variable, setting);
-            const auto [other, is_new] = offers[{setting.kind, *variable}].emplace(layer, &setting);
+            const auto [other, is_new] =
+                offers[{setting.kind, *variable, setting.drug}].emplace(layer, &setting);
             if (!is_new) {
                 throw InputError(place, "{} is also set as \"{}\". Remove one.",
                                  model.variables[*variable].name, other->second->variable);
@@ -65,7 +66,7 @@ CellResolver::Choices CellResolver::choose_settings(const LayerStack& stack, con
     }
     Choices choices;
     for (const auto& offer : offers) {
-        const Layer* layer = stack.winner(model.variables[offer.first.second].name,
+        const Layer* layer = stack.winner(model.variables[std::get<1>(offer.first)].name,
                                           [&](const Layer& each) { return offer.second.contains(&each); });
         choices[offer.first] = offer.second.at(layer);
     }
@@ -94,7 +95,7 @@ CellSpec CellResolver::make_spec(const Identity& identity) {
     OdeOptions options{.voltage = voltage, .stimulus = stimulus};
     CellSpec spec;
     for (const auto& [key, setting] : choices) {
-        const auto [kind, variable] = key;
+        const auto& [kind, variable, drug] = key;
         if (kind == Kind::initial) continue;
         options.adjustments.push_back(
             {variable, kind == Kind::scale ? Adjustment::Kind::scale : Adjustment::Kind::set});
@@ -105,11 +106,23 @@ CellSpec CellResolver::make_spec(const Identity& identity) {
         options.recorded.push_back(try_to_find(*model, named.name, named.place));
     spec.ode = make_ode(*model, options);
 
+    for (int index = 0; index < spec.ode.inputs.parameters; ++index) {
+        const int input = spec.ode.inputs.parameter(index);
+        if (uses_input(spec.ode.rates, input) || uses_input(spec.ode.initial, input) ||
+            uses_input(spec.ode.recorded, input))
+            continue;
+        throw InputError(spec.parameters[index].place(),
+                         "{} would have no effect: no equation uses it, or it belongs to the model's own "
+                         "stimulus, which is off. Remove this key.",
+                         model->variables[options.adjustments[index].variable].name);
+    }
+
     const std::vector<int>& states = spec.ode.state_variables;
     for (const auto& [key, setting] : choices) {
-        if (key.first != Kind::initial) continue;
-        const int state = static_cast<int>(std::ranges::find(states, key.second) - states.begin());
-        const bool plain = !setting->value.has_units && model->variables[key.second].unit.is_dimensionless();
+        const auto& [kind, variable, drug] = key;
+        if (kind != Kind::initial) continue;
+        const int state = static_cast<int>(std::ranges::find(states, variable) - states.begin());
+        const bool plain = !setting->value.has_units && model->variables[variable].unit.is_dimensionless();
         spec.initial[state] =
             plain ? setting->value.field : in_unit(setting->value, state_unit(*model, spec.ode, state));
     }

@@ -26,7 +26,8 @@ public:
     std::vector<CellSpec> finish();
 
 private:
-    using Choices = std::map<std::pair<VariableSetting::Kind, int>, const VariableSetting*>;
+    /// By kind, variable and drug.
+    using Choices = std::map<std::tuple<VariableSetting::Kind, int, std::string>, const VariableSetting*>;
     using Identity = std::tuple<const Model*, std::optional<int>, std::optional<int>, Choices>;
 
     /// Empty if the model lacks the variable, which is an error unless another model has it.

@@ -2,38 +2,134 @@
 
 #include "app/output_folder.hpp"
 #include "app/run.hpp"
+#include "app/run_cells.hpp"
 #include "base/host.hpp"
+#include "base/text.hpp"
+#include "model/load.hpp"
 
 namespace tecido {
 
 namespace {
 
-/// With the source on standard output, all else goes to standard error, so that it can be piped.
-std::FILE* report_stream(const CommandOptions& options) { return options.show_source ? stderr : stdout; }
+namespace fs = std::filesystem;
 
-void announce(const PreparedCase& prepared, const Device& device, const std::string& description,
-              const CommandOptions& options) {
-    fmt::print(report_stream(options), "device   {}\n{}", description, prepared.describe());
+/// Fewer cells than this finish on a CPU before a GPU has started.
+constexpr std::size_t fewest_cells_for_a_gpu = 64;
+
+/// With the source on standard output, all else goes to standard error, so that it can be piped.
+void tell(const CommandOptions& options, const std::string& text) {
+    fmt::print(options.show_source ? stderr : stdout, "{}", text);
+    std::fflush(stdout);
+}
+
+/// Without `run`, only checks.
+void do_tissue(CaseFile file, const CommandOptions& options, const RunOptions* run) {
+    Case source = read_tissue_case(std::move(file));
+    std::string description;
+    const std::unique_ptr<Device> device = open_chosen_device(options, &description);
+    const PreparedCase prepared(std::move(source), *device);
+    tell(options, fmt::format("device   {}\n{}", description, prepared.describe()));
     const MonodomainPlan& plan = prepared.plan();
     for (const CellPlan& cells : plan.cells) {
         if (!options.show_source) break;
         fmt::print("{}",
-                   device.complete_source(
-                       step_kernel_source(cells.program, device.shape(plan.precision), plan.stencil.arms),
+                   device->complete_source(
+                       step_kernel_source(cells.program, device->shape(plan.precision), plan.stencil.arms),
                        plan.precision));
     }
-    std::fflush(stdout);
+    if (run != nullptr) tell(options, format_report(run_case(prepared, *device, *run)));
+}
+
+void do_cells(CaseFile file, CommandOptions options, const RunOptions* run) {
+    CellCase source = read_cell_case(std::move(file));
+    const bool are_few =
+        options.device == "auto" && (!source.population || source.population->size < fewest_cells_for_a_gpu);
+    if (are_few) options.device = "cpu";
+    std::string description;
+    const std::unique_ptr<Device> device = open_chosen_device(options, &description);
+    const PreparedCells prepared(std::move(source), *device);
+    tell(options, fmt::format("device   {}{}\n{}", description, are_few ? ", the quicker for few cells" : "",
+                              prepared.describe()));
+    if (const CellProgram& program = prepared.plan->program; options.show_source) {
+        fmt::print("{}",
+                   device->complete_source(batch_kernel_source(program, device->shape(program.precision)),
+                                           program.precision));
+    }
+    if (run != nullptr) tell(options, format_report(run_cells(prepared, *device, *run)));
+}
+
+void do_case(CaseFile file, const CommandOptions& options, const RunOptions* run) {
+    if (file.physics == Physics::cell) {
+        do_cells(std::move(file), options, run);
+    } else {
+        do_tissue(std::move(file), options, run);
+    }
+}
+
+void run_file(CaseFile file, const CommandOptions& options) {
+    const RunOptions run{.folder = options.out.empty() ? fs::path("out") / file.name : fs::path(options.out),
+                         .overwrite = options.overwrite,
+                         .show_progress = true};
+    check_output_folder(*run.folder, run.overwrite, file.file);
+    do_case(std::move(file), options, &run);
+    tell(options, fmt::format("results  {}\n", run.folder->string()));
+    if (const std::vector<std::string> pictures = find_pictures(*run.folder); !pictures.empty())
+        tell(options, fmt::format("pictures {}\n", join(pictures)));
+}
+
+/// The case that the flags of `tecido cell` stand for.
+Setting cell_settings(const CommandOptions& options) {
+    Setting root;
+    const auto put = [&](const std::string& table, const std::string& key, Setting value,
+                         const std::string& flag) {
+        value.place = {flag};
+        for (Setting& item : value.items) item.place = value.place;
+        root.members[table].place.key = table;
+        root.members[table].members[key] = std::move(value);
+    };
+    root.members["physics"] = Setting::of("cell");
+    put("model", "source", Setting::of(options.input), "");
+    for (const CellFlag& flag : cell_flags()) {
+        const std::vector<std::string>& given = options.cell_values.at(flag.name);
+        if (given.empty()) continue;
+        const std::optional<double> number = parse_number(given.back());
+        Setting value = number ? Setting::of(*number) : Setting::of(given.back());
+        if (flag.key == std::string_view("record")) {
+            value = Setting::of(std::vector<Setting>{});
+            const std::string names = join(given, ",");
+            for (const std::string_view name : split(names, ','))
+                value.items.push_back(Setting::of(std::string(trim(name))));
+        }
+        put(flag.table, flag.key, value, flag.name);
+    }
+    return root;
 }
 
 }  // namespace
 
+const std::vector<CellFlag>& cell_flags() {
+    static const std::vector<CellFlag> flags = {
+        {"--stimulus", "pacing", "current", "Such as \"48 A/F\" (default: one that fires the cell)"},
+        {"--start", "pacing", "start", "Of the first pulse (default: 10 ms)"},
+        {"--duration", "pacing", "duration", "Of each pulse (default: 1 ms)"},
+        {"--period", "pacing", "period", "From one pulse to the next (default: 1000 ms)"},
+        {"--beats", "pacing", "beats", "How many pulses (default: 1)"},
+        {"--end", "time", "end", "Of the run (default: 600 ms, or the end of the last beat)"},
+        {"--step", "time", "step", "A fixed step (default: the cell chooses its own)"},
+        {"--record", "output", "record", "Variables to trace besides V, separated by commas"},
+        {"--restitution", "restitution", "protocol", "s1s2 or dynamic"},
+        {"--population", "population", "table", "A CSV file with a set of parameters on each row"},
+    };
+    return flags;
+}
+
 std::unique_ptr<Device> open_chosen_device(const CommandOptions& options, std::string* description) {
     set_thread_count(options.threads);
     std::string why_not_gpu;
-    std::unique_ptr<Device> device = open_device(options.device == "gpu"   ? DeviceChoice::gpu
-                                                 : options.device == "cpu" ? DeviceChoice::cpu
-                                                                           : DeviceChoice::automatic,
-                                                 &why_not_gpu);
+    const DeviceChoice choice = options.device == "gpu"   ? DeviceChoice::gpu
+                                : options.device == "cpu" ? DeviceChoice::cpu
+                                                          : DeviceChoice::automatic;
+    std::unique_ptr<Device> device = open_device(choice, &why_not_gpu);
     if (description != nullptr) {
         *description = fmt::format("{} ({})", device->is_gpu() ? "gpu" : "cpu", device->name());
         if (!why_not_gpu.empty()) *description += fmt::format("\n         no GPU is used: {}", why_not_gpu);
@@ -42,30 +138,20 @@ std::unique_ptr<Device> open_chosen_device(const CommandOptions& options, std::s
 }
 
 void run_command(const CommandOptions& options) {
-    RunOptions run{.overwrite = options.overwrite, .show_progress = true};
-    Case source = load_case(options.input, options.overrides);
-    run.folder =
-        options.out.empty() ? std::filesystem::path("out") / source.name : std::filesystem::path(options.out);
-    check_output_folder(*run.folder, run.overwrite, source.file);
-
-    std::string description;
-    const std::unique_ptr<Device> device = open_chosen_device(options, &description);
-    const PreparedCase prepared(std::move(source), *device);
-    announce(prepared, *device, description, options);
-    const RunSummary summary = run_case(prepared, *device, run);
-    fmt::print(report_stream(options), "{}results  {}\n", format_report(summary), run.folder->string());
-    if (prepared.settings().output.pictures) {
-        fmt::print(report_stream(options), "pictures {} and {}\n", (*run.folder / "activation.png").string(),
-                   (*run.folder / "voltage.png").string());
-    }
+    run_file(load_case_file(options.input, options.overrides), options);
 }
 
 void check_command(const CommandOptions& options) {
-    Case source = load_case(options.input, options.overrides);
-    std::string description;
-    const std::unique_ptr<Device> device = open_chosen_device(options, &description);
-    announce(PreparedCase(std::move(source), *device), *device, description, options);
-    fmt::print(report_stream(options), "{} is valid.\n", options.input);
+    do_case(load_case_file(options.input, options.overrides), options, nullptr);
+    tell(options, fmt::format("{} is valid.\n", options.input));
+}
+
+void cell_command(const CommandOptions& options) {
+    if (options.input.ends_with(".toml"))
+        throw InputError({options.input}, "this is a case, not a model. Use tecido run.");
+    CaseFile file = make_case_file(cell_settings(options), {}, options.overrides);
+    file.name = is_builtin_model(options.input) ? options.input : fs::path(options.input).stem().string();
+    run_file(std::move(file), options);
 }
 
 }  // namespace tecido

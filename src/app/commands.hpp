@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <string>
 #include <vector>
 
@@ -16,12 +17,25 @@ struct CommandOptions {
     int threads = 0;
     std::vector<std::string> overrides;
     bool show_source = false;
+    /// What was given for each of `cell_flags`.
+    std::map<std::string, std::vector<std::string>> cell_values;
 };
+
+/// A flag of `tecido cell`, which stands for a key of a cell case.
+struct CellFlag {
+    const char* name;
+    const char* table;
+    const char* key;
+    const char* help;
+};
+
+const std::vector<CellFlag>& cell_flags();
 
 /// Sets the threads and opens the device; `description` is told which it is and, for "auto", why.
 std::unique_ptr<Device> open_chosen_device(const CommandOptions& options, std::string* description = nullptr);
 
 void run_command(const CommandOptions& options);
 void check_command(const CommandOptions& options);
+void cell_command(const CommandOptions& options);
 
 }  // namespace tecido

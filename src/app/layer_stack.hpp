@@ -10,6 +10,7 @@ namespace tecido {
 /// The layers of a case that cover one zone, and which of them wins each setting.
 class LayerStack {
 public:
+    explicit LayerStack(const Layer& only) : layers_{&only}, example_mm_() {}
     /// `regions` are positions in `whole.regions`; `example_mm` is a place in the zone, for messages.
     LayerStack(const Case& whole, const std::vector<int>& regions, const Point& example_mm = {});
 

@@ -4,8 +4,9 @@
 #include "app/commands.hpp"
 #include "app/examples.hpp"
 #include "app/info.hpp"
-#include "base/error.hpp"
+#include "app/model_listing.hpp"
 #include "base/version.hpp"
+#include "model/load.hpp"
 
 namespace tecido {
 
@@ -18,6 +19,7 @@ struct Arguments {
     CommandOptions options;
     std::vector<std::string> benchmarks;
     int repeats = 3;
+    bool all_variables = false;
 };
 
 void add_device_options(CLI::App& command, CommandOptions& options) {
@@ -32,24 +34,62 @@ void add_device_options(CLI::App& command, CommandOptions& options) {
         ->allow_extra_args(false);
 }
 
+void add_source_option(CLI::App& command, CommandOptions& options) {
+    command.add_flag("--show-source", options.show_source, "Print the generated kernels");
+}
+
 void add_case_options(CLI::App& command, CommandOptions& options) {
     command.add_option("CASE", options.input, "A TOML case file")->required();
     add_device_options(command, options);
-    command.add_flag("--show-source", options.show_source, "Print the generated kernels");
+    add_source_option(command, options);
+}
+
+void add_output_options(CLI::App& command, CommandOptions& options) {
+    command.add_option("--out", options.out, "The folder for the results (default: out/NAME)")
+        ->type_name("DIR");
+    command.add_flag("--overwrite", options.overwrite, "Replace results already in that folder");
+}
+
+void add_model_commands(CLI::App& app, Arguments& arguments) {
+    CommandOptions& options = arguments.options;
+    const char* model_help = "A built-in name, or a CellML or .mmt file";
+    CLI::App* cell =
+        app.add_subcommand("cell", "Pace one cell or a population, and measure its action potentials");
+    cell->add_option("MODEL", options.input, model_help)->required();
+    for (const CellFlag& flag : cell_flags()) {
+        cell->add_option(flag.name, options.cell_values[flag.name], flag.help)
+            ->type_name("VALUE")
+            ->allow_extra_args(false);
+    }
+    add_output_options(*cell, options);
+    add_device_options(*cell, options);
+    add_source_option(*cell, options);
+    cell->callback([&] { cell_command(options); });
+
+    CLI::App* models =
+        app.add_subcommand("models", "List the built-in models, or one model's states and parameters");
+    models->add_option("MODEL", options.input, model_help);
+    models->add_flag("--all", arguments.all_variables, "List its currents and other variables too");
+    models->callback([&] {
+        fmt::print("{}", options.input.empty()
+                             ? describe_builtin_models()
+                             : describe_model(load_model(options.input), arguments.all_variables));
+    });
 }
 
 void add_commands(CLI::App& app, Arguments& arguments) {
     CommandOptions& options = arguments.options;
     CLI::App* run = app.add_subcommand("run", "Solve a case and write its results");
     add_case_options(*run, options);
-    run->add_option("--out", options.out, "The folder for the results (default: out/NAME)")->type_name("DIR");
-    run->add_flag("--overwrite", options.overwrite, "Replace results already in that folder");
+    add_output_options(*run, options);
     run->callback([&] { run_command(options); });
 
     CLI::App* check =
         app.add_subcommand("check", "Validate a case and print its nodes, step, memory and device");
     add_case_options(*check, options);
     check->callback([&] { check_command(options); });
+
+    add_model_commands(app, arguments);
 
     CLI::App* create = app.add_subcommand("new", "Write a commented case to start from, or list them");
     create->add_option("EXAMPLE", options.input, "Which one");
@@ -69,8 +109,9 @@ void add_commands(CLI::App& app, Arguments& arguments) {
     });
 
     CLI::App* bench = app.add_subcommand("bench", "Measure speed and memory on this machine");
-    bench->add_option("NAME", arguments.benchmarks,
-                      "slab, slab-fine, slab-double, ventricle, or slab-huge (200 million nodes)");
+    bench->add_option(
+        "NAME", arguments.benchmarks,
+        "slab, slab-fine, slab-double, ventricle, population, or slab-huge (200 million nodes)");
     add_device_options(*bench, options);
     bench->add_option("--repeats", arguments.repeats, "Runs of each (default: 3)")
         ->check(CLI::Range(1, 1000));

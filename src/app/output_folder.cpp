@@ -4,7 +4,8 @@
 
 #include <vector>
 
-#include "base/error.hpp"
+#include "base/files.hpp"
+#include "base/version.hpp"
 
 namespace tecido {
 
@@ -16,7 +17,8 @@ std::vector<fs::path> find_results(const fs::path& folder) {
     std::vector<fs::path> found;
     std::error_code ignored;
     for (const char* name : {"summary.json", "case.toml", "probes.csv", "probes.png", "maps.vti",
-                             "activation.png", "apd90.png", "voltage.png", "frames.pvd"}) {
+                             "activation.png", "apd90.png", "voltage.png", "frames.pvd", "beats.csv",
+                             "restitution.csv", "restitution.png", "population.csv", "population.png"}) {
         if (fs::exists(fs::symlink_status(folder / name, ignored))) found.push_back(folder / name);
     }
     for (const fs::directory_entry& entry : fs::directory_iterator(folder / "frames", ignored)) {
@@ -44,7 +46,8 @@ void check_output_folder(const fs::path& folder, bool overwrite, const fs::path&
     }
 }
 
-void clear_output_folder(const fs::path& folder) {
+void start_output_folder(const fs::path& folder, bool overwrite, const CaseFile& source) {
+    check_output_folder(folder, overwrite, source.file);
     std::error_code error;
     fs::create_directories(folder, error);
     if (!error && access(folder.c_str(), W_OK) != 0) error = {errno, std::generic_category()};
@@ -56,6 +59,17 @@ void clear_output_folder(const fs::path& folder) {
             throw RunError("cannot remove {}: {}.", result.string(), error.message());
     }
     rmdir((folder / "frames").c_str());
+    write_file_atomically(folder / "case.toml",
+                          fmt::format("# The case as tecido {} ran it, with defaults filled in.\n{}",
+                                      version(), format_settings(source.settings)));
+}
+
+std::vector<std::string> find_pictures(const fs::path& folder) {
+    std::vector<std::string> pictures;
+    for (const fs::path& result : find_results(folder)) {
+        if (result.extension() == ".png") pictures.push_back(result.string());
+    }
+    return pictures;
 }
 
 }  // namespace tecido

@@ -1,6 +1,10 @@
 #pragma once
 
 #include <filesystem>
+#include <string>
+#include <vector>
+
+#include "app/case_file.hpp"
 
 namespace tecido {
 
@@ -9,7 +13,10 @@ namespace tecido {
 void check_output_folder(const std::filesystem::path& folder, bool overwrite,
                          const std::filesystem::path& input = {});
 
-/// Creates the folder, and removes any earlier results from it. Other files stay.
-void clear_output_folder(const std::filesystem::path& folder);
+/// Checks and creates the folder, removes any earlier results from it, and saves the case there.
+/// Other files stay.
+void start_output_folder(const std::filesystem::path& folder, bool overwrite, const CaseFile& source);
+
+std::vector<std::string> find_pictures(const std::filesystem::path& folder);
 
 }  // namespace tecido

@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "app/cell_resolver.hpp"
+#include "app/model_listing.hpp"
 #include "base/host.hpp"
 #include "base/log.hpp"
 #include "base/text.hpp"
@@ -17,16 +18,18 @@ void require_memory(const Case& source, double nodes, double bytes, double free_
     if (bytes <= free_bytes) return;
     const double coarser_mm =
         source.shape.spacing_mm * std::pow(1.25 * bytes / free_bytes, 1.0 / source.shape.dimension);
-    throw InputError(source.spacing_place,
-                     "{} nodes need about {} of memory, and the {} has {} free. Use a spacing of "
-                     "{:.2g} mm or more, or a smaller geometry.",
-                     format_count(nodes), format_bytes(bytes), where, format_bytes(free_bytes), coarser_mm);
+    throw InputError(
+        source.spacing_place,
+        "{} nodes in a box of {} voxels need about {} of memory, and the {} has {} free. Use a spacing of "
+        "{:.2g} mm or more, or a smaller geometry.",
+        format_count(nodes), format_count(source.shape.box_voxels()), format_bytes(bytes), where,
+        format_bytes(free_bytes), coarser_mm);
 }
 
 /// Refuses what cannot fit, before any time or memory is spent on it.
 void require_memory_roughly(const Case& source, const Model& model, const Device& device) {
     const double nodes = source.shape.estimate_nodes();
-    const auto scalar = static_cast<double>(scalar_bytes(source.compiler.precision));
+    const auto scalar = static_cast<double>(scalar_bytes(source.method.compiler.precision));
     const auto varies = [](const Layer& layer) {
         return std::ranges::any_of(layer.tissue, [](const auto& entry) {
             return !std::ranges::all_of(entry.second, &Field::is_uniform);
@@ -71,40 +74,10 @@ void check_use(const Case& source, const Zones& zones, const std::vector<Materia
     }
 }
 
-std::string describe_cells(const CellPlan& cells) {
-    const CellProgram& program = cells.program;
-    std::array<std::size_t, 4> states = {};
-    for (const StateUpdate& update : program.updates)
-        states.at(static_cast<std::size_t>(update.method)) += update.states.size();
-    std::string text = fmt::format(
-        "model    {}\n         {} states: {} explicit, {} exponential, {} implicit", cells.spec.ode.source,
-        program.inputs.states, states[0], states[1] + states[2], states[3]);
-    if (program.substeps > 1) text += fmt::format("; {} sub-steps", program.substeps);
-    std::vector<std::string> slow;
-    slow.reserve(program.slow_states.compensated.size());
-    for (const int state : program.slow_states.compensated) slow.push_back(cells.spec.ode.state_names[state]);
-    if (!slow.empty()) text += fmt::format("\n         kept in two floats: {}", join(slow));
-    if (const auto& columns = program.table.columns; !columns.empty()) {
-        text += fmt::format(
-            "\n         {} functions of V in a table, with a relative error of at most {:.1e}",
-            columns.size(),
-            std::ranges::max_element(columns, {}, &VoltageTable::Column::worst_error)->worst_error);
-    }
-    return text + "\n";
-}
-
 }  // namespace
 
 PreparedCase::PreparedCase(Case source, const Device& device) : case_(std::move(source)) {
-    if (!device.can_compile()) {
-        warn(
-            "no C++ compiler was found, so the model runs in the interpreter, in double precision and many "
-            "times "
-            "slower. Install g++, or set TECIDO_CXX.");
-        case_.compiler.precision = Precision::full;
-    }
-    // A GPU has time to spare for exponentials while it waits for memory, and lookups only add to the wait.
-    if (!case_.voltage_tables.value_or(!device.is_gpu())) case_.compiler.skipped.insert(Pass::tables);
+    case_.method.compiler = case_.method.options_for(device, false);
     CellResolver resolver(case_.output.recorded);
     std::vector<Field> conditions;
     for (const Layer& region : case_.regions) {
@@ -113,14 +86,15 @@ PreparedCase::PreparedCase(Case source, const Device& device) : case_(std::move(
     }
     require_memory_roughly(case_, resolver.model(case_.whole.model.source.value()), device);
 
-    const VectorShape shape = device.shape(case_.compiler.precision);
+    const VectorShape shape = device.shape(case_.method.compiler.precision);
     const VoxelGrid& grid = grid_.emplace(case_.shape, segment_width_for(shape));
     locate_probes();
     const Zones zones(grid, conditions);
     MonodomainProblem problem{.stimuli = case_.stimuli,
                               .step_ms = case_.step_ms,
-                              .compiler = case_.compiler,
-                              .beats = case_.output.beats};
+                              .compiler = case_.method.compiler,
+                              .beats = case_.output.beats,
+                              .prepacing = case_.prepacing};
     for (const Zones::Zone& zone : zones.all()) {
         const LayerStack stack(case_, zone.regions, grid.position_mm(zone.first_slot));
         problem.materials.push_back(stack.material());
@@ -131,6 +105,10 @@ PreparedCase::PreparedCase(Case source, const Device& device) : case_(std::move(
     recorded_units_ = resolver.recorded_units();
 
     plan_ = plan_monodomain(problem, grid, zones);
+    if (case_.end_ms / plan_.step_ms > 1e12) {
+        throw InputError({case_.file, 0, "time.end"}, "the run would take {:.3g} steps. Check its unit.",
+                         case_.end_ms / plan_.step_ms);
+    }
     device_bytes_ = plan_.device_bytes(grid.numbering(), shape);
     require_memory(case_, static_cast<double>(grid.nodes()), device_bytes_, device.free_bytes(),
                    device.is_gpu() ? "GPU" : "machine");
@@ -165,7 +143,7 @@ std::string PreparedCase::describe() const {
     const auto nodes = static_cast<double>(grid().nodes());
     std::string text = fmt::format("nodes    {} in a box of {} voxels of {:.6g} mm\n", format_count(nodes),
                                    join(sides, " x "), grid().spacing_mm());
-    for (const CellPlan& cells : plan_.cells) text += describe_cells(cells);
+    for (const CellPlan& cells : plan_.cells) text += describe_program(cells.spec.ode, cells.program);
     text += fmt::format("step     {:.6g} ms, {} of them", plan_.step_ms,
                         format_count(static_cast<double>(steps())));
     if (plan_.diffusion_substeps > 1)

@@ -5,9 +5,8 @@
 #include <vector>
 
 #include "app/prepared_case.hpp"
+#include "app/trace_writer.hpp"
 #include "io/background_writer.hpp"
-#include "io/csv_writer.hpp"
-#include "io/line_plot.hpp"
 #include "io/voxel_fields.hpp"
 #include "io/vtk_series.hpp"
 
@@ -16,7 +15,6 @@ namespace tecido {
 /// Fills a run's output folder. Traces and frames are written by another thread as the run goes.
 class ResultWriter {
 public:
-    /// Clears the folder of earlier results, and saves the case.
     ResultWriter(std::filesystem::path folder, const PreparedCase& prepared);
 
     void add_traces(std::vector<std::vector<double>> rows);
@@ -29,8 +27,7 @@ public:
 private:
     std::filesystem::path folder_;
     const PreparedCase& prepared_;
-    std::optional<CsvWriter> traces_;
-    LinePlot plot_;
+    TraceWriter traces_;
     std::optional<VtkSeries> frames_;
     int frame_count_ = 0;
     BackgroundWriter background_;  ///< last, so that it finishes before what it writes with is gone

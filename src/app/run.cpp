@@ -108,13 +108,7 @@ void summarise_beats(const PreparedCase& prepared, const BeatMaps& beats, RunSum
 }
 
 void warn_of_low_beats(const PreparedCase& prepared, const Monodomain& tissue) {
-    double amplitude_mV = std::numeric_limits<double>::infinity();
-    for (const CellPlan& cells : prepared.plan().cells) {
-        if (cells.analysis.survey.stimulus_A_per_F > 0)
-            amplitude_mV = std::min(amplitude_mV, cells.analysis.survey.amplitude_mV());
-    }
-    const BeatMaps::LowBeats low =
-        tissue.beats().find_low_beats(prepared.grid(), tissue.voltage_mV(), 0.45 * amplitude_mV);
+    const BeatMaps::LowBeats low = tissue.beats().find_low_beats(prepared.grid(), tissue.voltage_mV());
     if (low.nodes == 0) return;
     warn(
         fmt::format("{} nodes fired but peaked below the activation threshold of {} mV, some as low as "
@@ -140,12 +134,9 @@ void warn_of_low_beats(const PreparedCase& prepared, const Monodomain& tissue) {
 
 RunSummary run_case(const PreparedCase& prepared, Device& device, const RunOptions& options) {
     const Case& settings = prepared.settings();
-    RunSummary summary{.on_gpu = device.is_gpu(),
-                       .device_name = device.name(),
-                       .nodes = prepared.grid().nodes(),
-                       .steps = prepared.steps(),
-                       .step_ms = prepared.plan().step_ms,
-                       .device_bytes = prepared.device_bytes()};
+    RunSummary summary{{device.is_gpu(), device.name(), prepared.grid().nodes(), prepared.steps()},
+                       prepared.plan().step_ms,
+                       prepared.device_bytes()};
     const Stopwatch compiling;
     const MonodomainKernels kernels(device, prepared.plan());
     summary.timing.compile_s = compiling.elapsed_s();
@@ -155,7 +146,7 @@ RunSummary run_case(const PreparedCase& prepared, Device& device, const RunOptio
                        settings.output.trace_every_ms, settings.end_ms);
     std::optional<ResultWriter> writer;
     if (options.folder) {
-        check_output_folder(*options.folder, options.overwrite, settings.file);
+        start_output_folder(*options.folder, options.overwrite, settings);
         writer.emplace(*options.folder, prepared);
     }
     summary.timing.setup_s = options.clock.elapsed_s() - summary.timing.compile_s;

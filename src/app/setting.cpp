@@ -22,8 +22,10 @@ std::string child_key(const Setting& parent, std::string_view name) {
 /// In these tables a key is a model's variable, and "ikr.gKr" means the same as ikr.gKr.
 bool holds_variables(const Setting& table) {
     const std::string key = "." + table.place.key + ".";
-    return std::ranges::any_of(std::array{".model.parameters.", ".model.scale.", ".model.initial."},
-                               [&](const char* part) { return key.find(part) != std::string::npos; });
+    return std::ranges::any_of(
+        std::array{".model.parameters.", ".model.scale.", ".model.initial.", ".block.",
+                   ".population.parameters.", ".population.scale.", ".population.initial."},
+        [&](const char* part) { return key.find(part) != std::string::npos; });
 }
 
 void read_table(const toml::table& table, Setting& into, bool overriding);

@@ -18,9 +18,8 @@ std::string or_never(const std::optional<double>& time_ms) {
     return time_ms ? fmt::format("{:.2f} ms", *time_ms) : "-";
 }
 
-}  // namespace
-
-std::string format_json(const RunSummary& summary) {
+/// The keys of any run, with `results` among them.
+std::string with_common_keys(const Summary& summary, const Json& results) {
     const Timing& timing = summary.timing;
     Json json = {
         {"format", summary_format},
@@ -30,35 +29,69 @@ std::string format_json(const RunSummary& summary) {
         {"nodes", summary.nodes},
         {"parts", 1},
         {"steps", summary.steps},
-        {"step_ms", summary.step_ms},
-        {"memory_bytes", static_cast<std::int64_t>(summary.device_bytes)},
         {"timing",
          {{"setup_s", timing.setup_s},
           {"compile_s", timing.compile_s},
           {"solve_s", timing.solve_s},
           {"total_s", timing.total_s}}},
+    };
+    json.update(results);
+    json["warnings"] = summary.warnings;
+    return json.dump(2, ' ', false, Json::error_handler_t::replace) + "\n";
+}
+
+std::string timing_line(const Summary& summary) {
+    return fmt::format(
+        "solved   in {:.3f} s, {:.1f} million node-steps/s; {:.2f} s in all, {:.2f} s of it compiling\n",
+        summary.timing.solve_s, summary.node_steps_per_s() / 1e6, summary.timing.total_s,
+        summary.timing.compile_s);
+}
+
+}  // namespace
+
+std::string format_json(const RunSummary& summary) {
+    Json json = {
+        {"step_ms", summary.step_ms},
+        {"memory_bytes", static_cast<std::int64_t>(summary.device_bytes)},
         {"activation",
          {{"fraction", summary.activated_fraction},
           {"mean_ms", or_null(summary.mean_activation_ms)},
           {"last_ms", or_null(summary.last_activation_ms)}}},
         {"probes", Json::object()},
-        {"warnings", summary.warnings},
     };
     for (const auto& [name, probe] : summary.probes) {
         json["probes"][name] = {{"activation_ms", or_null(probe.activation_ms)},
                                 {"apd90_ms", or_null(probe.apd90_ms)},
                                 {"node_mm", probe.node_mm}};
     }
-    return json.dump(2, ' ', false, Json::error_handler_t::replace) + "\n";
+    return with_common_keys(summary, json);
+}
+
+std::string format_json(const CellSummary& summary) {
+    Json json = {{"beat", summary.beat_number}};
+    if (const auto& population = summary.population) {
+        json["population"] = {{"ok", population->ok},
+                              {"failed", population->failed},
+                              {"mean_apd90_ms", or_null(population->mean_apd90_ms)},
+                              {"shortest_apd90_ms", or_null(population->shortest_apd90_ms)},
+                              {"longest_apd90_ms", or_null(population->longest_apd90_ms)}};
+        return with_common_keys(summary, json);
+    }
+    const Biomarkers& beat = summary.beat;
+    json.update(Json{{"v_rest_mV", beat.rest_mV},
+                     {"v_peak_mV", beat.peak_mV},
+                     {"upstroke_ms", or_null(beat.upstroke_ms)},
+                     {"upstroke_mV_per_ms", or_null(beat.upstroke_mV_per_ms)},
+                     {"apd50_ms", or_null(beat.apd50_ms)},
+                     {"apd90_ms", or_null(beat.apd90_ms)}});
+    if (summary.has_restitution) json["steepest_restitution"] = or_null(summary.steepest_restitution);
+    return with_common_keys(summary, json);
 }
 
 std::string format_report(const RunSummary& summary) {
     constexpr std::size_t most_probes = 20;
-    std::string text = fmt::format(
-        "solved   in {:.3g} s, {:.4g} million node-steps/s; {:.3g} s in all, {:.2g} s of it compiling\n",
-        summary.timing.solve_s, summary.node_steps_per_s() / 1e6, summary.timing.total_s,
-        summary.timing.compile_s);
-    text += fmt::format("wave     {:.4g}% of the nodes activated", 100 * summary.activated_fraction);
+    std::string text = timing_line(summary) + fmt::format("wave     {:.4g}% of the nodes activated",
+                                                          100 * summary.activated_fraction);
     text += summary.last_activation_ms
                 ? fmt::format(", the last at {}\n", or_never(summary.last_activation_ms))
                 : "\n";
@@ -67,6 +100,23 @@ std::string format_report(const RunSummary& summary) {
         text += fmt::format("probe    {}: activation {}, APD90 {}\n", name, or_never(probe.activation_ms),
                             or_never(probe.apd90_ms));
     }
+    return text;
+}
+
+std::string format_report(const CellSummary& summary) {
+    std::string text = timing_line(summary) + fmt::format("beat {:<3} ", summary.beat_number);
+    if (const auto& population = summary.population) {
+        return text + fmt::format("{} of {} members have an APD90: mean {}, from {} to {}\n", population->ok,
+                                  summary.nodes, or_never(population->mean_apd90_ms),
+                                  or_never(population->shortest_apd90_ms),
+                                  or_never(population->longest_apd90_ms));
+    }
+    const Biomarkers& beat = summary.beat;
+    text += fmt::format("rest {:.2f} mV, peak {:.2f} mV, APD50 {}, APD90 {}\n", beat.rest_mV, beat.peak_mV,
+                        or_never(beat.apd50_ms), or_never(beat.apd90_ms));
+    if (summary.steepest_restitution)
+        text += fmt::format("slope    of the restitution curve, at its steepest: {:.3f}\n",
+                            *summary.steepest_restitution);
     return text;
 }
 

@@ -6,6 +6,8 @@
 #include <string>
 #include <vector>
 
+#include "physics/cell_batch.hpp"
+
 namespace tecido {
 
 inline constexpr int summary_format = 1;
@@ -23,20 +25,13 @@ struct ProbeSummary {
     std::vector<double> node_mm;  ///< where the node is that the probe took
 };
 
-/// What a run found: the content of `summary.json`.
-struct RunSummary {
+/// What `summary.json` says of any run.
+struct Summary {
     bool on_gpu = false;
     std::string device_name;
     std::int64_t nodes = 0;
-    std::int64_t steps = 0;
-    double step_ms = 0;
-    double device_bytes = 0;
+    std::int64_t steps = 0;  ///< for cells that choose their own, the mean
     Timing timing;
-
-    double activated_fraction = 0;
-    std::optional<double> mean_activation_ms;
-    std::optional<double> last_activation_ms;
-    std::map<std::string, ProbeSummary> probes;
     std::vector<std::string> warnings;
 
     [[nodiscard]] double node_steps_per_s() const {
@@ -44,9 +39,38 @@ struct RunSummary {
     }
 };
 
+/// Of a run in tissue.
+struct RunSummary : Summary {
+    double step_ms = 0;
+    double device_bytes = 0;
+    double activated_fraction = 0;
+    std::optional<double> mean_activation_ms;
+    std::optional<double> last_activation_ms;
+    std::map<std::string, ProbeSummary> probes;
+};
+
+struct PopulationSummary {
+    std::int64_t ok = 0;
+    std::int64_t failed = 0;
+    std::optional<double> mean_apd90_ms;
+    std::optional<double> shortest_apd90_ms;
+    std::optional<double> longest_apd90_ms;
+};
+
+/// Of a cell or a population.
+struct CellSummary : Summary {
+    int beat_number = 1;  ///< of the beat that is described
+    Biomarkers beat;      ///< of a single cell
+    bool has_restitution = false;
+    std::optional<double> steepest_restitution;
+    std::optional<PopulationSummary> population;
+};
+
 std::string format_json(const RunSummary& summary);
+std::string format_json(const CellSummary& summary);
 
 /// A few lines for the terminal.
 std::string format_report(const RunSummary& summary);
+std::string format_report(const CellSummary& summary);
 
 }  // namespace tecido

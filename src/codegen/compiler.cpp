@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "base/log.hpp"
 #include "codegen/divisions.hpp"
 #include "codegen/increments.hpp"
 #include "codegen/singularities.hpp"
@@ -12,7 +13,6 @@ namespace tecido {
 
 namespace {
 
-constexpr int most_states = 2000;
 constexpr double most_substeps = 1e6;
 
 using Fixed = std::vector<std::optional<double>>;
@@ -67,6 +67,42 @@ void hoist_uniforms(CellProgram& program, Fixed& fixed, const std::vector<double
     fixed.insert(fixed.end(), program.uniforms.begin(), program.uniforms.end());
 }
 
+/// Stiffness is judged at the longest step, and slowness at the shortest.
+CellProgram plan_program(const CellKind& kind, const CellAnalysis& analysis, double longest_ms,
+                         double shortest_ms, const CompilerOptions& options) {
+    CellProgram program{.inputs = kind.ode.inputs,
+                        .precision = options.precision,
+                        .substep_ms = longest_ms,
+                        .varying_parameters = kind.varying_parameters};
+    program.updates = plan_updates(analysis.structure, analysis.survey, options.scheme, longest_ms,
+                                   !kind.initial_states_vary);
+    if (options.precision == Precision::mixed && options.runs(Pass::slow_states)) {
+        program.slow_states = find_slow_states(program.updates, analysis.survey, shortest_ms);
+    }
+    program.increments = build_increments(analysis.rates, program.inputs, program.updates);
+    return program;
+}
+
+void optimise(CellProgram& program, const CellKind& kind, const CompilerOptions& options) {
+    program.increments = tidy(program.increments, options);
+    Fixed fixed = fixed_inputs(kind);
+    hoist_uniforms(program, fixed, kind.inputs);
+    if (options.precision == Precision::mixed && options.runs(Pass::tables)) {
+        TabulatedFunction tabulated = tabulate(program.increments, fixed, program.first_column());
+        program.increments = std::move(tabulated.parts.rest);
+        program.column_formulas = std::move(tabulated.parts.removed);
+        program.table = std::move(tabulated.table);
+    }
+    if (options.runs(Pass::divisions)) program.increments = reduce_divisions(program.increments);
+    program.increments = tidy(program.increments, options);
+}
+
+/// A power of two, so that a small change to a model's parameters leaves the kernel as it is.
+double watch_weight(const Survey& survey, int state) {
+    const double size = survey.largest(state);
+    return std::exp2(-std::round(std::log2(size > 1e-30 ? size : 1)));
+}
+
 }  // namespace
 
 std::vector<double> CellProgram::words_from(std::span<const double> values) const {
@@ -89,28 +125,8 @@ std::vector<double> CellProgram::inputs_from(std::span<const double> words, std:
     return values;
 }
 
-CellAnalysis analyse_cell(const CellKind& kind, const CompilerOptions& options) {
-    if (kind.ode.inputs.states > most_states) {
-        throw InputError({kind.ode.source},
-                         "the model has {} states, and the limit is {}. Use a smaller one.",
-                         kind.ode.inputs.states, most_states);
-    }
-    CellAnalysis analysis{.rates = prepare_rates(kind, options)};
-    analysis.structure = analyse_structure(analysis.rates, kind.ode.inputs);
-    const Function repaired = prepare_rates(kind, {});
-    analysis.survey = survey_beat(repaired, kind.ode.inputs, kind.inputs);
-    for (const std::vector<double>& inputs : kind.extreme_inputs) {
-        std::ranges::move(survey_beat(repaired, kind.ode.inputs, inputs).samples,
-                          std::back_inserter(analysis.survey.samples));
-    }
-    return analysis;
-}
-
-CellProgram compile_cell(const CellKind& kind, const CellAnalysis& analysis, double step_ms,
-                         const CompilerOptions& options) {
-    CellProgram program{.inputs = kind.ode.inputs,
-                        .precision = options.precision,
-                        .varying_parameters = kind.varying_parameters};
+int count_substeps(const CellKind& kind, const CellAnalysis& analysis, double step_ms,
+                   const CompilerOptions& options) {
     const double substeps =
         std::ceil(step_ms / stable_step_ms(analysis.structure, analysis.survey, options.scheme));
     if (substeps > most_substeps) {
@@ -119,27 +135,62 @@ CellProgram compile_cell(const CellKind& kind, const CellAnalysis& analysis, dou
                          "time.step, or leave method.reaction at \"auto\".",
                          substeps, step_ms);
     }
-    program.substeps = std::max(1, static_cast<int>(substeps));
-    program.substep_ms = step_ms / program.substeps;
-    program.updates = plan_updates(analysis.structure, analysis.survey, options.scheme, program.substep_ms,
-                                   !kind.initial_states_vary);
-    const bool is_mixed = options.precision == Precision::mixed;
-    if (is_mixed && options.runs(Pass::slow_states)) {
-        program.slow_states = find_slow_states(program.updates, analysis.survey, program.substep_ms);
-    }
+    return std::max(1, static_cast<int>(substeps));
+}
 
-    program.increments = build_increments(analysis.rates, program.inputs, program.updates);
-    program.increments = tidy(with_step(program.increments, program.inputs, program.substep_ms), options);
-    Fixed fixed = fixed_inputs(kind);
-    hoist_uniforms(program, fixed, kind.inputs);
-    if (is_mixed && options.runs(Pass::tables)) {
-        TabulatedFunction tabulated = tabulate(program.increments, fixed, program.first_column());
-        program.increments = std::move(tabulated.parts.rest);
-        program.column_formulas = std::move(tabulated.parts.removed);
-        program.table = std::move(tabulated.table);
+CellAnalysis analyse_cell(const CellKind& kind, const CompilerOptions& options) {
+    if (kind.ode.inputs.states > most_states) {
+        throw InputError({kind.ode.source},
+                         "the model has {} states, and the limit is {}. Use a smaller one.",
+                         kind.ode.inputs.states, most_states);
     }
-    if (options.runs(Pass::divisions)) program.increments = reduce_divisions(program.increments);
-    program.increments = tidy(program.increments, options);
+    for (int state = 0; state < kind.ode.inputs.states; ++state) {
+        if (std::isfinite(kind.inputs[state])) continue;
+        throw InputError({kind.ode.source, 0, kind.ode.state_names[state]},
+                         "the initial value is not finite. Correct it.");
+    }
+    CellAnalysis analysis{.rates = prepare_rates(kind, options)};
+    analysis.structure = analyse_structure(analysis.rates, kind.ode.inputs);
+    const Function repaired = prepare_rates(kind, {});
+    if (uses_input(repaired, kind.ode.inputs.time())) {
+        warn(fmt::format(
+            "{}: the equations still depend on time. If the model has a stimulus of its own, name it in "
+            "model.stimulus to switch it off.",
+            kind.ode.source));
+    }
+    analysis.survey = survey_beat(repaired, kind.ode.inputs, kind.inputs);
+    for (const std::vector<double>& inputs : kind.extreme_inputs) {
+        Survey other = survey_beat(repaired, kind.ode.inputs, inputs);
+        if (analysis.survey.stimulus_A_per_F == 0) analysis.survey.stimulus_A_per_F = other.stimulus_A_per_F;
+        std::ranges::move(other.samples, std::back_inserter(analysis.survey.samples));
+    }
+    return analysis;
+}
+
+CellProgram compile_cell(const CellKind& kind, const CellAnalysis& analysis, double step_ms,
+                         const CompilerOptions& options) {
+    const int substeps = count_substeps(kind, analysis, step_ms, options);
+    CellProgram program = plan_program(kind, analysis, step_ms / substeps, step_ms / substeps, options);
+    program.substeps = substeps;
+    program.increments = with_step(program.increments, program.inputs, program.substep_ms);
+    optimise(program, kind, options);
+    return program;
+}
+
+CellProgram compile_adaptive_cell(const CellKind& kind, const CellAnalysis& analysis, double longest_ms,
+                                  const CompilerOptions& options) {
+    constexpr double short_step_ms = 0.01;
+    CellProgram program =
+        plan_program(kind, analysis, longest_ms, std::min(longest_ms, short_step_ms), options);
+    optimise(program, kind, options);
+    // The voltage comes first. Leading states are exact for a given voltage, and need no watching.
+    program.watched.emplace_back(CellInputs::voltage, watch_weight(analysis.survey, CellInputs::voltage));
+    for (const StateUpdate& update : program.updates) {
+        for (const int state : update.states) {
+            if (!update.leads && state != CellInputs::voltage)
+                program.watched.emplace_back(state, watch_weight(analysis.survey, state));
+        }
+    }
     return program;
 }
 

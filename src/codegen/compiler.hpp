@@ -22,6 +22,8 @@ struct CompilerOptions {
     [[nodiscard]] bool runs(Pass pass) const { return !skipped.contains(pass); }
 };
 
+inline constexpr int most_states = 2000;
+
 /// The cells that one kernel advances.
 struct CellKind {
     Ode ode;
@@ -51,10 +53,12 @@ CellAnalysis analyse_cell(const CellKind& kind, const CompilerOptions& options);
 struct CellProgram {
     CellInputs inputs;
     Precision precision = Precision::mixed;
-    double substep_ms = 0;
+    double substep_ms = 0;  ///< for an adaptive program, the longest that it may be given
     int substeps = 1;
     std::vector<StateUpdate> updates;
     SlowStates slow_states;
+    /// For an adaptive program: the states whose error steers the step, and one over the size of each.
+    std::vector<std::pair<int, double>> watched;
     std::vector<int> varying_parameters;
 
     Function increments;           ///< of the states over one sub-step
@@ -76,8 +80,16 @@ struct CellProgram {
                                                   double time_ms) const;
 };
 
-/// Splits `step_ms` into as many sub-steps as stability needs, and runs the passes.
+/// How many sub-steps the reaction needs in a step.
+int count_substeps(const CellKind& kind, const CellAnalysis& analysis, double step_ms,
+                   const CompilerOptions& options);
+
+/// Splits a step into those sub-steps, and runs the passes.
 CellProgram compile_cell(const CellKind& kind, const CellAnalysis& analysis, double step_ms,
                          const CompilerOptions& options);
+
+/// The same with the step left as an input, for cells that each choose their own, up to `longest_ms`.
+CellProgram compile_adaptive_cell(const CellKind& kind, const CellAnalysis& analysis, double longest_ms,
+                                  const CompilerOptions& options);
 
 }  // namespace tecido

@@ -92,9 +92,10 @@ std::vector<Expr> changes(Graph& graph, std::span<const NodeId> rates, const Sta
 }
 
 /// Takes back, in proportion, what rounding has added to the sum of a chain.
-void hold_total(Graph& graph, const StateUpdate& update, std::vector<Expr>& change) {
+void hold_total(Graph& graph, const StateUpdate& update, Expr step, std::vector<Expr>& change) {
     Expr shortfall = graph.constant(*update.total);
     for (const int state : update.states) shortfall = shortfall - graph.input(state);
+    shortfall = shortfall * make(Op::less, graph.constant(0), step);  // a step of 0 changes nothing
     for (std::size_t at = 0; at < change.size(); ++at)
         change[at] = change[at] + graph.input(update.states[at]) * shortfall;
 }
@@ -113,7 +114,7 @@ Function build_increments(const Function& rates, const CellInputs& layout,
         own_rates.reserve(update.states.size());
         for (const int state : update.states) own_rates.push_back(rates.outputs[state]);
         std::vector<Expr> change = changes(graph, own_rates, update, step);
-        if (update.total) hold_total(graph, update, change);
+        if (update.total) hold_total(graph, update, step, change);
         for (std::size_t at = 0; at < change.size(); ++at) {
             increments[update.states[at]] = change[at].id;
             (update.leads ? leading : following).push_back(update.states[at]);

@@ -75,6 +75,7 @@ std::string print_input(const CellProgram& program, int input) {
     const CellInputs& layout = program.inputs;
     if (input < layout.states) return fmt::format("word[{}]", input);
     if (input == layout.time()) return "time_ms";
+    if (input == layout.step()) return "step_ms";
     if (input == layout.stimulus()) return "stimulus";
     if (input >= program.first_column()) return fmt::format("column[{}]", input - program.first_column());
     if (input >= program.first_uniform())
@@ -95,6 +96,21 @@ std::string print_table(const CellProgram& program, const VectorShape& shape) {
         "}}\n",
         VoltageTable::reach_mV, VoltageTable::rows_per_mV, program.table.columns.size(),
         program.table.padded_columns(shape.table_group), formulas);
+}
+
+std::string print_watched(const CellProgram& program) {
+    if (program.watched.empty()) return "";
+    std::string body;
+    for (std::size_t index = 0; index < program.watched.size(); ++index) {
+        body += fmt::format("        value[{}] = word[{}] * {};\n", index, program.watched[index].first,
+                            print_number(program.watched[index].second));
+    }
+    return fmt::format(
+        "    static constexpr int watch_capacity = {0};\n    TECIDO_INLINE static int watched() {{ return "
+        "{0}; }}\n"
+        "    template <class Words>\n    TECIDO_INLINE static void watch(Words& word, Real* value) {{\n{1}   "
+        " }}\n",
+        program.watched.size(), body);
 }
 
 }  // namespace
@@ -144,12 +160,12 @@ std::string print_cell(const CellProgram& program, const VectorShape& shape) {
     TECIDO_INLINE static int substeps() {{ return {3}; }}
     TECIDO_INLINE static double substep_ms() {{ return {4}; }}
 {5}    template <class Words>
-    TECIDO_INLINE static void step(Words& word, Real time_ms, Real stimulus, Real dither, const CellData& data) {{
+    TECIDO_INLINE static void step(Words& word, Real time_ms, Real step_ms, Real stimulus, Real dither, const CellData& data) {{
 {6}{7}    }}
 }};
 )",
         program.words(), program.changing_words(), program.inputs.states, program.substeps,
-        program.substep_ms, has_table ? print_table(program, shape) : "",
+        program.substep_ms, (has_table ? print_table(program, shape) : "") + print_watched(program),
         has_table ? "        Real column[padded_columns];\n        look_up<Cell>(word[0], data, column);\n"
                   : "",
         body);

@@ -92,7 +92,7 @@ Kernel make_host_kernel(std::function<void(const void*, int, int)> work) {
         constexpr std::int64_t least_work = 8000;
         constexpr std::int64_t stride = 512;
         const std::int64_t items = launch.items;
-        if (items * launch.cost < 2 * least_work) {
+        if (items == 1 || items * launch.cost < 2 * least_work) {
             work(arguments, 0, launch.items);
             return;
         }

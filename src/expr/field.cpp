@@ -73,10 +73,14 @@ std::vector<double> Field::finite_at(std::span<const Point> points_mm) const {
     return values;
 }
 
-Field Field::scaled(double factor, double offset) const {
+Field Field::transformed(const std::function<Expr(Expr)>& formula, const Place& place) const {
     Function function = function_;
-    function.outputs[0] = (function.graph.at(function.outputs[0]) * factor + offset).id;
-    return {function, place_};
+    function.outputs[0] = formula(function.graph.at(function.outputs[0])).id;
+    return {function, place};
+}
+
+Field Field::scaled(double factor, double offset) const {
+    return transformed([&](Expr value) { return value * factor + offset; }, place_);
 }
 
 void FieldReader::define(const std::string& name, std::string_view text, const Place& place) {

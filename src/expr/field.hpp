@@ -31,6 +31,8 @@ public:
     /// The values, with any that is not finite refused by its position.
     [[nodiscard]] std::vector<double> finite_at(std::span<const Point> points_mm) const;
 
+    /// A formula applied to this field.
+    [[nodiscard]] Field transformed(const std::function<Expr(Expr)>& formula, const Place& place) const;
     /// `*this * factor + offset`
     [[nodiscard]] Field scaled(double factor, double offset = 0) const;
     [[nodiscard]] const Place& place() const { return place_; }

@@ -30,6 +30,13 @@ Expr scale(Expr x, double factor) {
     return factor == 0 ? x.number(0) : factor == 1 ? rest : rest * factor;
 }
 
+/// Whether constants may be gathered into this one. (x / 3e-4)^16 must not become x^16 * 2e56,
+/// neither of which a float holds.
+bool may_gather(double gathered, double first, double second) {
+    const auto decades = [](double value) { return std::abs(std::log10(std::abs(value))); };
+    return decades(gathered) <= std::max({10.0, decades(first), decades(second)});
+}
+
 Expr shift(Expr x, double amount) {
     if (x.op() == Op::add && x.arg(1).is_constant()) {
         amount += x.arg(1).value();
@@ -43,6 +50,7 @@ Expr fold_product(Expr a, Expr b) {
     if (b.is_constant()) return scale(a, b.value());
     const Scaled left = as_scaled(a);
     const Scaled right = as_scaled(b);
+    if (!may_gather(left.factor * right.factor, left.factor, right.factor)) return a * b;
     return scale(left.rest * right.rest, left.factor * right.factor);
 }
 
@@ -52,6 +60,7 @@ Expr fold_quotient(Expr a, Expr b) {
     const Scaled below = as_scaled(b);
     if (a.is_constant()) return (a.value() / below.factor) / below.rest;
     const Scaled above = as_scaled(a);
+    if (!may_gather(above.factor / below.factor, above.factor, below.factor)) return a / b;
     return scale(above.rest / below.rest, above.factor / below.factor);
 }
 

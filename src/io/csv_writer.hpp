@@ -14,15 +14,23 @@ std::string csv_field(std::string_view text);
 /// A table of numbers that grows as a run goes. NaN leaves its field empty.
 class CsvWriter {
 public:
-    /// The first column, which is usually time, has 12 significant digits and the rest `digits`.
-    CsvWriter(const std::filesystem::path& path, const std::vector<std::string>& header, int digits);
+    /// Numbers have the fewest digits that give them back: as floats if `single_precision`. The first
+    /// of each row, which is usually a time, is rounded to 12 digits.
+    CsvWriter(const std::filesystem::path& path, const std::vector<std::string>& header,
+              bool single_precision);
 
     /// The rows are in the file when this returns.
     void append(std::span<const std::vector<double>> rows);
 
+    /// Adds a row that starts with texts. A spreadsheet will not take one of them for a formula.
+    void append_labelled(const std::vector<std::string>& labels, std::span<const double> numbers);
+    void flush() { file_.flush(); }
+
 private:
+    void add_numbers(std::span<const double> numbers, std::string& text) const;
+
     OutputFile file_;
-    int digits_;
+    bool single_precision_;
 };
 
 }  // namespace tecido

@@ -64,19 +64,21 @@ private:
         return known_.at(wanted);
     }
 
-    [[nodiscard]] std::optional<Expr> adjustment(int variable, Adjustment::Kind kind) {
+    std::vector<Expr> adjustments(int variable, Adjustment::Kind kind) {
+        std::vector<Expr> found;
         for (int index = 0; index < std::ssize(options_.adjustments); ++index) {
             const Adjustment& each = options_.adjustments[index];
-            if (each.variable == variable && each.kind == kind) return graph.input(inputs_.parameter(index));
+            if (each.variable == variable && each.kind == kind)
+                found.push_back(graph.input(inputs_.parameter(index)));
         }
-        return std::nullopt;
+        return found;
     }
 
     std::vector<int> needs_of(int input) {
         const int index = Model::variable_of(input);
         const Variable& variable = model_.variables[index];
         if (Model::is_rate(input) && variable.copy_of) return {2 * *variable.copy_of + 1};
-        if (adjustment(index, Adjustment::Kind::set)) return {};
+        if (!adjustments(index, Adjustment::Kind::set).empty()) return {};
         if (!variable.definition) {
             throw InputError(
                 variable.place(),
@@ -93,10 +95,10 @@ private:
             return rate_of(*variable.copy_of) *
                    (original.converts_to(variable.unit) ? conversion_factor(original, variable.unit) : 1);
         }
-        const std::optional<Expr> given = adjustment(index, Adjustment::Kind::set);
-        const Expr value = given ? *given : expression(*variable.definition);
-        const std::optional<Expr> scale = adjustment(index, Adjustment::Kind::scale);
-        return scale ? value * *scale : value;
+        const std::vector<Expr> given = adjustments(index, Adjustment::Kind::set);
+        Expr value = given.empty() ? expression(*variable.definition) : given[0];
+        for (const Expr factor : adjustments(index, Adjustment::Kind::scale)) value = value * factor;
+        return value;
     }
 
     [[noreturn]] void refuse_loop(const std::vector<int>& loop) const {
@@ -162,7 +164,7 @@ void check_initial_values(const Model& model, const Ode& ode) {
 }  // namespace
 
 Ode make_ode(const Model& model, const OdeOptions& options) {
-    Ode ode{.source = model.source};
+    Ode ode{.source = model.source, .adjustments = options.adjustments};
     const int voltage = options.voltage ? *options.voltage : find_voltage(model);
     ode.state_variables = order_states(model, voltage);
     ode.inputs = {static_cast<int>(ode.state_variables.size()), static_cast<int>(options.adjustments.size())};
@@ -208,6 +210,22 @@ std::vector<double> Ode::initial_inputs(std::span<const double> parameters) cons
     std::ranges::copy(parameters, values.begin() + inputs.parameter(0));
     std::ranges::copy(evaluate(initial, values), values.begin());
     return values;
+}
+
+std::optional<double> constant_value(const Model& model, int variable) {
+    const std::optional<NodeId> initial = model.variables[variable].initial;
+    const std::vector<int> needs = initial ? inputs_of(model.graph, *initial) : std::vector{2 * variable};
+    const auto is_unknown = [&](int input) {
+        const int needed = Model::variable_of(input);
+        return model.varies(needed) ||
+               model.depends_on(needed, [](const Variable& other) { return !other.definition; });
+    };
+    if (std::ranges::any_of(needs, is_unknown)) return std::nullopt;
+    const OdeOptions options;
+    const CellInputs inputs;
+    Flattener flat(model, options, inputs);
+    const NodeId value = initial ? flat.expression(*initial).id : flat.value_of(variable).id;
+    return evaluate_nodes(flat.graph, {})[value];
 }
 
 Unit state_unit(const Model& model, const Ode& ode, int state) {

@@ -43,6 +43,7 @@ struct Ode {
     CellInputs inputs;
     std::vector<int> state_variables;
     std::vector<std::string> state_names;
+    std::vector<Adjustment> adjustments;  ///< one for each parameter
 
     Function rates;     ///< of the states, per ms
     Function initial;   ///< the states at time 0, from the parameters
@@ -53,6 +54,9 @@ struct Ode {
 };
 
 Ode make_ode(const Model& model, const OdeOptions& options = {});
+
+/// The value of a variable that never changes, or the initial value of a state, in its own unit.
+std::optional<double> constant_value(const Model& model, int variable);
 
 /// The unit of a state in an Ode: the model's own, except that the voltage is in mV.
 Unit state_unit(const Model& model, const Ode& ode, int state);

@@ -24,6 +24,16 @@ double Survey::stiffness(int state) const {
     return highest;
 }
 
+double Survey::largest(int state) const {
+    double size = 0;
+    for (const CellSample& sample : samples) size = std::max(size, std::abs(sample.inputs[state]));
+    return size;
+}
+
+double Survey::lowest_mV() const {
+    return samples.empty() ? 0 : voltage_of(*std::ranges::min_element(samples, {}, voltage_of));
+}
+
 double Survey::amplitude_mV() const {
     if (samples.empty()) return 0;
     const auto [lowest, highest] = std::ranges::minmax_element(samples, {}, voltage_of);
@@ -55,6 +65,8 @@ Survey survey_beat(const Function& rates, const CellInputs& layout, const std::v
     // last, cells that do not fire, which are surveyed around a pulse all the same.
     constexpr std::array pulses_A_per_F{45.0, 70.0, -30.0, 0.3, 1.0, 45.0};
     for (const double& pulse : pulses_A_per_F) {
+        // In a cell whose voltage is in millivolts, mere drift would pass for an answer to the small ones.
+        if (std::abs(pulse) <= 1 && std::abs(inputs[CellInputs::voltage]) > 5) continue;
         survey.samples.clear();
         StiffSolver solver(rates, layout, inputs, tolerance);
         if (!solver.advance(rest_ms, 0, record, most_steps)) break;

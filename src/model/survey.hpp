@@ -16,6 +16,10 @@ struct Survey {
     /// The highest rate, per ms, at which a state returns after a disturbance.
     [[nodiscard]] double stiffness(int state) const;
 
+    /// The greatest size of a state.
+    [[nodiscard]] double largest(int state) const;
+
+    [[nodiscard]] double lowest_mV() const;
     /// From the lowest to the highest voltage.
     [[nodiscard]] double amplitude_mV() const;
 

@@ -9,8 +9,8 @@ namespace tecido {
 namespace {
 
 constexpr double rest_sampling_ms = 0.5;
-/// Above a pacemaker's drift, and reached within a tenth of a millivolt of a wave's foot.
-constexpr double calm_rise_mV_per_ms = 0.05;
+/// Of the amplitude: above a pacemaker's drift, and reached at the very foot of a wave.
+constexpr double calm_rise_per_ms = 4e-4;
 /// Slots read from the device at a time.
 constexpr std::size_t part = 1 << 20;
 
@@ -24,6 +24,7 @@ BeatMaps::BeatMaps(Device& device, Precision precision, Kernel sample_rest, Slot
                    const BeatSettings& settings)
     : sample_rest_(std::move(sample_rest)),
       items_(slots / device.shape(precision).lanes),
+      settings_(settings),
       activation_ms_(device, Precision::full, slots),
       apd_ms_(device, precision, slots),
       rest_mV_(device, precision, slots),
@@ -47,7 +48,12 @@ void BeatMaps::start(Slot first, std::span<const double> voltages_mV) {
 
 void BeatMaps::after_step(std::int64_t step, double step_ms, const void* before, const void* after) {
     if ((step + 1) % std::max<std::int64_t>(1, std::llround(rest_sampling_ms / step_ms)) != 0) return;
-    const kernel::RestArguments arguments{before, after, calm_rise_mV_per_ms * step_ms, data_};
+    const kernel::RestArguments arguments{before,
+                                          after,
+                                          calm_rise_per_ms * settings_.amplitude_mV * step_ms,
+                                          settings_.highest_rest_mV,
+                                          static_cast<double>(step) * step_ms >= settings_.from_ms ? 1 : 0,
+                                          data_};
     sample_rest_(&arguments, {.items = items_, .cost = 8});
 }
 
@@ -63,8 +69,8 @@ BeatMaps::Totals BeatMaps::totals() const {
     return totals;
 }
 
-BeatMaps::LowBeats BeatMaps::find_low_beats(const Geometry& geometry, const ScalarArray& voltage_mV,
-                                            double least_rise_mV) const {
+BeatMaps::LowBeats BeatMaps::find_low_beats(const Geometry& geometry, const ScalarArray& voltage_mV) const {
+    const double least_rise_mV = 0.45 * settings_.amplitude_mV;
     LowBeats found{.lowest_peak_mV = data_.threshold_mV};
     for (std::size_t first = 0; first < peak_mV_.size(); first += part) {
         const std::size_t count = std::min(part, peak_mV_.size() - first);

@@ -11,6 +11,10 @@ namespace tecido {
 struct BeatSettings {
     double threshold_mV = 0;
     double from_ms = 0;  ///< the first beat that activates from then on is measured
+
+    /// What action potentials are like here. The defaults are for cells that do not fire.
+    double amplitude_mV = 100;
+    double highest_rest_mV = 1e30;
 };
 
 /// Each node's activation time and action potential duration, found on the device as the run goes.
@@ -44,13 +48,13 @@ public:
         std::int64_t nodes = 0;
         double lowest_peak_mV = 0;
     };
-    /// The nodes that rose by `least_rise_mV` and turned back without reaching the threshold.
-    [[nodiscard]] LowBeats find_low_beats(const Geometry& geometry, const ScalarArray& voltage_mV,
-                                          double least_rise_mV) const;
+    /// The nodes that rose by about half an action potential and turned back without reaching the threshold.
+    [[nodiscard]] LowBeats find_low_beats(const Geometry& geometry, const ScalarArray& voltage_mV) const;
 
 private:
     Kernel sample_rest_;
     int items_;
+    BeatSettings settings_;
     ScalarArray activation_ms_;
     ScalarArray apd_ms_;
     ScalarArray rest_mV_;

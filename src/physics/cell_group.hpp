@@ -1,40 +1,33 @@
 #pragma once
 
-#include "physics/cell_plan.hpp"
+#include "physics/cell_store.hpp"
+#include "physics/starting_states.hpp"
 #include "physics/tissue_kernels.hpp"
 
 namespace tecido {
 
-/// The cells of one kind on a device: every word of each but its voltage, which the tissue holds.
+/// The cells of one kind in a tissue, which holds their voltages.
 class CellGroup {
 public:
-    /// Sets the cells to their initial states. The plan must outlive the group.
-    CellGroup(Device& device, const CellPlan& plan, const Geometry& geometry, Kernel step,
-              const Kernel& repeat);
+    /// The plan must outlive the group.
+    CellGroup(Device& device, const CellPlan& plan, const StartingStates& start, const Geometry& geometry,
+              Kernel step, const Kernel& repeat);
 
     /// Queues one step. The arguments need nothing that concerns this group.
     void step(kernel::StepArguments arguments, bool backwards) const;
 
     [[nodiscard]] const CellPlan& plan() const { return plan_; }
-    [[nodiscard]] const ScalarArray& words() const { return words_; }
-
-    /// Where a word from 1 on of a cell lies in `words`.
-    [[nodiscard]] kernel::Offset offset_of(int cell, int word) const;
+    [[nodiscard]] const CellStore& store() const { return store_; }
 
     /// Writes the plan's recorded variables into fields by slot.
     void read_recorded(std::span<const float> voltage_mV, double time_ms,
                        std::span<std::vector<float>> fields) const;
 
 private:
-    /// Lays out cells with these inputs, from the start of a tile.
-    [[nodiscard]] std::vector<double> pack(const std::vector<std::vector<double>>& inputs) const;
-
     const CellPlan& plan_;
     VectorShape shape_;
     Kernel step_;
-    ScalarArray words_;
-    ScalarArray uniforms_;
-    ScalarArray table_;
+    CellStore store_;
     Buffer segments_;
 };
 

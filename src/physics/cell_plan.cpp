@@ -1,27 +1,48 @@
 #include "physics/cell_plan.hpp"
 
 #include <algorithm>
-#include <cmath>
-
-#include "base/log.hpp"
 
 namespace tecido {
 
-std::vector<std::vector<double>> CellSpec::inputs_at(std::span<const Point> points_mm) const {
-    std::vector<std::vector<double>> values;
-    values.reserve(parameters.size());
-    for (const Field& parameter : parameters) values.push_back(parameter.finite_at(points_mm));
-    std::vector<std::vector<double>> inputs;
-    std::vector<double> own(parameters.size());
-    for (std::size_t at = 0; at < points_mm.size(); ++at) {
-        for (std::size_t index = 0; index < own.size(); ++index) own[index] = values[index][at];
-        inputs.push_back(ode.initial_inputs(own));
+namespace {
+
+/// Of some sets of parameters, those in which any one is lowest or highest, each once.
+std::vector<std::vector<double>> keep_extremes(const std::vector<std::vector<double>>& sets) {
+    std::set<std::vector<double>> extremes;
+    for (std::size_t index = 0; !sets.empty() && index < sets[0].size(); ++index) {
+        const auto [lowest, highest] =
+            std::ranges::minmax_element(sets, {}, [&](const auto& each) { return each[index]; });
+        if ((*lowest)[index] != (*highest)[index]) extremes.insert({*lowest, *highest});
     }
-    for (const auto& [state, field] : initial) {
-        const std::vector<double> given = field.finite_at(points_mm);
-        for (std::size_t at = 0; at < points_mm.size(); ++at) inputs[at][state] = given[at];
+    if (extremes.empty() && !sets.empty()) extremes.insert(sets[0]);
+    return {extremes.begin(), extremes.end()};
+}
+
+/// The parameters of the cells that stand for all. A value that is not finite at some node is refused.
+std::vector<std::vector<double>> find_extreme_cells(const CellSpec& spec, const CellLayout& layout,
+                                                    const Geometry& geometry) {
+    if (spec.is_uniform()) return spec.parameters_at(std::vector<Point>(1));
+    std::vector<std::vector<std::vector<double>>> by_batch(geometry.batches());
+    geometry.for_each_batch([&](const NodeBatch& batch) {
+        const NodeBatch own =
+            batch.subset([&](std::size_t at) { return layout.cell_of(batch.slots[at]) >= 0; });
+        by_batch[batch.index] = keep_extremes(spec.parameters_at(own.points_mm));
+        for (const auto& entry : spec.initial) static_cast<void>(entry.second.finite_at(own.points_mm));
+    });
+    std::vector<std::vector<double>> candidates;
+    for (const auto& sets : by_batch) candidates.insert(candidates.end(), sets.begin(), sets.end());
+    return keep_extremes(candidates);
+}
+
+}  // namespace
+
+std::vector<std::vector<double>> CellSpec::parameters_at(std::span<const Point> points_mm) const {
+    std::vector<std::vector<double>> cells(points_mm.size());
+    for (const Field& parameter : parameters) {
+        const std::vector<double> values = parameter.finite_at(points_mm);
+        for (std::size_t at = 0; at < cells.size(); ++at) cells[at].push_back(values[at]);
     }
-    return inputs;
+    return cells;
 }
 
 bool CellSpec::is_uniform() const {
@@ -73,48 +94,16 @@ double CellPlan::device_bytes(const VectorShape& shape) const {
 CellPlan plan_cells(const CellSpec& spec, CellLayout layout, const Geometry& geometry,
                     const CompilerOptions& options) {
     CellPlan plan{.spec = spec, .layout = std::move(layout), .kind = {.ode = spec.ode}};
-    // Where parameters vary, cells spread through the tissue stand for the rest.
-    constexpr int most_examples = 256;
-    std::vector<Point> examples_mm;
-    for (std::int64_t cell = 0; cell < plan.layout.cells(); cell += 1 + plan.layout.cells() / most_examples) {
-        while (cell < plan.layout.cells() && plan.layout.slot_of(static_cast<int>(cell)) < 0) ++cell;
-        if (cell < plan.layout.cells())
-            examples_mm.push_back(geometry.position_mm(plan.layout.slot_of(static_cast<int>(cell))));
-    }
-    std::vector<double> typical;
-    std::vector<std::size_t> extremes;
-    std::vector<std::vector<double>> values;
+    const std::vector<std::vector<double>> examples = find_extreme_cells(spec, plan.layout, geometry);
     for (int index = 0; index < std::ssize(spec.parameters); ++index) {
-        values.push_back(spec.parameters[index].finite_at(examples_mm));
-        typical.push_back(values.back()[examples_mm.size() / 2]);
-        if (spec.parameters[index].is_uniform()) continue;
-        plan.kind.varying_parameters.push_back(index);
-        extremes.push_back(std::ranges::min_element(values.back()) - values.back().begin());
-        extremes.push_back(std::ranges::max_element(values.back()) - values.back().begin());
+        if (!spec.parameters[index].is_uniform()) plan.kind.varying_parameters.push_back(index);
     }
     // The model's own initial state is surveyed, since a given one may be halfway through a beat.
-    plan.kind.inputs = spec.ode.initial_inputs(typical);
-    for (const std::size_t example : std::set(extremes.begin(), extremes.end())) {
-        std::vector<double> parameters;
-        parameters.reserve(values.size());
-        for (const std::vector<double>& each : values) parameters.push_back(each[example]);
+    plan.kind.inputs = spec.ode.initial_inputs(examples[0]);
+    for (const std::vector<double>& parameters : std::span(examples).subspan(1))
         plan.kind.extreme_inputs.push_back(spec.ode.initial_inputs(parameters));
-    }
-    for (int state = 0; state < spec.ode.inputs.states; ++state) {
-        if (state != CellInputs::voltage && spec.initial.contains(state))
-            plan.kind.initial_states_vary = true;
-        if (!std::isfinite(plan.kind.inputs[state])) {
-            throw InputError({spec.ode.source, 0, spec.ode.state_names[state]},
-                             "the initial value is not finite. Correct it.");
-        }
-    }
+    plan.kind.initial_states_vary = spec.initial.size() > spec.initial.count(CellInputs::voltage);
     plan.analysis = analyse_cell(plan.kind, options);
-    if (uses_input(plan.analysis.rates, spec.ode.inputs.time())) {
-        warn(fmt::format(
-            "{}: the equations still depend on time. If the model has a stimulus of its own, name it in "
-            "model.stimulus to switch it off.",
-            spec.ode.source));
-    }
     return plan;
 }
 

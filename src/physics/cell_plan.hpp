@@ -15,8 +15,8 @@ struct CellSpec {
     std::vector<Field> parameters;  ///< one for each of the Ode's
     std::map<int, Field> initial;   ///< by state, in place of the model's own values
 
-    /// All inputs of the cells at some points at time 0, point by point.
-    [[nodiscard]] std::vector<std::vector<double>> inputs_at(std::span<const Point> points_mm) const;
+    /// The parameters of the cells at some points, point by point.
+    [[nodiscard]] std::vector<std::vector<double>> parameters_at(std::span<const Point> points_mm) const;
     [[nodiscard]] bool is_uniform() const;
 };
 

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "base/log.hpp"
+
 namespace tecido {
 
 MonodomainKernels::MonodomainKernels(Device& device, const MonodomainPlan& plan)
@@ -20,26 +22,30 @@ Monodomain::Monodomain(Device& device, const MonodomainPlan& plan, const Geometr
       stimulus_(device, plan.precision, kernels.tissue.scatter, geometry.numbering().owned, plan.stimuli),
       beats_(device, plan.precision, kernels.tissue.sample_rest, geometry.numbering().owned, plan.beats),
       failure_(upload_array(device, std::vector{kernel::no_failure})) {
+    std::vector<StartingStates> starts(plan.cells.begin(), plan.cells.end());
     for (std::size_t kind = 0; kind < plan.cells.size(); ++kind) {
-        groups_.emplace_back(device, plan.cells[kind], geometry, kernels.steps[kind], kernels.tissue.repeat);
+        if (plan.prepacing) starts[kind].prepace(device, geometry, plan.compiler, *plan.prepacing);
+        groups_.emplace_back(device, plan.cells[kind], starts[kind], geometry, kernels.steps[kind],
+                             kernels.tissue.repeat);
     }
     // Sub-steps alternate between two arrays, while the measurements still need the step's first.
     for (int count = plan.diffusion_substeps > 1 ? 3 : 2; count > 0; --count) {
         voltages_.emplace_back(device, plan.precision, geometry.numbering().owned,
                                geometry.numbering().ghosts_each_side);
     }
-    set_initial_voltage();
+    set_initial_voltage(starts);
     device.synchronize();
 }
 
-void Monodomain::set_initial_voltage() {
+void Monodomain::set_initial_voltage(const std::vector<StartingStates>& starts) {
     constexpr Slot part = 1 << 16;
     const Slot slots = geometry_.numbering().owned;
     for (Slot first = 0; first < slots; first += part) {
         // Padding rests too, since vector lanes advance cells there.
         std::vector<double> voltages_mV(std::min(part, slots - first),
                                         plan_.cells[0].kind.inputs[CellInputs::voltage]);
-        for (const CellPlan& cells : plan_.cells) {
+        for (std::size_t kind = 0; kind < starts.size(); ++kind) {
+            const CellPlan& cells = plan_.cells[kind];
             const bool uniform = cells.spec.is_uniform();
             std::vector<Slot> own;
             std::vector<Point> points_mm(uniform ? 1 : 0);
@@ -48,9 +54,14 @@ void Monodomain::set_initial_voltage() {
                 own.push_back(at);
                 if (!uniform) points_mm.push_back(geometry_.position_mm(first + at));
             }
-            const std::vector<std::vector<double>> inputs = cells.spec.inputs_at(points_mm);
+            const std::vector<std::vector<double>> inputs = starts[kind].inputs_at(points_mm);
             for (std::size_t at = 0; at < own.size(); ++at)
                 voltages_mV[own[at]] = inputs[uniform ? 0 : at][CellInputs::voltage];
+        }
+        if (plan_.beats.from_ms == 0 && std::ranges::max(voltages_mV) > plan_.beats.threshold_mV) {
+            warn(
+                "some nodes start above output.activation_threshold, and count as activated only when they "
+                "next cross it.");
         }
         for (ScalarArray& array : voltages_) array.write(first, voltages_mV);
         beats_.start(first, voltages_mV);

@@ -31,7 +31,7 @@ struct Failure {
 /// the diffused V instead would open their gates early, and waves would run 5% too fast at 0.02 ms.
 class Monodomain {
 public:
-    /// The device, the plan and the geometry must outlive it.
+    /// Prepaces the cells if the plan says so. The device, the plan and the geometry must outlive it.
     Monodomain(Device& device, const MonodomainPlan& plan, const Geometry& geometry,
                const MonodomainKernels& kernels);
 
@@ -53,7 +53,7 @@ public:
     [[nodiscard]] const BeatMaps& beats() const { return beats_; }
 
 private:
-    void set_initial_voltage();
+    void set_initial_voltage(const std::vector<StartingStates>& starts);
 
     Device& device_;
     const MonodomainPlan& plan_;

@@ -30,6 +30,27 @@ double diffusion_margin(const std::vector<CellPlan>& cells, double step_ms) {
     return std::clamp(1.9 - stiffness * step_ms, 1.0, 1.5);
 }
 
+/// Tells the maps what the action potentials of these cells are like.
+void describe_beats(const std::vector<CellPlan>& cells, BeatSettings& beats) {
+    bool is_first = true;
+    for (const CellPlan& plan : cells) {
+        const Survey& survey = plan.analysis.survey;
+        if (survey.stimulus_A_per_F < 0) {
+            warn(
+                fmt::format("{}: its action potential points downwards, as in the 1952 sign convention. "
+                            "Activation and APD90 are "
+                            "of upward crossings, so read probes.csv instead.",
+                            plan.spec.ode.source));
+        }
+        if (survey.stimulus_A_per_F <= 0) continue;
+        const double highest_rest_mV = survey.lowest_mV() + 0.4 * survey.amplitude_mV();
+        beats.highest_rest_mV = is_first ? highest_rest_mV : std::max(beats.highest_rest_mV, highest_rest_mV);
+        beats.amplitude_mV =
+            is_first ? survey.amplitude_mV() : std::min(beats.amplitude_mV, survey.amplitude_mV());
+        is_first = false;
+    }
+}
+
 double shortest_upstroke_ms(const std::vector<CellPlan>& cells) {
     double shortest = std::numeric_limits<double>::infinity();
     for (const CellPlan& plan : cells) shortest = std::min(shortest, plan.analysis.survey.upstroke_ms());
@@ -39,7 +60,10 @@ double shortest_upstroke_ms(const std::vector<CellPlan>& cells) {
 }  // namespace
 
 MonodomainPlan plan_monodomain(const MonodomainProblem& problem, const VoxelGrid& grid, const Zones& zones) {
-    MonodomainPlan plan{.precision = problem.compiler.precision, .beats = problem.beats};
+    MonodomainPlan plan{.precision = problem.compiler.precision,
+                        .compiler = problem.compiler,
+                        .prepacing = problem.prepacing,
+                        .beats = problem.beats};
     const CoefficientField coefficients(grid, zones, problem.materials);
     for (const Stimulus& stimulus : problem.stimuli)
         plan.stimuli.push_back(locate_stimulus(stimulus, grid, zones, problem.materials));
@@ -51,13 +75,14 @@ MonodomainPlan plan_monodomain(const MonodomainProblem& problem, const VoxelGrid
             plan_cells(problem.cells[kind], CellLayout(grid, zones, includes), grid, problem.compiler));
     }
 
+    describe_beats(plan.cells, plan.beats);
     const double upstroke_ms = shortest_upstroke_ms(plan.cells);
     plan.step_ms = problem.step_ms.value_or(
         round_down(std::min(longest_automatic_step_ms, upstroke_ms / steps_per_upstroke)));
-    if (plan.step_ms > upstroke_ms / 2) {
+    if (plan.step_ms > upstroke_ms / 5) {
         warn(fmt::format(
             "time.step is {} ms, but the cells' upstroke takes {:.2g} ms. The run is stable, but waves "
-            "will be too slow. Lower the step, or set it to \"auto\".",
+            "will be several percent too slow, or more. Lower the step, or set it to \"auto\".",
             plan.step_ms, upstroke_ms));
     }
     for (CellPlan& cells : plan.cells)

@@ -6,6 +6,7 @@
 #include "discretize/voxel_stencil.hpp"
 #include "physics/beat_maps.hpp"
 #include "physics/cell_plan.hpp"
+#include "physics/prepacing.hpp"
 #include "physics/stimulus.hpp"
 
 namespace tecido {
@@ -20,6 +21,7 @@ struct MonodomainProblem {
     std::optional<double> step_ms;  ///< chosen from the cells if empty
     CompilerOptions compiler;
     BeatSettings beats;
+    std::optional<Prepacing> prepacing;
 };
 
 /// All that can be settled about a problem without a device. Making it refuses any bad input.
@@ -30,6 +32,8 @@ struct MonodomainPlan {
     VoxelStencil stencil;
     std::vector<CellPlan> cells;
     std::vector<StimulusSites> stimuli;
+    CompilerOptions compiler;
+    std::optional<Prepacing> prepacing;
     BeatSettings beats;
 
     [[nodiscard]] double device_bytes(const Numbering& numbering, const VectorShape& shape) const;

@@ -2,6 +2,7 @@
 
 #include "device/cpu_device.hpp"
 #include "physics/kernels/arrays.hpp"
+#include "physics/kernels/free_cells.hpp"
 #include "physics/kernels/monodomain_step.hpp"
 
 namespace tecido {
@@ -36,8 +37,16 @@ struct InterpretedCell {
     static int substeps() { return program->substeps; }
     static double substep_ms() { return program->substep_ms; }
 
+    static constexpr int watch_capacity = most_states;
+    static int watched() { return static_cast<int>(program->watched.size()); }
+
     template <class Words>
-    static void step(Words& word, Real time_ms, Real stimulus, Real /*dither*/,
+    static void watch(Words& word, Real* value) {
+        for (const auto& [state, weight] : program->watched) *value++ = word[state] * weight;
+    }
+
+    template <class Words>
+    static void step(Words& word, Real time_ms, Real step_ms, Real stimulus, Real /*dither*/,
                      const kernel::CellData& data) {
         const auto set = [](int input, Real value) {
             kernel::store(interpreter->input(input).data(), value);
@@ -45,6 +54,7 @@ struct InterpretedCell {
         const CellInputs& layout = program->inputs;
         for (int state = 0; state < states(); ++state) set(state, word[state]);
         set(layout.time(), time_ms);
+        set(layout.step(), step_ms);
         set(layout.stimulus(), stimulus);
         for (int index = 0; index < std::ssize(program->varying_parameters); ++index) {
             set(layout.parameter(program->varying_parameters[index]), word[changing_words() + index]);
@@ -66,6 +76,20 @@ Kernel host_kernel(void (*function)(const Arguments&, Index), int stencil_arms =
     });
 }
 
+template <class Arguments>
+Kernel interpreted_kernel(void (*function)(const Arguments&, Index), const CellProgram& program,
+                          int stencil_arms = 0) {
+    const Interpreter prototype(program.increments, program.first_column(), kernel::lanes);
+    return make_host_kernel([=](const void* arguments, int begin, int end) {
+        Interpreter interpreter = prototype;
+        InterpretedCell::program = &program;
+        InterpretedCell::interpreter = &interpreter;
+        AnyStencil::arms = stencil_arms;
+        for (int item = begin; item < end; ++item) function(*static_cast<const Arguments*>(arguments), item);
+        InterpretedCell::interpreter = nullptr;
+    });
+}
+
 }  // namespace
 
 TissueKernels portable_tissue_kernels(int stencil_arms) {
@@ -74,17 +98,11 @@ TissueKernels portable_tissue_kernels(int stencil_arms) {
 }
 
 Kernel portable_step_kernel(const CellProgram& program, int stencil_arms) {
-    const Interpreter prototype(program.increments, program.first_column(), kernel::lanes);
-    return make_host_kernel([=](const void* arguments, int begin, int end) {
-        Interpreter interpreter = prototype;
-        InterpretedCell::program = &program;
-        InterpretedCell::interpreter = &interpreter;
-        AnyStencil::arms = stencil_arms;
-        for (int item = begin; item < end; ++item) {
-            kernel::monodomain_step<InterpretedCell, AnyStencil>(
-                *static_cast<const kernel::StepArguments*>(arguments), item);
-        }
-    });
+    return interpreted_kernel(kernel::monodomain_step<InterpretedCell, AnyStencil>, program, stencil_arms);
+}
+
+Kernel portable_batch_kernel(const CellProgram& program) {
+    return interpreted_kernel(kernel::run_free_cells<InterpretedCell>, program);
 }
 
 }  // namespace tecido

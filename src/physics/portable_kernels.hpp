@@ -9,5 +9,6 @@ namespace tecido {
 
 TissueKernels portable_tissue_kernels(int stencil_arms);
 Kernel portable_step_kernel(const CellProgram& program, int stencil_arms);
+Kernel portable_batch_kernel(const CellProgram& program);
 
 }  // namespace tecido

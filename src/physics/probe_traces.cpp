@@ -24,7 +24,7 @@ ProbeTraces::ProbeTraces(Device& device, const Monodomain& tissue, Kernel gather
             if (cell < 0) continue;
             probes.push_back(probe);
             for (int word = 1; word < group.plan().program.words(); ++word)
-                offsets.push_back(group.offset_of(cell, word));
+                offsets.push_back(group.store().offset_of(cell, word));
         }
         groups_.push_back({&group, probes, upload_array(device, offsets), static_cast<int>(offsets.size())});
         row_size_ += offsets.size();
@@ -53,7 +53,7 @@ void ProbeTraces::after_step() {
         gather(tissue_.previous_voltage_mV(), tissue_.voltage_mV(), voltage_offsets_,
                static_cast<int>(probes_));
         for (const GroupProbes& each : groups_)
-            gather(each.group->words(), each.group->words(), each.offsets, each.count);
+            gather(each.group->store().words(), each.group->store().words(), each.offsets, each.count);
     }
 }
 

@@ -42,4 +42,21 @@ Kernel load_step_kernel(Device& device, const CellProgram& program, int stencil_
                           program.precision)("run_step");
 }
 
+std::string batch_kernel_source(const CellProgram& program, const VectorShape& shape) {
+    // These cells stay in registers for thousands of steps, so they may take all there are.
+    return fmt::format(R"(#define TECIDO_CELL_WORDS 1000
+#include "physics/kernels/free_cells.hpp"
+namespace tecido::kernel {{
+{}TECIDO_KERNEL(run_batch, BatchArguments, run_free_cells<Cell>)
+}}
+)",
+                       print_cell(program, shape));
+}
+
+Kernel load_batch_kernel(Device& device, const CellProgram& program) {
+    if (!device.can_compile()) return portable_batch_kernel(program);
+    return device.compile(batch_kernel_source(program, device.shape(program.precision)),
+                          program.precision)("run_batch");
+}
+
 }  // namespace tecido

@@ -22,4 +22,8 @@ TissueKernels load_tissue_kernels(Device& device, Precision precision, int stenc
 std::string step_kernel_source(const CellProgram& program, const VectorShape& shape, int stencil_arms);
 Kernel load_step_kernel(Device& device, const CellProgram& program, int stencil_arms);
 
+/// For cells outside tissue, whose program is adaptive.
+std::string batch_kernel_source(const CellProgram& program, const VectorShape& shape);
+Kernel load_batch_kernel(Device& device, const CellProgram& program);
+
 }  // namespace tecido

@@ -1,6 +1,7 @@
 #include <gmock/gmock.h>
 
 #include "app/examples.hpp"
+#include "app/prepared_cells.hpp"
 #include "base/text.hpp"
 #include "support/cases.hpp"
 
@@ -44,6 +45,11 @@ TEST_F(Cases, BadInputIsRefusedWithItsPlaceAndARemedy) {
         {{"model.parameters.tau_clos=1 ms"}, {"model.parameters.tau_clos", "Did you mean \"tau_close\""}},
         {{"model.parameters.tau_close=150"}, {"tau_close", "no unit"}},
         {{"model.parameters.tau_close=1 ms", "model.parameters.gate.tau_close=2 ms"}, {"also set"}},
+        {{"model.parameters.stimulus.amplitude=1 A/F"}, {"no effect"}},
+        {{R"(model.drug.d={concentration="1 nM", block.tau_in={ic50="1 mV"}})"}, {"ic50", "concentration"}},
+        {{R"(model.drug.d={concentration="-1 nM", block.tau_in={ic50="1 nM"}})"},
+         {"concentration", "negative"}},
+        {{"prepace.beats=3", "prepace.tolerance=1e-3"}, {"prepace.tolerance", "not be used"}},
         {{"model.parameters.h=1"}, {"model.initial"}},
         {{"model.initial.tau_close=1 ms"}, {"model.parameters"}},
         {{"tissue.conductivity=0.1"}, {"tissue.conductivity", "no unit"}},
@@ -101,11 +107,11 @@ TEST_F(Cases, AnyCompatibleUnitGivesTheSameCase) {
 }
 
 TEST_F(Cases, WhatHasNoEffectIsWarnedOf) {
-    const RunSummary summary =
-        space_.run({"tissue.fibre=[0, 1, 0]", "region.nowhere.where=x < 0", R"(geometry.size=["10.02 mm"])"});
+    const RunSummary summary = space_.run({"tissue.fibre=[0, 1, 0]", "region.nowhere.where=x < 0",
+                                           R"(geometry.size=["10.02 mm"])", "stimulus.s1.start=1 s"});
     EXPECT_THAT(summary.warnings,
                 ::testing::UnorderedElementsAre(HasSubstr("isotropic"), HasSubstr("selects no node"),
-                                                HasSubstr("whole number")));
+                                                HasSubstr("whole number"), HasSubstr("after the run ends")));
 }
 
 TEST_F(Cases, TheSavedCaseHasItsDefaultsAndRunsTheSameFromItsNewPlace) {
@@ -118,7 +124,7 @@ TEST_F(Cases, TheSavedCaseHasItsDefaultsAndRunsTheSameFromItsNewPlace) {
     const Columns first = space_.traces();
     EXPECT_THAT(read_text_file(space_.out() / "case.toml"),
                 AllOf(HasSubstr("precision = \"mixed\""), HasSubstr("format = 1"), HasSubstr("0.1 1/ms")));
-    run_case(PreparedCase(load_case(space_.out() / "case.toml"), *device_), *device_,
+    run_case(PreparedCase(read_tissue_case(load_case_file(space_.out() / "case.toml")), *device_), *device_,
              {.folder = space_.out(), .overwrite = true});
     EXPECT_EQ(space_.traces(), first);
     EXPECT_GT(first.at("near.V").back(), -79.9);
@@ -131,7 +137,12 @@ TEST_F(Cases, EveryExampleIsValid) {
     for (const std::string_view line : lines) {
         const std::string name(split(line, ' ')[0]);
         take_warnings();
-        EXPECT_EQ(refusal_of({}, std::string(example_text(name))), "accepted") << name;
+        const CaseFile file = parse_case_file(example_text(name), name);
+        if (file.physics == Physics::cell) {
+            EXPECT_FALSE(PreparedCells(read_cell_case(file), *device_).inputs.empty());
+        } else {
+            EXPECT_GT(PreparedCase(read_tissue_case(file), *device_).steps(), 0);
+        }
         EXPECT_THAT(take_warnings(), ::testing::IsEmpty()) << name;
     }
 }

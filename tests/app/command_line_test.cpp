@@ -81,6 +81,31 @@ TEST_F(Program, TheExitStatusTellsBadInputFromOtherFailures) {
                 AllOf(HasSubstr("device   cpu"), HasSubstr("no GPU is used")));
 }
 
+TEST_F(Program, CellPacesAModelAndSavesACaseThatRunsTheSame) {
+    const Outcome outcome = tecido(
+        "cell tentusscher2006-epi '--stimulus=48 A/F' --beats 2 --period '0.5 s' --record Cai,ikr.IKr");
+    ASSERT_EQ(outcome.status, 0) << outcome.errors;
+    EXPECT_THAT(read("out/tentusscher2006-epi/probes.csv"),
+                ::testing::StartsWith("time_ms,V,Cai,ikr.IKr\n0,-85.23,0.000126,"));
+    EXPECT_TRUE(exists("out/tentusscher2006-epi/probes.png"));
+    const nlohmann::json summary = read_json("out/tentusscher2006-epi/summary.json");
+    EXPECT_EQ(summary["beat"], 2);
+    EXPECT_GT(summary["apd90_ms"], summary["apd50_ms"]);
+
+    ASSERT_EQ(tecido("run out/tentusscher2006-epi/case.toml --out again").status, 0);
+    EXPECT_EQ(read("again/beats.csv"), read("out/tentusscher2006-epi/beats.csv"));
+    EXPECT_THAT(tecido("cell tentusscher2006-epi --stimulus 48 --out other").errors,
+                AllOf(HasSubstr("--stimulus"), HasSubstr("no unit")));
+}
+
+TEST_F(Program, ModelsListsTheBuiltInOnesAndAnyFilesVariables) {
+    EXPECT_THAT(tecido("models").out, ::testing::ContainsRegex("ohara-rudy2011-mid +41 states"));
+    write("mine.mmt", model_text("membrane.V = -2 * membrane.half", "-current",
+                                 "half = 40 [mV]\ncurrent = V / 1 [ms] in [A/F]"));
+    EXPECT_THAT(tecido("models mine.mmt --all").out,
+                ::testing::ContainsRegex("membrane.V +-80 mV.*membrane.half +40 mV.*membrane.current +A/F"));
+}
+
 TEST_F(Program, InfoAndBenchDescribeTheMachine) {
     EXPECT_THAT(tecido("info").out, AllOf(HasSubstr("-bit vectors"), HasSubstr("tentusscher2006-epi")));
     EXPECT_THAT(tecido("bench slab --repeats 1 --set 'time.end=0.05 ms'").out,

@@ -65,6 +65,13 @@ TEST(GpuKernels, CompileWithoutSpillingRegisters) {
         GTEST_SKIP() << error.what();
     }
     const CellKind kind = kind_of(load_model("tentusscher2006-epi"));
+    const CellProgram adaptive = compile_adaptive_cell(kind, analyse_cell(kind, {}), 0.1, {});
+    EXPECT_THAT(nvrtc
+                    ->compile(assemble_source(batch_kernel_source(adaptive, gpu_shape), Precision::mixed,
+                                              gpu_shape, true),
+                              90)
+                    .log,
+                HasSubstr(" 0 bytes spill"));
     for (const auto& [precision, arms, architecture] :
          {std::tuple{Precision::mixed, 6, 90}, {Precision::mixed, 18, 75}, {Precision::full, 8, 80}}) {
         const CellProgram program = compile(kind, 0.01, {.precision = precision, .skipped = {Pass::tables}});
@@ -78,6 +85,12 @@ TEST(GpuKernels, CompileWithoutSpillingRegisters) {
             }
         }
     }
+}
+
+TEST(CpuDevice, RunsSingleCellsInTheInterpreterToo) {
+    const Overrides cell = {"method.precision=double", "model.scale.gKr=0.5"};
+    EXPECT_NEAR(Workspace(*make_cpu_device({.use_compiler = false})).run_cell(cell).beat.apd90_ms.value(),
+                Workspace(*make_cpu_device()).run_cell(cell).beat.apd90_ms.value(), 1e-3);
 }
 
 TEST(CpuDevice, GivesTheSameAnswerAtEveryVectorWidthAndInTheInterpreter) {

@@ -34,6 +34,13 @@ TEST_P(Measurements, ActivationAndDurationAreInterpolatedFromTheValueBeforeTheBe
     EXPECT_NEAR(later.probes.at("far").apd90_ms.value(), 48 - 36.8, 1e-3);
 }
 
+TEST_P(Measurements, TheValueBeforeTheBeatFollowsARestThatRises) {
+    const Workspace space(device());
+    const Overrides late = {"stimulus.s1.start=100 ms", "time.end=500 ms"};
+    EXPECT_NEAR(space.run(late + Overrides{"model.initial.V=-110 mV"}).probes.at("far").apd90_ms.value(),
+                space.run(late).probes.at("far").apd90_ms.value(), 0.01);
+}
+
 TEST_P(Measurements, WhatNeverHappensIsEmpty) {
     const Workspace space(device());
     const RunSummary summary = space.run({"time.end=12 ms"});
@@ -49,6 +56,12 @@ TEST_P(Measurements, NodesThatPeakBelowTheThresholdAreWarnedOf) {
         Workspace(device()).run({"output.activation_threshold=39 mV", "time.end=60 ms"});
     EXPECT_THAT(summary.warnings,
                 ::testing::ElementsAre(AllOf(HasSubstr("100 nodes"), HasSubstr("activation_threshold"))));
+
+    // Here the first beat reaches the threshold, and the premature second one, which is measured, does not.
+    const RunSummary second =
+        Workspace(device()).run({"output.activation_threshold=30 mV", "stimulus.s1.period=360 ms",
+                                 "time.end=420 ms", "output.measure_from=360 ms"});
+    EXPECT_THAT(second.warnings, ::testing::ElementsAre(HasSubstr("peaked below")));
 }
 
 TEST_P(Measurements, TracesHaveARowAtEachTimeWhateverTheStep) {

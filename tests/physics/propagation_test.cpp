@@ -110,6 +110,19 @@ TEST_P(Propagation, RegionsHaveTheirOwnModelParametersAndConductivity) {
               1);
 }
 
+TEST_P(Propagation, OneStiffNodeInAFieldSetsTheSubSteps) {
+    const Overrides long_cable = {R"(geometry.size=["3 m"])"};
+    const Workspace space(device());
+    EXPECT_EQ(space.prepare(long_cable).plan().cells[0].program.substeps, 1);
+    EXPECT_GT(space
+                  .prepare(long_cable +
+                           Overrides{"model.scale.tau_in=if(abs(x - 2000.05 [mm]) < 0.01 [mm], 0.01, 1)"})
+                  .plan()
+                  .cells[0]
+                  .program.substeps,
+              3);
+}
+
 TEST(Threads, DoNotChangeTheResult) {
     const auto device = open_device(DeviceChoice::cpu);
     const Workspace space(*device);

@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "app/run_cells.hpp"
 #include "base/text.hpp"
 #include "physics/monodomain.hpp"
 
@@ -77,7 +78,7 @@ std::string Workspace::use_model(const std::string& text) const {
 }
 
 Case Workspace::parse(const Overrides& overrides, const std::string& text) const {
-    return parse_case(text, folder_.path() / "test.toml", overrides);
+    return read_tissue_case(parse_case_file(text, folder_.path() / "test.toml", overrides));
 }
 
 PreparedCase Workspace::prepare(const Overrides& overrides, const std::string& text) const {
@@ -87,6 +88,15 @@ PreparedCase Workspace::prepare(const Overrides& overrides, const std::string& t
 RunSummary Workspace::run(const Overrides& overrides, const std::string& text) const {
     take_warnings();
     return run_case(prepare(overrides, text), device_, {.folder = out(), .overwrite = true});
+}
+
+CellSummary Workspace::run_cell(const Overrides& overrides) const {
+    take_warnings();
+    const CaseFile file =
+        parse_case_file("physics = 'cell'\nmodel.source = 'tentusscher2006-epi'\noutput.pictures = false",
+                        folder_.path() / "cell.toml", overrides);
+    return run_cells(PreparedCells(read_cell_case(file), device_), device_,
+                     {.folder = out(), .overwrite = true});
 }
 
 std::vector<double> Workspace::final_voltages(const PreparedCase& prepared) const {

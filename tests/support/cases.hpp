@@ -40,6 +40,8 @@ public:
     [[nodiscard]] PreparedCase prepare(const Overrides& overrides,
                                        const std::string& text = cable_case) const;
     RunSummary run(const Overrides& overrides, const std::string& text = cable_case) const;
+    /// Runs a case of one cell, of ten Tusscher 2006 unless overridden.
+    CellSummary run_cell(const Overrides& overrides) const;
     /// Of the last run.
     [[nodiscard]] Columns traces() const { return read_csv(out() / "probes.csv"); }
     [[nodiscard]] std::filesystem::path out() const { return folder_.path() / "out"; }

@@ -2,7 +2,9 @@
 
 // What surrounds a generated cell. A Cell type gives:
 //   capacity, words(), changing_words(), states(), substeps(), substep_ms()
-//   step(word, time_ms, stimulus, dither, data), which advances the words by one sub-step
+//   step(word, time_ms, step_ms, stimulus, dither, data), which advances the words by one sub-step
+// and, if it is adaptive:
+//   watch_capacity, watched(), and watch(word, value), which gives the watched states over their sizes
 
 #include "codegen/kernels/cell_data.hpp"
 #include "device/kernels/dialect.hpp"
@@ -86,7 +88,7 @@ TECIDO_INLINE void advance_cell(CellWords<Cell>& word, unsigned step, double tim
 #pragma GCC unroll 1
 #endif
     for (int substep = 0; substep < substeps; ++substep) {
-        Cell::step(word, splat(time_ms + substep * Cell::substep_ms()), stimulus,
+        Cell::step(word, splat(time_ms + substep * Cell::substep_ms()), splat(Cell::substep_ms()), stimulus,
                    dither_for(step * substeps + substep), data);
     }
 }
@@ -102,6 +104,17 @@ TECIDO_INLINE Mask has_failed(CellWords<Cell>& word) {
     TECIDO_UNROLL
     for (int state = 1; state < states; ++state) sums[state % 2] += word[state];
     return !(abs(sums[0] + sums[1]) < splat(largest_state));
+}
+
+/// The state to name when lane `index` has failed, from the words as stored. Any other is more
+/// telling than the voltage, which fails along with most of them.
+TECIDO_INLINE int failed_state(const Scalar* stored, int index, int states) {
+    const auto is_sound = [&](Scalar value) {
+        return value < largest_state / states && value > -largest_state / states;
+    };
+    int state = 1;
+    while (state < states && is_sound(stored[(state - 1) * tile + index])) ++state;
+    return state % states;
 }
 
 }  // namespace tecido::kernel

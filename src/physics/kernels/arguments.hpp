@@ -55,7 +55,9 @@ struct DiffuseArguments {
 struct RestArguments {
     const void* before;
     const void* after;
-    double calm_rise_mV;  ///< the most that V rises in a step at rest
+    double calm_rise_mV;     ///< the most that V rises in a step at rest
+    double highest_rest_mV;  ///< a plateau is calm too, but above this
+    int is_measuring;
     BeatData beats;
 };
 

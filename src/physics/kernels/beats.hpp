@@ -55,11 +55,12 @@ TECIDO_INLINE void sample_rest(const RestArguments& arguments, Index item) {
     if (!any(waiting)) return;
     const Real before = load(static_cast<const Scalar*>(arguments.before) + slot);
     const Real after = load(static_cast<const Scalar*>(arguments.after) + slot);
-    // A plateau that stays below the threshold is calm too, but far above the last rest.
-    const Mask resting = (after - before < splat(arguments.calm_rise_mV)) &
-                         (after < load(&at(beats.rest_mV, slot)) + splat(10));
+    const Mask resting =
+        (after - before < splat(arguments.calm_rise_mV)) & (after < splat(arguments.highest_rest_mV));
     store_where(waiting & resting, &at(beats.rest_mV, slot), after);
-    store_where(waiting & (after > load(&at(beats.peak_mV, slot))), &at(beats.peak_mV, slot), after);
+    if (arguments.is_measuring == 0) return;
+    store_where(waiting & (after > before) & (after > load(&at(beats.peak_mV, slot))),
+                &at(beats.peak_mV, slot), after);
 }
 
 }  // namespace tecido::kernel

@@ -30,14 +30,8 @@ TECIDO_COLD void report_failure(FailureCode* failure, FailureCode step_code, Ind
                                 const Scalar* words, int states) {
     int index = 0;
     while (!lane(failed, index)) ++index;
-    // Any other state is more telling than the voltage, which fails along with most of them.
-    int state = 1;
-    const auto is_sound = [&](Scalar value) {
-        return value < largest_state / states && value > -largest_state / states;
-    };
-    while (state < states && is_sound(words[(state - 1) * tile + index])) ++state;
-    lower_atomically(
-        failure, step_code | static_cast<FailureCode>(slot + index) << failure_slot_shift | state % states);
+    lower_atomically(failure, step_code | static_cast<FailureCode>(slot + index) << failure_slot_shift |
+                                  failed_state(words, index, states));
 }
 
 /// The last sub-step of diffusion, then the reaction, then the measurements, in one trip through

@@ -1,0 +1,54 @@
+#pragma once
+
+#include <vector>
+
+#include "codegen/compiler.hpp"
+#include "codegen/kernels/cell_data.hpp"
+
+namespace tecido {
+
+/// Where word `index` of a cell lies among tiles that hold `words` for each cell.
+inline kernel::Offset tiled_offset(int cell, int index, int words, int tile) {
+    return (kernel::Offset{cell / tile} * words + index) * tile + cell % tile;
+}
+
+/// The cells of one program on a device: every word of each but its voltage, and what they share.
+class CellStore {
+public:
+    /// The program must outlive the store.
+    CellStore(Device& device, const CellProgram& program, int cells);
+
+    /// Rounded up to whole tiles.
+    [[nodiscard]] int cells() const { return cells_; }
+    [[nodiscard]] const ScalarArray& words() const { return words_; }
+    [[nodiscard]] kernel::CellData shared() const {
+        return {uniforms_.data(), table_.data(table_.size() / 2)};
+    }
+
+    /// Where a word from 1 on of a cell lies in `words`.
+    [[nodiscard]] kernel::Offset offset_of(int cell, int word) const {
+        return tiled_offset(cell, word - 1, program_.words() - 1, tile_);
+    }
+
+    /// Lays out whole tiles of cells with these inputs.
+    [[nodiscard]] std::vector<double> pack(const std::vector<std::vector<double>>& inputs) const;
+    /// `first` starts a tile, and the inputs fill whole ones.
+    void write(int first, const std::vector<std::vector<double>>& inputs) {
+        words_.write(offset_of(first, 1), pack(inputs));
+    }
+    /// The words of whole tiles of cells, with 0 in place of the voltage.
+    [[nodiscard]] std::vector<std::vector<double>> read(int first, int count) const;
+
+    /// How many cells to move between host and device at a time: a multiple of every tile.
+    static constexpr int part_cells = 1 << 14;
+
+private:
+    const CellProgram& program_;
+    int tile_;
+    int cells_;
+    ScalarArray words_;
+    ScalarArray uniforms_;
+    ScalarArray table_;
+};
+
+}  // namespace tecido
