@@ -4,7 +4,7 @@
 
 namespace tecido {
 
-CompilerOptions Method::options_for(const Device& device, bool in_registers) const {
+CompilerOptions Method::options_for(const Device& device) const {
     CompilerOptions options = compiler;
     if (!device.can_compile()) {
         warn(
@@ -13,8 +13,8 @@ CompilerOptions Method::options_for(const Device& device, bool in_registers) con
             "slower. Install g++, or set TECIDO_CXX.");
         options.precision = Precision::full;
     }
-    // In tissue a GPU has time for exponentials while it waits for memory, and lookups add to the wait.
-    if (!voltage_tables.value_or(!device.is_gpu() || in_registers)) options.skipped.insert(Pass::tables);
+    // A GPU computes exponentials faster than it looks them up.
+    if (!voltage_tables.value_or(!device.is_gpu())) options.skipped.insert(Pass::tables);
     return options;
 }
 

@@ -77,7 +77,7 @@ void check_use(const Case& source, const Zones& zones, const std::vector<Materia
 }  // namespace
 
 PreparedCase::PreparedCase(Case source, const Device& device) : case_(std::move(source)) {
-    case_.method.compiler = case_.method.options_for(device, false);
+    case_.method.compiler = case_.method.options_for(device);
     CellResolver resolver(case_.output.recorded);
     std::vector<Field> conditions;
     for (const Layer& region : case_.regions) {

@@ -65,7 +65,7 @@ PreparedCells::PreparedCells(CellCase source, const Device& device) : settings(s
                   .varying_parameters = std::vector<int>(spec.parameters.size()),
                   .initial_states_vary = spec.initial.size() > spec.initial.count(CellInputs::voltage)};
     std::iota(kind.varying_parameters.begin(), kind.varying_parameters.end(), 0);
-    const CompilerOptions options = settings.method.options_for(device, true);
+    const CompilerOptions options = settings.method.options_for(device);
     const CellAnalysis analysis = analyse_cell(kind, options);
     plan.emplace(kind, analysis, settings.step_ms, options);
 

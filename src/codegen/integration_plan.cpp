@@ -16,8 +16,15 @@ constexpr double stable_below = 0.9;    ///< forward Euler does not overshoot be
 constexpr double stiff_above = 0.5;     ///< leaves room for states that the survey did not visit
 constexpr double coupled_above = 0.05;  ///< a stiff state's partners lag noticeably above this
 
-/// A state that relaxes faster than this forgets its rounding errors within a few beats.
-constexpr double weakest_pull_per_ms = 1e-3;
+/// A state that moves by less than this share of its size in a beat is a pool, such as K_i, whose
+/// rounding errors add up from beat to beat.
+constexpr double pool_range_below = 0.15;
+
+/// Whether the voltage is stiff throughout and not just in the upstroke, as when it is tied to that of
+/// the T-tubules. It is then solved together with its partners.
+bool has_stiff_voltage(const Survey& survey) {
+    return survey.mean([](const CellSample& sample) { return sample.relaxation[CellInputs::voltage]; }) > 10;
+}
 
 bool contains(const std::vector<int>& states, int state) {
     return std::ranges::find(states, state) != states.end();
@@ -43,13 +50,16 @@ std::optional<double> conserved_total(const std::vector<int>& chain, const Surve
 std::vector<StateUpdate> plan_automatic(const Structure& structure, const Survey& survey, double step_ms,
                                         bool hold_totals) {
     std::vector<StateUpdate> updates;
-    std::set<int> planned = {CellInputs::voltage};
+    const bool stiff_voltage = has_stiff_voltage(survey);
+    std::set<int> planned;
+    if (!stiff_voltage) planned.insert(CellInputs::voltage);
     const auto add = [&](const StateUpdate& update) {
         updates.push_back(update);
         planned.insert(update.states.begin(), update.states.end());
     };
     for (const int gate : structure.gates) {
-        if (structure.driven_by_voltage({gate})) add({Method::gate, {gate}, true});
+        const bool is_partner = stiff_voltage && survey.stiffness(gate) * step_ms > stiff_above;
+        if (structure.driven_by_voltage({gate}) && !is_partner) add({Method::gate, {gate}, true});
     }
     for (const std::vector<int>& chain : structure.chains) {
         add({Method::implicit, chain, structure.driven_by_voltage(chain),
@@ -75,6 +85,8 @@ std::vector<StateUpdate> plan_automatic(const Structure& structure, const Survey
 }  // namespace
 
 double stable_step_ms(const Structure& structure, const Survey& survey, Scheme scheme) {
+    // An implicit step is stable, but must still follow the growth of the upstroke.
+    if (scheme == Scheme::automatic && has_stiff_voltage(survey)) return survey.upstroke_ms() / 20;
     double stiffness = survey.stiffness(CellInputs::voltage);
     for (int state = 0; scheme != Scheme::automatic && state < std::ssize(structure.needs); ++state) {
         if (scheme == Scheme::euler || !contains(structure.gates, state)) {
@@ -103,21 +115,16 @@ SlowStates find_slow_states(const std::vector<StateUpdate>& updates, const Surve
     SlowStates slow;
     for (const StateUpdate& update : updates) {
         for (const int state : update.states) {
-            const double size =
-                survey.mean([&](const CellSample& sample) { return std::abs(sample.inputs[state]); });
-            const double speed =
-                survey.mean([&](const CellSample& sample) { return std::abs(sample.rates[state]); });
-            const double pull =
-                survey.mean([&](const CellSample& sample) { return std::abs(sample.relaxation[state]); });
-            // A state that relaxes slowly stalls short of its target, by the last digit over its pull in a
-            // step.
+            if (state == CellInputs::voltage || survey.range(state) == 0) continue;
+            // A state that relaxes slowly stalls short of its target, by the last digit over its pull in a step.
             const bool stalls = std::ranges::any_of(survey.samples, [&](const CellSample& sample) {
                 return std::abs(sample.relaxation[state]) * step_ms < 1e4 * last_digit;
             });
-            const bool drifts =
-                speed * step_ms < 4 * last_digit * size && pull < weakest_pull_per_ms && !update.leads;
-            if (state == CellInputs::voltage || (!stalls && !drifts)) continue;
-            (drifts ? slow.compensated : slow.dithered).push_back(state);
+            if (!update.leads && !update.total && survey.range(state) < pool_range_below * survey.largest(state)) {
+                slow.compensated.push_back(state);
+            } else if (stalls || !update.leads) {
+                slow.dithered.push_back(state);
+            }
         }
     }
     return slow;

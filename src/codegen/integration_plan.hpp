@@ -41,7 +41,7 @@ std::vector<StateUpdate> plan_updates(const Structure& structure, const Survey& 
 
 /// The states whose increments are so small that plain single precision would lose part of them.
 struct SlowStates {
-    /// Increments of about one last digit or less, with nothing to pull the state back: two floats.
+    /// Pools, whose increments are near their last digit and whose errors last: kept in two floats.
     std::vector<int> compensated;
     /// Milder cases, for which rounding without bias is enough.
     std::vector<int> dithered;

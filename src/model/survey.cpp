@@ -34,10 +34,10 @@ double Survey::lowest_mV() const {
     return samples.empty() ? 0 : voltage_of(*std::ranges::min_element(samples, {}, voltage_of));
 }
 
-double Survey::amplitude_mV() const {
+double Survey::range(int state) const {
     if (samples.empty()) return 0;
-    const auto [lowest, highest] = std::ranges::minmax_element(samples, {}, voltage_of);
-    return voltage_of(*highest) - voltage_of(*lowest);
+    const auto [lowest, highest] = std::ranges::minmax_element(samples, {}, [&](const CellSample& sample) { return sample.inputs[state]; });
+    return highest->inputs[state] - lowest->inputs[state];
 }
 
 double Survey::upstroke_ms() const {

@@ -16,12 +16,14 @@ struct Survey {
     /// The highest rate, per ms, at which a state returns after a disturbance.
     [[nodiscard]] double stiffness(int state) const;
 
+    /// From its lowest to its highest value.
+    [[nodiscard]] double range(int state) const;
+
     /// The greatest size of a state.
     [[nodiscard]] double largest(int state) const;
 
     [[nodiscard]] double lowest_mV() const;
-    /// From the lowest to the highest voltage.
-    [[nodiscard]] double amplitude_mV() const;
+    [[nodiscard]] double amplitude_mV() const { return range(CellInputs::voltage); }
 
     /// The time that the voltage would take to cover its amplitude at its greatest speed.
     [[nodiscard]] double upstroke_ms() const;

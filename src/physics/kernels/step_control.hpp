@@ -10,7 +10,7 @@ template <class Cell>
 class StepControl {
 public:
     /// Of a state's size. The error over a beat goes as its square root.
-    static constexpr double tolerance = 2e-5;
+    static constexpr double tolerance = 3e-6;
     /// Gates see V once a step, so it must move little even where it moves evenly.
     static constexpr double largest_voltage_change = 5e-3;
     static constexpr double first_step_ms = 2e-3;
