@@ -48,6 +48,8 @@ target_link_libraries(tecido_core
     PUBLIC fmt::fmt OpenMP::OpenMP_CXX Threads::Threads
     PRIVATE Eigen3::Eigen nlohmann_json::nlohmann_json pugixml::pugixml tomlplusplus::tomlplusplus PkgConfig::stb
             ZLIB::ZLIB ${CMAKE_DL_LIBS})
+# The matrices are small, and threads that wait on a busy machine cost more than they save.
+set_source_files_properties(src/model/stiff_solver.cpp PROPERTIES COMPILE_DEFINITIONS EIGEN_DONT_PARALLELIZE)
 set_source_files_properties(src/base/version.cpp PROPERTIES COMPILE_DEFINITIONS TECIDO_VERSION="${PROJECT_VERSION}")
 
 add_executable(tecido src/app/main.cpp)

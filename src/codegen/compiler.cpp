@@ -183,11 +183,15 @@ CellProgram compile_adaptive_cell(const CellKind& kind, const CellAnalysis& anal
     CellProgram program =
         plan_program(kind, analysis, longest_ms, std::min(longest_ms, short_step_ms), options);
     optimise(program, kind, options);
-    // The voltage comes first. Leading states are exact for a given voltage, and need no watching.
+    // The voltage comes first. Leading states are exact for a given voltage, and need no watching. Nor
+    // do those that follow others at once: they keep no errors, but their rounding noise looks like some.
+    constexpr double follows_at_once_per_ms = 20;
     program.watched.emplace_back(CellInputs::voltage, watch_weight(analysis.survey, CellInputs::voltage));
     for (const StateUpdate& update : program.updates) {
         for (const int state : update.states) {
-            if (!update.leads && state != CellInputs::voltage)
+            const double pull =
+                analysis.survey.mean([&](const CellSample& sample) { return sample.relaxation[state]; });
+            if (!update.leads && state != CellInputs::voltage && pull < follows_at_once_per_ms)
                 program.watched.emplace_back(state, watch_weight(analysis.survey, state));
         }
     }

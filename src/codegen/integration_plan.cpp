@@ -115,12 +115,14 @@ SlowStates find_slow_states(const std::vector<StateUpdate>& updates, const Surve
     SlowStates slow;
     for (const StateUpdate& update : updates) {
         for (const int state : update.states) {
-            if (state == CellInputs::voltage || survey.range(state) == 0) continue;
-            // A state that relaxes slowly stalls short of its target, by the last digit over its pull in a step.
+            if (survey.range(state) == 0) continue;
+            // A state that relaxes slowly stalls short of its target, by the last digit over its pull in a
+            // step.
             const bool stalls = std::ranges::any_of(survey.samples, [&](const CellSample& sample) {
                 return std::abs(sample.relaxation[state]) * step_ms < 1e4 * last_digit;
             });
-            if (!update.leads && !update.total && survey.range(state) < pool_range_below * survey.largest(state)) {
+            const bool moves_little = survey.range(state) < pool_range_below * survey.largest(state);
+            if (moves_little && state != CellInputs::voltage && !update.leads && !update.total) {
                 slow.compensated.push_back(state);
             } else if (stalls || !update.leads) {
                 slow.dithered.push_back(state);

@@ -36,7 +36,8 @@ double Survey::lowest_mV() const {
 
 double Survey::range(int state) const {
     if (samples.empty()) return 0;
-    const auto [lowest, highest] = std::ranges::minmax_element(samples, {}, [&](const CellSample& sample) { return sample.inputs[state]; });
+    const auto [lowest, highest] = std::ranges::minmax_element(
+        samples, {}, [&](const CellSample& sample) { return sample.inputs[state]; });
     return highest->inputs[state] - lowest->inputs[state];
 }
 

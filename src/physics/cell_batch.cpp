@@ -10,7 +10,7 @@ namespace tecido {
 namespace {
 
 constexpr double longest_adaptive_step_ms = 0.1;
-constexpr double shortest_adaptive_step_ms = 2e-5;
+constexpr double shortest_adaptive_step_ms = 2e-4;
 /// Keeps times within a launch accurate as floats, and the rows of a trace few.
 constexpr double longest_launch_ms = 1000;
 
