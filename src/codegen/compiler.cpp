@@ -7,6 +7,7 @@
 #include "codegen/divisions.hpp"
 #include "codegen/increments.hpp"
 #include "codegen/singularities.hpp"
+#include "codegen/watched_states.hpp"
 #include "expr/simplify.hpp"
 
 namespace tecido {
@@ -97,12 +98,6 @@ void optimise(CellProgram& program, const CellKind& kind, const CompilerOptions&
     program.increments = tidy(program.increments, options);
 }
 
-/// A power of two, so that a small change to a model's parameters leaves the kernel as it is.
-double watch_weight(const Survey& survey, int state) {
-    const double size = survey.largest(state);
-    return std::exp2(-std::round(std::log2(size > 1e-30 ? size : 1)));
-}
-
 }  // namespace
 
 std::vector<double> CellProgram::words_from(std::span<const double> values) const {
@@ -182,19 +177,8 @@ CellProgram compile_adaptive_cell(const CellKind& kind, const CellAnalysis& anal
     constexpr double short_step_ms = 0.01;
     CellProgram program =
         plan_program(kind, analysis, longest_ms, std::min(longest_ms, short_step_ms), options);
+    program.watched = watch_states(program, analysis.survey);
     optimise(program, kind, options);
-    // The voltage comes first. Leading states are exact for a given voltage, and need no watching. Nor
-    // do those that follow others at once: they keep no errors, but their rounding noise looks like some.
-    constexpr double follows_at_once_per_ms = 20;
-    program.watched.emplace_back(CellInputs::voltage, watch_weight(analysis.survey, CellInputs::voltage));
-    for (const StateUpdate& update : program.updates) {
-        for (const int state : update.states) {
-            const double pull =
-                analysis.survey.mean([&](const CellSample& sample) { return sample.relaxation[state]; });
-            if (!update.leads && state != CellInputs::voltage && pull < follows_at_once_per_ms)
-                program.watched.emplace_back(state, watch_weight(analysis.survey, state));
-        }
-    }
     return program;
 }
 

@@ -54,7 +54,7 @@ void Interpreter::run(int count) {
     }
 }
 
-std::vector<double> evaluate_nodes(const Graph& graph, std::span<const double> inputs) {
+std::vector<double> evaluate_nodes(const Graph& graph, std::span<const double> inputs, bool as_floats) {
     std::vector<double> values(graph.size());
     for (NodeId id = 0; id < graph.size(); ++id) {
         const Node& node = graph[id];
@@ -65,6 +65,7 @@ std::vector<double> evaluate_nodes(const Graph& graph, std::span<const double> i
         } else {
             values[id] = apply(node.op, values[node.args[0]], values[node.args[1]], values[node.args[2]]);
         }
+        if (as_floats) values[id] = static_cast<float>(values[id]);
     }
     return values;
 }

@@ -41,8 +41,9 @@ private:
     std::vector<double> rows_;
 };
 
-/// The value of every node for one set of inputs.
-std::vector<double> evaluate_nodes(const Graph& graph, std::span<const double> inputs);
+/// The value of every node for one set of inputs; `as_floats` rounds each to single precision.
+std::vector<double> evaluate_nodes(const Graph& graph, std::span<const double> inputs,
+                                   bool as_floats = false);
 
 /// The outputs for one set of inputs.
 std::vector<double> evaluate(const Function& function, std::span<const double> inputs = {});

@@ -10,6 +10,9 @@ struct CellData {
     const void* table_row_zero;  ///< the row of 0 mV
 };
 
+/// The local error of an adaptive step, as a share of a state's size. That of a beat goes as its root.
+constexpr double step_tolerance = 3e-6;
+
 /// Where a run first went wrong, as one number whose least value is the earliest failure:
 /// the step since the last check, the slot, and the state.
 using FailureCode = unsigned long long;

@@ -9,8 +9,6 @@ namespace tecido::kernel {
 template <class Cell>
 class StepControl {
 public:
-    /// Of a state's size. The error over a beat goes as its square root.
-    static constexpr double tolerance = 3e-6;
     /// Gates see V once a step, so it must move little even where it moves evenly.
     static constexpr double largest_voltage_change = 5e-3;
     static constexpr double first_step_ms = 2e-3;
@@ -41,7 +39,7 @@ public:
             rates_[index] = rate;
             values_[index] = values[index];
         }
-        const Real excess = max(sqrt(max(jumps[0], jumps[1]) * step_ms_ * splat(0.5 / tolerance)),
+        const Real excess = max(sqrt(max(jumps[0], jumps[1]) * step_ms_ * splat(0.5 / step_tolerance)),
                                 voltage_change * splat(1 / largest_voltage_change));
         step_ms_ = limited(step_ms_ / min(max(excess, splat(0.8)), splat(5)));
     }
