@@ -23,12 +23,15 @@ std::vector<std::string> names_of(const std::vector<Named>& list);
 
 /// What a case says about a model's variable.
 struct VariableSetting {
-    enum class Kind { value, scale, initial };
+    enum class Kind { value, scale, initial, block, dose };
 
     Kind kind = Kind::value;
     std::string variable;
     DimensionedField value;
-    std::string drug;  ///< for a scale that is a drug's block
+
+    /// A block has a variable, and an IC50 as its value. A dose has a concentration, and no variable.
+    std::string drug;
+    double hill = 1;
 };
 
 /// The tables that hold such settings.

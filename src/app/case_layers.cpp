@@ -25,27 +25,19 @@ void read_variables(const Setting& table, const std::string& prefix, VariableSet
     }
 }
 
-/// A drug leaves the share 1 / (1 + (concentration / IC50)^hill) of each variable that it blocks.
 void read_blocks(Setting& table, const std::string& variable, const std::string& drug,
-                 const Field& concentration_mM, std::vector<VariableSetting>& into) {
+                 std::vector<VariableSetting>& into) {
     const auto is_table = [](const auto& member) { return member.second.kind == Setting::Kind::table; };
     if (variable.empty() || (!table.members.empty() && std::ranges::all_of(table.members, is_table))) {
         for (auto& [name, member] : Section(table, "").members()) {
-            read_blocks(member, variable.empty() ? name : fmt::format("{}.{}", variable, name), drug,
-                        concentration_mM, into);
+            read_blocks(member, variable.empty() ? name : fmt::format("{}.{}", variable, name), drug, into);
         }
         return;
     }
     Section block(table, "ic50 hill");
     const double ic50_mM = as_positive(block.required("ic50", R"("5 nM")"), "mM");
     const double hill = as_positive(block.get("hill", Setting::of(1)), "1");
-    // The root makes a negative concentration no number, which is refused with its position.
-    const Field share = concentration_mM.transformed(
-        [&](Expr dose) {
-            return 1.0 / (make(Op::pow, make(Op::sqrt, dose * (1 / ic50_mM)), dose.number(2 * hill)) + 1);
-        },
-        table.place);
-    into.push_back({VariableSetting::Kind::scale, variable, {share}, drug});
+    into.push_back({VariableSetting::Kind::block, variable, {{ic50_mM, table.place}}, drug, hill});
 }
 
 ModelSettings read_model(const Section& section, FieldReader& fields, const fs::path& folder) {
@@ -66,13 +58,9 @@ ModelSettings read_model(const Section& section, FieldReader& fields, const fs::
     if (Setting* drugs = section.find("drug")) {
         for (auto& [name, table] : Section(*drugs, "").members()) {
             const Section drug(table, "concentration block");
-            const Field concentration_mM =
-                in_unit(as_field(drug.required("concentration", R"("10 nM")"), fields), parse_unit("mM"));
-            if (concentration_mM.is_uniform() && concentration_mM.at(Point{}) < 0) {
-                throw InputError(concentration_mM.place(), "it is negative. Give 0 or more.");
-            }
-            read_blocks(drug.required("block", R"({ gKr = { ic50 = "5 nM", hill = 1 } })"), "", name,
-                        concentration_mM, model.variables);
+            if (const Setting* dose = drug.find("concentration"))
+                model.variables.push_back({VariableSetting::Kind::dose, "", as_field(*dose, fields), name});
+            if (Setting* blocks = drug.find("block")) read_blocks(*blocks, "", name, model.variables);
         }
     }
     return model;

@@ -130,6 +130,12 @@ CellCase read_cell_case(CaseFile file) {
     if (restitution != nullptr) pacing.get("beats", Setting::of(50));
     result.pacing.current_A_per_F = read_current(pacing);
     read_timing(pacing, time, result);
+    if (restitution != nullptr &&
+        in_steps(result.end_ms - result.pacing.start_ms, result.pacing.period_ms) != result.pacing.beats) {
+        throw InputError(
+            time.find("end")->place,
+            "a restitution protocol starts after whole beats. Remove the end, and set pacing.beats.");
+    }
     result.step_ms = read_step(time, result.end_ms);
     result.method = read_method(root);
 

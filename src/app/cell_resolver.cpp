@@ -26,6 +26,22 @@ void check_adjustable(const Model& model, int variable, const VariableSetting& s
     }
 }
 
+/// 1 / (1 + (concentration / IC50)^hill)
+Field unblocked_share(const VariableSetting& block, const VariableSetting* dose) {
+    if (dose == nullptr) {
+        throw InputError(block.value.field.place(),
+                         "the drug has no concentration here. Add one, as in concentration = \"10 nM\".");
+    }
+    const Field dose_mM = in_unit(dose->value, parse_unit("mM"));
+    if (dose_mM.is_uniform() && dose_mM.at(Point{}) < 0)
+        throw InputError(dose_mM.place(), "it is negative. Give 0 or more.");
+    const double per_mM = 1 / block.value.field.at(Point{});
+    // The root makes a negative concentration in a field no number, which is refused with its position.
+    return dose_mM.transformed([&](Expr value) {
+        return 1.0 / (make(Op::pow, make(Op::sqrt, value * per_mM), value.number(2 * block.hill)) + 1);
+    });
+}
+
 }  // namespace
 
 const Model& CellResolver::model(const Named& source) {
@@ -53,24 +69,39 @@ CellResolver::Choices CellResolver::choose_settings(const LayerStack& stack, con
     for (const Layer* layer : stack.layers()) {
         for (const VariableSetting& setting : layer->model.variables) {
             const Place& place = setting.value.field.place();
-            const std::optional<int> variable = try_to_find(model, setting.variable, place);
+            const bool is_dose = setting.kind == Kind::dose;
+            const std::optional<int> variable = is_dose ? -1 : try_to_find(model, setting.variable, place);
             if (!variable) continue;
-            check_adjustable(model, *variable, setting);
+            if (!is_dose) check_adjustable(model, *variable, setting);
             const auto [other, is_new] =
                 offers[{setting.kind, *variable, setting.drug}].emplace(layer, &setting);
-            if (!is_new) {
-                throw InputError(place, "{} is also set as \"{}\". Remove one.",
-                                 model.variables[*variable].name, other->second->variable);
-            }
+            if (!is_new)
+                throw InputError(place, "this is also set at {}. Remove one.",
+                                 other->second->value.field.place().text());
         }
     }
     Choices choices;
     for (const auto& offer : offers) {
-        const Layer* layer = stack.winner(model.variables[std::get<1>(offer.first)].name,
-                                          [&](const Layer& each) { return offer.second.contains(&each); });
-        choices[offer.first] = offer.second.at(layer);
+        const auto& [kind, variable, drug] = offer.first;
+        const Layer* layer =
+            stack.winner(kind == Kind::dose ? "the concentration of " + drug : model.variables[variable].name,
+                         [&](const Layer& each) { return offer.second.contains(&each); });
+        const VariableSetting* chosen = choices[offer.first] = offer.second.at(layer);
+        if (kind != Kind::dose) continue;
+        note_dose(*chosen, std::ranges::any_of(offers, [&](const auto& other) {
+            return std::get<0>(other.first) == Kind::block && std::get<2>(other.first) == chosen->drug;
+        }));
     }
     return choices;
+}
+
+void CellResolver::note_dose(const VariableSetting& dose, bool is_used) {
+    const Place& place = dose.value.field.place();
+    if (is_used) found_.insert(place.text());
+    not_found_.try_emplace(
+        place.text(),
+        std::make_exception_ptr(InputError(
+            place, "the drug blocks nothing. Add a block, as in block.gKr = {{ ic50 = \"5 nM\" }}.")));
 }
 
 int CellResolver::resolve(const LayerStack& stack) {
@@ -96,11 +127,17 @@ CellSpec CellResolver::make_spec(const Identity& identity) {
     CellSpec spec;
     for (const auto& [key, setting] : choices) {
         const auto& [kind, variable, drug] = key;
-        if (kind == Kind::initial) continue;
+        if (kind == Kind::initial || kind == Kind::dose) continue;
         options.adjustments.push_back(
-            {variable, kind == Kind::scale ? Adjustment::Kind::scale : Adjustment::Kind::set});
-        spec.parameters.push_back(
-            in_unit(setting->value, kind == Kind::scale ? Unit{} : model->variables[variable].unit));
+            {variable, kind == Kind::value ? Adjustment::Kind::set : Adjustment::Kind::scale});
+        if (kind == Kind::block) {
+            const auto dose = choices.find({Kind::dose, -1, drug});
+            spec.parameters.push_back(
+                unblocked_share(*setting, dose == choices.end() ? nullptr : dose->second));
+        } else {
+            spec.parameters.push_back(
+                in_unit(setting->value, kind == Kind::scale ? Unit{} : model->variables[variable].unit));
+        }
     }
     for (const Named& named : recorded_)
         options.recorded.push_back(try_to_find(*model, named.name, named.place));

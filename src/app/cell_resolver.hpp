@@ -26,12 +26,14 @@ public:
     std::vector<CellSpec> finish();
 
 private:
-    /// By kind, variable and drug.
+    /// By kind, variable (-1 for a dose) and drug.
     using Choices = std::map<std::tuple<VariableSetting::Kind, int, std::string>, const VariableSetting*>;
     using Identity = std::tuple<const Model*, std::optional<int>, std::optional<int>, Choices>;
 
     /// Empty if the model lacks the variable, which is an error unless another model has it.
     std::optional<int> try_to_find(const Model& model, const std::string& name, const Place& place);
+    /// Notes whether a drug's dose meets a block, since one that never does is refused.
+    void note_dose(const VariableSetting& dose, bool is_used);
     Choices choose_settings(const LayerStack& stack, const Model& model);
     CellSpec make_spec(const Identity& identity);
 

@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "app/case_sections.hpp"
+#include "base/log.hpp"
 #include "base/random.hpp"
 #include "base/text.hpp"
 #include "io/table_reader.hpp"
@@ -34,6 +35,11 @@ Population::Column make_column(const std::string& heading, Place place) {
         break;
     }
     column.setting.variable = name;
+    if (const std::vector<std::string_view> parts = split(name, '.');
+        parts.size() == 3 && parts[0] == "drug" && parts[2] == "concentration") {
+        column.setting.kind = VariableSetting::Kind::dose;
+        column.setting.drug = parts[1];
+    }
     return column;
 }
 
@@ -130,6 +136,12 @@ Population read_population(Setting& table, const std::filesystem::path& folder) 
         for (const auto& kind : variable_tables) {
             if (const Setting* variables = section.find(kind.first))
                 read_samples(*variables, kind.first, seed, population);
+        }
+    }
+    for (const Population::Column& column : population.columns) {
+        if (column.setting.kind == VariableSetting::Kind::scale && std::ranges::min(column.values) < 0) {
+            warn(fmt::format("{}: some members have a negative scale, which reverses what it scales.",
+                             column.setting.value.field.place().text()));
         }
     }
     if (population.columns.empty()) {

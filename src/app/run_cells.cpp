@@ -119,6 +119,24 @@ void run_population(const PreparedCells& prepared, Device& device, CellBatch& ba
     if (options.folder) write_population(*options.folder, prepared, members);
 }
 
+void warn_of_odd_beats(const PreparedCells& prepared, const CellSummary& summary) {
+    const bool is_stimulated = prepared.pulse.current_A_per_F != 0 && prepared.pulse.duration_ms > 0;
+    if (is_stimulated && !summary.beat.upstroke_ms) {
+        warn(summary.beat_number == 1 ? "the cell did not fire. Try a stronger or a longer stimulus."
+                                      : "the cell did not fire in its last beat. Try a longer period, or a "
+                                        "stronger stimulus; beats.csv has every beat.");
+    } else if (summary.beat.upstroke_ms && !summary.beat.apd90_ms) {
+        warn("the cell had not repolarised by the end of the beat. Give a later end or a longer period.");
+    }
+    if (!is_stimulated && prepared.settings.pacing.beats > 1) {
+        warn(
+            "with no stimulus, the periods do not line up with a pacemaker's own beats. To measure one of "
+            "those, give a single beat and a start in diastole.");
+    }
+    if (summary.has_restitution && !summary.steepest_restitution)
+        warn("the restitution curve has fewer than two points. Give longer intervals.");
+}
+
 void run_single_cell(const PreparedCells& prepared, CellBatch& cell, const RunOptions& options,
                      CellSummary& summary) {
     const CellCase& settings = prepared.settings;
@@ -155,11 +173,7 @@ void run_single_cell(const PreparedCells& prepared, CellBatch& cell, const RunOp
             prepared.ode.state_names[failure->state], prepared.ode.source, failure->time_ms);
     }
     summary.beat = beats.at(reported_beat(settings));
-    if (!summary.beat.upstroke_ms && prepared.pulse.current_A_per_F != 0 && prepared.pulse.duration_ms > 0) {
-        warn("the cell did not fire. Try a stronger or a longer stimulus.");
-    } else if (summary.beat.upstroke_ms && !summary.beat.apd90_ms) {
-        warn("the cell had not repolarised by the end of the beat. Give a later end or a longer period.");
-    }
+    warn_of_odd_beats(prepared, summary);
 }
 
 }  // namespace

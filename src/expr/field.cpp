@@ -73,14 +73,14 @@ std::vector<double> Field::finite_at(std::span<const Point> points_mm) const {
     return values;
 }
 
-Field Field::transformed(const std::function<Expr(Expr)>& formula, const Place& place) const {
+Field Field::transformed(const std::function<Expr(Expr)>& formula) const {
     Function function = function_;
     function.outputs[0] = formula(function.graph.at(function.outputs[0])).id;
-    return {function, place};
+    return {function, place_};
 }
 
 Field Field::scaled(double factor, double offset) const {
-    return transformed([&](Expr value) { return value * factor + offset; }, place_);
+    return transformed([&](Expr value) { return value * factor + offset; });
 }
 
 void FieldReader::define(const std::string& name, std::string_view text, const Place& place) {

@@ -32,7 +32,7 @@ public:
     [[nodiscard]] std::vector<double> finite_at(std::span<const Point> points_mm) const;
 
     /// A formula applied to this field.
-    [[nodiscard]] Field transformed(const std::function<Expr(Expr)>& formula, const Place& place) const;
+    [[nodiscard]] Field transformed(const std::function<Expr(Expr)>& formula) const;
     /// `*this * factor + offset`
     [[nodiscard]] Field scaled(double factor, double offset = 0) const;
     [[nodiscard]] const Place& place() const { return place_; }

@@ -32,7 +32,7 @@ BatchPlan::BatchPlan(const CellKind& kind, const CellAnalysis& analysis, std::op
       shortest_step_ms(step_ms ? program.substep_ms
                                : std::min(shortest_adaptive_step_ms, program.substep_ms)),
       polarity(analysis.survey.stimulus_A_per_F < 0 ? -1 : 1),
-      least_rise_mV(0.4 * analysis.survey.amplitude_mV()) {}
+      amplitude_mV(analysis.survey.amplitude_mV()) {}
 
 CellBatch::CellBatch(Device& device, const BatchPlan& plan, Kernel kernel,
                      const std::vector<std::vector<double>>& inputs)
@@ -68,7 +68,9 @@ void CellBatch::trace(double from_ms, double every_ms, bool all_states, TraceSin
     next_row_ = static_cast<std::int64_t>(std::ceil(in_steps(from_ms, every_ms)));
 }
 
-void CellBatch::begin_beat() {
+void CellBatch::begin_beat(double pulse_mV) {
+    least_rise_mV_ =
+        std::clamp(1.02 * std::abs(pulse_mV), 0.4 * plan_.amplitude_mV, 0.65 * plan_.amplitude_mV);
     begins_beat_ = true;
     beat_start_ms_ = time_ms_;
 }
@@ -96,7 +98,7 @@ void CellBatch::launch(double end_ms, double stimulus_A_per_F) {
         .begins_beat = begins_beat_ ? 1 : 0,
         .beat_ms = time_ms_ - beat_start_ms_,
         .polarity = plan_.polarity,
-        .least_rise_mV = plan_.least_rise_mV,
+        .least_rise_mV = least_rise_mV_,
         .trace = trace_.data(),
         .trace_words = trace_words_,
         .trace_rows = static_cast<int>(rows),
@@ -149,7 +151,7 @@ std::vector<Biomarkers> CellBatch::biomarkers() const {
     for (const auto& mark : read_marks()) {
         Biomarkers& beat =
             all.emplace_back(plan_.polarity * mark[mark_rest], plan_.polarity * mark[mark_peak]);
-        if (mark[mark_peak] - mark[mark_rest] <= plan_.least_rise_mV) continue;
+        if (mark[mark_peak] - mark[mark_rest] <= least_rise_mV_) continue;
         beat.upstroke_ms = mark[mark_upstroke_ms];
         beat.upstroke_mV_per_ms = plan_.polarity * mark[mark_upstroke];
         if (mark[mark_half_ms] >= 0) beat.apd50_ms = mark[mark_half_ms] - mark[mark_upstroke_ms];

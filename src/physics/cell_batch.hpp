@@ -35,7 +35,7 @@ struct BatchPlan {
     std::vector<double> typical_inputs;
     double shortest_step_ms;
     double polarity;
-    double least_rise_mV;
+    double amplitude_mV;  ///< of the model's usual action potential
 };
 
 /// Cells that are coupled to nothing, on a device. One that fails stops, and the rest go on.
@@ -49,8 +49,9 @@ public:
     using TraceSink = std::function<void(double time_ms, std::span<const double> inputs)>;
     void trace(double from_ms, double every_ms, bool all_states, TraceSink sink);
 
-    /// Biomarkers are measured from now on.
-    void begin_beat();
+    /// Biomarkers are measured from now on. A rise that `pulse_mV`, the charge of the beat's pulse,
+    /// gives by itself is no action potential.
+    void begin_beat(double pulse_mV = 0);
     void advance_to(double end_ms, double stimulus_A_per_F);
     [[nodiscard]] double time_ms() const { return time_ms_; }
 
@@ -79,6 +80,7 @@ private:
     ScalarArray marks_;
     double time_ms_ = 0;
     double beat_start_ms_ = 0;
+    double least_rise_mV_ = 0;
     bool begins_beat_ = true;
     unsigned launches_ = 0;
     std::int64_t steps_before_restoring_ = 0;

@@ -24,7 +24,7 @@ constexpr int most_beats = 2000;
 struct Paced {
     Cells cells;
     double unsteady = 0;  ///< how many
-    double silent = 0;    ///< in the last beat
+    double silent = 0;    ///< without a whole action potential in the last beat
 };
 
 bool is_steady(const std::vector<double>& before, const std::vector<double>& after,
@@ -67,7 +67,7 @@ Paced pace(CellBatch& batch, const Ode& ode, const Survey& survey, const Prepaci
     }
     paced.unsteady = prepacing.beats ? 0 : static_cast<double>(std::ranges::count(steady, false));
     paced.silent = static_cast<double>(
-        std::ranges::count_if(batch.biomarkers(), [](const Biomarkers& beat) { return !beat.upstroke_ms; }));
+        std::ranges::count_if(batch.biomarkers(), [](const Biomarkers& beat) { return !beat.apd90_ms; }));
     return paced;
 }
 
@@ -98,7 +98,7 @@ Cells prepace(Device& device, const CellKind& kind, const CellAnalysis& analysis
     const std::string key = fmt::format(
         "prepacing 1\n{} {} {} {} {} {} {}\n{}\n{}\n{}", device.is_gpu(), prepacing.period_ms,
         prepacing.beats.value_or(-1), prepacing.tolerance, pulse.current_A_per_F, pulse.duration_ms,
-        plan.least_rise_mV, fmt::join(plan.program.uniforms, " "), to_bytes({cells}),
+        plan.amplitude_mV, fmt::join(plan.program.uniforms, " "), to_bytes({cells}),
         device.complete_source(batch_kernel_source(plan.program, device.shape(options.precision)),
                                options.precision));
     const Paced paced =
@@ -118,10 +118,10 @@ Cells prepace(Device& device, const CellKind& kind, const CellAnalysis& analysis
                         kind.ode.source, format_count(paced.unsteady), cells.size(), most_beats));
     }
     if (paced.silent > 0) {
-        warn(
-            fmt::format("{}: {} of {} prepaced cells did not fire at their last pulse. Check prepace.period "
-                        "and prepace.current.",
-                        kind.ode.source, format_count(paced.silent), cells.size()));
+        warn(fmt::format(
+            "{}: {} of {} prepaced cells did not fire and recover in their last beat. Check prepace.period "
+            "and prepace.current.",
+            kind.ode.source, format_count(paced.silent), cells.size()));
     }
     return paced.cells;
 }

@@ -59,6 +59,31 @@ TEST_P(Populations, ADrugScalesWhatItBlocksByTheHillEquation) {
     EXPECT_GT(blocked_ms, space.run_cell({}).beat.apd90_ms.value() + 20);
 }
 
+TEST_P(Populations, ARegionOrAMemberMayChangeADrugsConcentrationAlone) {
+    const Workspace space(device());
+    const std::string block = R"(model.drug.d.block.tau_close={ic50="5 nM"})";
+    space.run({block, "model.drug.d.concentration=5 nM",
+               R"(region.r={where="x > 5 [mm]", model.drug.d.concentration="20 nM"})",
+               R"(output.record=["tau_close"])"});
+    EXPECT_NEAR(space.traces().at("near.tau_close")[0], 75, 1e-4);
+    EXPECT_NEAR(space.traces().at("far.tau_close")[0], 30, 1e-4);
+
+    space.run_cell(
+        {"model.source=mitchell-schaeffer2003", block, R"(output.record=["tau_close"])",
+         "population.table=" + space.write("doses.csv", "drug.d.concentration [uM]\n0\n0.01\n").string()});
+    EXPECT_THAT(read_csv(space.out() / "population.csv").at("tau_close"),
+                ::testing::ElementsAre(150, ::testing::DoubleNear(50, 1e-4)));
+}
+
+TEST_P(Populations, ACellThatThePulseOnlyPushesUpHasNoActionPotential) {
+    const Workspace space(device());
+    EXPECT_EQ(space
+                  .run_cell({"population.table=" +
+                             space.write("off.csv", "scale.gNa,scale.gCaL\n0,0\n1,1\n").string()})
+                  .population->ok,
+              1);
+}
+
 TEST(Sampling, GivesEachDistribution) {
     const Population population = sampled(R"(size = 20000
         scale = {a = {uniform = [1, 3]}, b = {log_uniform = [0.5, 2]}, c.d = {log_normal = [2, 0.3]}}
@@ -107,6 +132,9 @@ TEST(CellCases, BadInputIsRefusedWithItsPlaceAndARemedy) {
         {{"model.scale.gKr=x / 1 [mm]"}, "no position"},
         {{"pacing.beats=3", "time.end=1 s"}, "before the last"},
         {{"pacing.period=1 ms"}, "no longer than the pulse"},
+        {{"restitution={}", "pacing.beats=3", "time.end=2400 ms"}, "whole beats"},
+        {{"model.drug.d.concentration=1 nM"}, "blocks nothing"},
+        {{"model.drug.d.block.gKr.ic50=1 nM"}, "no concentration"},
         {{"restitution.beats=5"}, "pacing.beats"},
     };
     for (const auto& mistake : mistakes)
