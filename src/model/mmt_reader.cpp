@@ -95,10 +95,11 @@ private:
         }
         parser.expect("=");
         const std::pair signature{name, parameters.size()};
-        const bool is_new =
-            is_function
-                ? functions_.try_emplace(signature, UserFunction{parameters, parser.expression()}).second
-                : initial_values_.try_emplace(name, parser.expression()).second;
+        // Parsed ahead: g++ 12 mishandles a throw from inside a braced temporary in a conditional.
+        const Syntax formula = parser.expression();
+        const bool is_new = is_function
+                                ? functions_.try_emplace(signature, UserFunction{parameters, formula}).second
+                                : initial_values_.try_emplace(name, formula).second;
         if (!is_new) throw InputError(place(line), "\"{}\" is given twice in the header. Remove one.", name);
     }
 
