@@ -21,13 +21,10 @@ Population::Column make_column(const std::string& heading, Place place) {
     Function x;
     x.outputs = {x.graph.input(0).id};
     Population::Column column{heading, {.value = {.field = {x, place}}}};
-    std::string_view name = heading;
-    if (const std::size_t opening = name.find_first_of("[(");
-        opening != std::string_view::npos && (name.ends_with(']') || name.ends_with(')'))) {
-        column.setting.value.unit = parse_unit(name.substr(opening + 1, name.size() - opening - 2), place);
-        column.setting.value.has_units = true;
-        name = trim(name.substr(0, opening));
-    }
+    const ColumnHeading parsed = parse_heading(heading, place);
+    column.setting.value.unit = parsed.unit.value_or(Unit{});
+    column.setting.value.has_units = parsed.unit.has_value();
+    std::string_view name = parsed.name;
     for (const auto& [word, kind] : variable_tables) {
         if (!name.starts_with(std::string(word) + ".")) continue;
         column.setting.kind = kind;

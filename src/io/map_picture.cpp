@@ -5,8 +5,8 @@
 #include <stdexcept>
 
 #include "io/axes.hpp"
-#include "io/isolines.hpp"
 #include "io/lettering.hpp"
+#include "io/map_field.hpp"
 #include "io/map_layout.hpp"
 
 namespace tecido {
@@ -27,14 +27,6 @@ constexpr int legend_height_px = 40;
 constexpr int legend_text_at_px = bar_width_px + 8;
 constexpr int longest_legend_text_px = 170;
 
-constexpr Colour missing_colour = rgb(0xb4b4b4);
-constexpr double isoline_width_px = 1.1;
-constexpr double isoline_opacity = 0.75;
-
-bool is_tissue(const MapPanel& panel, std::size_t voxel) {
-    return panel.inside.empty() || panel.inside[voxel] != 0;
-}
-
 bool has_y_axis(const MapPanel& panel) { return panel.rows > 1 || !panel.y_label.empty(); }
 
 AxisScale scale_of(const std::array<double, 2>& range) { return {range[0], range[1]}; }
@@ -42,104 +34,15 @@ AxisScale scale_of(const std::array<double, 2>& range) { return {range[0], range
 void check_sizes(const MapPicture& picture) {
     const auto consistent = [](const MapPanel& panel) {
         const std::size_t voxels = static_cast<std::size_t>(panel.columns) * panel.rows;
-        return panel.columns > 0 && panel.rows > 0 && panel.values.size() == voxels &&
-               (panel.inside.empty() || panel.inside.size() == voxels);
+        const auto fits = [voxels](const auto& optional) {
+            return optional.empty() || optional.size() == voxels;
+        };
+        return panel.columns > 0 && panel.rows > 0 && panel.values.size() == voxels && fits(panel.inside) &&
+               fits(panel.shade) && fits(panel.breaks);
     };
     if (picture.panels.empty() || picture.panels.size() > 3 ||
         !std::ranges::all_of(picture.panels, consistent)) {
         throw std::invalid_argument("a map needs one to three panels, each with columns * rows values");
-    }
-}
-
-struct VoxelRun {
-    std::int64_t first, end;
-};
-
-/// The voxels whose centres lie in a pixel or, where voxels are larger, the one under its centre.
-VoxelRun voxels_under(std::int64_t pixel, std::int64_t pixels, std::int64_t voxels) {
-    if (voxels <= pixels) {
-        const std::int64_t voxel = (2 * pixel + 1) * voxels / (2 * pixels);
-        return {voxel, voxel + 1};
-    }
-    return {(pixel * voxels + pixels / 2) / pixels, ((pixel + 1) * voxels + pixels / 2) / pixels};
-}
-
-/// Averages rather than picks, so that structures thinner than a pixel still show.
-Colour colour_of(const MapPanel& panel, const AxisScale& scale, VoxelRun columns, VoxelRun rows) {
-    double sum = 0, known = 0, tissue = 0, all = 0;
-    for (std::int64_t row = rows.first; row < rows.end; ++row) {
-        for (std::int64_t column = columns.first; column < columns.end; ++column) {
-            const std::size_t voxel = row * panel.columns + column;
-            ++all;
-            if (!is_tissue(panel, voxel)) continue;
-            ++tissue;
-            if (std::isnan(panel.values[voxel])) continue;
-            ++known;
-            sum += panel.values[voxel];
-        }
-    }
-    const Colour colour = known > 0
-                              ? mix(missing_colour, viridis(scale.fraction(sum / known)), known / tissue)
-                              : missing_colour;
-    return mix(paper_colour, colour, tissue / all);
-}
-
-/// Continues the slope of a line of `count` values, `stride` apart, for the half step to its two ends.
-void extrapolate_ends(float* line, std::size_t count, std::size_t stride) {
-    const std::size_t last = (count - 1) * stride;
-    line[0] = std::lerp(line[stride], line[2 * stride], -0.5F);
-    line[last] = std::lerp(line[last - stride], line[last - 2 * stride], -0.5F);
-}
-
-/// The values at voxel centres, at most one a pixel, and on the frame so that isolines reach it.
-ValueLattice lattice_of(const MapPanel& panel, const PixelBox& frame) {
-    const auto pick = [](int voxels, int start_px, int length_px, std::vector<double>& positions_px) {
-        const int count = std::min(voxels, std::abs(length_px));
-        std::vector<std::size_t> picked = {0};
-        positions_px.push_back(start_px);
-        for (int i = 0; i < count; ++i) {
-            picked.push_back(static_cast<std::size_t>((i + 0.5) * voxels / count));
-            positions_px.push_back(start_px +
-                                   (static_cast<double>(picked.back()) + 0.5) / voxels * length_px);
-        }
-        picked.push_back(voxels - 1);
-        positions_px.push_back(start_px + length_px);
-        return picked;
-    };
-    ValueLattice lattice;
-    const std::vector<std::size_t> columns = pick(panel.columns, frame.left, frame.width, lattice.x_px);
-    for (const std::size_t row : pick(panel.rows, frame.bottom(), -frame.height, lattice.y_px)) {
-        for (const std::size_t column : columns) {
-            const std::size_t voxel = row * panel.columns + column;
-            lattice.values.push_back(is_tissue(panel, voxel) ? panel.values[voxel] : NAN);
-        }
-    }
-    const std::size_t width = lattice.x_px.size();
-    const std::size_t height = lattice.y_px.size();
-    for (std::size_t row = 0; row < height; ++row) extrapolate_ends(&lattice.values[row * width], width, 1);
-    for (std::size_t column = 0; column < width; ++column)
-        extrapolate_ends(&lattice.values[column], height, width);
-    return lattice;
-}
-
-/// Light on the dark part of the colour map and dark on the light part.
-Colour isoline_colour(double fraction) { return fraction < 0.7 ? paper_colour : ink_colour; }
-
-void draw_field(Canvas& canvas, const PixelBox& frame, const MapPanel& panel, const Axis& values,
-                bool contours) {
-    for (int y = 0; y < frame.height; ++y) {
-        const VoxelRun rows = voxels_under(y, frame.height, panel.rows);
-        for (int x = 0; x < frame.width; ++x) {
-            const VoxelRun columns = voxels_under(x, frame.width, panel.columns);
-            canvas.paint(frame.left + x, frame.bottom() - 1 - y,
-                         colour_of(panel, values.scale, columns, rows));
-        }
-    }
-    if (!contours) return;
-    const ValueLattice lattice = lattice_of(panel, frame);
-    for (const AxisTick& tick : values.ticks) {
-        canvas.stroke(trace_isoline(lattice, tick.value), isoline_width_px,
-                      isoline_colour(values.scale.fraction(tick.value)), isoline_opacity);
     }
 }
 

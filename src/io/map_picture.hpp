@@ -8,7 +8,8 @@
 
 namespace tecido {
 
-/// One slice of a field. A single row without a `y_label`, such as a cable, is drawn without a y axis.
+/// One slice or view of a field. A single row without a `y_label`, such as a cable, is drawn without a y
+/// axis.
 struct MapPanel {
     std::string title;
     std::string x_label, y_label;
@@ -17,6 +18,8 @@ struct MapPanel {
     /// Row by row from `y_range[0]`, which is drawn at the bottom. NaN in the tissue means "never happened".
     std::vector<float> values;
     std::vector<std::uint8_t> inside;  ///< 1 for tissue; empty if all is tissue
+    std::vector<float> shade = {};     ///< from 0 for black to 1 for the bar's own colour; empty if all are 1
+    std::vector<std::uint8_t> breaks = {};  ///< 1 where no isoline may pass; empty if there is no such place
 };
 
 struct MapPicture {

@@ -5,34 +5,41 @@
 
 #include "base/files.hpp"
 #include "base/text.hpp"
+#include "io/field_splitter.hpp"
 
 namespace tecido {
 
 namespace {
 
-std::vector<std::string> split_fields(std::string_view line, char separator) {
-    std::vector<std::string> fields(1);
-    bool quoted = false;
-    for (std::size_t at = 0; at < line.size(); ++at) {
-        if (line[at] == '"' && quoted && line.substr(at).starts_with("\"\"")) {
-            fields.back() += line[at++];
-        } else if (line[at] == '"') {
-            quoted = !quoted;
-        } else if (line[at] == separator && !quoted) {
-            fields.emplace_back();
-        } else {
-            fields.back() += line[at];
-        }
+/// Calls `visit` with the number and the text of each line that is neither blank nor a comment.
+template <class Visit>
+void for_each_line(std::string_view text, const Visit& visit) {
+    for (int number = 1; !text.empty(); ++number) {
+        const std::string_view line = text.substr(0, text.find('\n'));
+        text.remove_prefix(std::min(line.size() + 1, text.size()));
+        if (!trim(line).starts_with('#') && line.find_first_not_of(",; \t\r") != std::string_view::npos)
+            visit(number, line);
     }
-    for (std::string& field : fields) field = std::string(trim(field));
-    while (!fields.empty() && fields.back().empty()) fields.pop_back();
-    return fields;
 }
 
-std::optional<double> with_either_mark(std::string field) {
-    std::ranges::replace(field, ',', '.');
-    return parse_number(field);
+/// Goes by the last line, which is no title.
+char find_separator(std::string_view text) {
+    std::string_view last;
+    for_each_line(text, [&](int, std::string_view line) { last = line; });
+    for (const char candidate : {'\t', ';'}) {
+        if (FieldSplitter(candidate).split(last, 0).size() > 1) return candidate;
+    }
+    return ',';
 }
+
+std::optional<double> with_either_mark(std::string_view field) {
+    if (field.find(',') == std::string_view::npos) return parse_number(field);
+    std::string with_point(field);
+    std::ranges::replace(with_point, ',', '.');
+    return parse_number(with_point);
+}
+
+bool is_number(std::string_view field) { return with_either_mark(field).has_value(); }
 
 /// Whether a mark may be grouping thousands, as in 1,234.
 bool may_group_thousands(std::string_view field, char mark) {
@@ -41,75 +48,127 @@ bool may_group_thousands(std::string_view field, char mark) {
            std::abs(parse_number(field.substr(0, at)).value_or(0)) >= 1;
 }
 
+/// Where the bracket before a heading's unit stands, if it has one.
+std::size_t find_unit_bracket(std::string_view heading) {
+    return heading.ends_with(']') || heading.ends_with(')') ? heading.find_first_of("[(")
+                                                            : std::string_view::npos;
+}
+
+std::string lower_case_name(std::string_view heading) {
+    return lower_case(trim(heading.substr(0, find_unit_bracket(heading))));
+}
+
 }  // namespace
 
-TextTable::TextTable(const std::filesystem::path& path, const Place& named_at) : file_(path.string()) {
+ColumnHeading parse_heading(std::string_view heading, const Place& place) {
+    const std::size_t opening = find_unit_bracket(heading);
+    if (opening == std::string_view::npos) return {std::string(heading)};
+    return {std::string(trim(heading.substr(0, opening))),
+            parse_unit(heading.substr(opening + 1, heading.size() - opening - 2), place)};
+}
+
+TextTable::TextTable(const std::filesystem::path& path, const Place& named_at,
+                     const std::vector<std::string>& known_columns)
+    : file_(path.string()) {
     std::string text = read_text_file(path, named_at);
     if (text.find('\n') == std::string::npos) std::ranges::replace(text, '\r', '\n');
-    std::vector<std::string_view> lines = split(text, '\n');
-    for (std::string_view& line : lines) {
-        if (trim(line).starts_with('#') || line.find_first_not_of(",; \t\r") == std::string_view::npos)
-            line = {};
-    }
-    const auto last = std::ranges::find_if_not(lines.rbegin(), lines.rend(), &std::string_view::empty);
-    for (const char candidate : {';', '\t'}) {
-        if (last != lines.rend() && split_fields(*last, candidate).size() > 1) separator_ = candidate;
-    }
-    // The header is the last line ahead of the first that has a number.
-    for (int number = 1; number <= std::ssize(lines); ++number) {
-        Row row{number, split_fields(lines[number - 1], separator_)};
-        if (row.fields.empty()) continue;
-        if (rows_.empty() && std::ranges::none_of(row.fields, [](const std::string& field) {
-                return with_either_mark(field).has_value();
-            })) {
-            header_ = std::move(row);
-            continue;
+    separator_ = find_separator(text);
+    fields_.reserve(text.size());
+
+    const auto is_known = [&](const std::string& heading) {
+        return std::ranges::count(known_columns, lower_case_name(heading)) > 0;
+    };
+    bool is_past_header = false;
+    FieldSplitter splitter(separator_);
+    for_each_line(text, [&](int number, std::string_view line) {
+        const auto fields = splitter.split(line, is_past_header ? header_.size() : 0);
+        if (fields.empty()) return;
+        if (is_past_header || std::ranges::any_of(fields, is_number)) {
+            add_row(number, is_past_header ? fields : splitter.split(line, header_.size()));
+            is_past_header = true;
+            return;
         }
-        if (header_.fields.empty())
-            throw InputError({file_, number},
-                             "numbers come before any header. Name the columns on a line above.");
-        if (row.fields.size() != header_.fields.size()) {
-            throw InputError(
-                {file_, number},
-                "the row has {} values, and the header on line {} has {}. Give each column one value, and "
-                "with decimal commas separate them by semicolons.",
-                row.fields.size(), header_.line, header_.fields.size());
-        }
-        for (const std::string& field : row.fields)
-            has_decimal_commas_ |= !parse_number(field) && with_either_mark(field);
-        rows_.push_back(std::move(row));
-    }
-    if (rows_.empty())
+        header_.assign(fields.begin(), fields.end());
+        header_line_ = number;
+        is_past_header = std::ranges::any_of(header_, is_known);
+    });
+    if (is_past_header) return;
+    if (known_columns.empty())
         throw InputError({file_}, "the table has no rows of numbers. Give a header and a line for each row.");
+    throw InputError({file_}, "no line names any of the columns {}. Give a header and a line for each row.",
+                     join(known_columns));
+}
+
+void TextTable::add_row(int line, std::span<const std::string_view> fields) {
+    if (header_.empty())
+        throw InputError({file_, line}, "numbers come before any header. Name the columns on a line above.");
+    if (fields.size() != header_.size()) {
+        throw InputError(
+            {file_, line},
+            "the row has {} values, and the header on line {} has {}. Give each column one value, "
+            "and with decimal commas separate them by semicolons.",
+            fields.size(), header_line_, header_.size());
+    }
+    for (const std::string_view field : fields) {
+        has_decimal_commas_ =
+            has_decimal_commas_ || (field.find(',') != std::string::npos && is_number(field));
+        fields_ += field;
+        starts_.push_back(static_cast<std::uint32_t>(fields_.size()));
+    }
+    lines_.push_back(line);
+}
+
+std::optional<std::size_t> TextTable::find_column(std::string_view name) const {
+    std::optional<std::size_t> found;
+    for (std::size_t column = 0; column < header_.size(); ++column) {
+        if (lower_case_name(header_[column]) != name) continue;
+        if (found) throw InputError(header_place(), "two columns are named {}. Rename or remove one.", name);
+        found = column;
+    }
+    return found;
+}
+
+std::size_t TextTable::required_column(std::string_view name, std::string_view example) const {
+    if (const std::optional<std::size_t> column = find_column(name)) return *column;
+    throw InputError(header_place(), "there is no column {}. Give a header such as \"{}\".", name, example);
 }
 
 std::vector<std::string> TextTable::texts(std::size_t column) const {
     std::vector<std::string> values;
-    values.reserve(rows_.size());
-    for (const Row& row : rows_) values.push_back(row.fields[column]);
+    values.reserve(rows());
+    for (std::size_t row = 0; row < rows(); ++row) values.emplace_back(field(row, column));
     return values;
 }
 
 std::vector<double> TextTable::numbers(std::size_t column) const {
-    std::vector<double> values;
-    for (const Row& row : rows_) {
-        const std::string& field = row.fields[column];
-        const Place place{file_, row.line, header()[column]};
-        const std::optional<double> value = with_either_mark(field);
-        if (!value)
-            throw InputError(place, "\"{}\" is no number. Give a plain number, and any unit in the header.",
-                             field);
-        if ((separator_ != ';' && may_group_thousands(field, ',')) ||
-            (has_decimal_commas_ && may_group_thousands(field, '.'))) {
-            throw InputError(place,
-                             "\"{}\" may have a decimal mark or a thousands mark. Write decimals with points "
-                             "throughout, and no "
-                             "thousands marks.",
-                             field);
+    std::vector<double> values(rows());
+    for (std::size_t row = 0; row < rows(); ++row) {
+        const std::string_view text = field(row, column);
+        const std::optional<double> value = with_either_mark(text);
+        if (!value) {
+            throw InputError(place_of(row, column),
+                             "\"{}\" is no number. Give a plain number, and any unit in the header.", text);
         }
-        values.push_back(*value);
+        if ((separator_ != ';' && may_group_thousands(text, ',')) ||
+            (has_decimal_commas_ && may_group_thousands(text, '.'))) {
+            throw InputError(place_of(row, column),
+                             "\"{}\" may have a decimal mark or a thousands mark. Write decimals with points "
+                             "throughout, and no thousands marks.",
+                             text);
+        }
+        values[row] = *value;
     }
     return values;
+}
+
+bool TextTable::is_numeric(std::size_t column) const {
+    std::size_t numeric = 0;
+    std::size_t other = 0;
+    for (std::size_t row = 0; row < rows() && 2 * numeric <= rows(); ++row) {
+        const std::string_view text = field(row, column);
+        if (!text.empty()) ++(is_number(text) || lower_case(text) == "nan" ? numeric : other);
+    }
+    return numeric > 0 && numeric >= other;
 }
 
 }  // namespace tecido

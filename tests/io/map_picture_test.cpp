@@ -72,6 +72,24 @@ TEST(MapPicture, DrawsContoursAtRoundValues) {
     EXPECT_EQ(png.at(first.left + first.width * 55 / 100, y), lowest);
 }
 
+TEST(MapPicture, DarkensByTheShade) {
+    MapPanel view = panel(2, 1, {0, 1});
+    view.shade = {1, 0.5};
+    const DecodedPng png = draw({view});
+    const PixelBox first = png.block_of(lowest);
+    EXPECT_EQ(png.at(first.right(), first.top), mix(highest, rgb(0), 0.5));
+}
+
+TEST(MapPicture, DrawsNoContoursAcrossABreakNarrowerThanAPixel) {
+    MapPanel view = panel(5000, 1, std::vector<float>(5000));
+    std::fill(view.values.begin() + 2501, view.values.end(), 10);
+    const PixelBox first = draw({view}).block_of(lowest);
+    EXPECT_NE(draw({view}, true).at(first.right() - 1, first.top + 9), lowest);
+    view.breaks.resize(5000);
+    view.breaks[2500] = view.breaks[2501] = 1;
+    EXPECT_EQ(draw({view}, true).at(first.right() - 1, first.top + 9), lowest);
+}
+
 TEST(MapPicture, RejectsAPanelOfTheWrongSize) {
     EXPECT_THROW(draw({panel(2, 2, {1})}), std::invalid_argument);
 }

@@ -41,5 +41,9 @@ TEST(TextTable, RefusesWhatIsBrokenOrAmbiguousByItsLine) {
     }
 }
 
+TEST(TextTable, KeepsQuotedSeparatorsAndEmptyLastFields) {
+    EXPECT_THAT(table_of("a,b\n1,\n2,\"x, \"\"y\"\"\"\n").texts(1), ElementsAre("", "x, \"y\""));
+}
+
 }  // namespace
 }  // namespace tecido
