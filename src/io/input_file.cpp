@@ -16,11 +16,16 @@ namespace {
 
 bool is_blank(char letter) { return letter == ' ' || letter == '\t' || letter == '\r'; }
 
+bool ends_word(char letter) { return is_blank(letter) || letter == '\n'; }
+
+/// The length of the first word of `text` if it is a number, and otherwise 0. Finding the word's end
+/// beforehand would read every byte twice.
 template <class Number>
-bool parse_whole(std::string_view text, Number& value) {
-    if (text.starts_with('+')) text.remove_prefix(1);
-    const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
-    return error == std::errc() && end == text.data() + text.size();
+std::size_t parse_word(std::string_view text, Number& value) {
+    const bool has_plus = text.starts_with('+') && !text.starts_with("+-");
+    const auto [end, error] = std::from_chars(text.data() + has_plus, text.data() + text.size(), value);
+    const auto length = static_cast<std::size_t>(end - text.data());
+    return error == std::errc() && (length == text.size() || ends_word(*end)) ? length : 0;
 }
 
 }  // namespace
@@ -55,7 +60,7 @@ Place InputFile::place_at(std::size_t offset) const {
 }
 
 bool InputFile::skip_to_word() {
-    while (next_ < bytes_.size() && (is_blank(bytes_[next_]) || bytes_[next_] == '\n')) ++next_;
+    while (next_ < bytes_.size() && ends_word(bytes_[next_])) ++next_;
     return next_ < bytes_.size();
 }
 
@@ -67,8 +72,22 @@ bool InputFile::at_line_end() {
 std::string_view InputFile::word() {
     at_line_end();
     const std::size_t first = next_;
-    while (next_ < bytes_.size() && !is_blank(bytes_[next_]) && bytes_[next_] != '\n') ++next_;
+    while (next_ < bytes_.size() && !ends_word(bytes_[next_])) ++next_;
     return bytes_.substr(first, next_ - first);
+}
+
+std::string_view InputFile::peek_word() {
+    const std::string_view text = word();
+    next_ -= text.size();
+    return text;
+}
+
+std::int64_t InputFile::words_left() {
+    const std::size_t first = next_;
+    std::int64_t count = 0;
+    while (!word().empty()) ++count;
+    next_ = first;
+    return count;
 }
 
 std::string_view InputFile::line() {
@@ -94,32 +113,40 @@ void InputFile::refuse(std::string_view found, std::string_view what) const {
     if (found.empty()) throw InputError(place(), "the line ends where {} should be. Complete it.", what);
     std::string shown(found.substr(0, 40));
     std::ranges::replace_if(shown, [](char letter) { return letter < ' ' || letter > '~'; }, '?');
-    throw InputError(place(), "\"{}\" stands where {} should be. Correct it, or export the file again.", shown,
-                     what);
+    throw InputError(place(), "\"{}\" stands where {} should be. Correct it, or export the file again.",
+                     shown, what);
 }
 
 double InputFile::any_number(std::string_view what) {
-    const std::string_view text = word();
+    at_line_end();
     double value = 0;
-    if (!parse_whole(text, value)) refuse(text, what);
+    const std::size_t length = parse_word(rest(), value);
+    if (length == 0) refuse(word(), what);
+    next_ += length;
     return value;
 }
 
 double InputFile::number(std::string_view what) {
-    const std::string_view text = word();
-    double value = 0;
-    if (!parse_whole(text, value) || !std::isfinite(value)) refuse(text, what);
+    const std::size_t first = next_;
+    const double value = any_number(what);
+    if (!std::isfinite(value)) {
+        next_ = first;
+        refuse(word(), what);
+    }
     return value;
 }
 
 std::int64_t InputFile::integer(std::string_view what, std::int64_t lowest, std::int64_t highest) {
-    const std::string_view text = word();
+    at_line_end();
     std::int64_t value = 0;
-    if (!parse_whole(text, value)) {
+    std::size_t length = parse_word(rest(), value);
+    if (length == 0) {
         double real = 0;
-        if (!parse_whole(text, real) || real != std::floor(real) || std::abs(real) > 1e18) refuse(text, what);
+        length = parse_word(rest(), real);
+        if (length == 0 || real != std::floor(real) || std::abs(real) > 1e18) refuse(word(), what);
         value = static_cast<std::int64_t>(real);
     }
+    next_ += length;
     if (value < lowest || value > highest) {
         throw InputError(place(), "{} is out of range for {}. Give one from {} to {}.", value, what, lowest,
                          highest);

@@ -31,6 +31,10 @@ public:
 
     /// The next word of this line; empty at its end.
     std::string_view word();
+    /// Likewise, but it stays to be read.
+    std::string_view peek_word();
+    /// How many words this line still has.
+    std::int64_t words_left();
     /// The rest of this line without its end, which is skipped.
     std::string_view line();
     /// The next bytes. `what` is for the message if the file is too short, as in "the nodes".
@@ -43,9 +47,10 @@ public:
     /// Likewise, a whole number within limits; "4.0" counts as one.
     std::int64_t integer(std::string_view what, std::int64_t lowest, std::int64_t highest);
 
-private:
+    /// Says that the word just read, or the end of the line if it is empty, stands where `what` should be.
     [[noreturn]] void refuse(std::string_view found, std::string_view what) const;
 
+private:
     std::string name_;
     std::shared_ptr<const char> mapping_;
     std::string_view bytes_;
