@@ -1,0 +1,61 @@
+#pragma once
+
+#include <bit>
+#include <cstdint>
+#include <cstring>
+#include <functional>
+#include <span>
+#include <string>
+#include <string_view>
+
+#include "base/files.hpp"
+
+// What the writers of VTK's XML files share: arrays compressed with zlib and appended raw.
+
+namespace tecido {
+
+static_assert(std::endian::native == std::endian::little, "the files declare little-endian data");
+
+inline constexpr std::string_view vtk_data_start = "  <AppendedData encoding=\"raw\">\n_";
+inline constexpr std::string_view vtk_file_end = "\n  </AppendedData>\n</VTKFile>\n";
+
+/// The XML ahead of the data set, whose `type` is as in "ImageData".
+std::string vtk_file_start(std::string_view type);
+
+/// The attribute by which ParaView chooses the field to colour by.
+std::string vtk_active_scalars(std::string_view name);
+
+/// The line of XML for one array. Its length does not depend on `offset`, so it can be rewritten in place.
+std::string vtk_array_element(std::string_view type, std::string_view name, std::size_t offset,
+                              int components = 1);
+
+/// An array that is fetched block by block.
+struct BlockedArray {
+    std::int64_t count;
+    std::size_t value_bytes;
+    /// Copies `count` values, from `first` on, to `memory`. Called from several threads at once.
+    std::function<void(std::int64_t first, std::size_t count, void* memory)> read;
+};
+
+/// `read(first, values)` fills a span of values.
+template <class Value, class Reader>
+BlockedArray blocked_array(std::int64_t count, Reader read) {
+    return {count, sizeof(Value), [read](std::int64_t first, std::size_t size, void* memory) {
+                read(first, std::span(static_cast<Value*>(memory), size));
+            }};
+}
+
+template <class Value>
+BlockedArray blocked_array(std::span<const Value> values) {
+    return {std::ssize(values), sizeof(Value), [values](std::int64_t first, std::size_t size, void* memory) {
+                std::memcpy(memory, &values[first], size * sizeof(Value));
+            }};
+}
+
+/// Compresses an array into a file, holding one block a thread.
+void append_vtk_array(OutputFile& file, const BlockedArray& array, int threads);
+
+/// The bytes that append_vtk_array would write.
+std::string pack_vtk_array(const BlockedArray& array, int threads);
+
+}  // namespace tecido
