@@ -23,6 +23,7 @@ endif()
 find_package(CLI11 REQUIRED)
 find_package(Eigen3 REQUIRED NO_MODULE)
 find_package(fmt REQUIRED)
+find_package(nanoflann REQUIRED)
 find_package(nlohmann_json REQUIRED)
 find_package(OpenMP REQUIRED)
 find_package(PkgConfig REQUIRED)
@@ -31,6 +32,10 @@ find_package(Threads REQUIRED)
 find_package(tomlplusplus REQUIRED)
 find_package(ZLIB REQUIRED)
 pkg_check_modules(stb REQUIRED IMPORTED_TARGET stb)
+# Debian's CMake package for nifticlib names files that it does not install.
+find_path(NIFTI_INCLUDE_DIR nifti2_io.h REQUIRED PATH_SUFFIXES nifti)
+find_library(NIFTI_LIBRARY nifti2 REQUIRED)
+find_library(ZNZ_LIBRARY znz REQUIRED)
 find_file(TECIDO_FONT DejaVuSans.ttf REQUIRED PATHS /usr/share/fonts /usr/local/share/fonts
           PATH_SUFFIXES truetype/dejavu dejavu dejavu-sans-fonts TTF DOC "Font of the pictures' labels")
 
@@ -44,12 +49,14 @@ file(GLOB_RECURSE library_sources CONFIGURE_DEPENDS src/*.cpp)
 list(FILTER library_sources EXCLUDE REGEX "/app/main\\.cpp$")
 add_library(tecido_core STATIC ${library_sources} ${PROJECT_BINARY_DIR}/embedded_files.cpp)
 target_include_directories(tecido_core PUBLIC src)
+target_include_directories(tecido_core SYSTEM PRIVATE ${NIFTI_INCLUDE_DIR})
 target_link_libraries(tecido_core
     PUBLIC fmt::fmt OpenMP::OpenMP_CXX Threads::Threads
     PRIVATE Eigen3::Eigen nlohmann_json::nlohmann_json pugixml::pugixml tomlplusplus::tomlplusplus PkgConfig::stb
-            ZLIB::ZLIB ${CMAKE_DL_LIBS})
+            nanoflann::nanoflann ZLIB::ZLIB ${NIFTI_LIBRARY} ${ZNZ_LIBRARY} ${CMAKE_DL_LIBS})
 # The matrices are small, and threads that wait on a busy machine cost more than they save.
-set_source_files_properties(src/model/stiff_solver.cpp PROPERTIES COMPILE_DEFINITIONS EIGEN_DONT_PARALLELIZE)
+set_source_files_properties(src/model/stiff_solver.cpp src/discretize/softening.cpp
+                            PROPERTIES COMPILE_DEFINITIONS EIGEN_DONT_PARALLELIZE)
 set_source_files_properties(src/base/version.cpp PROPERTIES COMPILE_DEFINITIONS TECIDO_VERSION="${PROJECT_VERSION}")
 
 add_executable(tecido src/app/main.cpp)

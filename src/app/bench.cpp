@@ -29,6 +29,12 @@ const std::vector<Benchmark> benchmarks = {
      "ventricle",
      {"geometry.spacing=0.4 mm", "time.step=0.02 ms", "time.end=100 ms"},
      "time.end=2 ms"},
+    {"slab-implicit", "slab", {"method.diffusion=crank-nicolson"}, "time.end=5 ms"},
+    {"sphere", "sphere", {"geometry.subdivisions=7", "region={}", "time.end=300 ms"}, "time.end=20 ms"},
+    {"myocytes",
+     "myocytes",
+     {R"(geometry.origin=["-2.5 mm", "-2.5 mm"])", R"(geometry.size=["5 mm", "5 mm"])", "time.end=10 ms"},
+     "time.end=0.5 ms"},
     {"slab-huge",
      "slab",
      {R"(geometry.size=["100 mm", "100 mm", "20 mm"])", "time.end=2 ms"},
@@ -46,8 +52,8 @@ double bytes_each_step(const PreparedCase& prepared) {
         numbers += static_cast<double>(cells.layout.cells()) *
                    (cells.program.words() + cells.program.changing_words() + 1);
     }
-    return numbers * static_cast<double>(scalar_bytes(plan.precision)) +
-           plan.stencil.device_bytes(plan.precision);
+    return numbers * static_cast<double>(scalar_bytes(plan.precision())) +
+           plan.diffusion.rates.device_bytes(plan.precision());
 }
 
 /// Prints the columns that all benchmarks have, and gives the median run.
@@ -57,7 +63,7 @@ auto time_runs(const std::string& name, int repeats, const Run& run) {
     std::ranges::generate(runs, run);
     std::ranges::sort(runs, {}, [](const Summary& each) { return each.timing.solve_s; });
     const auto& median = runs[runs.size() / 2];
-    fmt::print("{:<12} {:>12} {:>7} {:>9.4f} {:>6.1f}% {:>14.1f}", name,
+    fmt::print("{:<14} {:>12} {:>7} {:>9.4f} {:>6.1f}% {:>14.1f}", name,
                format_count(static_cast<double>(median.nodes)), median.steps, median.timing.solve_s,
                100 * (runs.back().timing.solve_s / runs.front().timing.solve_s - 1),
                median.node_steps_per_s() / 1e6);
@@ -101,7 +107,7 @@ void run_benchmarks(Device& device, std::vector<std::string> names, const std::v
     for (const std::string& name : names) chosen.push_back(as_choice(Setting::of(name), known));
 
     fmt::print("{}; the time loop's median over {} run{}\n", device.name(), repeats, repeats == 1 ? "" : "s");
-    fmt::print("{:<12} {:>12} {:>7} {:>9} {:>7} {:>14} {:>11} {:>7}\n", "benchmark", "nodes", "steps",
+    fmt::print("{:<14} {:>12} {:>7} {:>9} {:>7} {:>14} {:>11} {:>7}\n", "benchmark", "nodes", "steps",
                "seconds", "spread", "M node-steps/s", "bytes/node", "GB/s");
     for (const int index : chosen) run_benchmark(benchmarks[index], device, overrides, repeats);
 }

@@ -1,57 +1,14 @@
 #include "app/case.hpp"
 
-#include <cmath>
-
-#include "app/case_layers.hpp"
+#include "app/anatomy_fields.hpp"
+#include "app/case_geometry.hpp"
+#include "app/case_regions.hpp"
 #include "app/case_sections.hpp"
 #include "app/case_stimuli.hpp"
-#include "base/log.hpp"
 
 namespace tecido {
 
 namespace {
-
-/// Coordinates along absent axes may be left out, and are then those of `rest_mm`.
-Point read_point(const Setting& setting, int dimension, Point rest_mm = {}) {
-    const std::span<const Setting> items = as_list(setting, dimension, 3);
-    for (std::size_t axis = 0; axis < items.size(); ++axis) rest_mm[axis] = as_quantity(items[axis], "mm");
-    return rest_mm;
-}
-
-void read_geometry(Section section, FieldReader& fields, Case& into) {
-    const Setting& spacing = section.required("spacing", R"("0.1 mm")");
-    const std::span<const Setting> size =
-        as_list(section.required("size", R"(["20 mm", "7 mm", "3 mm"])"), 1, 3);
-    VoxelShape& shape = into.shape;
-    shape.dimension = static_cast<int>(size.size());
-    shape.spacing_mm = as_positive(spacing, "mm");
-    into.spacing_place = spacing.place;
-    for (int axis = 0; axis < shape.dimension; ++axis) {
-        const double voxels = as_positive(size[axis], "mm") / shape.spacing_mm;
-        shape.voxels[axis] = std::round(voxels);
-        if (shape.voxels[axis] < 1) {
-            throw InputError(spacing.place, "\"{}\" is larger than the size, \"{}\". Give a smaller spacing.",
-                             spacing.text, size[axis].text);
-        }
-        if (std::abs(voxels - shape.voxels[axis]) > 1e-6 * voxels) {
-            warn(fmt::format(
-                "{}: \"{}\" is no whole number of voxels, so it is taken as {} of them: {:.6g} mm.",
-                size[axis].place.text(), size[axis].text, shape.voxels[axis],
-                shape.voxels[axis] * shape.spacing_mm));
-        }
-    }
-    shape.origin_mm = read_point(
-        section.get("origin", Setting::of(std::vector(size.size(), Setting::of("0 mm")))), shape.dimension);
-    if (const Setting* level_set = section.find("level_set")) {
-        const DimensionedField level = as_field(*level_set, fields);
-        if (level.is_condition) {
-            throw InputError(
-                level_set->place,
-                "this is a condition. Give a value that is negative in the tissue: for a < b, write a - b.");
-        }
-        shape.level_set = level.field;
-    }
-}
 
 Prepacing read_prepacing(Section section) {
     Prepacing prepacing{.period_ms = as_positive(section.get("period", Setting::of("1000 ms")), "ms")};
@@ -74,7 +31,28 @@ Prepacing read_prepacing(Section section) {
     return prepacing;
 }
 
-OutputSettings read_output(Section section, double end_ms) {
+DiffusionSettings read_diffusion(Section& root) {
+    const int choice = as_choice(root.section("method", "").get("diffusion", Setting::of("auto")),
+                                 {"auto", "explicit", "backward-euler", "crank-nicolson", "implicit"});
+    DiffusionSettings settings{choice == 4 ? DiffusionScheme::backward_euler
+                                           : static_cast<DiffusionScheme>(choice)};
+    const Setting* given = root.find("solver");
+    if (given != nullptr && settings.scheme == DiffusionScheme::explicit_stages)
+        throw InputError(given->place,
+                         "explicit diffusion has no solver, so this would not be used. Remove it.");
+    if (given == nullptr && settings.scheme <= DiffusionScheme::explicit_stages) return settings;
+    Section section = root.section("solver", "tolerance max_iterations");
+    SolverSettings& solver = settings.solver;
+    const Setting& tolerance = section.get("tolerance", Setting::of(solver.tolerance));
+    solver.tolerance = as_number(tolerance);
+    if (!(solver.tolerance > 0 && solver.tolerance < 1))
+        throw InputError(tolerance.place, "it is not between 0 and 1. Give a value such as 1e-4.");
+    solver.most_iterations = static_cast<int>(
+        as_integer(section.get("max_iterations", Setting::of(solver.most_iterations)), 1, 1'000'000));
+    return settings;
+}
+
+OutputSettings read_output(Section section, double end_ms, const Anatomy& anatomy) {
     OutputSettings output;
     output.trace_every_ms = read_interval(section.get("trace_every", Setting::of("0.1 ms")), end_ms, 1e9);
     if (const Setting* every = section.find("every"))
@@ -84,6 +62,11 @@ OutputSettings read_output(Section section, double end_ms) {
                     as_non_negative(section.get("measure_from", Setting::of("0 ms")), "ms")};
     output.maps = as_flag(section.get("maps", Setting::of_flag(true)));
     output.pictures = as_flag(section.get("pictures", Setting::of_flag(true)));
+    std::vector<Setting> usual = {Setting::of("vtk")};
+    if (anatomy.is_from_carp) usual.push_back(Setting::of("opencarp"));
+    output.for_paraview = false;
+    for (const Setting& format : as_list(section.get("formats", Setting::of(usual)), 1, 2))
+        (as_choice(format, {"vtk", "opencarp"}) == 0 ? output.for_paraview : output.for_carp) = true;
     return output;
 }
 
@@ -99,36 +82,36 @@ std::vector<std::string> names_of(const std::vector<Named>& list) {
 Case read_tissue_case(CaseFile file) {
     Case result{std::move(file)};
     const std::filesystem::path folder = result.file.parent_path();
-    // The type of geometry decides which other keys there are, so it is checked first.
-    as_choice(Section(result.settings, "").section("geometry", "").get("type", Setting::of("box")), {"box"});
-    Section root(
-        result.settings,
-        "format physics define geometry model tissue region prepace stimulus time method probes output");
-
-    FieldReader fields = read_definitions(root);
-    read_geometry(root.section("geometry", "type size spacing origin level_set"), fields, result);
-    result.whole = read_whole_tissue(root, fields, folder);
-    if (Setting* regions = root.find("region")) {
-        for (auto& [name, table] : Section(*regions, "").members())
-            result.regions.push_back(read_region(name, table, fields, folder));
-    }
+    Section root(result.settings,
+                 "format physics define data geometry model tissue network region prepace stimulus time "
+                 "method solver probes output");
+    result.anatomy = read_anatomy(root, folder);
+    FieldReader fields;
+    provide_data(result.anatomy, fields);
+    fields = read_definitions(root, std::move(fields));
+    read_level_set(root, fields, result.anatomy);
+    const CaseScope scope{fields, result.anatomy, folder};
+    result.whole.model = read_whole_model(root, fields, folder);
+    read_regions(root, scope, result);
+    result.whole.tissue = read_whole_tissue(root, scope, result.regions);
     if (Setting* prepace = root.find("prepace"))
         result.prepacing = read_prepacing({*prepace, "period beats tolerance current duration"});
     Section time = root.section("time", "end step");
     result.end_ms = as_positive(time.required("end", R"("500 ms")"), "ms");
     result.step_ms = read_step(time, result.end_ms);
     if (Setting* stimuli = root.find("stimulus"))
-        result.stimuli = read_stimuli({*stimuli, ""}, fields, result.end_ms);
-    result.method = read_method(root);
+        result.stimuli = read_stimuli({*stimuli, ""}, scope, result.end_ms);
+    result.method = read_method(root, " diffusion");
+    result.diffusion = read_diffusion(root);
     if (Setting* probes = root.find("probes")) {
         for (const auto& [name, position] : Section(*probes, "").members()) {
-            result.probes.push_back(
-                {name, read_point(position, result.shape.dimension, result.shape.origin_mm), position.place});
+            result.probes.push_back({name, read_position(position, result.anatomy), position.place});
         }
     }
     result.output = read_output(
-        root.section("output", "trace_every every record activation_threshold measure_from maps pictures"),
-        result.end_ms);
+        root.section("output",
+                     "trace_every every record activation_threshold measure_from maps pictures formats"),
+        result.end_ms, result.anatomy);
     return result;
 }
 

@@ -6,9 +6,9 @@
 #include <string>
 #include <vector>
 
+#include "app/anatomy.hpp"
 #include "app/case_file.hpp"
 #include "app/method.hpp"
-#include "geometry/voxel_grid.hpp"
 #include "physics/monodomain_plan.hpp"
 
 namespace tecido {
@@ -47,8 +47,7 @@ struct ModelSettings {
     std::vector<VariableSetting> variables;
 };
 
-/// Settings by key: "conductivity", "fibre", "sheet", "surface_to_volume" and "capacitance", each in
-/// the units of Material.
+/// The settings of `[tissue]` or `[network]` by key, each in the units of Material.
 using TissueSettings = std::map<std::string, std::vector<Field>>;
 
 /// The settings of the whole tissue, or of a region in it.
@@ -73,18 +72,21 @@ struct OutputSettings {
     BeatSettings beats;
     bool maps = true;
     bool pictures = true;
+    bool for_paraview = true;
+    bool for_carp = false;
 };
 
-/// A tissue case, read and checked as far as it can be without its models and its geometry.
+/// A tissue case, read and checked as far as it can be without its models and a device.
 struct Case : CaseFile {
-    VoxelShape shape;
-    Place spacing_place;
+    Anatomy anatomy;
     Layer whole;
-    std::vector<Layer> regions;
+    std::vector<Layer> regions;  ///< but for those that are scar
+    std::optional<Field> scar;
     std::vector<Stimulus> stimuli;
     double end_ms = 0;
     std::optional<double> step_ms;
     Method method;
+    DiffusionSettings diffusion;
     std::optional<Prepacing> prepacing;
     std::vector<Probe> probes;
     OutputSettings output;

@@ -10,8 +10,7 @@ constexpr std::size_t most_items = 10000;
 
 }  // namespace
 
-FieldReader read_definitions(const Section& root) {
-    FieldReader fields;
+FieldReader read_definitions(const Section& root, FieldReader fields) {
     if (Setting* table = root.find("define")) {
         for (const auto& [name, setting] : Section(*table, "").members()) {
             fields.define(
@@ -24,8 +23,8 @@ FieldReader read_definitions(const Section& root) {
     return fields;
 }
 
-Method read_method(Section& root) {
-    Section section = root.section("method", "precision reaction voltage_tables skip_passes");
+Method read_method(Section& root, const std::string& own_keys) {
+    Section section = root.section("method", "precision reaction voltage_tables skip_passes" + own_keys);
     Method method;
     CompilerOptions& options = method.compiler;
     options.precision = static_cast<Precision>(
@@ -47,6 +46,10 @@ Method read_method(Section& root) {
         options.skipped.insert(pass);
     }
     return method;
+}
+
+std::uint64_t read_seed(Section& section) {
+    return as_integer(section.get("seed", Setting::of(1)), 0, std::int64_t{1} << 52);
 }
 
 std::optional<double> read_step(Section& time, double end_ms) {

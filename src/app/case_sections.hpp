@@ -7,10 +7,13 @@
 
 namespace tecido {
 
-/// Reads `[define]`, if it is there.
-FieldReader read_definitions(const Section& root);
+/// Reads `[define]`, if it is there, into a reader that may already know some data.
+FieldReader read_definitions(const Section& root, FieldReader fields = {});
 
-Method read_method(Section& root);
+/// `own_keys`, each after a blank, are those that the caller reads from `[method]`.
+Method read_method(Section& root, const std::string& own_keys = "");
+
+std::uint64_t read_seed(Section& section);
 
 /// Reads `time.step`; empty for "auto".
 std::optional<double> read_step(Section& time, double end_ms);

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "app/case_regions.hpp"
 #include "base/log.hpp"
 #include "base/text.hpp"
 
@@ -10,14 +11,16 @@ namespace tecido {
 
 namespace {
 
-constexpr std::string_view keys = "where current start duration period count after interval";
+constexpr std::string_view keys = "where tags current start duration period count after interval";
 constexpr std::int64_t most_pulses = 1'000'000'000;
 
 void read_current(const Setting& setting, FieldReader& fields, Stimulus& stimulus) {
     using Basis = Stimulus::Basis;
     const DimensionedField current = as_field(setting, fields);
-    for (const auto& [unit, basis] :
-         {std::pair{"A/F", Basis::capacitance}, {"uA/mm^2", Basis::area}, {"uA/mm^3", Basis::volume}}) {
+    for (const auto& [unit, basis] : {std::pair{"A/F", Basis::capacitance},
+                                      {"uA/mm^2", Basis::area},
+                                      {"uA/mm^3", Basis::volume},
+                                      {"uA", Basis::cell}}) {
         if (!current.unit.converts_to(parse_unit(unit))) continue;
         stimulus.current = in_unit(current, parse_unit(unit));
         stimulus.basis = basis;
@@ -88,7 +91,7 @@ private:
 
 }  // namespace
 
-std::vector<Stimulus> read_stimuli(const Section& stimuli, FieldReader& fields, double end_ms) {
+std::vector<Stimulus> read_stimuli(const Section& stimuli, const CaseScope& scope, double end_ms) {
     std::vector<Stimulus> result;
     for (auto& [name, table] : stimuli.members()) {
         if (table.kind != Setting::Kind::table) {
@@ -97,9 +100,10 @@ std::vector<Stimulus> read_stimuli(const Section& stimuli, FieldReader& fields, 
                 "each stimulus needs a name. Put its keys under a heading such as [stimulus.s1].");
         }
         Section section(table, keys);
-        Stimulus stimulus{.where = as_condition(section.get("where", Setting::of_flag(true)), fields),
+        if (section.find("tags") == nullptr) section.get("where", Setting::of_flag(true));
+        Stimulus stimulus{.where = read_extent(section, scope, Border::both),
                           .pulses = TrainReader(stimuli, end_ms).read(name)};
-        read_current(section.required("current", R"("40 A/F")"), fields, stimulus);
+        read_current(section.required("current", R"("40 A/F")"), scope.fields, stimulus);
         if (stimulus.pulses.start_ms >= end_ms)
             warn(fmt::format("{}: it starts after the run ends, so it has no effect.", table.place.text()));
         result.push_back(stimulus);

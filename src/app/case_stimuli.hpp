@@ -1,11 +1,11 @@
 #pragma once
 
-#include "app/section.hpp"
+#include "app/case_tissue.hpp"
 #include "physics/stimulus.hpp"
 
 namespace tecido {
 
 /// Reads every `[stimulus.NAME]`.
-std::vector<Stimulus> read_stimuli(const Section& stimuli, FieldReader& fields, double end_ms);
+std::vector<Stimulus> read_stimuli(const Section& stimuli, const CaseScope& scope, double end_ms);
 
 }  // namespace tecido

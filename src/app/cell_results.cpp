@@ -5,8 +5,8 @@
 #include <numeric>
 
 #include "base/text.hpp"
-#include "io/csv_writer.hpp"
-#include "io/line_plot.hpp"
+#include "io/pictures/line_plot.hpp"
+#include "io/tables/csv_writer.hpp"
 
 namespace tecido {
 

@@ -34,8 +34,8 @@ void do_tissue(CaseFile file, const CommandOptions& options, const RunOptions* r
         if (!options.show_source) break;
         fmt::print("{}",
                    device->complete_source(
-                       step_kernel_source(cells.program, device->shape(plan.precision), plan.stencil.arms),
-                       plan.precision));
+                       step_kernel_source(cells.program, device->shape(plan.precision()), plan.fused_arms()),
+                       plan.precision()));
     }
     if (run != nullptr) tell(options, format_report(run_case(prepared, *device, *run)));
 }

@@ -32,12 +32,24 @@ const Layer* LayerStack::winner(const std::string& setting,
 Material LayerStack::material() const {
     const auto find = [&](const std::string& key) {
         const Layer* layer =
-            winner("tissue." + key, [&](const Layer& each) { return each.tissue.contains(key); });
+            winner((key == "conductance" || key == "cell_capacitance" ? "network." : "tissue.") + key,
+                   [&](const Layer& each) { return each.tissue.contains(key); });
         return layer == nullptr ? std::vector<Field>{} : layer->tissue.at(key);
     };
-    Material material{.conductivity_S_per_m = find("conductivity"),
-                      .surface_to_volume_per_mm = find("surface_to_volume").at(0),
-                      .capacitance_uF_per_mm2 = find("capacitance").at(0)};
+    Material material{.conductivity_S_per_m = find("conductivity")};
+    const auto take = [&](const std::string& key, auto& into) {
+        if (const std::vector<Field> values = find(key); !values.empty()) into = values[0];
+    };
+    if (material.conductivity_S_per_m.empty()) material.conductivity_S_per_m = find("cytoplasm");
+    take("surface_to_volume", material.surface_to_volume_per_mm);
+    take("capacitance", material.capacitance_uF_per_mm2);
+    take("thickness", material.thickness_mm);
+    take("cross_section", material.cross_section_mm2);
+    take("conductance", material.conductance_mS);
+    take("cell_capacitance", material.cell_capacitance_uF);
+    take("plicate", material.junction_mS[0]);
+    take("interplicate", material.junction_mS[1]);
+    take("combined_plicate", material.junction_mS[2]);
     const std::vector<Field> sheet = find("sheet");
     if (sheet.empty() && material.conductivity_S_per_m.size() == 3) {
         throw InputError(

@@ -7,7 +7,7 @@
 #include "base/log.hpp"
 #include "base/random.hpp"
 #include "base/text.hpp"
-#include "io/table_reader.hpp"
+#include "io/tables/table_reader.hpp"
 
 namespace tecido {
 
@@ -108,13 +108,13 @@ void read_samples(const Setting& table, const std::string& name, std::uint64_t s
 }  // namespace
 
 std::vector<double> Population::values_of(const Field& field) const {
-    std::vector<Point> points(size);
+    std::vector<Site> sites(size);
     if (!field.is_uniform()) {
         const std::vector<double>& values =
             std::ranges::find(columns, field.place().key, &Column::heading)->values;
-        for (std::size_t member = 0; member < size; ++member) points[member][0] = values[member];
+        for (std::size_t member = 0; member < size; ++member) sites[member].position_mm[0] = values[member];
     }
-    return field.at(points);
+    return field.at(sites);
 }
 
 Population read_population(Setting& table, const std::filesystem::path& folder) {
@@ -128,8 +128,7 @@ Population read_population(Setting& table, const std::filesystem::path& folder) 
     } else {
         Section section(table, "");
         population.size = as_integer(section.required("size", "1000"), 1, most_members);
-        const auto seed = static_cast<std::uint64_t>(
-            as_integer(section.get("seed", Setting::of(1)), 0, std::int64_t{1} << 52));
+        const std::uint64_t seed = read_seed(section);
         for (const auto& kind : variable_tables) {
             if (const Setting* variables = section.find(kind.first))
                 read_samples(*variables, kind.first, seed, population);

@@ -16,19 +16,22 @@ namespace {
 void require_memory(const Case& source, double nodes, double bytes, double free_bytes,
                     std::string_view where) {
     if (bytes <= free_bytes) return;
-    const double coarser_mm =
-        source.shape.spacing_mm * std::pow(1.25 * bytes / free_bytes, 1.0 / source.shape.dimension);
+    const VoxelShape& shape = source.anatomy.shape;
+    const std::string shortage = fmt::format("need about {} of memory, and the {} has {} free",
+                                             format_bytes(bytes), where, format_bytes(free_bytes));
+    if (source.anatomy.mesh)
+        throw InputError(source.anatomy.size_place, "{} nodes {}. Use fewer.", format_count(nodes), shortage);
     throw InputError(
-        source.spacing_place,
-        "{} nodes in a box of {} voxels need about {} of memory, and the {} has {} free. Use a spacing of "
-        "{:.2g} mm or more, or a smaller geometry.",
-        format_count(nodes), format_count(source.shape.box_voxels()), format_bytes(bytes), where,
-        format_bytes(free_bytes), coarser_mm);
+        source.anatomy.size_place,
+        "{} nodes in a box of {} voxels {}. Use a spacing of {:.2g} mm or more, or a smaller geometry.",
+        format_count(nodes), format_count(shape.box_voxels()), shortage,
+        shape.spacing_mm * std::pow(1.25 * bytes / free_bytes, 1.0 / shape.dimension));
 }
 
 /// Refuses what cannot fit, before any time or memory is spent on it.
 void require_memory_roughly(const Case& source, const Model& model, const Device& device) {
-    const double nodes = source.shape.estimate_nodes();
+    const VoxelShape& shape = source.anatomy.shape;
+    const double nodes = source.anatomy.mesh ? source.anatomy.mesh->mesh().nodes() : shape.estimate_nodes();
     const auto scalar = static_cast<double>(scalar_bytes(source.method.compiler.precision));
     const auto varies = [](const Layer& layer) {
         return std::ranges::any_of(layer.tissue, [](const auto& entry) {
@@ -43,22 +46,44 @@ void require_memory_roughly(const Case& source, const Model& model, const Device
     const double on_device = nodes * ((states + 6) * scalar + sizeof(double));
     // Maps on their way to a file, zones, a bit for each voxel of the box, and tensors with their weights.
     const double on_host =
-        nodes * (20 + (has_tensors ? sizeof(Coefficients) + 8.0 * 2 * source.shape.dimension : 0)) +
-        (source.shape.level_set ? source.shape.box_voxels() / 8 : 0);
+        nodes * (20 + (has_tensors ? sizeof(Coefficients) + 8.0 * 2 * shape.dimension : 0)) +
+        (shape.level_set ? shape.box_voxels() / 8 : 0);
     if (device.is_gpu()) require_memory(source, nodes, on_device, device.free_bytes(), "GPU");
     require_memory(source, nodes, on_host + (device.is_gpu() ? 0 : on_device), available_host_bytes(),
                    "machine");
 }
 
-/// No setting is ignored in silence.
-void check_use(const Case& source, const Zones& zones, const std::vector<Material>& materials) {
-    for (int region = -1; region < std::ssize(source.regions); ++region) {
-        const Layer& layer = region < 0 ? source.whole : source.regions[region];
-        std::size_t most_values = 0;
-        for (std::size_t zone = 0; zone < materials.size(); ++zone) {
-            if (region >= 0 && std::ranges::count(zones.all()[zone].regions, region) == 0) continue;
-            most_values = std::max(most_values, materials[zone].conductivity_S_per_m.size());
+/// Cuts nodes or elements into the case's zones, and notes what each layer reaches.
+class Zoning {
+public:
+    explicit Zoning(const Case& source) : case_(source) {
+        std::ranges::transform(source.regions, std::back_inserter(conditions_), &Layer::where);
+    }
+
+    [[nodiscard]] LayerStack stack_of(const Zones::Zone& zone, const Sites& sites) const {
+        return {case_, zone.regions, sites.position_mm(zone.first_slot)};
+    }
+
+    MaterialMap map(const Sites& sites) {
+        MaterialMap result{{sites, conditions_}};
+        for (const Zones::Zone& zone : result.zones.all()) {
+            const LayerStack stack = stack_of(zone, sites);
+            const std::size_t values =
+                result.materials.emplace_back(stack.material()).conductivity_S_per_m.size();
+            for (const Layer* layer : stack.layers())
+                most_values_[layer] = std::max({most_values_[layer], values, std::size_t{1}});
         }
+        return result;
+    }
+
+    /// No setting is ignored in silence.
+    void check_use() {
+        check_use(case_.whole, most_values_[&case_.whole]);
+        for (const Layer& region : case_.regions) check_use(region, most_values_[&region]);
+    }
+
+private:
+    static void check_use(const Layer& layer, std::size_t most_values) {
         if (most_values == 0) {
             warn(fmt::format("{}: the region selects no node, so it has no effect.",
                              layer.where.place().text()));
@@ -72,6 +97,19 @@ void check_use(const Case& source, const Zones& zones, const std::vector<Materia
                 layer.tissue.at("fibre")[0].place().text()));
         }
     }
+
+    const Case& case_;
+    std::vector<Field> conditions_;
+    std::map<const Layer*, std::size_t>
+        most_values_;  ///< of the conductivity; 0 if the layer reaches nothing
+};
+
+std::string describe_diffusion(const DiffusionPlan& plan) {
+    if (plan.is_implicit()) return fmt::format("; {} diffusion", plan.name());
+    std::string text = plan.stages > 1 ? fmt::format("; diffusion in {} stages", plan.stages) : "";
+    if (plan.rates.softened_nodes > 0)
+        text += fmt::format("; implicit around {} stiff nodes", format_count(plan.rates.softened_nodes));
+    return text;
 }
 
 }  // namespace
@@ -79,53 +117,59 @@ void check_use(const Case& source, const Zones& zones, const std::vector<Materia
 PreparedCase::PreparedCase(Case source, const Device& device) : case_(std::move(source)) {
     case_.method.compiler = case_.method.options_for(device);
     CellResolver resolver(case_.output.recorded);
-    std::vector<Field> conditions;
     for (const Layer& region : case_.regions) {
         if (region.model.source) resolver.model(*region.model.source);
-        conditions.push_back(region.where);
     }
     require_memory_roughly(case_, resolver.model(case_.whole.model.source.value()), device);
 
     const VectorShape shape = device.shape(case_.method.compiler.precision);
-    const VoxelGrid& grid = grid_.emplace(case_.shape, segment_width_for(shape));
+    domain_ = (case_.anatomy.mesh ? make_mesh_domain : make_voxel_domain)(case_.anatomy, case_.scar,
+                                                                          segment_width_for(shape));
+    if (case_.scar && !domain_->is_scarred())
+        warn(fmt::format("{}: the scar takes no tissue away, so it has no effect.",
+                         case_.scar->place().text()));
     locate_probes();
-    const Zones zones(grid, conditions);
+    Zoning zoning(case_);
+    const MaterialMap map = zoning.map(geometry());
     MonodomainProblem problem{.stimuli = case_.stimuli,
                               .step_ms = case_.step_ms,
                               .compiler = case_.method.compiler,
+                              .diffusion = case_.diffusion,
                               .beats = case_.output.beats,
                               .prepacing = case_.prepacing};
-    for (const Zones::Zone& zone : zones.all()) {
-        const LayerStack stack(case_, zone.regions, grid.position_mm(zone.first_slot));
-        problem.materials.push_back(stack.material());
-        problem.cells_of_zone.push_back(resolver.resolve(stack));
-    }
-    check_use(case_, zones, problem.materials);
+    for (const Zones::Zone& zone : map.zones.all())
+        problem.cells_of_zone.push_back(resolver.resolve(zoning.stack_of(zone, geometry())));
     problem.cells = resolver.finish();
     recorded_units_ = resolver.recorded_units();
+    const std::unique_ptr<Discretisation> discretisation =
+        domain_->discretise(map, [&](const Sites& sites) { return zoning.map(sites); });
+    zoning.check_use();
 
-    plan_ = plan_monodomain(problem, grid, zones);
+    plan_ = plan_monodomain(problem, geometry(), map, *discretisation);
+    if (const auto solver = case_.settings.members.find("solver");
+        solver != case_.settings.members.end() && !plan_.diffusion.is_implicit())
+        warn(
+            fmt::format("{}: explicit diffusion is the cheaper here, so no solver is used. To use one, set "
+                        "method.diffusion.",
+                        solver->second.place.text()));
     if (case_.end_ms / plan_.step_ms > 1e12) {
         throw InputError({case_.file, 0, "time.end"}, "the run would take {:.3g} steps. Check its unit.",
                          case_.end_ms / plan_.step_ms);
     }
-    device_bytes_ = plan_.device_bytes(grid.numbering(), shape);
-    require_memory(case_, static_cast<double>(grid.nodes()), device_bytes_, device.free_bytes(),
+    device_bytes_ = plan_.device_bytes(geometry().numbering(), shape);
+    require_memory(case_, static_cast<double>(geometry().nodes()), device_bytes_, device.free_bytes(),
                    device.is_gpu() ? "GPU" : "machine");
 }
 
 void PreparedCase::locate_probes() {
     for (const Probe& probe : case_.probes) {
-        const std::optional<Slot> slot = grid().nearest(probe.position_mm);
+        const std::optional<Slot> slot = geometry().nearest(probe.position_mm);
         if (!slot) {
-            Point far_corner_mm = grid().origin_mm();
-            for (int axis = 0; axis < grid().dimension(); ++axis)
-                far_corner_mm[axis] += grid().size()[axis] * grid().spacing_mm();
             throw InputError(
                 probe.place,
                 "{} is far outside the tissue, whose box runs from {} to {}. Move the probe inside.",
-                format_point(probe.position_mm), format_point(grid().origin_mm()),
-                format_point(far_corner_mm));
+                format_point(probe.position_mm), format_point(geometry().bounds_mm()[0]),
+                format_point(geometry().bounds_mm()[1]));
         }
         probe_slots_.push_back(*slot);
     }
@@ -136,21 +180,15 @@ std::int64_t PreparedCase::steps() const {
 }
 
 std::string PreparedCase::describe() const {
-    std::vector<std::string> sides;
-    sides.reserve(grid().dimension());
-    for (int axis = 0; axis < grid().dimension(); ++axis)
-        sides.push_back(std::to_string(grid().size()[axis]));
-    const auto nodes = static_cast<double>(grid().nodes());
-    std::string text = fmt::format("nodes    {} in a box of {} voxels of {:.6g} mm\n", format_count(nodes),
-                                   join(sides, " x "), grid().spacing_mm());
+    const auto nodes = static_cast<double>(geometry().nodes());
+    std::string text = domain_->describe();
     for (const CellPlan& cells : plan_.cells) text += describe_program(cells.spec.ode, cells.program);
     text += fmt::format("step     {:.6g} ms, {} of them", plan_.step_ms,
                         format_count(static_cast<double>(steps())));
-    if (plan_.diffusion_substeps > 1)
-        text += fmt::format("; diffusion in {} sub-steps", plan_.diffusion_substeps);
+    text += describe_diffusion(plan_.diffusion);
     return text + fmt::format("\nmemory   {}, {:.0f} bytes a node, in {} precision\n",
                               format_bytes(device_bytes_), device_bytes_ / nodes,
-                              plan_.precision == Precision::mixed ? "mixed" : "double");
+                              plan_.precision() == Precision::mixed ? "mixed" : "double");
 }
 
 }  // namespace tecido

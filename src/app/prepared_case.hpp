@@ -4,17 +4,19 @@
 #include <vector>
 
 #include "app/case.hpp"
+#include "app/domain.hpp"
 
 namespace tecido {
 
-/// A case made ready for one device: its grid built, its models compiled to programs, and its size
+/// A case made ready for one device: its nodes numbered, its models compiled to programs, and its size
 /// known to fit. All bad input has been refused by now, and nothing has been written.
 class PreparedCase {
 public:
     PreparedCase(Case source, const Device& device);
 
     [[nodiscard]] const Case& settings() const { return case_; }
-    [[nodiscard]] const VoxelGrid& grid() const { return *grid_; }
+    [[nodiscard]] const Domain& domain() const { return *domain_; }
+    [[nodiscard]] const Geometry& geometry() const { return domain_->geometry(); }
     [[nodiscard]] const MonodomainPlan& plan() const { return plan_; }
     [[nodiscard]] const std::vector<Slot>& probe_slots() const { return probe_slots_; }
     [[nodiscard]] const std::vector<Unit>& recorded_units() const { return recorded_units_; }
@@ -29,7 +31,7 @@ private:
     void locate_probes();
 
     Case case_;
-    std::optional<VoxelGrid> grid_;
+    std::unique_ptr<Domain> domain_;
     MonodomainPlan plan_;
     std::vector<Slot> probe_slots_;
     std::vector<Unit> recorded_units_;

@@ -63,7 +63,7 @@ PreparedCells::PreparedCells(CellCase source, const Device& device) : settings(s
                   .inputs = ode.initial_inputs(
                       neutral_parameters(resolver.model(*settings.cell.model.source), ode, inputs[0])),
                   .varying_parameters = std::vector<int>(spec.parameters.size()),
-                  .initial_states_vary = spec.initial.size() > spec.initial.count(CellInputs::voltage)};
+                  .initial_states_vary = spec.sets_initial_states()};
     std::iota(kind.varying_parameters.begin(), kind.varying_parameters.end(), 0);
     const CompilerOptions options = settings.method.options_for(device);
     const CellAnalysis analysis = analyse_cell(kind, options);

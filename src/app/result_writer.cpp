@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "app/anatomy_fields.hpp"
 #include "base/host.hpp"
 
 namespace tecido {
@@ -16,7 +17,7 @@ TraceLayout layout_of(const PreparedCase& prepared) {
                        names_of(settings.output.recorded),
                        prepared.recorded_units(),
                        settings.end_ms / settings.output.trace_every_ms,
-                       prepared.plan().precision};
+                       prepared.plan().precision()};
     for (const Probe& probe : settings.probes) layout.sources.push_back(probe.name);
     return layout;
 }
@@ -24,10 +25,22 @@ TraceLayout layout_of(const PreparedCase& prepared) {
 }  // namespace
 
 ResultWriter::ResultWriter(std::filesystem::path folder, const PreparedCase& prepared)
-    : folder_(std::move(folder)), prepared_(prepared), traces_(folder_, layout_of(prepared)) {
-    if (prepared.settings().output.frame_every_ms) {
+    : folder_(std::move(folder)),
+      prepared_(prepared),
+      fields_(prepared.domain().output()),
+      traces_(folder_, layout_of(prepared)) {
+    const OutputSettings& output = prepared.settings().output;
+    if (!output.frame_every_ms) return;
+    if (output.for_paraview) {
         std::filesystem::create_directory(folder_ / "frames");
         frames_.emplace(folder_ / "frames.pvd");
+    }
+    for (std::size_t field = 0; output.for_carp && field <= output.recorded.size(); ++field) {
+        const std::string name =
+            field == 0 ? "vm" : "state_" + name_in_expressions(output.recorded[field - 1].name);
+        series_.push_back(std::make_unique<IgbWriter>(
+            folder_ / (name + ".igb"), fields_->user_shape(), *output.frame_every_ms,
+            field == 0 ? "mV" : format_unit(prepared.recorded_units()[field - 1])));
     }
 }
 
@@ -36,25 +49,39 @@ void ResultWriter::add_traces(std::vector<std::vector<double>> rows) {
 }
 
 void ResultWriter::add_frame(double time_ms, std::vector<SlotField> fields) {
-    background_.submit([this, time_ms, name = fmt::format("frames/frame_{:06}.vti", frame_count_++),
+    background_.submit([this, time_ms,
+                        name = fmt::format("frames/frame_{:06}{}", frame_count_++, fields_->extension()),
                         fields = std::move(fields)] {
-        write_voxel_fields(folder_ / name, prepared_.grid(), fields, std::max(1, default_thread_count() / 4));
+        for (std::size_t field = 0; field < series_.size(); ++field)
+            series_[field]->add_frame(fields_->in_user_order(fields[field].values));
+        if (!frames_) return;
+        fields_->write(folder_ / name, fields, std::max(1, default_thread_count() / 4));
         frames_->add(time_ms, name);
     });
+}
+
+void ResultWriter::write_maps(std::span<const SlotField, 3> maps) const {
+    const OutputSettings& output = prepared_.settings().output;
+    if (output.for_paraview) fields_->write(folder_ / ("maps" + fields_->extension()), maps, thread_count());
+    if (!output.for_carp) return;
+    write_carp_values(folder_ / "activation.dat", fields_->in_user_order(maps[0].values), -1);
+    write_carp_values(folder_ / "apd90.dat", fields_->in_user_order(maps[1].values), -1);
+    write_carp_values(folder_ / "voltage.dat", fields_->in_user_order(maps[2].values), 0);
 }
 
 void ResultWriter::finish(double time_ms, std::span<const SlotField, 3> maps) {
     background_.finish();
     const Case& settings = prepared_.settings();
-    if (settings.output.maps)
-        write_voxel_fields(folder_ / "maps.vti", prepared_.grid(), maps, thread_count());
+    if (settings.output.maps) write_maps(maps);
+    fields_->write_geometry(folder_, settings.name, settings.output.pictures,
+                            settings.output.for_carp && (settings.output.maps || !series_.empty()));
     if (!settings.output.pictures) return;
 
     std::vector<std::function<void()>> pictures;
     const auto add_map = [&](const char* file, const SlotField& field, const MapPicture& labels) {
         pictures.emplace_back([this, file, &field, labels] {
             MapPicture picture = labels;
-            picture.panels = slice_panels(prepared_.grid(), field.values);
+            picture.panels = fields_->panels(field.values);
             write_map_picture(folder_ / file, picture);
         });
     };

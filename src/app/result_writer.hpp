@@ -7,8 +7,8 @@
 #include "app/prepared_case.hpp"
 #include "app/trace_writer.hpp"
 #include "io/background_writer.hpp"
-#include "io/voxel_fields.hpp"
-#include "io/vtk_series.hpp"
+#include "io/carp/carp_writer.hpp"
+#include "io/vtk/vtk_series.hpp"
 
 namespace tecido {
 
@@ -25,10 +25,14 @@ public:
     void finish(double time_ms, std::span<const SlotField, 3> maps);
 
 private:
+    void write_maps(std::span<const SlotField, 3> maps) const;
+
     std::filesystem::path folder_;
     const PreparedCase& prepared_;
+    std::unique_ptr<FieldOutput> fields_;
     TraceWriter traces_;
     std::optional<VtkSeries> frames_;
+    std::vector<std::unique_ptr<IgbWriter>> series_;  ///< one for each field of a frame
     int frame_count_ = 0;
     BackgroundWriter background_;  ///< last, so that it finishes before what it writes with is gone
 };

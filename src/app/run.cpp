@@ -100,7 +100,7 @@ void summarise_beats(const PreparedCase& prepared, const BeatMaps& beats, RunSum
     }
     for (std::size_t index = 0; index < prepared.probe_slots().size(); ++index) {
         const Slot slot = prepared.probe_slots()[index];
-        const Point node_mm = prepared.grid().position_mm(slot);
+        const Point node_mm = prepared.geometry().position_mm(slot);
         summary.probes[prepared.settings().probes[index].name] = {value_at(beats.activation_ms(), slot),
                                                                   value_at(beats.apd90_ms(), slot),
                                                                   {node_mm.begin(), node_mm.end()}};
@@ -108,7 +108,7 @@ void summarise_beats(const PreparedCase& prepared, const BeatMaps& beats, RunSum
 }
 
 void warn_of_low_beats(const PreparedCase& prepared, const Monodomain& tissue) {
-    const BeatMaps::LowBeats low = tissue.beats().find_low_beats(prepared.grid(), tissue.voltage_mV());
+    const BeatMaps::LowBeats low = tissue.beats().find_low_beats(prepared.geometry(), tissue.voltage_mV());
     if (low.nodes == 0) return;
     warn(
         fmt::format("{} nodes fired but peaked below the activation threshold of {} mV, some as low as "
@@ -120,28 +120,37 @@ void warn_of_low_beats(const PreparedCase& prepared, const Monodomain& tissue) {
 
 [[noreturn]] void report_failure(const Failure& failure, const PreparedCase& prepared,
                                  const RunOptions& options) {
+    const std::string kept =
+        options.folder ? fmt::format("The results until then are kept in {}. ", options.folder->string())
+                       : "";
+    if (failure.solve) {
+        throw RunError(
+            "implicit diffusion did not converge at {:.6g} ms: after {} iterations the residual was {:.2g} "
+            "of its start. {}"
+            "Raise solver.max_iterations or solver.tolerance, or try a shorter time.step or method.precision "
+            "= \"double\".",
+            failure.time_ms, failure.solve->iterations, failure.solve->reduction, kept);
+    }
     throw RunError(
         "{} of {} became NaN or infinite at {:.6g} ms, at the node {}. {}Check the stimulus and the "
         "parameters, or try a "
         "shorter time.step{}.",
-        failure.variable, failure.model, failure.time_ms, format_point(failure.position_mm),
-        options.folder ? fmt::format("The results until then are kept in {}. ", options.folder->string())
-                       : "",
-        prepared.plan().precision == Precision::mixed ? " or method.precision = \"double\"" : "");
+        failure.variable, failure.model, failure.time_ms, format_point(failure.position_mm), kept,
+        prepared.plan().precision() == Precision::mixed ? " or method.precision = \"double\"" : "");
 }
 
 }  // namespace
 
 RunSummary run_case(const PreparedCase& prepared, Device& device, const RunOptions& options) {
     const Case& settings = prepared.settings();
-    RunSummary summary{{device.is_gpu(), device.name(), prepared.grid().nodes(), prepared.steps()},
+    RunSummary summary{{device.is_gpu(), device.name(), prepared.geometry().nodes(), prepared.steps()},
                        prepared.plan().step_ms,
                        prepared.device_bytes()};
     const Stopwatch compiling;
     const MonodomainKernels kernels(device, prepared.plan());
     summary.timing.compile_s = compiling.elapsed_s();
 
-    Monodomain tissue(device, prepared.plan(), prepared.grid(), kernels);
+    Monodomain tissue(device, prepared.plan(), prepared.geometry(), kernels);
     ProbeTraces traces(device, tissue, kernels.tissue.gather, prepared.probe_slots(),
                        settings.output.trace_every_ms, settings.end_ms);
     std::optional<ResultWriter> writer;
@@ -164,6 +173,9 @@ RunSummary run_case(const PreparedCase& prepared, Device& device, const RunOptio
         writer->finish(tissue.time_ms(), maps);
     }
     if (failure) report_failure(*failure, prepared, options);
+    const DiffusionPlan& diffusion = prepared.plan().diffusion;
+    summary.diffusion = {diffusion.name(), diffusion.stages, diffusion.rates.softened_nodes,
+                         tissue.iterations()};
     summarise_beats(prepared, tissue.beats(), summary);
     if (summary.activated_fraction < 1) warn_of_low_beats(prepared, tissue);
     summary.warnings = take_warnings();

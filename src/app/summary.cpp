@@ -18,6 +18,20 @@ std::string or_never(const std::optional<double>& time_ms) {
     return time_ms ? fmt::format("{:.2f} ms", *time_ms) : "-";
 }
 
+double mean_of(const IterationCounts& counts) {
+    return static_cast<double>(counts.total) / static_cast<double>(counts.solves);
+}
+
+Json to_json(const DiffusionSummary& diffusion) {
+    const IterationCounts& counts = diffusion.iterations;
+    if (counts.solves == 0)
+        return {{"method", diffusion.method},
+                {"stages", diffusion.stages},
+                {"stiff_nodes", diffusion.stiff_nodes}};
+    return {{"method", diffusion.method},
+            {"iterations", {{"total", counts.total}, {"mean", mean_of(counts)}, {"most", counts.most}}}};
+}
+
 /// The keys of any run, with `results` among them.
 std::string with_common_keys(const Summary& summary, const Json& results) {
     const Timing& timing = summary.timing;
@@ -53,6 +67,7 @@ std::string format_json(const RunSummary& summary) {
     Json json = {
         {"step_ms", summary.step_ms},
         {"memory_bytes", static_cast<std::int64_t>(summary.device_bytes)},
+        {"diffusion", to_json(summary.diffusion)},
         {"activation",
          {{"fraction", summary.activated_fraction},
           {"mean_ms", or_null(summary.mean_activation_ms)},
@@ -90,8 +105,11 @@ std::string format_json(const CellSummary& summary) {
 
 std::string format_report(const RunSummary& summary) {
     constexpr std::size_t most_probes = 20;
-    std::string text = timing_line(summary) + fmt::format("wave     {:.4g}% of the nodes activated",
-                                                          100 * summary.activated_fraction);
+    std::string text = timing_line(summary);
+    if (const IterationCounts& counts = summary.diffusion.iterations; counts.solves > 0)
+        text +=
+            fmt::format("solver   {:.1f} iterations a step, and at most {}\n", mean_of(counts), counts.most);
+    text += fmt::format("wave     {:.4g}% of the nodes activated", 100 * summary.activated_fraction);
     text += summary.last_activation_ms
                 ? fmt::format(", the last at {}\n", or_never(summary.last_activation_ms))
                 : "\n";

@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "linalg/conjugate_gradient.hpp"
 #include "physics/cell_batch.hpp"
 
 namespace tecido {
@@ -39,6 +40,13 @@ struct Summary {
     }
 };
 
+struct DiffusionSummary {
+    std::string method;
+    int stages = 1;
+    int stiff_nodes = 0;
+    IterationCounts iterations;  ///< of no solves, if it is explicit
+};
+
 /// Of a run in tissue.
 struct RunSummary : Summary {
     double step_ms = 0;
@@ -47,6 +55,7 @@ struct RunSummary : Summary {
     std::optional<double> mean_activation_ms;
     std::optional<double> last_activation_ms;
     std::map<std::string, ProbeSummary> probes;
+    DiffusionSummary diffusion;
 };
 
 struct PopulationSummary {

@@ -6,8 +6,8 @@
 
 #include "base/units.hpp"
 #include "device/device.hpp"
-#include "io/csv_writer.hpp"
-#include "io/line_plot.hpp"
+#include "io/pictures/line_plot.hpp"
+#include "io/tables/csv_writer.hpp"
 
 namespace tecido {
 

@@ -146,7 +146,9 @@ CellAnalysis analyse_cell(const CellKind& kind, const CompilerOptions& options) 
     }
     CellAnalysis analysis{.rates = prepare_rates(kind, options)};
     analysis.structure = analyse_structure(analysis.rates, kind.ode.inputs);
-    const Function repaired = prepare_rates(kind, {});
+    const Function repaired = options.skipped.size() == options.skipped.count(Pass::tables)
+                                  ? analysis.rates
+                                  : prepare_rates(kind, {});
     if (uses_input(repaired, kind.ode.inputs.time())) {
         warn(fmt::format(
             "{}: the equations still depend on time. If the model has a stimulus of its own, name it in "

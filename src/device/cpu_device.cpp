@@ -26,6 +26,27 @@ int widest_vector_bytes() {
     return 16;
 }
 
+/// Waking a thread takes about as long as this many additions.
+constexpr std::int64_t least_work = 8000;
+
+bool is_worth_threads(const Launch& launch) {
+    return launch.items > 1 && std::int64_t{launch.items} * launch.cost >= 2 * least_work;
+}
+
+/// The parts are fixed, so the totals do not depend on the number of threads.
+void run_summing(const HostWork& work, const void* arguments, const Launch& launch) {
+    constexpr int part_items = 128;
+    std::vector<std::array<double, kernel::most_sums>> parts((launch.items - 1) / part_items + 1);
+#pragma omp parallel for schedule(static) if (is_worth_threads(launch))
+    for (int part = 0; part < std::ssize(parts); ++part) {
+        const int begin = part * part_items;
+        work(arguments, begin, begin + std::min(part_items, launch.items - begin), parts[part].data());
+    }
+    std::array<double, kernel::most_sums> totals = {};
+    for (const auto& sums : parts) std::ranges::transform(totals, sums, totals.begin(), std::plus());
+    work(arguments, -1, -1, totals.data());
+}
+
 class CpuDevice final : public Device {
 public:
     explicit CpuDevice(const CpuOptions& options)
@@ -71,7 +92,7 @@ public:
     Module compile(const std::string& source, Precision precision) override {
         const SharedLibrary library(compile_for_host(compiler_.value(), complete_source(source, precision)));
         return [library](const std::string& name) {
-            return make_host_kernel(library.function<void(const void*, int, int)>(name));
+            return make_host_kernel(library.function<void(const void*, int, int, double*)>(name));
         };
     }
 
@@ -86,14 +107,16 @@ std::unique_ptr<Device> make_cpu_device(const CpuOptions& options) {
     return std::make_unique<CpuDevice>(options);
 }
 
-Kernel make_host_kernel(std::function<void(const void*, int, int)> work) {
+Kernel make_host_kernel(HostWork work) {
     return [work = std::move(work)](const void* arguments, const Launch& launch) {
-        // Waking a thread takes about as long as this many additions.
-        constexpr std::int64_t least_work = 8000;
+        if (launch.sums) {
+            run_summing(work, arguments, launch);
+            return;
+        }
         constexpr std::int64_t stride = 512;
         const std::int64_t items = launch.items;
-        if (items == 1 || items * launch.cost < 2 * least_work) {
-            work(arguments, 0, launch.items);
+        if (!is_worth_threads(launch)) {
+            work(arguments, 0, launch.items, nullptr);
             return;
         }
         // Each thread keeps the same share from launch to launch, so that its cache stays useful.
@@ -104,7 +127,7 @@ Kernel make_host_kernel(std::function<void(const void*, int, int)> work) {
             for (std::int64_t done = 0; done < last - first; done += stride) {
                 const std::int64_t size = std::min(stride, last - first - done);
                 const std::int64_t begin = launch.backwards ? last - done - size : first + done;
-                work(arguments, static_cast<int>(begin), static_cast<int>(begin + size));
+                work(arguments, static_cast<int>(begin), static_cast<int>(begin + size), nullptr);
             }
         }
     };

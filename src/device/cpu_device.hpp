@@ -11,7 +11,11 @@ struct CpuOptions {
 
 std::unique_ptr<Device> make_cpu_device(const CpuOptions& options = {});
 
-/// Runs `work(arguments, begin, end)` over the items of each launch, on all threads.
-Kernel make_host_kernel(std::function<void(const void* arguments, int begin, int end)> work);
+/// Runs the items from `begin` to `end`. A summing kernel sets `sums` to those of the items; called
+/// with a negative `begin`, it takes them as the totals.
+using HostWork = std::function<void(const void* arguments, int begin, int end, double* sums)>;
+
+/// Shares the items of each launch among all threads.
+Kernel make_host_kernel(HostWork work);
 
 }  // namespace tecido

@@ -5,6 +5,7 @@
 #include "base/error.hpp"
 #include "device/cuda_driver.hpp"
 #include "device/kernel_source.hpp"
+#include "device/kernels/index.hpp"
 #include "device/nvrtc.hpp"
 
 namespace tecido {
@@ -17,6 +18,9 @@ void CudaDriver::check(int status, const char* name) const {
 }
 
 namespace {
+
+/// Enough to fill a GPU, and few enough for the last of them to add up their sums quickly.
+constexpr std::size_t most_summing_blocks = 1024;
 
 const CudaDriver& driver() {
     try {
@@ -51,6 +55,7 @@ public:
         void* context = nullptr;
         driver().retain_context(&context, device_);
         driver().set_context(context);
+        partial_sums_ = CudaDevice::allocate((1 + most_summing_blocks) * kernel::most_sums * sizeof(double));
     }
 
     [[nodiscard]] bool is_gpu() const override { return true; }
@@ -104,23 +109,27 @@ public:
             driver().synchronize.ignoring_failure();
             driver().unload_module.ignoring_failure(loaded);
         });
-        return [module, overlaps = architecture_ >= 90](const std::string& name) -> Kernel {
+        return [module, sums = partial_sums_,
+                overlaps = architecture_ >= 90](const std::string& name) -> Kernel {
             void* function = nullptr;
             driver().get_function(&function, module.get(), name.c_str());
-            return [module, function, overlaps](const void* arguments, const Launch& launch) {
-                queue(function, arguments, launch, overlaps);
+            return [module, function, sums, overlaps](const void* arguments, const Launch& launch) {
+                queue(function, arguments, launch, sums.get(), overlaps);
             };
         };
     }
 
 private:
     /// With `overlaps`, the kernel's start hides behind the end of the one before; see TECIDO_KERNEL.
-    static void queue(void* function, const void* arguments, const Launch& launch, bool overlaps) {
+    static void queue(void* function, const void* arguments, const Launch& launch, const void* partial_sums,
+                      bool overlaps) {
         if (launch.items == 0) return;
         const int backwards = launch.backwards ? 1 : 0;
         std::array<const void*, 3> parameters = {arguments, &launch.items, &backwards};
+        if (launch.sums) parameters[2] = static_cast<const void*>(&partial_sums);
         const CudaDriver::LaunchAttribute overlap{CudaDriver::programmatic_stream_serialization, {1}};
-        const unsigned blocks = (launch.items - 1) / gpu_block_threads + 1;
+        const unsigned blocks = std::min<std::size_t>((launch.items - 1) / gpu_block_threads + 1,
+                                                      launch.sums ? most_summing_blocks : SIZE_MAX);
         const CudaDriver::LaunchConfig config{{blocks, 1, 1}, {gpu_block_threads, 1, 1}, 0, nullptr,
                                               &overlap,       overlaps ? 1U : 0U};
         driver().launch(&config, function, parameters.data(), nullptr);
@@ -129,6 +138,7 @@ private:
     int device_;
     Nvrtc nvrtc_;
     int architecture_ = 0;
+    Buffer partial_sums_;
 };
 
 }  // namespace

@@ -23,6 +23,7 @@ struct Launch {
     bool backwards = false;
     /// The work of one item, in additions, roughly; little work in all is not worth waking threads.
     int cost = 4;
+    bool sums = false;  ///< for a TECIDO_SUMMING_KERNEL
 };
 
 /// Queues a kernel. `arguments` points to its struct of arguments, which is copied at once.

@@ -3,53 +3,64 @@
 #include <algorithm>
 #include <cmath>
 
+#include "base/log.hpp"
+
 namespace tecido {
 
 namespace {
 
-using Vector = std::array<double, 3>;
-
-double dot(const Vector& a, const Vector& b) { return a[0] * b[0] + a[1] * b[1] + a[2] * b[2]; }
-
 bool all_uniform(std::span<const Field> fields) { return std::ranges::all_of(fields, &Field::is_uniform); }
 
-/// Unit vectors along a field, less their parts along `against` if that is given.
-std::vector<Vector> unit_vectors(const DirectionField& field, std::span<const Point> points_mm,
-                                 std::span<const Vector> against = {}) {
-    std::vector<Vector> vectors(points_mm.size());
+/// The part of a vector across a unit one, if it has any.
+std::optional<Vector> unit_across(Vector vector, const Vector& against) {
+    const double given_length = length_of(vector);
+    add_times(vector, -dot(vector, against), against);
+    const double length = length_of(vector);
+    return length > 1e-6 * given_length ? std::optional(times(1 / length, vector)) : std::nullopt;
+}
+
+/// Unit vectors along a field, less their parts along `against`. A fibre may stand upright on a surface,
+/// but no sheet may lie along its fibre. Where a mesh's own data have no direction, the result is zero.
+std::vector<Vector> unit_vectors(const DirectionField& field, std::span<const Site> sites,
+                                 std::span<const Vector> against, bool is_sheet) {
+    std::vector<Vector> vectors(sites.size());
     for (int axis = 0; axis < 3; ++axis) {
-        const std::vector<double> values = field[axis].finite_at(points_mm);
+        const std::vector<double> values = field[axis].finite_at(sites);
         for (std::size_t at = 0; at < vectors.size(); ++at) vectors[at][axis] = values[at];
     }
     for (std::size_t at = 0; at < vectors.size(); ++at) {
-        Vector& vector = vectors[at];
-        const double given_length = std::sqrt(dot(vector, vector));
-        const double along = against.empty() ? 0 : dot(vector, against[at]);
-        for (int axis = 0; axis < 3 && !against.empty(); ++axis) vector[axis] -= along * against[at][axis];
-        const double length = std::sqrt(dot(vector, vector));
-        if (!(length > 1e-6 * given_length)) {
+        std::optional<Vector> unit = unit_across(vectors[at], against.empty() ? Vector{} : against[at]);
+        if (!unit && !is_sheet) unit = unit_across(vectors[at], {});
+        if (!unit && !field[0].has_sources()) {
+            const bool is_zero = vectors[at] == Vector{};
             throw InputError(field[0].place(), "the direction {} at {}. Give one that {}.",
-                             given_length > 0 ? "lies along the fibre" : "is zero",
-                             format_point(points_mm[at]),
-                             given_length > 0 ? "crosses it" : "is nowhere zero in the tissue");
+                             is_zero ? "is zero" : "lies along the fibre",
+                             format_point(sites[at].position_mm),
+                             is_zero ? "is nowhere zero in the tissue" : "crosses it");
         }
-        for (double& component : vector) component /= length;
+        if (!unit) {
+            warn(
+                fmt::format("{}: the data give no direction in some places. The tissue conducts there as if "
+                            "all directions crossed it.",
+                            field[0].place().text()));
+        }
+        vectors[at] = unit.value_or(Vector{});
     }
     return vectors;
 }
 
-std::vector<double> positive_values(const Field& field, std::span<const Point> points_mm, bool may_be_zero) {
-    std::vector<double> values = field.finite_at(points_mm);
+}  // namespace
+
+std::vector<double> positive_values(const Field& field, std::span<const Site> sites, bool may_be_zero) {
+    std::vector<double> values = field.finite_at(sites);
     for (std::size_t at = 0; at < values.size(); ++at) {
         if (values[at] > 0 || (may_be_zero && values[at] == 0)) continue;
         throw InputError(field.place(), "it is {}{}. Give a positive value.",
                          values[at] < 0 ? "negative" : "zero",
-                         field.is_uniform() ? "" : " at " + format_point(points_mm[at]));
+                         field.is_uniform() ? "" : " at " + format_point(sites[at].position_mm));
     }
     return values;
 }
-
-}  // namespace
 
 bool Material::is_uniform() const {
     const std::size_t count = conductivity_S_per_m.size();
@@ -58,21 +69,20 @@ bool Material::is_uniform() const {
            capacitance_uF_per_mm2.is_uniform();
 }
 
-std::vector<Coefficients> evaluate_material(const Material& material, std::span<const Point> points_mm) {
+std::vector<Coefficients> evaluate_material(const Material& material, std::span<const Site> sites,
+                                            std::span<const Vector> normals) {
     // The tensor is the last conductivity in all directions, plus each other's excess along its own.
-    const std::vector<double> least = positive_values(material.conductivity_S_per_m.back(), points_mm, true);
-    const std::vector<double> surface = positive_values(material.surface_to_volume_per_mm, points_mm, false);
-    const std::vector<double> capacitance =
-        positive_values(material.capacitance_uF_per_mm2, points_mm, false);
-    std::vector<Coefficients> result(points_mm.size());
+    const std::vector<double> least = positive_values(material.conductivity_S_per_m.back(), sites, true);
+    const std::vector<double> surface = positive_values(material.surface_to_volume_per_mm, sites, false);
+    const std::vector<double> capacitance = positive_values(material.capacitance_uF_per_mm2, sites, false);
+    std::vector<Coefficients> result(sites.size());
     for (std::size_t at = 0; at < result.size(); ++at) {
         result[at] = {{{least[at], least[at], least[at]}}, surface[at] * capacitance[at]};
     }
-    std::vector<Vector> directions;
+    std::vector<Vector> directions(normals.begin(), normals.end());
     for (std::size_t which = 0; which + 1 < material.conductivity_S_per_m.size(); ++which) {
-        directions = unit_vectors(which == 0 ? material.fibre : material.sheet, points_mm, directions);
-        const std::vector<double> along =
-            positive_values(material.conductivity_S_per_m[which], points_mm, true);
+        directions = unit_vectors(which == 0 ? material.fibre : material.sheet, sites, directions, which > 0);
+        const std::vector<double> along = positive_values(material.conductivity_S_per_m[which], sites, true);
         for (std::size_t at = 0; at < result.size(); ++at) {
             for (int row = 0; row < 3; ++row) {
                 for (int column = row; column < 3; ++column) {
@@ -85,24 +95,20 @@ std::vector<Coefficients> evaluate_material(const Material& material, std::span<
     return result;
 }
 
-CoefficientField::CoefficientField(const Geometry& geometry, const Zones& zones,
+CoefficientField::CoefficientField(const Sites& geometry, const Zones& zones,
                                    const std::vector<Material>& materials)
     : zones_(zones), by_zone_(std::ranges::all_of(materials, &Material::is_uniform)) {
     if (by_zone_) {
         for (std::size_t zone = 0; zone < materials.size(); ++zone) {
-            values_.push_back(evaluate_material(materials[zone], std::array<Point, 1>{geometry.position_mm(
-                                                                     zones.all()[zone].first_slot)})[0]);
+            values_.push_back(evaluate_material(materials[zone],
+                                                std::array{geometry.site(zones.all()[zone].first_slot)})[0]);
         }
         return;
     }
     values_.resize(geometry.numbering().owned);
-    geometry.for_each_batch([&](const NodeBatch& batch) {
-        for (int zone = 0; zone < std::ssize(materials); ++zone) {
-            const NodeBatch part =
-                batch.subset([&](std::size_t at) { return zones.zone_of(batch.slots[at]) == zone; });
-            const std::vector<Coefficients> values = evaluate_material(materials[zone], part.points_mm);
-            for (std::size_t at = 0; at < values.size(); ++at) values_[part.slots[at]] = values[at];
-        }
+    zones.for_each_part(geometry, [&](int zone, const SiteBatch& part) {
+        const std::vector<Coefficients> values = evaluate_material(materials[zone], part.sites);
+        for (std::size_t at = 0; at < values.size(); ++at) values_[part.slots[at]] = values[at];
     });
 }
 

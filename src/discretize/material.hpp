@@ -4,6 +4,7 @@
 #include <optional>
 #include <vector>
 
+#include "geometry/vectors.hpp"
 #include "geometry/zones.hpp"
 
 namespace tecido {
@@ -20,6 +21,17 @@ struct Material {
     DirectionField sheet = {0.0, 1.0, 0.0};
     Field surface_to_volume_per_mm = 1.0;
     Field capacitance_uF_per_mm2 = 1.0;
+
+    // In a mesh: how thick its surfaces and its lines are.
+    Field thickness_mm = 1.0;
+    std::optional<Field> cross_section_mm2;
+
+    // In a network: of each edge and of each cell.
+    Field conductance_mS;
+    std::optional<Field> cell_capacitance_uF;
+
+    /// Between myocytes, whose cytoplasm has the conductivity: plicate, interplicate and combined plicate.
+    std::array<Field, 3> junction_mS;
 
     [[nodiscard]] bool is_uniform() const;
 };
@@ -40,13 +52,24 @@ struct Coefficients {
     double capacity_uF_per_mm3 = 1;
 };
 
-std::vector<Coefficients> evaluate_material(const Material& material, std::span<const Point> points_mm);
+/// Sites on a surface have its unit normal, and their fibres are turned into it; others have a zero one.
+std::vector<Coefficients> evaluate_material(const Material& material, std::span<const Site> sites,
+                                            std::span<const Vector> normals = {});
+
+/// A field's values, with any that is negative, or zero unless it may be, refused by its position.
+std::vector<double> positive_values(const Field& field, std::span<const Site> sites, bool may_be_zero);
+
+/// Some sites cut into zones, and the material of each zone.
+struct MaterialMap {
+    Zones zones;
+    std::vector<Material> materials;
+};
 
 /// The coefficients of all nodes, stored once for each zone where no material varies.
 class CoefficientField {
 public:
     /// `materials` has one entry for each zone.
-    CoefficientField(const Geometry& geometry, const Zones& zones, const std::vector<Material>& materials);
+    CoefficientField(const Sites& geometry, const Zones& zones, const std::vector<Material>& materials);
 
     [[nodiscard]] const Coefficients& at(Slot slot) const {
         return values_[by_zone_ ? zones_.zone_of(slot) : slot];

@@ -15,20 +15,15 @@ namespace {
 using kernel::Arm;
 using kernel::arm_of;
 
-/// Gives the weights of one segment after another.
-class SegmentAssembler {
+/// The weights of continuous tissue, which are worked out afresh only where the neighbourhood changes.
+class TissueWeights {
 public:
-    SegmentAssembler(const VoxelGrid& grid, const CoefficientField& coefficients, int arms)
+    TissueWeights(const VoxelGrid& grid, const CoefficientField& coefficients, int arms)
         : grid_(grid), coefficients_(coefficients), arms_(arms) {}
 
-    void assemble(int segment, std::span<double> weights) {
-        const int width = grid_.numbering().segment_width;
-        std::ranges::fill(weights, 0);
-        for (int lane = 0; lane < width; ++lane) {
-            if ((grid_.members(segment) >> lane & 1U) == 0) continue;
-            look_around(segment * width + lane);
-            for (int arm = 0; arm < arms_; ++arm) weights[arm * width + lane] = weights_[arm];
-        }
+    void operator()(Slot slot, std::span<double> weights) {
+        look_around(slot);
+        std::copy_n(weights_.begin(), arms_, weights.begin());
     }
 
 private:
@@ -63,7 +58,7 @@ private:
 /// Keeps one copy of each distinct pattern, as far as its index has room.
 class PatternPool {
 public:
-    explicit PatternPool(VoxelStencil& stencil) : stencil_(stencil) {}
+    explicit PatternPool(DiffusionOperator& stencil) : stencil_(stencil) {}
 
     void add(std::span<const double> pattern, std::size_t hash) {
         std::vector<double>& pool = stencil_.weights_per_ms;
@@ -92,7 +87,7 @@ private:
         }
     }
 
-    VoxelStencil& stencil_;
+    DiffusionOperator& stencil_;
     std::unordered_map<std::size_t, int> index_;
 };
 
@@ -113,20 +108,38 @@ std::vector<kernel::Index> find_row_offsets(const VoxelGrid& grid, int arms) {
     return offsets;
 }
 
-}  // namespace
-
-double VoxelStencil::device_bytes(Precision precision) const {
-    return static_cast<double>(weights_per_ms.size() * scalar_bytes(precision) +
-                               (patterns.size() + row_offsets.size()) * sizeof(kernel::Index));
+void fill_pattern(const VoxelGrid& grid, int segment, const VoxelWeights& weights_of,
+                  std::span<double> pattern) {
+    const int width = grid.numbering().segment_width;
+    std::array<double, 18> room = {};
+    const std::span weights = std::span(room).first(pattern.size() / width);
+    std::ranges::fill(pattern, 0);
+    for (int lane = 0; lane < width; ++lane) {
+        if ((grid.members(segment) >> lane & 1U) == 0) continue;
+        weights_of(segment * width + lane, weights);
+        for (std::size_t arm = 0; arm < weights.size(); ++arm) pattern[arm * width + lane] = weights[arm];
+    }
 }
 
-VoxelStencil assemble_stencil(const VoxelGrid& grid, const CoefficientField& coefficients) {
-    const int dimension = grid.dimension();
-    VoxelStencil stencil{
-        .arms = coefficients.is_oblique(dimension) ? 2 * dimension * dimension : 2 * dimension,
-        .is_full_box = grid.is_full_box()};
-    stencil.row_offsets = find_row_offsets(grid, stencil.arms);
+class VoxelDiscretisation final : public Discretisation {
+public:
+    VoxelDiscretisation(const VoxelGrid& grid, const MaterialMap& map)
+        : grid_(grid), coefficients_(grid, map.zones, map.materials) {}
 
+    DiffusionOperator assemble() override { return assemble_stencil(grid_, coefficients_); }
+
+    [[nodiscard]] double mass(Slot slot) const override { return coefficients_.at(slot).capacity_uF_per_mm3; }
+
+private:
+    const VoxelGrid& grid_;
+    CoefficientField coefficients_;
+};
+
+}  // namespace
+
+DiffusionOperator assemble_stencil(const VoxelGrid& grid, int arms, const VoxelWeights& weights_of) {
+    DiffusionOperator stencil{
+        .arms = arms, .neighbours = find_row_offsets(grid, arms), .is_full_box = grid.is_full_box()};
     constexpr int round_segments = 1 << 14;
     const std::size_t size = static_cast<std::size_t>(stencil.arms) * grid.numbering().segment_width;
     std::vector<double> weights(std::min(round_segments, grid.numbering().segments()) * size);
@@ -135,10 +148,11 @@ VoxelStencil assemble_stencil(const VoxelGrid& grid, const CoefficientField& coe
     for (int first = 0; first < grid.numbering().segments(); first += round_segments) {
         const int count = std::min(round_segments, grid.numbering().segments() - first);
         parallel_ranges(count, 256, [&](std::int64_t begin, std::int64_t end) {
-            SegmentAssembler assembler(grid, coefficients, stencil.arms);
+            const VoxelWeights own =
+                weights_of;  // NOLINT(performance-unnecessary-copy-initialization): it has state
             for (std::int64_t at = begin; at < end; ++at) {
                 const std::span pattern(&weights[at * size], size);
-                assembler.assemble(first + static_cast<int>(at), pattern);
+                fill_pattern(grid, first + static_cast<int>(at), own, pattern);
                 hashes[at] = std::hash<std::string_view>()(
                     {reinterpret_cast<const char*>(pattern.data()), pattern.size_bytes()});
             }
@@ -148,16 +162,14 @@ VoxelStencil assemble_stencil(const VoxelGrid& grid, const CoefficientField& coe
     return stencil;
 }
 
-DeviceStencil::DeviceStencil(Device& device, Precision precision, const VoxelStencil& stencil)
-    : weights_(device, precision, stencil.weights_per_ms), patterns_(upload_array(device, stencil.patterns)) {
-    data_.weights = weights_.data();
-    data_.patterns = reinterpret_cast<const kernel::Index*>(patterns_.get());
-    if (stencil.is_full_box) {
-        std::ranges::copy(stencil.row_offsets, data_.box_row_offsets);
-    } else {
-        row_offsets_ = upload_array(device, stencil.row_offsets);
-        data_.row_offsets = reinterpret_cast<const kernel::Index*>(row_offsets_.get());
-    }
+DiffusionOperator assemble_stencil(const VoxelGrid& grid, const CoefficientField& coefficients) {
+    const int dimension = grid.dimension();
+    const int arms = coefficients.is_oblique(dimension) ? 2 * dimension * dimension : 2 * dimension;
+    return assemble_stencil(grid, arms, TissueWeights(grid, coefficients, arms));
+}
+
+std::unique_ptr<Discretisation> discretise_voxels(const VoxelGrid& grid, const MaterialMap& map) {
+    return std::make_unique<VoxelDiscretisation>(grid, map);
 }
 
 }  // namespace tecido

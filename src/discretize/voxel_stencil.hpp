@@ -1,42 +1,20 @@
 #pragma once
 
-#include <vector>
-
-#include "device/device.hpp"
-#include "discretize/kernels/stencil_data.hpp"
+#include "discretize/diffusion_operator.hpp"
 #include "discretize/material.hpp"
-#include "geometry/voxel_grid.hpp"
+#include "geometry/voxels/voxel_grid.hpp"
 
 namespace tecido {
 
-/// The diffusion operator on a voxel grid, divided by the mass, in the layout of StencilData.
+/// Sets the weight of each arm of one voxel. Each thread has a copy of its own.
+using VoxelWeights = std::function<void(Slot slot, std::span<double> weights_per_ms)>;
+
 /// Segments with equal weights share one pattern, so uniform tissue stores almost none.
-struct VoxelStencil {
-    int arms = 0;
-    std::vector<double> weights_per_ms;
-    std::vector<kernel::Index> patterns;
-    std::vector<kernel::Index> row_offsets;  ///< of one segment alone, for a full box
-    bool is_full_box = false;
-    /// No eigenvalue is larger than this in size (Gershgorin's bound).
-    double fastest_rate_per_ms = 0;
+DiffusionOperator assemble_stencil(const VoxelGrid& grid, int arms, const VoxelWeights& weights_of);
 
-    [[nodiscard]] double device_bytes(Precision precision) const;
-};
+DiffusionOperator assemble_stencil(const VoxelGrid& grid, const CoefficientField& coefficients);
 
-VoxelStencil assemble_stencil(const VoxelGrid& grid, const CoefficientField& coefficients);
-
-/// A stencil's copy on a device.
-class DeviceStencil {
-public:
-    DeviceStencil(Device& device, Precision precision, const VoxelStencil& stencil);
-
-    [[nodiscard]] const kernel::StencilData& data() const { return data_; }
-
-private:
-    ScalarArray weights_;
-    Buffer patterns_;
-    Buffer row_offsets_;
-    kernel::StencilData data_ = {};
-};
+/// The grid and the map must outlive it.
+std::unique_ptr<Discretisation> discretise_voxels(const VoxelGrid& grid, const MaterialMap& map);
 
 }  // namespace tecido

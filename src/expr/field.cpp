@@ -14,6 +14,7 @@ namespace tecido {
 namespace {
 
 constexpr int deepest_lowering = 1500;
+constexpr int first_source = 3;
 
 bool is_one_of(std::string_view word, std::string_view list) {
     const std::vector<std::string_view> words = split(list, ' ');
@@ -30,6 +31,10 @@ Expr compare(const std::string& relation, Expr a, Expr b, const Place& place) {
 
 }  // namespace
 
+bool is_free_name(const std::string& name) {
+    return is_identifier(name) && !is_one_of(name, "x y z pi and or not");
+}
+
 std::string format_point(const Point& point_mm) {
     return fmt::format("({:.6g}, {:.6g}, {:.6g}) mm", point_mm[0], point_mm[1], point_mm[2]);
 }
@@ -38,23 +43,62 @@ Field::Field(double value, Place place) : place_(std::move(place)) {
     function_.outputs = {function_.graph.constant(value).id};
 }
 
-Field::Field(const Function& function, Place place)
-    : function_(share_subexpressions(fold_constants(function))), place_(std::move(place)) {}
+Field::Field(const Function& function, Place place, std::vector<Source> sources)
+    : function_(share_subexpressions(fold_constants(function))),
+      place_(std::move(place)),
+      sources_(std::move(sources)) {
+    for (int index = 0; index < std::ssize(sources_); ++index) {
+        if (!uses_input(function_, first_source + index)) sources_[index] = nullptr;
+    }
+}
+
+Field Field::from_source(Source source, Place place) {
+    Function function;
+    function.outputs = {function.graph.input(first_source).id};
+    return {function, std::move(place), {std::move(source)}};
+}
+
+Field Field::combine(std::span<const Field> fields, const std::function<Expr(std::span<const Expr>)>& formula,
+                     Place place) {
+    Function function;
+    std::vector<Source> sources;
+    std::vector<Expr> values;
+    for (const Field& field : fields) {
+        const int shift = static_cast<int>(sources.size());
+        values.push_back(substitute(
+            field.function_.graph, field.function_.outputs[0], function.graph,
+            [&](int input) { return function.graph.input(input < first_source ? input : input + shift); }));
+        sources.insert(sources.end(), field.sources_.begin(), field.sources_.end());
+    }
+    function.outputs = {formula(values).id};
+    return {function, std::move(place), std::move(sources)};
+}
 
 bool Field::is_uniform() const { return function_.graph[function_.outputs[0]].op == Op::constant; }
 
+bool Field::has_sources() const {
+    return std::ranges::any_of(sources_, [](const Source& source) { return source != nullptr; });
+}
+
 double Field::at(const Point& point_mm) const { return evaluate(function_, point_mm)[0]; }
 
-std::vector<double> Field::at(std::span<const Point> points_mm) const {
-    std::vector<double> values(points_mm.size(), at(Point{}));
+std::vector<double> Field::at(std::span<const Site> sites) const {
+    std::vector<double> values(sites.size(), at(Point{}));
     if (is_uniform()) return values;
     constexpr std::size_t batch = 128;
-    Interpreter interpreter(function_, 3, batch);
-    for (std::size_t first = 0; first < points_mm.size(); first += batch) {
-        const std::size_t count = std::min(batch, points_mm.size() - first);
+    Interpreter interpreter(function_, first_source + static_cast<int>(sources_.size()), batch);
+    for (std::size_t first = 0; first < sites.size(); first += batch) {
+        const std::size_t count = std::min(batch, sites.size() - first);
         for (int axis = 0; axis < 3; ++axis) {
             const std::span<double> input = interpreter.input(axis);
-            for (std::size_t lane = 0; lane < count; ++lane) input[lane] = points_mm[first + lane][axis];
+            for (std::size_t lane = 0; lane < count; ++lane)
+                input[lane] = sites[first + lane].position_mm[axis];
+        }
+        for (int index = 0; index < std::ssize(sources_); ++index) {
+            if (sources_[index])
+                std::ranges::transform(sites.subspan(first, count),
+                                       interpreter.input(first_source + index).begin(),
+                                       std::cref(sources_[index]));
         }
         interpreter.run(static_cast<int>(count));
         std::copy_n(interpreter.output(0).begin(), count, &values[first]);
@@ -62,13 +106,14 @@ std::vector<double> Field::at(std::span<const Point> points_mm) const {
     return values;
 }
 
-std::vector<double> Field::finite_at(std::span<const Point> points_mm) const {
-    std::vector<double> values = at(points_mm);
+std::vector<double> Field::finite_at(std::span<const Site> sites) const {
+    std::vector<double> values = at(sites);
     for (std::size_t index = 0; index < values.size(); ++index) {
         if (std::isfinite(values[index])) continue;
         throw InputError(
-            place_, "the expression is {} at {}. Guard the division, root or logarithm with if().",
-            std::isnan(values[index]) ? "not a number" : "infinite", format_point(points_mm[index]));
+            place_,
+            "the expression is {} at {}. Guard the division, root, logarithm or missing data with if().",
+            std::isnan(values[index]) ? "not a number" : "infinite", format_point(sites[index].position_mm));
     }
     return values;
 }
@@ -76,7 +121,7 @@ std::vector<double> Field::finite_at(std::span<const Point> points_mm) const {
 Field Field::transformed(const std::function<Expr(Expr)>& formula) const {
     Function function = function_;
     function.outputs[0] = formula(function.graph.at(function.outputs[0])).id;
-    return {function, place_};
+    return {function, place_, sources_};
 }
 
 Field Field::scaled(double factor, double offset) const {
@@ -84,7 +129,7 @@ Field Field::scaled(double factor, double offset) const {
 }
 
 void FieldReader::define(const std::string& name, std::string_view text, const Place& place) {
-    if (!is_identifier(name) || is_one_of(name, "x y z pi and or not")) {
+    if (!is_free_name(name)) {
         throw InputError(
             place,
             "\"{}\" cannot be defined. Choose a name of letters, digits and _ other than x, y, z, "
@@ -94,17 +139,26 @@ void FieldReader::define(const std::string& name, std::string_view text, const P
     definitions_[name] = {parse_expression(text, place, Grammar::case_file), place};
 }
 
+void FieldReader::provide(const std::string& name, std::function<NamedData()> make) {
+    if (is_free_name(name)) definitions_.try_emplace(name, Definition{.make = std::move(make)});
+}
+
 void FieldReader::check_definitions() {
     in_progress_.clear();
     depth_ = 0;
-    for (const auto& [name, definition] : definitions_) lower_name(name, definition.place);
+    for (const auto& [name, definition] : definitions_) {
+        if (!definition.make) lower_name(name, definition.place);
+    }
 }
 
 DimensionedField FieldReader::read(std::string_view text, const Place& place) {
     in_progress_.clear();
     depth_ = 0;
     const Value value = lower(parse_expression(text, place, Grammar::case_file), place);
-    return {{extract(graph_, {&value.node, 1}), place}, value.unit, value.is_condition, value.has_units};
+    return {{extract(graph_, {&value.node, 1}), place, sources_},
+            value.unit,
+            value.is_condition,
+            value.has_units};
 }
 
 FieldReader::Value FieldReader::lower(const Syntax& syntax, const Place& place) {
@@ -132,6 +186,7 @@ FieldReader::Value FieldReader::lower_name(const std::string& name, const Place&
                          suggestion(name, known, "Use x, y and z, or add the name to [define]."));
     }
     Definition& definition = found->second;
+    if (!definition.value && definition.make) definition.value = lower_data(definition.make());
     if (!definition.value) {
         const bool circular = std::ranges::find(in_progress_, name) != in_progress_.end();
         in_progress_.push_back(name);
@@ -143,6 +198,15 @@ FieldReader::Value FieldReader::lower_name(const std::string& name, const Place&
         in_progress_.pop_back();
     }
     return *definition.value;
+}
+
+FieldReader::Value FieldReader::lower_data(const NamedData& data) {
+    const Expr value = graph_.input(first_source + static_cast<int>(sources_.size()));
+    sources_.push_back(data.source);
+    const Unit unit = data.unit.value_or(Unit{});
+    const Unit base{unit.exponents};
+    return {(value * conversion_factor(unit, base) + convert(0, unit, base)).id, base, data.is_condition,
+            data.unit.has_value()};
 }
 
 FieldReader::Value FieldReader::lower_call(const Syntax& syntax, const Place& place) {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "geometry/geometry.hpp"
+#include "geometry/sites.hpp"
 
 namespace tecido {
 
@@ -13,11 +13,15 @@ public:
     };
 
     /// Each region is a condition.
-    Zones(const Geometry& geometry, const std::vector<Field>& regions);
+    Zones(const Sites& sites, const std::vector<Field>& regions);
 
     /// Only zones that hold nodes, in the order of their first slots.
     [[nodiscard]] const std::vector<Zone>& all() const { return zones_; }
     [[nodiscard]] int zone_of(Slot slot) const { return zone_of_slot_.empty() ? 0 : zone_of_slot_[slot]; }
+
+    /// Shows all sites to `visit`, some of one zone at a time, on several threads at once.
+    void for_each_part(const Sites& sites,
+                       const std::function<void(int zone, const SiteBatch&)>& visit) const;
 
 private:
     std::vector<Zone> zones_;

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <limits>
 
-#include "io/vtk_image.hpp"
+#include "io/vtk/vtk_image.hpp"
 
 namespace tecido {
 
@@ -27,7 +27,7 @@ Voxel choose_slices(const VoxelGrid& grid) {
     std::array<std::vector<std::int64_t>, 3> tissue;
     for (int axis = 0; axis < 3; ++axis) tissue[axis].resize(grid.size()[axis]);
     for (Slot slot = 0; slot < grid.numbering().owned; ++slot) {
-        if (!grid.holds_node(slot)) continue;
+        if (!grid.is_used(slot)) continue;
         const Voxel voxel = grid.voxel_of(slot);
         for (int axis = 0; axis < 3; ++axis) ++tissue[axis][voxel[axis]];
     }

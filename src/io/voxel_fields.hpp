@@ -4,8 +4,8 @@
 #include <string>
 #include <vector>
 
-#include "geometry/voxel_grid.hpp"
-#include "io/map_picture.hpp"
+#include "geometry/voxels/voxel_grid.hpp"
+#include "io/pictures/map_picture.hpp"
 
 namespace tecido {
 

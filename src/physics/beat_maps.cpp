@@ -81,7 +81,7 @@ BeatMaps::LowBeats BeatMaps::find_low_beats(const Geometry& geometry, const Scal
             // A node still on its upstroke has not peaked yet.
             const bool has_peaked = peak[at] - rest[at] > least_rise_mV && now[at] < peak[at];
             if (has_peaked && peak[at] < data_.threshold_mV &&
-                geometry.holds_node(static_cast<Slot>(first + at))) {
+                geometry.is_used(static_cast<Slot>(first + at))) {
                 ++found.nodes;
                 found.lowest_peak_mV = std::min(found.lowest_peak_mV, peak[at]);
             }

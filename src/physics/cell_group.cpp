@@ -13,7 +13,7 @@ CellGroup::CellGroup(Device& device, const CellPlan& plan, const StartingStates&
     if (!plan.layout.segments().empty()) segments_ = upload_array(device, plan.layout.segments());
     if (plan.spec.is_uniform()) {
         const ScalarArray tile(device, plan.program.precision,
-                               store_.pack(start.inputs_at(std::vector<Point>(shape_.tile))));
+                               store_.pack(start.inputs_at(std::vector<Site>(shape_.tile))));
         const kernel::RepeatArguments arguments{store_.words().data(), tile.data(),
                                                 static_cast<kernel::Index>(tile.size())};
         repeat(&arguments, {.items = store_.cells() / shape_.tile, .cost = arguments.period});
@@ -24,12 +24,12 @@ CellGroup::CellGroup(Device& device, const CellPlan& plan, const StartingStates&
     int real_cell = 0;
     while (plan.layout.slot_of(real_cell) < 0) ++real_cell;
     for (int first = 0; first < store_.cells(); first += CellStore::part_cells) {
-        std::vector<Point> points_mm;
+        std::vector<Site> sites;
         for (int cell = first; cell < std::min(first + CellStore::part_cells, store_.cells()); ++cell) {
             if (plan.layout.slot_of(cell) >= 0) real_cell = cell;
-            points_mm.push_back(geometry.position_mm(plan.layout.slot_of(real_cell)));
+            sites.push_back(geometry.site(plan.layout.slot_of(real_cell)));
         }
-        store_.write(first, start.inputs_at(points_mm));
+        store_.write(first, start.inputs_at(sites));
     }
 }
 

@@ -21,13 +21,13 @@ std::vector<std::vector<double>> keep_extremes(const std::vector<std::vector<dou
 /// The parameters of the cells that stand for all. A value that is not finite at some node is refused.
 std::vector<std::vector<double>> find_extreme_cells(const CellSpec& spec, const CellLayout& layout,
                                                     const Geometry& geometry) {
-    if (spec.is_uniform()) return spec.parameters_at(std::vector<Point>(1));
+    if (spec.is_uniform()) return spec.parameters_at(std::vector<Site>(1));
     std::vector<std::vector<std::vector<double>>> by_batch(geometry.batches());
-    geometry.for_each_batch([&](const NodeBatch& batch) {
-        const NodeBatch own =
+    geometry.for_each_batch([&](const SiteBatch& batch) {
+        const SiteBatch own =
             batch.subset([&](std::size_t at) { return layout.cell_of(batch.slots[at]) >= 0; });
-        by_batch[batch.index] = keep_extremes(spec.parameters_at(own.points_mm));
-        for (const auto& entry : spec.initial) static_cast<void>(entry.second.finite_at(own.points_mm));
+        by_batch[batch.index] = keep_extremes(spec.parameters_at(own.sites));
+        for (const auto& entry : spec.initial) static_cast<void>(entry.second.finite_at(own.sites));
     });
     std::vector<std::vector<double>> candidates;
     for (const auto& sets : by_batch) candidates.insert(candidates.end(), sets.begin(), sets.end());
@@ -36,10 +36,10 @@ std::vector<std::vector<double>> find_extreme_cells(const CellSpec& spec, const 
 
 }  // namespace
 
-std::vector<std::vector<double>> CellSpec::parameters_at(std::span<const Point> points_mm) const {
-    std::vector<std::vector<double>> cells(points_mm.size());
+std::vector<std::vector<double>> CellSpec::parameters_at(std::span<const Site> sites) const {
+    std::vector<std::vector<double>> cells(sites.size());
     for (const Field& parameter : parameters) {
-        const std::vector<double> values = parameter.finite_at(points_mm);
+        const std::vector<double> values = parameter.finite_at(sites);
         for (std::size_t at = 0; at < cells.size(); ++at) cells[at].push_back(values[at]);
     }
     return cells;
@@ -102,7 +102,7 @@ CellPlan plan_cells(const CellSpec& spec, CellLayout layout, const Geometry& geo
     plan.kind.inputs = spec.ode.initial_inputs(examples[0]);
     for (const std::vector<double>& parameters : std::span(examples).subspan(1))
         plan.kind.extreme_inputs.push_back(spec.ode.initial_inputs(parameters));
-    plan.kind.initial_states_vary = spec.initial.size() > spec.initial.count(CellInputs::voltage);
+    plan.kind.initial_states_vary = spec.sets_initial_states();
     plan.analysis = analyse_cell(plan.kind, options);
     return plan;
 }

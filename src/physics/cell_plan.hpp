@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "codegen/compiler.hpp"
+#include "geometry/geometry.hpp"
 #include "geometry/zones.hpp"
 #include "physics/kernels/arguments.hpp"
 
@@ -16,8 +17,12 @@ struct CellSpec {
     std::map<int, Field> initial;   ///< by state, in place of the model's own values
 
     /// The parameters of the cells at some points, point by point.
-    [[nodiscard]] std::vector<std::vector<double>> parameters_at(std::span<const Point> points_mm) const;
+    [[nodiscard]] std::vector<std::vector<double>> parameters_at(std::span<const Site> sites) const;
     [[nodiscard]] bool is_uniform() const;
+    /// Whether any state but V is given its initial value.
+    [[nodiscard]] bool sets_initial_states() const {
+        return initial.size() > initial.count(CellInputs::voltage);
+    }
 };
 
 /// Which slots the cells of one kind take. Cells are stored a whole segment at a time, so a segment

@@ -1,15 +1,18 @@
 #include "physics/monodomain.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include "base/log.hpp"
 
 namespace tecido {
 
 MonodomainKernels::MonodomainKernels(Device& device, const MonodomainPlan& plan)
-    : tissue(load_tissue_kernels(device, plan.precision, plan.stencil.arms)) {
+    : tissue(load_tissue_kernels(device, plan.precision(), plan.diffusion.rates.arms)) {
+    if (plan.diffusion.is_implicit())
+        implicit = load_implicit_kernels(device, plan.precision(), plan.diffusion.rates.arms);
     for (const CellPlan& cells : plan.cells)
-        steps.push_back(load_step_kernel(device, cells.program, plan.stencil.arms));
+        steps.push_back(load_step_kernel(device, cells.program, plan.fused_arms()));
 }
 
 Monodomain::Monodomain(Device& device, const MonodomainPlan& plan, const Geometry& geometry,
@@ -18,9 +21,9 @@ Monodomain::Monodomain(Device& device, const MonodomainPlan& plan, const Geometr
       plan_(plan),
       geometry_(geometry),
       diffuse_(kernels.tissue.diffuse),
-      stencil_(device, plan.precision, plan.stencil),
-      stimulus_(device, plan.precision, kernels.tissue.scatter, geometry.numbering().owned, plan.stimuli),
-      beats_(device, plan.precision, kernels.tissue.sample_rest, geometry.numbering().owned, plan.beats),
+      rates_(device, plan.precision(), plan.diffusion.rates),
+      stimulus_(device, plan.precision(), kernels.tissue.scatter, geometry.numbering().owned, plan.stimuli),
+      beats_(device, plan.precision(), kernels.tissue.sample_rest, geometry.numbering().owned, plan.beats),
       failure_(upload_array(device, std::vector{kernel::no_failure})) {
     std::vector<StartingStates> starts(plan.cells.begin(), plan.cells.end());
     for (std::size_t kind = 0; kind < plan.cells.size(); ++kind) {
@@ -28,9 +31,11 @@ Monodomain::Monodomain(Device& device, const MonodomainPlan& plan, const Geometr
         groups_.emplace_back(device, plan.cells[kind], starts[kind], geometry, kernels.steps[kind],
                              kernels.tissue.repeat);
     }
-    // Sub-steps alternate between two arrays, while the measurements still need the step's first.
-    for (int count = plan.diffusion_substeps > 1 ? 3 : 2; count > 0; --count) {
-        voltages_.emplace_back(device, plan.precision, geometry.numbering().owned,
+    if (plan.diffusion.is_implicit())
+        implicit_.emplace(device, plan.precision(), plan.diffusion, geometry.numbering(), plan.step_ms,
+                          kernels.implicit);
+    for (int count = plan.diffusion.voltage_arrays(); count > 0; --count) {
+        voltages_.emplace_back(device, plan.precision(), geometry.numbering().owned,
                                geometry.numbering().ghosts_each_side);
     }
     set_initial_voltage(starts);
@@ -48,13 +53,13 @@ void Monodomain::set_initial_voltage(const std::vector<StartingStates>& starts) 
             const CellPlan& cells = plan_.cells[kind];
             const bool uniform = cells.spec.is_uniform();
             std::vector<Slot> own;
-            std::vector<Point> points_mm(uniform ? 1 : 0);
+            std::vector<Site> sites(uniform ? 1 : 0);
             for (Slot at = 0; at < std::ssize(voltages_mV); ++at) {
                 if (cells.layout.cell_of(first + at) < 0) continue;
                 own.push_back(at);
-                if (!uniform) points_mm.push_back(geometry_.position_mm(first + at));
+                if (!uniform) sites.push_back(geometry_.site(first + at));
             }
-            const std::vector<std::vector<double>> inputs = starts[kind].inputs_at(points_mm);
+            const std::vector<std::vector<double>> inputs = starts[kind].inputs_at(sites);
             for (std::size_t at = 0; at < own.size(); ++at)
                 voltages_mV[own[at]] = inputs[uniform ? 0 : at][CellInputs::voltage];
         }
@@ -68,41 +73,56 @@ void Monodomain::set_initial_voltage(const std::vector<StartingStates>& starts) 
     }
 }
 
-void Monodomain::step() {
-    const double diffusion_step_ms = plan_.step_ms / plan_.diffusion_substeps;
-    const int start = current_;
-    const auto next_after = [&](int array) {
-        const int next = (array + 1) % static_cast<int>(voltages_.size());
-        return next == start ? (next + 1) % static_cast<int>(voltages_.size()) : next;
+int Monodomain::queue_stages(kernel::StepArguments& arguments) {
+    const DiffusionPlan& diffusion = plan_.diffusion;
+    const int arrays = diffusion.voltage_arrays();
+    // Stages alternate between two arrays, while the measurements still need the step's first.
+    const auto array_of = [&](int stage) {
+        return stage <= 0 ? current_ : (current_ + 2 - stage % 2) % arrays;
     };
-    for (int substep = 1; substep < plan_.diffusion_substeps; ++substep) {
-        const int next = next_after(current_);
-        const kernel::DiffuseArguments arguments{voltages_[current_].data(), voltages_[next].data(),
-                                                 diffusion_step_ms, stencil_.data()};
-        const int items = geometry_.numbering().owned / device_.shape(plan_.precision).lanes;
-        diffuse_(&arguments, {items, substep % 2 == 0, 3 * plan_.stencil.arms});
-        current_ = next;
+    const int items = geometry_.numbering().owned / device_.shape(plan_.precision()).lanes;
+    for (int number = 1; number < diffusion.stages; ++number) {
+        const Stage stage(number, diffusion.stages);
+        const kernel::DiffuseArguments early{voltages_[array_of(number - 1)].data(),
+                                             voltages_[array_of(number - 2)].data(),
+                                             voltages_[array_of(number)].data(),
+                                             stage.carry,
+                                             stage.share * plan_.step_ms,
+                                             rates_.data()};
+        diffuse_(&early, {items, number % 2 == 0, 4 + 3 * diffusion.rates.row_length()});
     }
-    const int last = next_after(current_);
-    const kernel::StepArguments arguments{
-        .before = voltages_[start].data(),
-        .input = voltages_[current_].data(),
-        .after = voltages_[last].data(),
+    const Stage last(diffusion.stages, diffusion.stages);
+    arguments.input = voltages_[array_of(diffusion.stages - 1)].data();
+    arguments.older = diffusion.stages > 1 ? voltages_[array_of(diffusion.stages - 2)].data() : nullptr;
+    arguments.stage_carry = last.carry;
+    arguments.stage_share = last.share;
+    return array_of(diffusion.stages);
+}
+
+void Monodomain::step() {
+    kernel::StepArguments arguments{
+        .before = voltages_[current_].data(),
         .stimulus = stimulus_.for_step(steps_, plan_.step_ms),
         .step = static_cast<unsigned>(steps_),
         .start_ms = time_ms(),
         .step_ms = plan_.step_ms,
         .steps_per_ms = 1 / plan_.step_ms,
-        .diffusion_share = 1.0 / plan_.diffusion_substeps,
         .failure = reinterpret_cast<kernel::FailureCode*>(failure_.get()),
         .step_code = static_cast<kernel::FailureCode>(steps_ - checked_steps_) << kernel::failure_step_shift,
-        .stencil = stencil_.data(),
+        .rates = rates_.data(),
         .beats = beats_.data(),
     };
-    for (const CellGroup& group : groups_) group.step(arguments, steps_ % 2 == 1);
-    beats_.after_step(steps_, plan_.step_ms, arguments.before, arguments.after);
-    previous_ = start;
-    current_ = last;
+    const int last = queue_stages(arguments);
+    arguments.after = voltages_[last].data();
+    if (implicit_) arguments.input = implicit_->current().data();
+    if (!failed_solve_) {
+        for (const CellGroup& group : groups_) group.step(arguments, steps_ % 2 == 1);
+        if (const SolveReport solve = implicit_ ? implicit_->finish_step(arguments) : SolveReport{true};
+            !solve.converged)
+            failed_solve_ = {.time_ms = time_ms() + plan_.step_ms, .solve = solve};
+        beats_.after_step(steps_, plan_.step_ms, arguments.before, arguments.after);
+        previous_ = std::exchange(current_, last);
+    }
     ++steps_;
 }
 
@@ -111,7 +131,7 @@ std::optional<Failure> Monodomain::check() {
     device_.download(&code, failure_.get(), sizeof code);
     if (code == kernel::no_failure) {
         checked_steps_ = steps_;
-        return std::nullopt;
+        return failed_solve_;
     }
     const auto step = checked_steps_ + static_cast<std::int64_t>(code >> kernel::failure_step_shift);
     const auto slot = static_cast<Slot>(code >> kernel::failure_slot_shift & 0x7FFFFFFFU);

@@ -4,6 +4,7 @@
 #include <string>
 
 #include "physics/cell_group.hpp"
+#include "physics/implicit_diffusion.hpp"
 #include "physics/monodomain_plan.hpp"
 
 namespace tecido {
@@ -13,21 +14,23 @@ struct MonodomainKernels {
     MonodomainKernels(Device& device, const MonodomainPlan& plan);
 
     TissueKernels tissue;
+    ImplicitKernels implicit;   ///< empty unless diffusion is
     std::vector<Kernel> steps;  ///< by kind of cell
 };
 
-/// Where a solution first stopped being finite.
+/// Where a solution first stopped being finite, or when a solve failed.
 struct Failure {
     double time_ms = 0;
     Point position_mm = {};
     std::string variable;
     std::string model;
+    std::optional<SolveReport> solve;
 };
 
 /// A monodomain problem on a device.
 ///
-/// Each step first diffuses V, and then advances the cells from the old V with that change as a
-/// steady current. Either takes as many sub-steps as it needs to be stable. Cells that started from
+/// The cells always advance from the old V, with diffusion as a steady current: that of this step's
+/// explicit stages, or that of the last step, which an implicit solve then corrects. Cells that started from
 /// the diffused V instead would open their gates early, and waves would run 5% too fast at 0.02 ms.
 class Monodomain {
 public:
@@ -51,15 +54,23 @@ public:
     [[nodiscard]] const ScalarArray& previous_voltage_mV() const { return voltages_[previous_]; }
     [[nodiscard]] const std::vector<CellGroup>& groups() const { return groups_; }
     [[nodiscard]] const BeatMaps& beats() const { return beats_; }
+    /// Of implicit diffusion.
+    [[nodiscard]] IterationCounts iterations() const {
+        return implicit_ ? implicit_->counts() : IterationCounts();
+    }
 
 private:
     void set_initial_voltage(const std::vector<StartingStates>& starts);
+    /// Queues all stages but the last, sets that one's arguments, and gives the array for its result.
+    int queue_stages(kernel::StepArguments& arguments);
 
     Device& device_;
     const MonodomainPlan& plan_;
     const Geometry& geometry_;
     Kernel diffuse_;
-    DeviceStencil stencil_;
+    DeviceOperator rates_;
+    std::optional<ImplicitDiffusion> implicit_;
+    std::optional<Failure> failed_solve_;
     StimulusField stimulus_;
     BeatMaps beats_;
     std::vector<CellGroup> groups_;

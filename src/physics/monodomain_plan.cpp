@@ -9,8 +9,6 @@ namespace tecido {
 
 namespace {
 
-constexpr double most_diffusion_substeps = 1e6;
-
 /// Steps in an upstroke, for an error in velocity of about 1%.
 constexpr double steps_per_upstroke = 12;
 constexpr double longest_automatic_step_ms = 0.1;
@@ -21,7 +19,7 @@ double round_down(double value) {
     return decade * (value >= 5 * decade ? 5 : value >= 2 * decade ? 2 : 1);
 }
 
-/// The largest product of the diffusion's sub-step and its fastest rate. Forward Euler is stable up
+/// The largest product of the step and diffusion's fastest rate. Forward Euler is stable up
 /// to 2, but a checkerboard must still decay when the membrane's own conductance adds to that.
 double diffusion_margin(const std::vector<CellPlan>& cells, double step_ms) {
     double stiffness = 0;
@@ -59,20 +57,17 @@ double shortest_upstroke_ms(const std::vector<CellPlan>& cells) {
 
 }  // namespace
 
-MonodomainPlan plan_monodomain(const MonodomainProblem& problem, const VoxelGrid& grid, const Zones& zones) {
-    MonodomainPlan plan{.precision = problem.compiler.precision,
-                        .compiler = problem.compiler,
-                        .prepacing = problem.prepacing,
-                        .beats = problem.beats};
-    const CoefficientField coefficients(grid, zones, problem.materials);
+MonodomainPlan plan_monodomain(const MonodomainProblem& problem, const Geometry& geometry,
+                               const MaterialMap& map, Discretisation& discretisation) {
+    MonodomainPlan plan{.compiler = problem.compiler, .prepacing = problem.prepacing, .beats = problem.beats};
     for (const Stimulus& stimulus : problem.stimuli)
-        plan.stimuli.push_back(locate_stimulus(stimulus, grid, zones, problem.materials));
+        plan.stimuli.push_back(locate_stimulus(stimulus, geometry, map));
     for (int kind = 0; kind < std::ssize(problem.cells); ++kind) {
         std::vector<bool> includes;
         includes.reserve(problem.cells_of_zone.size());
         for (const int own : problem.cells_of_zone) includes.push_back(own == kind);
-        plan.cells.push_back(
-            plan_cells(problem.cells[kind], CellLayout(grid, zones, includes), grid, problem.compiler));
+        plan.cells.push_back(plan_cells(problem.cells[kind], CellLayout(geometry, map.zones, includes),
+                                        geometry, problem.compiler));
     }
 
     describe_beats(plan.cells, plan.beats);
@@ -88,25 +83,15 @@ MonodomainPlan plan_monodomain(const MonodomainProblem& problem, const VoxelGrid
     for (CellPlan& cells : plan.cells)
         cells.program = compile_cell(cells.kind, cells.analysis, plan.step_ms, problem.compiler);
 
-    plan.stencil = assemble_stencil(grid, coefficients);
-    const double substeps = std::ceil(plan.step_ms * plan.stencil.fastest_rate_per_ms /
-                                      diffusion_margin(plan.cells, plan.step_ms));
-    if (!(substeps <= most_diffusion_substeps)) {
-        throw InputError({.key = "tissue.conductivity"},
-                         "diffusion would need {:.3g} sub-steps in each step. Check the "
-                         "units of the conductivity, surface_to_volume, capacitance and spacing.",
-                         substeps);
-    }
-    plan.diffusion_substeps = std::max(1, static_cast<int>(substeps));
+    plan.diffusion = plan_diffusion(discretisation, geometry, plan.step_ms,
+                                    diffusion_margin(plan.cells, plan.step_ms), problem.diffusion);
     return plan;
 }
 
 double MonodomainPlan::device_bytes(const Numbering& numbering, const VectorShape& shape) const {
-    const auto scalar = static_cast<double>(scalar_bytes(precision));
-    const int voltages = diffusion_substeps > 1 ? 3 : 2;
-    double bytes =
-        scalar * (voltages * (numbering.owned + 2.0 * numbering.ghosts_each_side) + numbering.owned);
-    bytes += stencil.device_bytes(precision) + BeatMaps::device_bytes(numbering.owned, precision);
+    const auto scalar = static_cast<double>(scalar_bytes(precision()));
+    double bytes = scalar * numbering.owned + diffusion.device_bytes(numbering, precision()) +
+                   BeatMaps::device_bytes(numbering.owned, precision());
     for (const CellPlan& each : cells) bytes += each.device_bytes(shape);
     for (const StimulusSites& sites : stimuli) {
         bytes += static_cast<double>(sites.slots.size() * sizeof(Slot)) +

@@ -7,8 +7,9 @@ namespace tecido {
 // For machines without a compiler: the same kernels, built into the program in double precision,
 // with the interpreter in place of the generated cell.
 
-TissueKernels portable_tissue_kernels(int stencil_arms);
-Kernel portable_step_kernel(const CellProgram& program, int stencil_arms);
+TissueKernels portable_tissue_kernels(int arms);
+ImplicitKernels portable_implicit_kernels(int arms);
+Kernel portable_step_kernel(const CellProgram& program, std::optional<int> arms);
 Kernel portable_batch_kernel(const CellProgram& program);
 
 }  // namespace tecido

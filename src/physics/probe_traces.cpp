@@ -30,7 +30,7 @@ ProbeTraces::ProbeTraces(Device& device, const Monodomain& tissue, Kernel gather
         row_size_ += offsets.size();
     }
     capacity_ = std::clamp<std::size_t>((1 << 18) / (row_size_ + 1), 1, 4096);
-    waiting_ = ScalarArray(device, tissue.plan().precision, capacity_ * row_size_);
+    waiting_ = ScalarArray(device, tissue.plan().precision(), capacity_ * row_size_);
     after_step();
 }
 

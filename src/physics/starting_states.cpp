@@ -11,16 +11,15 @@ namespace tecido {
 void StartingStates::for_each_cell(const Geometry& geometry,
                                    const std::function<void(const std::vector<double>&)>& visit) const {
     if (plan_.kind.varying_parameters.empty()) {
-        visit(plan_.spec.parameters_at(std::vector<Point>(1))[0]);
+        visit(plan_.spec.parameters_at(std::vector<Site>(1))[0]);
         return;
     }
     for (int first = 0; first < plan_.layout.cells(); first += CellStore::part_cells) {
-        std::vector<Point> points_mm;
+        std::vector<Site> sites;
         for (int cell = first; cell < first + CellStore::part_cells; ++cell) {
-            if (const Slot slot = plan_.layout.slot_of(cell); slot >= 0)
-                points_mm.push_back(geometry.position_mm(slot));
+            if (const Slot slot = plan_.layout.slot_of(cell); slot >= 0) sites.push_back(geometry.site(slot));
         }
-        std::ranges::for_each(plan_.spec.parameters_at(points_mm), visit);
+        std::ranges::for_each(plan_.spec.parameters_at(sites), visit);
     }
 }
 
@@ -63,9 +62,9 @@ void StartingStates::prepace(Device& device, const Geometry& geometry, const Com
     for (auto& entry : paced_) entry.second = std::move(*next++);
 }
 
-std::vector<std::vector<double>> StartingStates::inputs_at(std::span<const Point> points_mm) const {
+std::vector<std::vector<double>> StartingStates::inputs_at(std::span<const Site> sites) const {
     const CellSpec& spec = plan_.spec;
-    std::vector<std::vector<double>> cells = spec.parameters_at(points_mm);
+    std::vector<std::vector<double>> cells = spec.parameters_at(sites);
     for (std::vector<double>& cell : cells) {
         const std::vector<double> parameters = std::move(cell);
         cell = spec.ode.initial_inputs(parameters);
@@ -73,7 +72,7 @@ std::vector<std::vector<double>> StartingStates::inputs_at(std::span<const Point
             std::copy_n(paced_.at(nearest_levels(parameters)).begin(), spec.ode.inputs.states, cell.begin());
     }
     for (const auto& [state, field] : spec.initial) {
-        const std::vector<double> given = field.finite_at(points_mm);
+        const std::vector<double> given = field.finite_at(sites);
         for (std::size_t at = 0; at < cells.size(); ++at) cells[at][state] = given[at];
     }
     return cells;

@@ -24,7 +24,7 @@ public:
                  const Prepacing& prepacing);
 
     /// All inputs of the cells at some points at time 0, point by point.
-    [[nodiscard]] std::vector<std::vector<double>> inputs_at(std::span<const Point> points_mm) const;
+    [[nodiscard]] std::vector<std::vector<double>> inputs_at(std::span<const Site> sites) const;
 
 private:
     void for_each_cell(const Geometry& geometry,

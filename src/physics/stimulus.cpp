@@ -9,20 +9,28 @@ namespace tecido {
 namespace {
 
 std::vector<double> currents_at(const Stimulus& stimulus, const Material& material,
-                                std::span<const Point> points_mm) {
-    std::vector<double> currents = stimulus.current.finite_at(points_mm);
+                                std::span<const Site> sites) {
+    std::vector<double> currents = stimulus.current.finite_at(sites);
     const auto divide_by = [&](const Field& field) {
-        std::ranges::transform(currents, field.at(points_mm), currents.begin(), std::divides());
+        std::ranges::transform(currents, field.at(sites), currents.begin(), std::divides());
     };
-    if (stimulus.basis != Stimulus::Basis::capacitance) divide_by(material.capacitance_uF_per_mm2);
+    if (stimulus.basis == Stimulus::Basis::capacitance) return currents;
+    if ((stimulus.basis == Stimulus::Basis::cell) != material.cell_capacitance_uF.has_value()) {
+        throw InputError(
+            stimulus.current.place(), "{}, or per capacitance (\"40 A/F\").",
+            material.cell_capacitance_uF
+                ? "the cells of a network have no area or volume. Give the current into each (\"4 nA\")"
+                : "only a network has whole cells as its nodes. Give the current per volume or per area");
+    }
+    divide_by(material.cell_capacitance_uF.value_or(material.capacitance_uF_per_mm2));
     if (stimulus.basis == Stimulus::Basis::volume) divide_by(material.surface_to_volume_per_mm);
     return currents;
 }
 
 }  // namespace
 
-StimulusSites locate_stimulus(const Stimulus& stimulus, const Geometry& geometry, const Zones& zones,
-                              const std::vector<Material>& materials) {
+StimulusSites locate_stimulus(const Stimulus& stimulus, const Geometry& geometry, const MaterialMap& map) {
+    const auto& [zones, materials] = map;
     StimulusSites sites{stimulus.pulses, geometry.select(stimulus.where)};
     if (sites.slots.empty()) {
         throw InputError(stimulus.where.place(),
@@ -31,15 +39,15 @@ StimulusSites locate_stimulus(const Stimulus& stimulus, const Geometry& geometry
                          geometry.spacing_mm(),
                          format_point(geometry.position_mm(zones.all()[0].first_slot)));
     }
-    std::ranges::stable_sort(sites.slots, {}, [&](Slot slot) { return zones.zone_of(slot); });
+    std::ranges::stable_sort(sites.slots, {}, [&](Slot slot) { return map.zones.zone_of(slot); });
     for (std::size_t next = 0; next < sites.slots.size();) {
         const int zone = zones.zone_of(sites.slots[next]);
-        std::vector<Point> points_mm;
+        std::vector<Site> nodes;
         while (next < sites.slots.size() && zones.zone_of(sites.slots[next]) == zone &&
-               points_mm.size() < Geometry::batch_slots) {
-            points_mm.push_back(geometry.position_mm(sites.slots[next++]));
+               nodes.size() < Geometry::batch_slots) {
+            nodes.push_back(geometry.site(sites.slots[next++]));
         }
-        std::ranges::copy(currents_at(stimulus, materials[zone], points_mm),
+        std::ranges::copy(currents_at(stimulus, materials[zone], nodes),
                           std::back_inserter(sites.currents_A_per_F));
     }
     if (std::ranges::adjacent_find(sites.currents_A_per_F, std::not_equal_to()) ==

@@ -3,6 +3,7 @@
 #include <vector>
 
 #include "discretize/material.hpp"
+#include "geometry/geometry.hpp"
 #include "physics/pulse_train.hpp"
 #include "physics/tissue_kernels.hpp"
 
@@ -14,6 +15,7 @@ struct Stimulus {
         capacitance,  ///< A/F
         area,         ///< uA/mm^2 of membrane
         volume,       ///< uA/mm^3 of tissue
+        cell,         ///< uA into each cell of a network
     };
 
     Field where = 1.0;
@@ -29,9 +31,8 @@ struct StimulusSites {
     std::vector<double> currents_A_per_F;  ///< a single value if all are equal
 };
 
-/// `materials` has one entry for each zone. A stimulus that selects no node is refused.
-StimulusSites locate_stimulus(const Stimulus& stimulus, const Geometry& geometry, const Zones& zones,
-                              const std::vector<Material>& materials);
+/// A stimulus that selects no node is refused.
+StimulusSites locate_stimulus(const Stimulus& stimulus, const Geometry& geometry, const MaterialMap& map);
 
 /// Keeps the sum of all stimuli at each slot on the device, with work only when a pulse starts or ends.
 class StimulusField {

@@ -1,44 +1,73 @@
 #include "physics/tissue_kernels.hpp"
 
 #include "codegen/printer.hpp"
+#include "discretize/diffusion_operator.hpp"
 #include "physics/portable_kernels.hpp"
 
 namespace tecido {
 
-std::string tissue_kernels_source(int stencil_arms) {
+namespace {
+
+std::string operator_type(int arms) {
+    return arms == DiffusionOperator::sparse ? "SparseRows" : fmt::format("Stencil<{}>", arms);
+}
+
+}  // namespace
+
+std::string tissue_kernels_source(int arms) {
     return fmt::format(R"(#include "physics/kernels/arrays.hpp"
 #include "physics/kernels/monodomain_step.hpp"
 namespace tecido::kernel {{
-TECIDO_KERNEL(run_diffuse, DiffuseArguments, diffuse<Stencil<{}>>)
+TECIDO_KERNEL(run_diffuse, DiffuseArguments, diffuse<{}>)
 TECIDO_KERNEL(run_sample_rest, RestArguments, sample_rest)
 TECIDO_KERNEL(run_scatter, ScatterArguments, scatter)
 TECIDO_KERNEL(run_gather, GatherArguments, gather)
 TECIDO_KERNEL(run_repeat, RepeatArguments, repeat)
 }}
 )",
-                       stencil_arms);
+                       operator_type(arms));
 }
 
-TissueKernels load_tissue_kernels(Device& device, Precision precision, int stencil_arms) {
-    if (!device.can_compile()) return portable_tissue_kernels(stencil_arms);
-    const Module module = device.compile(tissue_kernels_source(stencil_arms), precision);
+TissueKernels load_tissue_kernels(Device& device, Precision precision, int arms) {
+    if (!device.can_compile()) return portable_tissue_kernels(arms);
+    const Module module = device.compile(tissue_kernels_source(arms), precision);
     return {module("run_diffuse"), module("run_sample_rest"), module("run_scatter"), module("run_gather"),
             module("run_repeat")};
 }
 
-std::string step_kernel_source(const CellProgram& program, const VectorShape& shape, int stencil_arms) {
+std::string implicit_kernels_source(int arms) {
+    return fmt::format(R"(#include "physics/kernels/implicit_step.hpp"
+namespace tecido::kernel {{
+TECIDO_KERNEL(run_pose, ImplicitArguments, pose_correction<{0}>)
+TECIDO_KERNEL(run_cg_update, CgData, cg_update)
+TECIDO_SUMMING_KERNEL(run_cg_product, CgProductArguments<ImplicitSystemData>, CgProduct<ImplicitSystem<{0}>>)
+TECIDO_KERNEL(run_correct, ImplicitArguments, apply_correction)
+}}
+)",
+                       operator_type(arms));
+}
+
+ImplicitKernels load_implicit_kernels(Device& device, Precision precision, int arms) {
+    if (!device.can_compile()) return portable_implicit_kernels(arms);
+    const Module module = device.compile(implicit_kernels_source(arms), precision);
+    return {module("run_pose"), module("run_cg_update"), module("run_cg_product"), module("run_correct")};
+}
+
+std::string step_kernel_source(const CellProgram& program, const VectorShape& shape,
+                               std::optional<int> arms) {
     return fmt::format(R"(#define TECIDO_CELL_WORDS {}
 #include "physics/kernels/monodomain_step.hpp"
 namespace tecido::kernel {{
-{}TECIDO_KERNEL(run_step, StepArguments, monodomain_step<Cell, Stencil<{}>>)
+{}TECIDO_KERNEL(run_step, StepArguments, monodomain_step<Cell, {}>)
 }}
 )",
-                       program.words(), print_cell(program, shape), stencil_arms);
+                       program.words(), print_cell(program, shape),
+                       arms ? fmt::format("LastStage<{}>", operator_type(*arms)) : "LaggedCurrent");
 }
 
-Kernel load_step_kernel(Device& device, const CellProgram& program, int stencil_arms) {
-    if (!device.can_compile()) return portable_step_kernel(program, stencil_arms);
-    return device.compile(step_kernel_source(program, device.shape(program.precision), stencil_arms),
+Kernel load_step_kernel(Device& device, const CellProgram& program, std::optional<int> arms) {
+    if (!device.can_compile()) return portable_step_kernel(program, arms);
+    return device.compile(step_kernel_source(program, device.shape(program.precision), arms),
                           program.precision)("run_step");
 }
 

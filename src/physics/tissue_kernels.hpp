@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 
 #include "codegen/compiler.hpp"
@@ -16,11 +17,24 @@ struct TissueKernels {
     Kernel repeat;
 };
 
-std::string tissue_kernels_source(int stencil_arms);
-TissueKernels load_tissue_kernels(Device& device, Precision precision, int stencil_arms);
+/// `arms` are those of a DiffusionOperator.
+std::string tissue_kernels_source(int arms);
+TissueKernels load_tissue_kernels(Device& device, Precision precision, int arms);
 
-std::string step_kernel_source(const CellProgram& program, const VectorShape& shape, int stencil_arms);
-Kernel load_step_kernel(Device& device, const CellProgram& program, int stencil_arms);
+/// Those of ImplicitDiffusion.
+struct ImplicitKernels {
+    Kernel pose;
+    Kernel cg_update;
+    Kernel cg_product;
+    Kernel correct;
+};
+
+std::string implicit_kernels_source(int arms);
+ImplicitKernels load_implicit_kernels(Device& device, Precision precision, int arms);
+
+/// Without `arms`, the step leaves diffusion to an implicit solve.
+std::string step_kernel_source(const CellProgram& program, const VectorShape& shape, std::optional<int> arms);
+Kernel load_step_kernel(Device& device, const CellProgram& program, std::optional<int> arms);
 
 /// For cells outside tissue, whose program is adaptive.
 std::string batch_kernel_source(const CellProgram& program, const VectorShape& shape);

@@ -149,7 +149,7 @@ TEST_F(Cases, EveryExampleIsValid) {
 
 TEST_F(Cases, TenTusscherInUniformTissueTakesAtMost160BytesANode) {
     const PreparedCase prepared = space_.prepare({}, std::string(example_text("slab")));
-    EXPECT_LE(prepared.device_bytes() / static_cast<double>(prepared.grid().nodes()), 160);
+    EXPECT_LE(prepared.device_bytes() / static_cast<double>(prepared.geometry().nodes()), 160);
 }
 
 }  // namespace

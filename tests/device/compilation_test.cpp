@@ -72,11 +72,13 @@ TEST(GpuKernels, CompileWithoutSpillingRegisters) {
                               90)
                     .log,
                 HasSubstr(" 0 bytes spill"));
-    for (const auto& [precision, arms, architecture] :
-         {std::tuple{Precision::mixed, 6, 90}, {Precision::mixed, 18, 75}, {Precision::full, 8, 80}}) {
+    for (const auto& [precision, arms, architecture] : {std::tuple{Precision::mixed, 6, 90},
+                                                        {Precision::mixed, 18, 75},
+                                                        {Precision::mixed, 0, 90},
+                                                        {Precision::full, 8, 80}}) {
         const CellProgram program = compile(kind, 0.01, {.precision = precision, .skipped = {Pass::tables}});
-        for (const std::string& source :
-             {tissue_kernels_source(arms), step_kernel_source(program, gpu_shape, arms)}) {
+        for (const std::string& source : {tissue_kernels_source(arms), implicit_kernels_source(arms),
+                                          step_kernel_source(program, gpu_shape, arms)}) {
             const Nvrtc::Result result =
                 nvrtc->compile(assemble_source(source, precision, gpu_shape, true), architecture);
             EXPECT_THAT(result.cubin, ::testing::StartsWith("\177ELF"));

@@ -17,7 +17,7 @@ Matrix couplings(const VoxelGrid& grid, const std::vector<Material>& materials,
                  const std::vector<Field>& regions = {}) {
     const Zones zones(grid, regions);
     const CoefficientField coefficients(grid, zones, materials);
-    const VoxelStencil stencil = assemble_stencil(grid, coefficients);
+    const DiffusionOperator stencil = assemble_stencil(grid, coefficients);
     Matrix matrix;
     for (const Slot slot : grid.select(1.0)) {
         const auto [x, y, z] = grid.voxel_of(slot);
@@ -92,7 +92,7 @@ TEST(VoxelStencil, ConductivitiesInSeriesTakeTheirHarmonicMean) {
 
 TEST(Material, IsOrthotropicAboutItsFibreAndSheet) {
     const Material material{{9.0, 4.0, 1.0}, {0.0, -2.0, 0.0}, {3.0, 5.0, 4.0}};
-    const Tensor tensor = evaluate_material(material, std::array<Point, 1>{})[0].conductivity_S_per_m;
+    const Tensor tensor = evaluate_material(material, std::array<Site, 1>{})[0].conductivity_S_per_m;
     const std::array wanted{1 + 3 * 0.36, 9.0, 1 + 3 * 0.64, 0.0, 3 * 0.48, 0.0};
     for (std::size_t at = 0; at < wanted.size(); ++at) EXPECT_NEAR(tensor.entries[at], wanted[at], 1e-12);
 }

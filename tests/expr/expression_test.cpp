@@ -130,8 +130,8 @@ TEST(FieldExpression, PutsABorderInOnePlaceInAnyUnit) {
 
 TEST(FieldExpression, GivesTheSameValuesInBatches) {
     const Field field = field_of("if(x < 100 [mm], x, y - z) / 1 [mm]").field;
-    std::vector<Point> points(300);
-    for (int index = 0; index < 300; ++index) points[index] = {1.0 * index, 3.0 * index, 1};
+    std::vector<Site> points(300);
+    for (int index = 0; index < 300; ++index) points[index].position_mm = {1.0 * index, 3.0 * index, 1};
     const std::vector<double> values = field.at(points);
     for (int index = 0; index < 300; ++index)
         EXPECT_NEAR(values[index], index < 100 ? index : 3 * index - 1, 1e-10);

@@ -8,7 +8,7 @@
 
 #include "base/files.hpp"
 #include "base/log.hpp"
-#include "geometry/mesh.hpp"
+#include "geometry/mesh/mesh.hpp"
 
 namespace tecido {
 

@@ -10,12 +10,6 @@ namespace {
 
 TECIDO_ON_EACH_DEVICE(Convergence);
 
-// A capacity of 1 makes the conductivity the diffusivity.
-const std::string unit_box = R"(
-tissue = {surface_to_volume = "100 1/mm", capacitance = "1 uF/cm^2"}
-method.precision = "double"
-)";
-
 Overrides box(int dimension, int voxels, double step_ms, double end_ms) {
     return {fmt::format(R"(geometry.size=["1 mm", "1 mm"{}])", dimension == 3 ? R"(, "1 mm")" : ""),
             fmt::format("geometry.spacing={} mm", 1.0 / voxels), fmt::format("time.step={} ms", step_ms),
@@ -26,8 +20,8 @@ double worst_error(const Workspace& space, const PreparedCase& prepared,
                    const std::function<double(const Point&)>& exact) {
     const std::vector<double> voltages = space.final_voltages(prepared);
     double worst = 0;
-    for (const Slot slot : prepared.grid().select(1.0))
-        worst = std::max(worst, std::abs(voltages[slot] - exact(prepared.grid().position_mm(slot))));
+    for (const Slot slot : prepared.geometry().select(1.0))
+        worst = std::max(worst, std::abs(voltages[slot] - exact(prepared.geometry().position_mm(slot))));
     return worst;
 }
 
@@ -59,7 +53,7 @@ TEST_P(Convergence, AGaussianSpreadsAlongRotatedFibresAtSecondOrder) {
                                   fmt::format("model.initial.V=1 [mV] * exp(-((x - 0.5 [mm])^2 + (y - 0.5 "
                                               "[mm])^2 + {}) / 0.01 [mm^2])",
                                               dimension == 3 ? "(z - 0.5 [mm])^2" : "0")},
-                    unit_box),
+                    diffusion_case),
                 exact);
         };
         EXPECT_NEAR(std::log2(error(32) / error(64)), 2, 0.15) << dimension;
@@ -98,7 +92,7 @@ TEST_P(Convergence, FibresThatTurnInSpaceAndMeetTheWallsGiveSecondOrder) {
             box(2, voxels, 0.1 / (voxels * voxels), 0.6) +
                 Overrides{space.use_model(model_text("membrane.V = 0", "source - 20 * V", "source = 0")),
                           "model.parameters.source=0", R"(tissue.conductivity=["1 S/m", "0.2 S/m"])"},
-            unit_box);
+            diffusion_case);
         settings.whole.tissue["fibre"] = {field_of(fibre[0]), field_of(fibre[1]), 0.0};
         settings.whole.model.variables[0].value.field = field_of(source);
         const Field solution = field_of(exact);
@@ -108,7 +102,7 @@ TEST_P(Convergence, FibresThatTurnInSpaceAndMeetTheWallsGiveSecondOrder) {
     EXPECT_GT(std::log2(error(32) / error(64)), 1.8);
 }
 
-TEST_P(Convergence, ChargeIsConservedInAnyShapeWithSubSteps) {
+TEST_P(Convergence, ChargeIsConservedInAnyShapeWithManyStages) {
     const Workspace space(device());
     const PreparedCase prepared =
         space.prepare(box(3, 20, 0.01, 5) +
@@ -119,10 +113,10 @@ TEST_P(Convergence, ChargeIsConservedInAnyShapeWithSubSteps) {
                                     R"(tissue.fibre=["1 [mm] - y", "x", "z"])", "tissue.sheet=[0, 0, 1]",
                                     "model.initial.V=if(x < 0.5 [mm], 30 [mV], 0)",
                                     R"(region.dense={where="x > 0.5 [mm]", tissue.capacitance="2 uF/cm^2"})"},
-                      unit_box);
-    EXPECT_GT(prepared.plan().diffusion_substeps, 10);
+                      diffusion_case);
+    EXPECT_GT(prepared.plan().diffusion.stages, 5);
     const std::vector<double> voltages = space.final_voltages(prepared);
-    for (const Slot slot : prepared.grid().select(1.0)) ASSERT_NEAR(voltages[slot], 10, 1e-9);
+    for (const Slot slot : prepared.geometry().select(1.0)) ASSERT_NEAR(voltages[slot], 10, 1e-9);
 }
 
 TEST_P(Convergence, ABistableFrontTravelsAtItsExactSpeed) {

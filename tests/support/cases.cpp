@@ -35,6 +35,16 @@ far = ["7.05 mm"]
 pictures = false
 )";
 
+const std::string network_case = cable_case.substr(0, cable_case.find("[tissue]")) +
+                                 "[network]\nconductance = '500 nS'\ncell_capacitance = '100 pF'\n" +
+                                 cable_case.substr(cable_case.find("[stimulus"));
+
+// A capacity of 1 makes the conductivity the diffusivity.
+const std::string diffusion_case = R"(
+tissue = {conductivity = "1 S/m", surface_to_volume = "100 1/mm", capacitance = "1 uF/cm^2"}
+method.precision = "double"
+)";
+
 std::string model_text(const std::string& initial_values, const std::string& voltage_rate,
                        const std::string& body) {
     return fmt::format(
@@ -100,7 +110,8 @@ CellSummary Workspace::run_cell(const Overrides& overrides) const {
 }
 
 std::vector<double> Workspace::final_voltages(const PreparedCase& prepared) const {
-    Monodomain tissue(device_, prepared.plan(), prepared.grid(), MonodomainKernels(device_, prepared.plan()));
+    Monodomain tissue(device_, prepared.plan(), prepared.geometry(),
+                      MonodomainKernels(device_, prepared.plan()));
     while (tissue.steps() < prepared.steps()) tissue.step();
     return tissue.voltage_mV().read(0, tissue.voltage_mV().size());
 }

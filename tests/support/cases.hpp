@@ -15,6 +15,12 @@ using Columns = std::map<std::string, std::vector<double>>;
 /// A 10 mm cable of Mitchell-Schaeffer cells, stimulated at one end, with the probes `near` and `far`.
 extern const std::string cable_case;
 
+/// The same cells and stimulus in a network, whose geometry is still to be given.
+extern const std::string network_case;
+
+/// Diffusion at 1 mm^2/ms in double precision, with the geometry, the model and the times still to be given.
+extern const std::string diffusion_case;
+
 /// A model in which nothing happens but for the stimulus.
 extern const std::string passive_model;
 

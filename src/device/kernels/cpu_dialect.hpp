@@ -31,6 +31,14 @@ TECIDO_INLINE Real load(const Scalar* from) {
 }
 
 TECIDO_INLINE Real load_constant(const Scalar* from) { return load(from); }
+/// Each lane from its own place.
+TECIDO_INLINE Real load_each(const Scalar* from, const Index* indices) {
+    Real value = {};
+    TECIDO_UNROLL
+    for (int index = 0; index < lanes; ++index) value[index] = from[indices[index]];
+    return value;
+}
+
 TECIDO_INLINE void store(Scalar* to, Real value) { __builtin_memcpy(to, &value, sizeof value); }
 TECIDO_INLINE Real select(Mask mask, Real if_true, Real if_false) { return mask ? if_true : if_false; }
 TECIDO_INLINE void store_where(Mask mask, Scalar* to, Real value) {
@@ -83,11 +91,31 @@ private:
 #endif
 };
 
+template <class Sum, class Arguments>
+TECIDO_INLINE void sum_items(const Arguments& arguments, int begin, int end, double* sums) {
+    if (begin < 0) {
+        Sum::finish(arguments, sums);
+        return;
+    }
+    Real by_lane[Sum::count] = {};
+    for (int item = begin; item < end; ++item) Sum::add(arguments, item, by_lane);
+    for (int sum = 0; sum < Sum::count; ++sum) {
+        for (int index = 0; index < lanes; ++index) sums[sum] += by_lane[sum][index];
+    }
+}
+
 }  // namespace tecido::kernel
 
 #define TECIDO_KERNEL(name, Arguments, ...)                                      \
-    extern "C" void name(const void* untyped, int begin, int end) {              \
+    extern "C" void name(const void* untyped, int begin, int end, double*) {     \
         [[maybe_unused]] const tecido::kernel::FlushToZero flush;                \
         const Arguments arguments = *static_cast<const Arguments*>(untyped);     \
         for (int item = begin; item < end; ++item) __VA_ARGS__(arguments, item); \
+    }
+
+#define TECIDO_SUMMING_KERNEL(name, Arguments, ...)                               \
+    extern "C" void name(const void* untyped, int begin, int end, double* sums) { \
+        [[maybe_unused]] const tecido::kernel::FlushToZero flush;                 \
+        const Arguments arguments = *static_cast<const Arguments*>(untyped);      \
+        sum_items<__VA_ARGS__>(arguments, begin, end, sums);                      \
     }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "device/kernels/cpu_dialect.hpp"
+#include "device/kernels/series.hpp"
 
 namespace tecido::kernel {
 
@@ -37,17 +38,8 @@ TECIDO_INLINE Real exp(Real x) {
     constexpr double ln2_tail = is_single ? 1.4286068203094172e-6 : 1.9082149292705877e-10;
     const Real rest = x - doublings * splat(ln2_head) - doublings * splat(ln2_tail);
 
-    constexpr int degree = is_single ? 6 : 13;
-    double coefficient = 1;
-    TECIDO_UNROLL
-    for (int power = 2; power <= degree; ++power) coefficient /= power;
-    Real series = splat(coefficient);
-    TECIDO_UNROLL
-    for (int power = degree; power >= 1; --power) {
-        coefficient *= power;
-        series = series * rest + splat(coefficient);
-    }
-    return series * from_bits(to_bits(shifted) << mantissa_bits);
+    return exponential_series<0, is_single ? 6 : 13, splat>(rest) *
+           from_bits(to_bits(shifted) << mantissa_bits);
 }
 
 /// Of 0 it gives the logarithm of the least normal number, whose exponential is 0 again.

@@ -18,6 +18,7 @@ TECIDO_INLINE Real load(const Scalar* from) { return *from; }
 TECIDO_INLINE void store(Scalar* to, Real value) { *to = value; }
 /// Loads what no thread of this launch writes.
 TECIDO_INLINE Real load_constant(const Scalar* from) { return __ldg(from); }
+TECIDO_INLINE Real load_each(const Scalar* from, const Index* indices) { return from[__ldg(indices)]; }
 TECIDO_INLINE void store_where(Mask mask, Scalar* to, Real value) {
     if (mask) *to = value;
 }
@@ -85,6 +86,53 @@ TECIDO_INLINE void interpolate_row(const Scalar* row_zero, Real position, Real* 
     }
 }
 
+/// Leaves the block's totals in its first thread.
+template <int Count>
+TECIDO_INLINE void sum_over_block(double* sums) {
+    constexpr int warps = TECIDO_BLOCK / 32;
+    __shared__ double by_warp[Count][warps];
+    TECIDO_UNROLL
+    for (int sum = 0; sum < Count; ++sum) {
+        for (int distance = 16; distance > 0; distance /= 2)
+            sums[sum] += __shfl_down_sync(~0U, sums[sum], distance);
+        if (threadIdx.x % 32 == 0) by_warp[sum][threadIdx.x / 32] = sums[sum];
+    }
+    __syncthreads();
+    TECIDO_UNROLL
+    for (int sum = 0; sum < Count && threadIdx.x == 0; ++sum) {
+        for (int warp = 1; warp < warps; ++warp) sums[sum] += by_warp[sum][warp];
+    }
+}
+
+/// `scratch` holds the count of finished blocks, and then each block's sums. The last to finish adds
+/// those in a fixed order, so the totals repeat exactly.
+template <class Sum, class Arguments>
+TECIDO_INLINE void sum_items(const Arguments& arguments, int items, double* scratch) {
+    Real own[Sum::count] = {};
+    for (unsigned item = blockIdx.x * TECIDO_BLOCK + threadIdx.x; item < items;
+         item += gridDim.x * TECIDO_BLOCK)
+        Sum::add(arguments, static_cast<int>(item), own);
+    double sums[Sum::count];
+    for (int sum = 0; sum < Sum::count; ++sum) sums[sum] = own[sum];
+    sum_over_block<Sum::count>(sums);
+    double* partial = scratch + most_sums;
+    bool is_last = false;
+    if (threadIdx.x == 0) {
+        for (int sum = 0; sum < Sum::count; ++sum) partial[sum * gridDim.x + blockIdx.x] = sums[sum];
+        __threadfence();
+        is_last = atomicInc(reinterpret_cast<unsigned*>(scratch), gridDim.x - 1) == gridDim.x - 1;
+        __threadfence();
+    }
+    if (__syncthreads_or(is_last) == 0) return;
+    for (int sum = 0; sum < Sum::count; ++sum) {
+        sums[sum] = 0;
+        for (unsigned block = threadIdx.x; block < gridDim.x; block += TECIDO_BLOCK)
+            sums[sum] += __ldcg(partial + sum * gridDim.x + block);
+    }
+    sum_over_block<Sum::count>(sums);
+    if (threadIdx.x == 0) Sum::finish(arguments, sums);
+}
+
 #ifndef TECIDO_CELL_WORDS
 #define TECIDO_CELL_WORDS 8
 #endif
@@ -111,4 +159,11 @@ constexpr int resident_blocks = blocks_that_fit < 1 ? 1 : blocks_that_fit > 8 ? 
         const unsigned item = block * TECIDO_BLOCK + threadIdx.x;                                \
         TECIDO_AWAIT_PREVIOUS_KERNEL;                                                            \
         if (item < static_cast<unsigned>(items)) __VA_ARGS__(arguments, static_cast<int>(item)); \
+    }
+
+#define TECIDO_SUMMING_KERNEL(name, Arguments, ...)                             \
+    extern "C" __global__ void __launch_bounds__(TECIDO_BLOCK, resident_blocks) \
+        name(const Arguments arguments, int items, double* scratch) {           \
+        TECIDO_AWAIT_PREVIOUS_KERNEL;                                           \
+        sum_items<__VA_ARGS__>(arguments, items, scratch);                      \
     }

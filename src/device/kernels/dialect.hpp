@@ -3,8 +3,10 @@
 // What kernels are written in. Each device's dialect gives:
 //   Scalar       float or double
 //   Real, Mask   the values and conditions of `lanes` nodes at once
-//   load, store, splat, select, any, lane, and the elementary functions
+//   load, load_each, store, splat, select, any, lane, and the elementary functions
 //   TECIDO_KERNEL(name, Arguments, function), which runs function(arguments, item) for each item
+//   TECIDO_SUMMING_KERNEL(name, Arguments, Sum), which runs Sum::add(arguments, item, sums) for each
+//                item, and then once Sum::finish(arguments, totals); there are Sum::count of them
 // The program that includes this sets TECIDO_SCALAR, TECIDO_LANES and TECIDO_TILE.
 
 #ifdef __CUDACC__
@@ -14,6 +16,7 @@
 #include "device/kernels/cpu_math.hpp"
 #include "device/kernels/cpu_table.hpp"
 #endif
+#include "device/kernels/series.hpp"
 
 namespace tecido::kernel {
 
@@ -31,19 +34,7 @@ TECIDO_INLINE Real pow(Real base, Real exponent) {
 
 /// (exp(x) - 1) / x by its series, exact to rounding where |x| < exprel_series_reach.
 constexpr double exprel_series_reach = 0.25;
-TECIDO_INLINE Real exprel_series(Real x) {
-    constexpr int terms = is_single ? 6 : 12;
-    double coefficient = 1;
-    TECIDO_UNROLL
-    for (int term = 2; term <= terms; ++term) coefficient /= term;
-    Real sum = splat(coefficient);
-    TECIDO_UNROLL
-    for (int term = terms; term >= 2; --term) {
-        coefficient *= term;
-        sum = sum * x + splat(coefficient);
-    }
-    return sum;
-}
+TECIDO_INLINE Real exprel_series(Real x) { return exponential_series<1, is_single ? 6 : 12, splat>(x); }
 
 TECIDO_INLINE Real exprel(Real x) {
     const Mask small = abs(x) < splat(exprel_series_reach);

@@ -20,4 +20,7 @@ using Index = int;
 /// Counts the numbers in arrays that have several for each node.
 using Offset = long long;
 
+/// The most totals that one kernel forms.
+constexpr int most_sums = 4;
+
 }  // namespace tecido::kernel

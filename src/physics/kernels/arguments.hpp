@@ -3,7 +3,7 @@
 // The arguments of the tissue kernels. Untyped pointers are to Scalar on the device.
 
 #include "codegen/kernels/cell_data.hpp"
-#include "discretize/kernels/stencil_data.hpp"
+#include "discretize/kernels/operator_data.hpp"
 
 namespace tecido::kernel {
 
@@ -27,7 +27,8 @@ struct GroupSegment {
 
 struct StepArguments {
     const void* before;  ///< V at the start of the step
-    const void* input;   ///< V ahead of the last sub-step of diffusion
+    const void* input;   ///< V ahead of the last stage of diffusion; if that is implicit, its last current
+    const void* older;   ///< V one stage earlier; null if there is only one
     void* after;
     void* cells;                   ///< the words of the group's cells but for V, in tiles
     const GroupSegment* segments;  ///< null if the group is the first `count` slots
@@ -37,19 +38,41 @@ struct StepArguments {
     double start_ms;
     double step_ms;
     double steps_per_ms;
-    double diffusion_share;  ///< one over the number of its sub-steps
+    double stage_carry;
+    double stage_share;
     FailureCode* failure;
     FailureCode step_code;
     CellData cell;
-    StencilData stencil;
+    OperatorData rates;
     BeatData beats;
 };
 
 struct DiffuseArguments {
     const void* input;
+    const void* older;  ///< may be the output
     void* output;
+    double carry;
+    double share_ms;
+    OperatorData rates;
+};
+
+struct ImplicitSystemData {
+    OperatorData rates;
+    const void* masses;
+    double implicit_ms;  ///< theta times the step
+};
+
+struct ImplicitArguments {
+    const void* before;
+    void* after;
+    void* current;
+    void* right_side;
+    const void* correction;
+    double theta;
+    double start_ms;
     double step_ms;
-    StencilData stencil;
+    ImplicitSystemData system;
+    BeatData beats;
 };
 
 struct RestArguments {

@@ -1,29 +1,48 @@
 #pragma once
 
 #include "codegen/kernels/cell.hpp"
-#include "discretize/kernels/stencil.hpp"
+#include "discretize/kernels/operators.hpp"
 #include "physics/kernels/beats.hpp"
 
 namespace tecido::kernel {
 
-/// One explicit sub-step of diffusion.
+/// One explicit stage of diffusion.
 template <class Operator>
 TECIDO_INLINE void diffuse(const DiffuseArguments& arguments, Index item) {
     const Index slot = item * lanes;
     const auto* input = static_cast<const Scalar*>(arguments.input);
     const Real centre = load(input + slot);
+    const Real carried =
+        splat(arguments.carry) * (centre - load(static_cast<const Scalar*>(arguments.older) + slot));
     store(&at(arguments.output, slot),
-          centre + splat(arguments.step_ms) * Operator::rate(arguments.stencil, input, slot, centre));
+          centre +
+              (carried + splat(arguments.share_ms) * Operator::rate(arguments.rates, input, slot, centre)));
 }
 
-/// Takes the last sub-step of diffusion, and gives the mean rate of all of them, in mV/ms.
+/// Takes the last stage of diffusion, and gives the mean rate of all of them, in mV/ms.
 template <class Operator>
-TECIDO_INLINE Real diffusion_current(const StepArguments& arguments, Index slot, Real before) {
-    const auto* input = static_cast<const Scalar*>(arguments.input);
-    const Real centre = load(input + slot);
-    return (centre - before) * splat(arguments.steps_per_ms) +
-           Operator::rate(arguments.stencil, input, slot, centre) * splat(arguments.diffusion_share);
-}
+struct LastStage {
+    static constexpr bool ends_step = true;
+
+    TECIDO_INLINE static Real current(const StepArguments& arguments, Index slot, Real before) {
+        const auto* input = static_cast<const Scalar*>(arguments.input);
+        const Real centre = load(input + slot);
+        const Real older =
+            arguments.older == nullptr ? centre : load(static_cast<const Scalar*>(arguments.older) + slot);
+        return (centre - before + splat(arguments.stage_carry) * (centre - older)) *
+                   splat(arguments.steps_per_ms) +
+               Operator::rate(arguments.rates, input, slot, centre) * splat(arguments.stage_share);
+    }
+};
+
+/// Gives the current of the step before, which an implicit solve then corrects.
+struct LaggedCurrent {
+    static constexpr bool ends_step = false;
+
+    TECIDO_INLINE static Real current(const StepArguments& arguments, Index slot, Real /*before*/) {
+        return load(static_cast<const Scalar*>(arguments.input) + slot);
+    }
+};
 
 /// Names the first state of the first lane that failed, from the values just stored.
 TECIDO_COLD void report_failure(FailureCode* failure, FailureCode step_code, Index slot, Mask failed,
@@ -34,9 +53,9 @@ TECIDO_COLD void report_failure(FailureCode* failure, FailureCode step_code, Ind
                                   failed_state(words, index, states));
 }
 
-/// The last sub-step of diffusion, then the reaction, then the measurements, in one trip through
+/// The last stage of diffusion, then the reaction, then the measurements, in one trip through
 /// memory. The result is that of taking them one after another.
-template <class Cell, class Operator>
+template <class Cell, class Diffusion>
 TECIDO_INLINE void monodomain_step(const StepArguments& arguments, Index item) {
     const Index cell = item * lanes;
     Index slot = cell;
@@ -60,13 +79,14 @@ TECIDO_INLINE void monodomain_step(const StepArguments& arguments, Index item) {
 
     word[0] = before;
     advance_cell<Cell>(word, arguments.step, arguments.start_ms,
-                       stimulus + diffusion_current<Operator>(arguments, slot, before), arguments.cell);
+                       stimulus + Diffusion::current(arguments, slot, before), arguments.cell);
 
     word.save();
     store_where(members, &at(arguments.after, slot), word[0]);
     if (const Mask failed = members & has_failed<Cell>(word); any(failed)) [[unlikely]] {
         report_failure(arguments.failure, arguments.step_code, slot, failed, stored, Cell::states());
     }
+    if (!Diffusion::ends_step) return;
     observe_lanes(arguments.beats, slot, members, level, before, word[0], arguments.start_ms,
                   arguments.step_ms);
 }

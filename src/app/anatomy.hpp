@@ -1,0 +1,39 @@
+#pragma once
+
+#include <memory>
+
+#include "geometry/mesh/mesh_data.hpp"
+#include "geometry/voxels/myocyte_layout.hpp"
+#include "geometry/voxels/voxel_grid.hpp"
+#include "geometry/voxels/voxel_image.hpp"
+
+namespace tecido {
+
+/// An image's voxels, found by their numbers in its box.
+struct IndexedImage : VoxelImage {
+    std::vector<int> item_of_voxel;  ///< -1 outside the tissue
+    std::map<std::string, int> tag_names;
+
+    /// The name of the array that marks the voxels beside a mesh's labels of one tag.
+    static std::string label_array(int tag) { return fmt::format("label {}", tag); }
+};
+
+/// What `[geometry]` and `[data]` describe, with all files read. It is the same for every device.
+struct Anatomy {
+    enum class Kind { voxels, myocytes, mesh, network };
+
+    Kind kind = Kind::voxels;
+    Place size_place;  ///< the setting to change if it is too large
+    bool is_from_carp = false;
+
+    VoxelShape shape;                           ///< of voxels and myocytes
+    std::shared_ptr<const IndexedImage> image;  ///< of voxels that come from a file
+
+    std::shared_ptr<const MyocyteLayout> myocytes;
+    double depth_mm = 0;
+
+    SharedMesh mesh;                      ///< of a mesh or a network
+    std::shared_ptr<const Mesh> surface;  ///< shown in place of a network's edges, if there is one
+};
+
+}  // namespace tecido

@@ -1,0 +1,150 @@
+#include "app/case_tissue.hpp"
+
+#include <algorithm>
+
+#include "app/anatomy_fields.hpp"
+#include "base/log.hpp"
+
+namespace tecido {
+
+namespace {
+
+/// Those of Material.
+std::string_view unit_of(const std::string& key) {
+    static const std::map<std::string, std::string_view> units = {
+        {"conductivity", "S/m"},    {"cytoplasm", "S/m"},      {"surface_to_volume", "1/mm"},
+        {"capacitance", "uF/mm^2"}, {"thickness", "mm"},       {"cross_section", "mm^2"},
+        {"cell_capacitance", "uF"}, {"conductance", "mS"},     {"plicate", "mS"},
+        {"interplicate", "mS"},     {"combined_plicate", "mS"}};
+    return units.at(key);
+}
+
+/// A direction has no unit, but its components may share one, as in ["-y", "x", 0].
+std::vector<Field> read_direction(const Setting& setting, FieldReader& fields) {
+    std::vector<Field> components;
+    std::optional<Unit> unit;
+    for (const Setting& item : as_list(setting, 2, 3)) {
+        const DimensionedField component = as_field(item, fields);
+        if (component.field.is_uniform() && component.field.at(Point{}) == 0) {
+            components.push_back(component.field);
+            continue;
+        }
+        if (!unit) unit = component.unit;
+        if (!component.unit.converts_to(*unit)) {
+            throw InputError(setting.place,
+                             "one component is {} and another {}. Divide by a unit, as in y / 1 [mm].",
+                             describe_dimension(*unit), describe_dimension(component.unit));
+        }
+        components.push_back(in_unit(component, *unit));
+    }
+    components.resize(3);
+    return components;
+}
+
+/// These matter only between elements of different dimensions.
+void check_thickness(const std::string& key, const Setting& setting, const TissueMesh& tissue) {
+    std::set<int> dimensions;
+    for (int element = 0; element < tissue.mesh().elements(); ++element) {
+        if (conducts(tissue.roles()[element])) dimensions.insert(dimension_of(tissue.mesh().shapes[element]));
+    }
+    if (dimensions.contains(key == "thickness" ? 2 : 1)) return;
+    throw InputError(setting.place, "the mesh has no {} that conduct, so this would not be used. Remove it.",
+                     key == "thickness" ? "surfaces" : "lines");
+}
+
+void default_to_column(Section& section, const Anatomy& anatomy, const std::string& key,
+                       std::string_view column, std::string_view example) {
+    for (const DataArray* array : arrays_of(anatomy)) {
+        if (array->name != key && array->name != column) continue;
+        if (!array->unit && section.find(key) == nullptr) {
+            throw InputError(anatomy.size_place,
+                             "the column \"{0}\" has no unit. Give one in its heading, as in \"{0} [{1}]\".",
+                             array->name, example);
+        }
+        if (section.get(key, Setting::of(array->name)).text.find(array->name) == std::string::npos)
+            warn(fmt::format("{}: this takes the place of the table's column \"{}\".",
+                             section.find(key)->place.text(), array->name));
+    }
+    static_cast<void>(section.required(key, fmt::format("\"100 {}\"", example)));
+}
+
+void default_directions(Section& section, const Anatomy& anatomy, const std::vector<Layer>& regions) {
+    std::size_t values =
+        as_list(section.required("conductivity", R"(["0.17 S/m", "0.02 S/m"])"), 1, 3).size();
+    for (const Layer& region : regions) {
+        if (const auto own = region.tissue.find("conductivity"); own != region.tissue.end())
+            values = std::max(values, own->second.size());
+    }
+    for (const DataArray* array : arrays_of(anatomy)) {
+        if (values > 1 && is_named_as(*array, "fibre")) section.get("fibre", Setting::of(array->name));
+        if (values > 2 && is_named_as(*array, "sheet")) section.get("sheet", Setting::of(array->name));
+    }
+    if (values == 1 || section.find("fibre") != nullptr) return;
+    const Setting& fibre =
+        section.get("fibre", Setting::of({Setting::of(1), Setting::of(0.0), Setting::of(0.0)}));
+    if (anatomy.mesh || anatomy.image)
+        warn(
+            fmt::format("{}: the geometry has no fibres, so they run along x. Name its array here, or read "
+                        "one under [data].",
+                        fibre.place.text()));
+}
+
+}  // namespace
+
+std::string tissue_table(const Anatomy& anatomy) {
+    return anatomy.kind == Anatomy::Kind::network ? "network" : "tissue";
+}
+
+std::string_view tissue_keys(const Anatomy& anatomy) {
+    switch (anatomy.kind) {
+        case Anatomy::Kind::network: return "conductance cell_capacitance";
+        case Anatomy::Kind::myocytes:
+            return "cytoplasm plicate interplicate combined_plicate surface_to_volume capacitance";
+        case Anatomy::Kind::mesh:
+            return "conductivity fibre sheet surface_to_volume capacitance thickness cross_section";
+        default: return "conductivity fibre sheet surface_to_volume capacitance";
+    }
+}
+
+TissueSettings read_tissue(Setting& table, const CaseScope& scope) {
+    TissueSettings tissue;
+    for (const auto& [key, setting] : Section(table, tissue_keys(scope.anatomy)).members()) {
+        if (key == "fibre" || key == "sheet") {
+            tissue[key] = setting.kind == Setting::Kind::text ? direction_from_data(scope.anatomy, setting)
+                                                              : read_direction(setting, scope.fields);
+            continue;
+        }
+        if (key == "thickness" || key == "cross_section") check_thickness(key, setting, *scope.anatomy.mesh);
+        for (const Setting& item : as_list(setting, 1, key == "conductivity" ? 3 : 1))
+            tissue[key].push_back(in_unit(as_field(item, scope.fields), parse_unit(unit_of(key))));
+    }
+    return tissue;
+}
+
+TissueSettings read_whole_tissue(Section& root, const CaseScope& scope, const std::vector<Layer>& regions) {
+    const Anatomy& anatomy = scope.anatomy;
+    const bool is_network = anatomy.kind == Anatomy::Kind::network;
+    if (const Setting* other = root.find(is_network ? "tissue" : "network"))
+        throw InputError(other->place, "this geometry does not use it. Give [{}] instead, with {}.",
+                         tissue_table(anatomy),
+                         is_network ? "conductance and cell_capacitance" : "its conductivity");
+    Section section = root.section(tissue_table(anatomy), tissue_keys(anatomy));
+    if (is_network) {
+        default_to_column(section, anatomy, "conductance", "conductance", "nS");
+        default_to_column(section, anatomy, "cell_capacitance", "capacitance", "pF");
+    } else {
+        section.get("surface_to_volume", Setting::of("1400 1/cm"));
+        section.get("capacitance", Setting::of("1 uF/cm^2"));
+    }
+    if (anatomy.kind == Anatomy::Kind::myocytes) {
+        section.get("cytoplasm", Setting::of("0.4 uS/um"));
+        section.get("plicate", Setting::of("0.5 uS"));
+        section.get("interplicate", Setting::of("0.33 uS"));
+        section.get("combined_plicate", Setting::of("0.062 uS"));
+    } else if (!is_network) {
+        default_directions(section, anatomy, regions);
+    }
+    return read_tissue(*root.find(tissue_table(anatomy)), scope);
+}
+
+}  // namespace tecido

@@ -1,0 +1,94 @@
+#include "discretize/couplings.hpp"
+
+#include "base/host.hpp"
+
+namespace tecido {
+
+Couplings::Couplings(const MeshNodes& nodes, const ElementMatrices& elements)
+    : nodes_(nodes), values_mS_(nodes.neighbours().entries.size()), masses_uF_(nodes.numbering().owned) {
+    // Matrices are computed on all threads and added in order, so the sums do not depend on the threads.
+    const int round_elements = 1024 * std::min(thread_count(), 16);
+    std::vector<ElementMatrix> matrices(std::min<std::size_t>(round_elements, nodes.elements().size()));
+    std::vector<int> positions;
+    for (int first = 0; first < std::ssize(nodes.elements()); first += round_elements) {
+        positions.resize(std::min<std::size_t>(round_elements, nodes.elements().size() - first));
+        std::iota(positions.begin(), positions.end(), first);
+        parallel_ranges(std::ssize(positions), 512, [&](std::int64_t begin, std::int64_t end) {
+            elements.compute(std::span(positions).subspan(begin, end - begin),
+                             std::span(matrices).subspan(begin));
+        });
+        for (const ElementMatrix& matrix : std::span(matrices).first(positions.size())) {
+            for (int corner = 0; corner < matrix.size; ++corner) {
+                masses_uF_[matrix.slots[corner]] += matrix.mass_uF[corner];
+                add_row(matrix, corner, 1,
+                        values_mS_.data() + nodes.neighbours().first[matrix.slots[corner]]);
+            }
+        }
+    }
+}
+
+void Couplings::add_row(const ElementMatrix& matrix, int corner, double factor, double* row) const {
+    const std::span<const int> neighbours = nodes_.neighbours()[matrix.slots[corner]];
+    for (int other = 0; other < matrix.size; ++other) {
+        const Slot slot = matrix.slots[other];
+        if (slot == matrix.slots[corner]) continue;
+        // In a short row, counting is quicker than searching, since it takes no branches.
+        const auto position = neighbours.size() < 64
+                                  ? std::ranges::count_if(
+                                        neighbours, [&](Slot each) { return each < slot; })
+                                  : std::ranges::lower_bound(neighbours, slot) - neighbours.begin();
+        row[position] += factor * matrix.coupling_mS[corner][other];
+    }
+}
+
+double Couplings::rate_bound_per_ms(Slot slot, std::span<const double> row) const {
+    double bound = 0;
+    for (const double coupling : row) bound += coupling + std::abs(coupling);
+    return bound / masses_uF_[slot];
+}
+
+DiffusionOperator Couplings::to_operator(const std::unordered_map<Slot, SparseRow>& replaced) const {
+    const Numbering numbering = nodes_.numbering();
+    const std::size_t width = numbering.segment_width;
+    DiffusionOperator result{.patterns = std::vector<kernel::Index>(numbering.segments() + 1)};
+    const auto for_each_weight = [&](Slot slot, const auto& visit) {
+        if (const auto found = replaced.find(slot); found != replaced.end()) {
+            for (std::size_t at = 0; at < found->second.slots.size(); ++at)
+                visit(found->second.slots[at], found->second.weights[at]);
+            return;
+        }
+        // Right angles give couplings that are zero but for rounding.
+        const std::span<const double> row = row_mS(slot);
+        const double negligible = 1e-14 * rate_bound_per_ms(slot, row) * masses_uF_[slot];
+        for (std::size_t at = 0; at < row.size(); ++at) {
+            if (std::abs(row[at]) > negligible)
+                visit(nodes_.neighbours()[slot][at], row[at] / masses_uF_[slot]);
+        }
+    };
+    for (Slot slot = 0; slot < nodes_.nodes(); ++slot) {
+        int length = 0;
+        for_each_weight(slot, [&](Slot, double) { ++length; });
+        result.patterns[slot / width + 1] = std::max(result.patterns[slot / width + 1], length);
+        result.fastest_rate_per_ms =
+            std::max(result.fastest_rate_per_ms, rate_bound_per_ms(slot, row_mS(slot)));
+    }
+    std::partial_sum(result.patterns.begin(), result.patterns.end(), result.patterns.begin());
+    result.weights_per_ms.resize(result.patterns.back() * width);
+    result.neighbours.resize(result.weights_per_ms.size());
+    parallel_ranges(numbering.owned, 1 << 12, [&](std::int64_t begin, std::int64_t end) {
+        for (auto slot = static_cast<Slot>(begin); slot < end; ++slot) {
+            std::size_t at = result.patterns[slot / width] * width + slot % width;
+            if (slot < nodes_.nodes()) {
+                for_each_weight(slot, [&](Slot neighbour, double weight) {
+                    result.neighbours[at] = neighbour;
+                    result.weights_per_ms[at] = weight;
+                    at += width;
+                });
+            }
+            for (; at < result.patterns[slot / width + 1] * width; at += width) result.neighbours[at] = slot;
+        }
+    });
+    return result;
+}
+
+}  // namespace tecido

@@ -1,0 +1,45 @@
+#pragma once
+
+#include <unordered_map>
+
+#include "discretize/diffusion_operator.hpp"
+#include "discretize/element_matrices.hpp"
+
+namespace tecido {
+
+/// One node's weights, per ms.
+struct SparseRow {
+    std::vector<Slot> slots;
+    std::vector<double> weights;
+};
+
+/// The sum of a mesh's element matrices.
+class Couplings {
+public:
+    /// The nodes must outlive it.
+    Couplings(const MeshNodes& nodes, const ElementMatrices& elements);
+
+    [[nodiscard]] const MeshNodes& nodes() const { return nodes_; }
+    /// To each of the node's neighbours.
+    [[nodiscard]] std::span<const double> row_mS(Slot slot) const {
+        return {values_mS_.data() + nodes_.neighbours().first[slot], nodes_.neighbours()[slot].size()};
+    }
+    [[nodiscard]] double mass_uF(Slot slot) const { return masses_uF_[slot]; }
+    void set_mass(Slot slot, double mass_uF) { masses_uF_[slot] = mass_uF; }
+
+    /// Adds a multiple of one row of an element to `row`, which is like that node's `row_mS`.
+    void add_row(const ElementMatrix& matrix, int corner, double factor, double* row) const;
+    /// Gershgorin's bound for a node with such a row.
+    [[nodiscard]] double rate_bound_per_ms(Slot slot, std::span<const double> row) const;
+
+    /// Each row over its mass, but for those that are replaced.
+    [[nodiscard]] DiffusionOperator to_operator(
+        const std::unordered_map<Slot, SparseRow>& replaced = {}) const;
+
+private:
+    const MeshNodes& nodes_;
+    std::vector<double> values_mS_;
+    std::vector<double> masses_uF_;
+};
+
+}  // namespace tecido

@@ -1,0 +1,71 @@
+#pragma once
+
+#include "device/kernels/dialect.hpp"
+#include "discretize/kernels/operator_data.hpp"
+
+namespace tecido::kernel {
+
+constexpr int segment_width = lanes > 8 ? lanes : 8;
+
+/// The diffusion operator on voxels, divided by the mass.
+template <int Arms>
+struct Stencil {
+    /// The rate of change of `values` at the `lanes` slots from `slot` on, where they are `centre`.
+    TECIDO_INLINE static Real rate(const OperatorData& data, const Scalar* values, Index slot, Real centre) {
+        const auto segment = static_cast<Offset>(static_cast<unsigned>(slot) / segment_width);
+        const Scalar* weights = static_cast<const Scalar*>(data.weights) +
+                                static_cast<Offset>(data.patterns[segment]) * (Offset{Arms} * segment_width) +
+                                static_cast<unsigned>(slot) % segment_width;
+        constexpr int rows = rows_reached(Arms);
+        Index offsets[rows + 1] = {};
+        TECIDO_UNROLL
+        for (int row = 0; row < rows; ++row) {
+            offsets[row + 1] = data.neighbours == nullptr ? data.box_row_offsets[row]
+                                                          : data.neighbours[segment * rows + row];
+        }
+        // Sums of differences leave a uniform field exactly as it is.
+        Real sums[2] = {splat(0), splat(0)};
+        TECIDO_UNROLL
+        for (int index = 0; index < Arms; ++index) {
+            const Arm arm = arm_of(Arms, index);
+            const Real neighbour = load(values + (slot + offsets[row_of(arm) + 1]) + arm.x);
+            sums[index % 2] += load_constant(weights + Offset{index} * segment_width) * (neighbour - centre);
+        }
+        return sums[0] + sums[1];
+    }
+};
+
+/// The same on any geometry. The rows of a segment are padded to one length, and lie side by side.
+struct SparseRows {
+    TECIDO_INLINE static Real rate(const OperatorData& data, const Scalar* values, Index slot, Real centre) {
+        const auto segment = static_cast<unsigned>(slot) / segment_width;
+        const Offset first = static_cast<Offset>(data.patterns[segment]) * segment_width +
+                             static_cast<unsigned>(slot) % segment_width;
+        const Scalar* weights = static_cast<const Scalar*>(data.weights) + first;
+        const Index* slots = data.neighbours + first;
+        const int end = (data.patterns[segment + 1] - data.patterns[segment]) * segment_width;
+        const auto term = [&](int at) {
+            return load_constant(weights + at) * (load_each(values, slots + at) - centre);
+        };
+        Real sum = splat(0);
+#ifdef __CUDACC__
+        // A thread waits for each value in turn unless it asks for several at once.
+        constexpr int group = 8;
+#pragma unroll 1
+        for (int at = 0; at < end; at += group * segment_width) {
+            Real terms[group];
+            TECIDO_UNROLL
+            for (int index = 0; index < group; ++index)
+                terms[index] = term(::min(at + index * segment_width, end - segment_width));
+            TECIDO_UNROLL
+            for (int index = 0; index < group; ++index)
+                sum += at + index * segment_width < end ? terms[index] : 0;
+        }
+#else
+        for (int at = 0; at < end; at += segment_width) sum += term(at);
+#endif
+        return sum;
+    }
+};
+
+}  // namespace tecido::kernel

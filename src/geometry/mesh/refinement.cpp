@@ -1,0 +1,203 @@
+#include "geometry/mesh/refinement.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <limits>
+#include <utility>
+
+#include "base/error.hpp"
+#include "base/host.hpp"
+#include "base/text.hpp"
+#include "geometry/data_transfer.hpp"
+#include "geometry/mesh/shape_faces.hpp"
+#include "geometry/mesh/split_patterns.hpp"
+#include "geometry/vectors.hpp"
+
+namespace tecido {
+
+namespace {
+
+/// The new nodes, in the order of first use. Each is known by its parents, which are distinct and sorted.
+class NewNodes {
+public:
+    explicit NewNodes(const Mesh& mesh)
+        : old_nodes_(mesh.nodes()), last_in_bucket_(std::bit_ceil(mesh.corners.size() / 2 + 1), -1) {}
+
+    [[nodiscard]] int count() const { return static_cast<int>(previous_in_bucket_.size()); }
+
+    [[nodiscard]] std::span<const int> parents_of(int index) const {
+        return {parents_.data() + first_parent_[index], parents_.data() + first_parent_[index + 1]};
+    }
+
+    /// The number in the refined mesh, or -1.
+    [[nodiscard]] int find(std::span<const int> parents) const {
+        if (parents.size() == 1) return parents[0];
+        for (int index = last_in_bucket_[bucket_of(parents)]; index >= 0;
+             index = previous_in_bucket_[index]) {
+            if (std::ranges::equal(parents_of(index), parents)) return old_nodes_ + index;
+        }
+        return -1;
+    }
+
+    int find_or_add(std::span<const int> parents) {
+        if (const int node = find(parents); node >= 0) return node;
+        const int index = count();
+        previous_in_bucket_.push_back(std::exchange(last_in_bucket_[bucket_of(parents)], index));
+        parents_.insert(parents_.end(), parents.begin(), parents.end());
+        first_parent_.push_back(parents_.size());
+        return old_nodes_ + index;
+    }
+
+private:
+    [[nodiscard]] std::size_t bucket_of(std::span<const int> parents) const {
+        std::uint64_t hash = 0;
+        for (const int parent : parents) hash = (std::rotl(hash, 32) + parent) * 0x9E3779B97F4A7C15;
+        return std::rotl(hash, 32) & (last_in_bucket_.size() - 1);
+    }
+
+    int old_nodes_;
+    std::vector<int> last_in_bucket_;
+    std::vector<int> previous_in_bucket_;
+    std::vector<int> parents_;
+    std::vector<std::size_t> first_parent_ = {0};
+};
+
+/// The node at each point of an element's pattern, of which a hexahedron has the most.
+std::array<int, 27> pattern_nodes(const LooseElement& element, NewNodes& new_nodes) {
+    std::array<int, 27> nodes = {};
+    std::size_t next = 0;
+    for (unsigned corners : split_pattern(element.shape).points) {
+        std::array<int, most_corners> parents = {};
+        auto end = parents.begin();
+        for (; corners != 0; corners &= corners - 1) {
+            const int node = element.nodes[std::countr_zero(corners)];
+            const auto place = std::lower_bound(parents.begin(), end, node);
+            if (place != end && *place == node) continue;
+            *end = node;
+            std::rotate(place, end, end + 1);
+            ++end;
+        }
+        nodes[next++] = new_nodes.find_or_add({parents.begin(), end});
+    }
+    return nodes;
+}
+
+/// Turns a tetrahedron about corner 0 until its pattern cuts the shortest diagonal.
+void turn_to_shortest_diagonal(LooseElement& element, const std::vector<Point>& points) {
+    const auto at = [&](int corner) { return points[element.nodes[corner]]; };
+    std::array<double, 3> lengths = {};
+    for (int turn = 0; turn < 3; ++turn) {
+        Vector diagonal = difference(at(0), at(1 + (turn + 1) % 3));
+        add_times(diagonal, 1, difference(at(1 + turn), at(1 + (turn + 2) % 3)));
+        lengths[turn] = dot(diagonal, diagonal);
+    }
+    const auto first = element.nodes.begin() + 1;
+    std::rotate(first, first + (std::ranges::min_element(lengths) - lengths.begin()), first + 3);
+}
+
+/// By element: whether it is a line between surfaces or solids that is no edge of one.
+std::vector<bool> find_joints(const Mesh& mesh, NewNodes& new_nodes) {
+    std::vector<bool> is_joint(mesh.elements());
+    if (std::ranges::find(mesh.shapes, Shape::line) == mesh.shapes.end()) return is_joint;
+    std::vector<bool> is_on_higher(mesh.nodes());
+    for (int element = 0; element < mesh.elements(); ++element) {
+        if (mesh.shapes[element] == Shape::line) continue;
+        for (const int node : mesh.corners_of(element)) is_on_higher[node] = true;
+        pattern_nodes(true_element(mesh, element), new_nodes);
+    }
+    for (int element = 0; element < mesh.elements(); ++element) {
+        if (mesh.shapes[element] != Shape::line) continue;
+        const auto [from, to] = std::ranges::minmax(mesh.corners_of(element));
+        is_joint[element] =
+            is_on_higher[from] && is_on_higher[to] && new_nodes.find(std::array{from, to}) < 0;
+    }
+    return is_joint;
+}
+
+/// An empty mesh with room for the children, unless they are too many.
+Mesh room_for_children(const Mesh& mesh) {
+    std::int64_t elements = 0;
+    std::int64_t corners = 0;
+    std::int64_t most_nodes = mesh.nodes();
+    for (const Shape shape : mesh.shapes) {
+        const SplitPattern& pattern = split_pattern(shape);
+        elements += std::ssize(pattern.children);
+        most_nodes += std::ssize(pattern.points) - corner_count(shape);
+        for (const SplitPattern::Child& child : pattern.children) corners += corner_count(child.shape);
+    }
+    if (std::max(elements, most_nodes) > std::numeric_limits<int>::max()) {
+        throw InputError({.key = "geometry"},
+                         "refining would give {} elements, too many to number. Refine fewer times.",
+                         format_count(elements));
+    }
+    const double nodes = std::min(8.0 * mesh.nodes(), static_cast<double>(most_nodes));
+    const double bytes = 4.0 * corners + elements * (17 + bytes_per_item(mesh.element_data)) +
+                         nodes * (60 + bytes_per_item(mesh.node_data));
+    if (const double free_bytes = available_host_bytes(); bytes > free_bytes) {
+        throw InputError({.key = "geometry"},
+                         "refining to {} elements needs about {} of memory, and {} is free. "
+                         "Refine fewer times.",
+                         format_count(elements), format_bytes(bytes), format_bytes(free_bytes));
+    }
+    Mesh fine;
+    fine.shapes.reserve(elements);
+    fine.tags.reserve(elements);
+    fine.first_corner.reserve(elements + 1);
+    fine.corners.reserve(corners);
+    return fine;
+}
+
+void add_children(const Mesh& mesh, int element, NewNodes& new_nodes, Mesh& fine) {
+    LooseElement parent = true_element(mesh, element);
+    if (parent.shape == Shape::tetrahedron) turn_to_shortest_diagonal(parent, mesh.points);
+    const auto nodes = pattern_nodes(parent, new_nodes);
+    for (const SplitPattern::Child& child : split_pattern(parent.shape).children) {
+        std::array<int, most_corners> corners = {};
+        std::ranges::transform(child.points, corners.begin(), [&](int point) { return nodes[point]; });
+        fine.add_element(child.shape, corners, mesh.tags[element]);
+    }
+}
+
+void add_nodes(const Mesh& mesh, const NewNodes& new_nodes, Mesh& fine) {
+    fine.points = mesh.points;
+    fine.points.resize(mesh.points.size() + new_nodes.count());
+    for (const DataArray& array : mesh.node_data) {
+        fine.node_data.push_back(zeros_like(array, fine.points.size()));
+        std::ranges::copy(array.values, fine.node_data.back().values.begin());
+    }
+    for (int index = 0; index < new_nodes.count(); ++index) {
+        const std::span<const int> parents = new_nodes.parents_of(index);
+        std::array<double, most_corners> weights = {};
+        weights.fill(1.0 / static_cast<double>(parents.size()));
+        const int node = mesh.nodes() + index;
+        for (const int parent : parents) add_times(fine.points[node], weights[0], mesh.points[parent]);
+        for (std::size_t array = 0; array < mesh.node_data.size(); ++array) {
+            blend_items(mesh.node_data[array], parents, weights, fine.node_data[array], node);
+        }
+    }
+}
+
+}  // namespace
+
+Mesh refine_mesh(const Mesh& mesh) {
+    Mesh fine = room_for_children(mesh);
+    NewNodes new_nodes(mesh);
+    const std::vector<bool> is_joint = find_joints(mesh, new_nodes);
+    std::vector<int> parent_of;
+    parent_of.reserve(fine.tags.capacity());
+    for (int element = 0; element < mesh.elements(); ++element) {
+        if (is_joint[element]) {
+            fine.add_element(Shape::line, mesh.corners_of(element), mesh.tags[element]);
+        } else {
+            add_children(mesh, element, new_nodes, fine);
+        }
+        parent_of.resize(fine.elements(), element);
+    }
+    add_nodes(mesh, new_nodes, fine);
+    for (const DataArray& array : mesh.element_data)
+        fine.element_data.push_back(pick_items(array, parent_of));
+    fine.tag_names = mesh.tag_names;
+    return fine;
+}
+
+}  // namespace tecido

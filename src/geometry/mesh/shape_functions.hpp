@@ -1,0 +1,31 @@
+#pragma once
+
+#include "geometry/mesh/mesh.hpp"
+#include "geometry/vectors.hpp"
+
+namespace tecido {
+
+/// An element's linear shape functions at one point of its quadrature rule.
+struct ShapeSample {
+    double weight;  ///< the point's share of the length, area or volume
+    std::array<double, most_corners> values;
+    std::array<Vector, most_corners> gradients;  ///< within the element's line or surface, if it is one
+};
+
+/// One point for a simplex, and two Gauss points along each axis for the other shapes. Pyramids and
+/// prisms are hexahedra with some corners joined, so all shapes fit together.
+class ElementSamples {
+public:
+    ElementSamples(const Mesh& mesh, int element);
+
+    /// Points at which the element has collapsed are left out.
+    [[nodiscard]] std::span<const ShapeSample> all() const { return std::span(samples_).first(count_); }
+    /// The length, area or volume.
+    [[nodiscard]] double size() const;
+
+private:
+    std::array<ShapeSample, 8> samples_;
+    std::size_t count_ = 0;
+};
+
+}  // namespace tecido

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <functional>
+
+#include "geometry/voxels/voxel_box.hpp"
+
+namespace tecido {
+
+/// The tetrahedron or the parallelepiped that three edges from one corner span.
+struct RasterPiece {
+    Point corner = {};
+    std::array<Vector, 3> edges = {};
+    bool is_tetrahedron = false;
+    int tag = 0;
+
+    [[nodiscard]] double volume() const;
+    [[nodiscard]] PointBounds bounds() const;
+    /// Whether it has no volume but for rounding.
+    [[nodiscard]] bool is_flat() const;
+    /// The gradient of the coordinate that rises from 0 to 1 along each edge. It must not be flat.
+    [[nodiscard]] std::array<Vector, 3> gradients() const;
+    /// The same piece, from mm into the coordinates of `in_voxels`.
+    [[nodiscard]] RasterPiece in_voxels_of(const VoxelImage& image) const;
+};
+
+struct Raster {
+    VoxelImage image;           ///< with tags, and no data yet
+    std::vector<int> owners;    ///< for each voxel, the first piece that holds its centre
+    bool has_overlaps = false;  ///< whether any centre is in two pieces
+};
+
+/// The voxels whose centres lie in some pieces, in ascending order, on a grid that starts at the pieces'
+/// lower bounding corner. Time and memory follow the pieces and their voxels, not the box around them.
+///
+/// A tetrahedron holds all its faces. A parallelepiped holds only its lower ones, so that an image does not
+/// grow when it is sampled on the borders of its voxels.
+Raster rasterise(int pieces, const std::function<RasterPiece(int)>& piece_mm, const VoxelBudget& budget);
+
+}  // namespace tecido

@@ -1,0 +1,46 @@
+#pragma once
+
+#include "discretize/diffusion_operator.hpp"
+#include "linalg/conjugate_gradient.hpp"
+
+namespace tecido {
+
+enum class DiffusionScheme { automatic, explicit_stages, backward_euler, crank_nicolson };
+
+struct DiffusionSettings {
+    DiffusionScheme scheme = DiffusionScheme::automatic;
+    SolverSettings solver;
+};
+
+/// How each step diffuses.
+struct DiffusionPlan {
+    DiffusionOperator rates;
+    DiffusionScheme scheme = DiffusionScheme::explicit_stages;
+    int stages = 1;              ///< if explicit
+    std::vector<double> masses;  ///< if implicit: by slot, with a mean of 1, and 0 in padding
+    SolverSettings solver;
+
+    [[nodiscard]] bool is_implicit() const { return scheme != DiffusionScheme::explicit_stages; }
+    /// The arrays of voltages that a run takes turns with.
+    [[nodiscard]] int voltage_arrays() const { return stages > 1 ? 3 : 2; }
+    [[nodiscard]] double device_bytes(const Numbering& numbering, Precision precision) const;
+    /// As in a case: "explicit", "backward-euler" or "crank-nicolson".
+    [[nodiscard]] std::string name() const;
+};
+
+/// `single_reach` is the largest product of step and rate that one stage may take.
+DiffusionPlan plan_diffusion(Discretisation& discretisation, const Sites& nodes, double step_ms,
+                             double single_reach, const DiffusionSettings& settings);
+
+/// One stage of the first-order Runge-Kutta-Gegenbauer method (Skaras et al. 2021), counted from 1:
+/// next = current + carry * (current - previous) + share * step * rate(current).
+/// One stage alone is forward Euler; the step that s stages can take grows as s^2 / 2.
+struct Stage {
+    double carry;
+    double share;
+
+    Stage(int stage, int stages)
+        : carry((stage - 1.0) / (stage + 2.0)), share((1 + carry) * 4 / (stages * (stages + 3.0))) {}
+};
+
+}  // namespace tecido

@@ -1,0 +1,67 @@
+#include "physics/implicit_diffusion.hpp"
+
+#include <limits>
+
+namespace tecido {
+
+namespace {
+
+std::vector<double> inverse_diagonal(const DiffusionPlan& plan, int segment_width, double implicit_ms) {
+    std::vector<double> values(plan.masses.size());
+    for (Slot slot = 0; slot < std::ssize(values); ++slot) {
+        if (plan.masses[slot] > 0)
+            values[slot] =
+                1 / (plan.masses[slot] * (1 + implicit_ms * plan.rates.own_rate_per_ms(slot, segment_width)));
+    }
+    return values;
+}
+
+}  // namespace
+
+ImplicitDiffusion::ImplicitDiffusion(Device& device, Precision precision, const DiffusionPlan& plan,
+                                     const Numbering& numbering, double step_ms,
+                                     const ImplicitKernels& kernels)
+    : kernels_(kernels),
+      settings_(plan.solver),
+      theta_(plan.scheme == DiffusionScheme::crank_nicolson ? 0.5 : 1),
+      items_(numbering.owned / device.shape(precision).lanes),
+      masses_(device, precision, plan.masses),
+      current_(device, precision, numbering.owned),
+      solver_(device, precision, kernels.cg_update,
+              inverse_diagonal(plan, numbering.segment_width, theta_ * step_ms), numbering.ghosts_each_side) {
+    // A residual that would move V by a tenth of its last digit is noise. The harmonic mean of the
+    // diagonal leaves slivers out of this.
+    const double rounding = precision == Precision::mixed ? std::numeric_limits<float>::epsilon()
+                                                          : std::numeric_limits<double>::epsilon();
+    const double noise_mV_per_ms = 5 * rounding / step_ms;
+    double compliance = 0;
+    const std::vector<double> inverses = inverse_diagonal(plan, numbering.segment_width, theta_ * step_ms);
+    for (std::size_t slot = 0; slot < inverses.size(); ++slot)
+        compliance += plan.masses[slot] * plan.masses[slot] * inverses[slot];
+    negligible_ = noise_mV_per_ms * noise_mV_per_ms * numbering.owned * numbering.owned / compliance;
+}
+
+SolveReport ImplicitDiffusion::finish_step(const kernel::StepArguments& step) {
+    const kernel::ImplicitSystemData system{step.rates, masses_.data(), theta_ * step.step_ms};
+    const kernel::ImplicitArguments arguments{.before = step.before,
+                                              .after = step.after,
+                                              .current = current_.data(),
+                                              .right_side = solver_.right_side().data(),
+                                              .correction = solver_.solution().data(),
+                                              .theta = theta_,
+                                              .start_ms = step.start_ms,
+                                              .step_ms = step.step_ms,
+                                              .system = system,
+                                              .beats = step.beats};
+    kernels_.pose(&arguments, {.items = items_, .cost = 48});
+    const SolveReport report = solver_.solve(
+        [&](const kernel::CgData& data, const Launch& launch) {
+            const kernel::CgProductArguments<kernel::ImplicitSystemData> product{data, system};
+            kernels_.cg_product(&product, launch);
+        },
+        settings_, negligible_);
+    if (report.converged) kernels_.correct(&arguments, {.items = items_, .cost = 16});
+    return report;
+}
+
+}  // namespace tecido

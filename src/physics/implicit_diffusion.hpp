@@ -1,0 +1,41 @@
+#pragma once
+
+#include "physics/diffusion_plan.hpp"
+#include "physics/kernels/arguments.hpp"
+#include "physics/tissue_kernels.hpp"
+
+namespace tecido {
+
+/// The theta method for diffusion, with the reaction as a source.
+///
+/// The cells first advance from V to W under the last step's diffusion current I. With L the operator,
+/// (1 - theta dt L) e = L (theta W + (1 - theta) V) - I then gives the new current I + e and the new
+/// voltage W + dt e. The reaction thus passes through the solve, which keeps Crank-Nicolson stable
+/// however stiff the mesh is, and the solve starts from the last step's answer.
+class ImplicitDiffusion {
+public:
+    static constexpr int vectors = ConjugateGradient::vectors + 2;
+
+    ImplicitDiffusion(Device& device, Precision precision, const DiffusionPlan& plan,
+                      const Numbering& numbering, double step_ms, const ImplicitKernels& kernels);
+
+    /// In mV/ms, by slot.
+    [[nodiscard]] const ScalarArray& current() const { return current_; }
+
+    /// Completes the step whose cells have run, and observes it for the maps.
+    SolveReport finish_step(const kernel::StepArguments& step);
+
+    [[nodiscard]] const IterationCounts& counts() const { return solver_.counts(); }
+
+private:
+    ImplicitKernels kernels_;
+    SolverSettings settings_;
+    double theta_;
+    int items_;
+    ScalarArray masses_;
+    ScalarArray current_;
+    double negligible_ = 0;
+    ConjugateGradient solver_;
+};
+
+}  // namespace tecido
