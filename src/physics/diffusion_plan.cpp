@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "physics/explicit_diffusion.hpp"
 #include "physics/implicit_diffusion.hpp"
 
 namespace tecido {
@@ -88,7 +89,7 @@ DiffusionPlan plan_diffusion(Discretisation& discretisation, const Sites& nodes,
 }
 
 double DiffusionPlan::device_bytes(const Numbering& numbering, Precision precision) const {
-    const int arrays = voltage_arrays() + (is_implicit() ? ImplicitDiffusion::vectors : 0);
+    const int arrays = is_implicit() ? ImplicitDiffusion::vectors : ExplicitDiffusion::vectors(stages);
     return rates.device_bytes(precision) + static_cast<double>(scalar_bytes(precision)) * arrays *
                                                (numbering.owned + 2.0 * numbering.ghosts_each_side);
 }

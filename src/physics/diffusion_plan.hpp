@@ -21,8 +21,6 @@ struct DiffusionPlan {
     SolverSettings solver;
 
     [[nodiscard]] bool is_implicit() const { return scheme != DiffusionScheme::explicit_stages; }
-    /// The arrays of voltages that a run takes turns with.
-    [[nodiscard]] int voltage_arrays() const { return stages > 1 ? 3 : 2; }
     [[nodiscard]] double device_bytes(const Numbering& numbering, Precision precision) const;
     /// As in a case: "explicit", "backward-euler" or "crank-nicolson".
     [[nodiscard]] std::string name() const;
@@ -31,16 +29,5 @@ struct DiffusionPlan {
 /// `single_reach` is the largest product of step and rate that one stage may take.
 DiffusionPlan plan_diffusion(Discretisation& discretisation, const Sites& nodes, double step_ms,
                              double single_reach, const DiffusionSettings& settings);
-
-/// One stage of the first-order Runge-Kutta-Gegenbauer method (Skaras et al. 2021), counted from 1:
-/// next = current + carry * (current - previous) + share * step * rate(current).
-/// One stage alone is forward Euler; the step that s stages can take grows as s^2 / 2.
-struct Stage {
-    double carry;
-    double share;
-
-    Stage(int stage, int stages)
-        : carry((stage - 1.0) / (stage + 2.0)), share((1 + carry) * 4 / (stages * (stages + 3.0))) {}
-};
 
 }  // namespace tecido

@@ -42,7 +42,7 @@ ImplicitDiffusion::ImplicitDiffusion(Device& device, Precision precision, const 
 }
 
 SolveReport ImplicitDiffusion::finish_step(const kernel::StepArguments& step) {
-    const kernel::ImplicitSystemData system{step.rates, masses_.data(), theta_ * step.step_ms};
+    const kernel::ImplicitSystemData system{step.diffusion.rates, masses_.data(), theta_ * step.step_ms};
     const kernel::ImplicitArguments arguments{.before = step.before,
                                               .after = step.after,
                                               .current = current_.data(),

@@ -1,7 +1,6 @@
 #include "physics/monodomain.hpp"
 
 #include <algorithm>
-#include <utility>
 
 #include "base/log.hpp"
 
@@ -20,7 +19,8 @@ Monodomain::Monodomain(Device& device, const MonodomainPlan& plan, const Geometr
     : device_(device),
       plan_(plan),
       geometry_(geometry),
-      diffuse_(kernels.tissue.diffuse),
+      stages_(device, plan.precision(), plan.diffusion, geometry.numbering(), plan.step_ms,
+              kernels.tissue.diffuse),
       rates_(device, plan.precision(), plan.diffusion.rates),
       stimulus_(device, plan.precision(), kernels.tissue.scatter, geometry.numbering().owned, plan.stimuli),
       beats_(device, plan.precision(), kernels.tissue.sample_rest, geometry.numbering().owned, plan.beats),
@@ -34,7 +34,7 @@ Monodomain::Monodomain(Device& device, const MonodomainPlan& plan, const Geometr
     if (plan.diffusion.is_implicit())
         implicit_.emplace(device, plan.precision(), plan.diffusion, geometry.numbering(), plan.step_ms,
                           kernels.implicit);
-    for (int count = plan.diffusion.voltage_arrays(); count > 0; --count) {
+    for (int count = 2; count > 0; --count) {
         voltages_.emplace_back(device, plan.precision(), geometry.numbering().owned,
                                geometry.numbering().ghosts_each_side);
     }
@@ -73,57 +73,33 @@ void Monodomain::set_initial_voltage(const std::vector<StartingStates>& starts) 
     }
 }
 
-int Monodomain::queue_stages(kernel::StepArguments& arguments) {
-    const DiffusionPlan& diffusion = plan_.diffusion;
-    const int arrays = diffusion.voltage_arrays();
-    // Stages alternate between two arrays, while the measurements still need the step's first.
-    const auto array_of = [&](int stage) {
-        return stage <= 0 ? current_ : (current_ + 2 - stage % 2) % arrays;
-    };
-    const int items = geometry_.numbering().owned / device_.shape(plan_.precision()).lanes;
-    for (int number = 1; number < diffusion.stages; ++number) {
-        const Stage stage(number, diffusion.stages);
-        const kernel::DiffuseArguments early{voltages_[array_of(number - 1)].data(),
-                                             voltages_[array_of(number - 2)].data(),
-                                             voltages_[array_of(number)].data(),
-                                             stage.carry,
-                                             stage.share * plan_.step_ms,
-                                             rates_.data()};
-        diffuse_(&early, {items, number % 2 == 0, 4 + 3 * diffusion.rates.row_length()});
-    }
-    const Stage last(diffusion.stages, diffusion.stages);
-    arguments.input = voltages_[array_of(diffusion.stages - 1)].data();
-    arguments.older = diffusion.stages > 1 ? voltages_[array_of(diffusion.stages - 2)].data() : nullptr;
-    arguments.stage_carry = last.carry;
-    arguments.stage_share = last.share;
-    return array_of(diffusion.stages);
+void Monodomain::step() {
+    if (!failed_solve_) queue_step();
+    ++steps_;
 }
 
-void Monodomain::step() {
-    kernel::StepArguments arguments{
-        .before = voltages_[current_].data(),
+void Monodomain::queue_step() {
+    const void* before = voltage_mV().data();
+    current_ = 1 - current_;
+    const kernel::StepArguments arguments{
+        .before = before,
+        .after = voltage_mV().data(),
         .stimulus = stimulus_.for_step(steps_, plan_.step_ms),
         .step = static_cast<unsigned>(steps_),
         .start_ms = time_ms(),
         .step_ms = plan_.step_ms,
-        .steps_per_ms = 1 / plan_.step_ms,
         .failure = reinterpret_cast<kernel::FailureCode*>(failure_.get()),
         .step_code = static_cast<kernel::FailureCode>(steps_ - checked_steps_) << kernel::failure_step_shift,
-        .rates = rates_.data(),
+        .diffusion = implicit_
+                         ? kernel::StageData{.input = implicit_->current().data(), .rates = rates_.data()}
+                         : stages_.queue_early_stages(before, rates_.data()),
         .beats = beats_.data(),
     };
-    const int last = queue_stages(arguments);
-    arguments.after = voltages_[last].data();
-    if (implicit_) arguments.input = implicit_->current().data();
-    if (!failed_solve_) {
-        for (const CellGroup& group : groups_) group.step(arguments, steps_ % 2 == 1);
-        if (const SolveReport solve = implicit_ ? implicit_->finish_step(arguments) : SolveReport{true};
-            !solve.converged)
-            failed_solve_ = {.time_ms = time_ms() + plan_.step_ms, .solve = solve};
-        beats_.after_step(steps_, plan_.step_ms, arguments.before, arguments.after);
-        previous_ = std::exchange(current_, last);
-    }
-    ++steps_;
+    for (const CellGroup& group : groups_) group.step(arguments, steps_ % 2 == 1);
+    if (const SolveReport solve = implicit_ ? implicit_->finish_step(arguments) : SolveReport{true};
+        !solve.converged)
+        failed_solve_ = {.time_ms = time_ms() + plan_.step_ms, .solve = solve};
+    beats_.after_step(steps_, plan_.step_ms, arguments.before, arguments.after);
 }
 
 std::optional<Failure> Monodomain::check() {

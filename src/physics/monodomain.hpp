@@ -4,6 +4,7 @@
 #include <string>
 
 #include "physics/cell_group.hpp"
+#include "physics/explicit_diffusion.hpp"
 #include "physics/implicit_diffusion.hpp"
 #include "physics/monodomain_plan.hpp"
 
@@ -51,7 +52,7 @@ public:
 
     [[nodiscard]] const ScalarArray& voltage_mV() const { return voltages_[current_]; }
     /// At the start of the last step.
-    [[nodiscard]] const ScalarArray& previous_voltage_mV() const { return voltages_[previous_]; }
+    [[nodiscard]] const ScalarArray& previous_voltage_mV() const { return voltages_[1 - current_]; }
     [[nodiscard]] const std::vector<CellGroup>& groups() const { return groups_; }
     [[nodiscard]] const BeatMaps& beats() const { return beats_; }
     /// Of implicit diffusion.
@@ -61,13 +62,12 @@ public:
 
 private:
     void set_initial_voltage(const std::vector<StartingStates>& starts);
-    /// Queues all stages but the last, sets that one's arguments, and gives the array for its result.
-    int queue_stages(kernel::StepArguments& arguments);
+    void queue_step();
 
     Device& device_;
     const MonodomainPlan& plan_;
     const Geometry& geometry_;
-    Kernel diffuse_;
+    ExplicitDiffusion stages_;
     DeviceOperator rates_;
     std::optional<ImplicitDiffusion> implicit_;
     std::optional<Failure> failed_solve_;
@@ -76,7 +76,6 @@ private:
     std::vector<CellGroup> groups_;
     std::vector<ScalarArray> voltages_;
     int current_ = 0;
-    int previous_ = 0;
     Buffer failure_;
     std::int64_t steps_ = 0;
     std::int64_t checked_steps_ = 0;

@@ -90,7 +90,9 @@ MonodomainPlan plan_monodomain(const MonodomainProblem& problem, const Geometry&
 
 double MonodomainPlan::device_bytes(const Numbering& numbering, const VectorShape& shape) const {
     const auto scalar = static_cast<double>(scalar_bytes(precision()));
-    double bytes = scalar * numbering.owned + diffusion.device_bytes(numbering, precision()) +
+    // Two voltages and the stimulus.
+    double bytes = scalar * (3.0 * numbering.owned + 4.0 * numbering.ghosts_each_side) +
+                   diffusion.device_bytes(numbering, precision()) +
                    BeatMaps::device_bytes(numbering.owned, precision());
     for (const CellPlan& each : cells) bytes += each.device_bytes(shape);
     for (const StimulusSites& sites : stimuli) {

@@ -112,7 +112,7 @@ ImplicitKernels portable_implicit_kernels(int arms) {
 Kernel portable_step_kernel(const CellProgram& program, std::optional<int> arms) {
     if (!arms)
         return interpreted_kernel(kernel::monodomain_step<InterpretedCell, kernel::LaggedCurrent>, program);
-    return interpreted_kernel(kernel::monodomain_step<InterpretedCell, kernel::LastStage<AnyOperator>>,
+    return interpreted_kernel(kernel::monodomain_step<InterpretedCell, kernel::ExplicitStage<AnyOperator>>,
                               program, *arms);
 }
 

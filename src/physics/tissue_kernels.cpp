@@ -62,7 +62,7 @@ namespace tecido::kernel {{
 }}
 )",
                        program.words(), print_cell(program, shape),
-                       arms ? fmt::format("LastStage<{}>", operator_type(*arms)) : "LaggedCurrent");
+                       arms ? fmt::format("ExplicitStage<{}>", operator_type(*arms)) : "LaggedCurrent");
 }
 
 Kernel load_step_kernel(Device& device, const CellProgram& program, std::optional<int> arms) {

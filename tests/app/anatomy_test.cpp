@@ -32,9 +32,9 @@ protected:
     /// The nodes that a stimulus with these keys reaches.
     [[nodiscard]] std::size_t stimulated(const std::string& keys, const Overrides& overrides = {}) const {
         return space_
-            .prepare(
-                Overrides{bar_, fmt::format("stimulus.s1={{duration='1 ms', current='1 A/F', {}}}", keys)} +
-                overrides)
+            .prepare(Overrides{bar_, "probes={}",
+                               fmt::format("stimulus.s1={{duration='1 ms', current='1 A/F', {}}}", keys)} +
+                     overrides)
             .plan()
             .stimuli[0]
             .slots.size();
@@ -52,8 +52,9 @@ protected:
 };
 
 TEST_F(Anatomies, TagsCutTheTissueIntoRegionsThatDoNotOverlap) {
-    const PreparedCase prepared = space_.prepare({bar_, "region.a={tags=[1], model.scale.tau_in=0.9}",
-                                                  "region.b={where='tag == 2', model.scale.tau_in=1.1}"});
+    const PreparedCase prepared =
+        space_.prepare({bar_, probes_on_nodes, "region.a={tags=[1], model.scale.tau_in=0.9}",
+                        "region.b={where='tag == 2', model.scale.tau_in=1.1}"});
     std::vector<int> cells(2);
     for (const Slot slot : prepared.geometry().select(1.0))
         ++cells[prepared.plan().cells[0].layout.cell_of(slot) < 0 ? 1 : 0];
@@ -64,7 +65,7 @@ TEST_F(Anatomies, TagsCutTheTissueIntoRegionsThatDoNotOverlap) {
     EXPECT_EQ(stimulated("tags=9", {"geometry.refine=1"}), 9U);
     EXPECT_EQ(stimulated("tags=9", {"geometry.spacing=0.1 mm"}), 4U);
     EXPECT_EQ(stimulated("tags=2", {"geometry.spacing=0.1 mm"}), 50U * 4);
-    EXPECT_EQ(stimulated("tags=9", {"geometry.tags=[1]", "probes={}"}), 4U);
+    EXPECT_EQ(stimulated("tags=9", {"geometry.tags=[1]"}), 4U);
     EXPECT_THAT(refusal_of({"stimulus.s1.tags=[3]"}), AllOf(HasSubstr("no tag 3"), HasSubstr("1, 2, 9")));
 }
 
@@ -107,7 +108,7 @@ TEST_F(Anatomies, AFileWithoutAUnitIsAskedForOneAndAnOddSizeIsWarnedOf) {
                 AllOf(HasSubstr("geometry.unit"), HasSubstr("10 x 0.2 x 0.2"), HasSubstr("unit = \"mm\"")));
     EXPECT_EQ(stimulated("tags=9", {file, "geometry.unit=mm"}), 4U);
     take_warnings();
-    static_cast<void>(space_.parse({file, "geometry.unit=um"}));
+    static_cast<void>(space_.parse({file, "probes={}", "geometry.unit=um"}));
     EXPECT_THAT(take_warnings(), ElementsAre(HasSubstr("implausible")));
     EXPECT_THAT(refusal_of({"geometry.refine=12"}), HasSubstr("memory"));
     EXPECT_THAT(refusal_of({"geometry.spacing=1 nm"}), HasSubstr("memory"));
@@ -180,7 +181,8 @@ TEST_F(Anatomies, NodesAreRenumberedToLieNearTheirNeighbours) {
     const auto shuffled = [&](int node) { return node * 397 % tidy.nodes(); };
     for (int node = 0; node < tidy.nodes(); ++node) mesh.points[shuffled(node)] = tidy.points[node];
     std::ranges::transform(tidy.corners, mesh.corners.begin(), shuffled);
-    const DiffusionOperator rates = space_.prepare({use_mesh(space_, mesh)}).plan().diffusion.rates;
+    const DiffusionOperator rates =
+        space_.prepare({use_mesh(space_, mesh), probes_on_nodes}).plan().diffusion.rates;
     const std::size_t width = rates.neighbours.size() / rates.patterns.back();
     for (std::size_t segment = 0; segment + 1 < rates.patterns.size(); ++segment) {
         for (std::size_t at = rates.patterns[segment] * width; at < rates.patterns[segment + 1] * width; ++at)

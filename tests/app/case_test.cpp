@@ -25,7 +25,7 @@ TEST_F(Cases, BadInputIsRefusedWithItsPlaceAndARemedy) {
     const std::vector<std::pair<Overrides, std::vector<std::string>>> mistakes = {
         {{"tissue.conductivty=1 S/m"}, {"tissue.conductivty", "Did you mean \"conductivity\""}},
         {{"tisue.conductivity=1 S/m"}, {"Did you mean \"tissue\""}},
-        {{"solver.tolerance=1e-6"}, {"solver", "no such key"}},
+        {{"solver.tolerence=1e-6"}, {"solver", "no such key"}},
         {{"physics=monodomian"}, {"Did you mean \"monodomain\""}},
         {{"format=2"}, {"format", "newer"}},
         {{"geometry.spacing=0.1"}, {"geometry.spacing", "no unit", "0.1 mm"}},

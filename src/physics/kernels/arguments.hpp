@@ -25,10 +25,18 @@ struct GroupSegment {
     unsigned members;
 };
 
+/// One explicit stage of diffusion; see ExplicitDiffusion.
+struct StageData {
+    const void* input;  ///< the result of the stage before, or V in the first
+    const void* older;  ///< that of the stage before that, if any; it may be the output
+    const void* first;  ///< that of the first stage; null in the first
+    double carry;
+    double weight;  ///< of the operator
+    OperatorData rates;
+};
+
 struct StepArguments {
     const void* before;  ///< V at the start of the step
-    const void* input;   ///< V ahead of the last stage of diffusion; if that is implicit, its last current
-    const void* older;   ///< V one stage earlier; null if there is only one
     void* after;
     void* cells;                   ///< the words of the group's cells but for V, in tiles
     const GroupSegment* segments;  ///< null if the group is the first `count` slots
@@ -37,23 +45,16 @@ struct StepArguments {
     unsigned step;         ///< its number, which may wrap
     double start_ms;
     double step_ms;
-    double steps_per_ms;
-    double stage_carry;
-    double stage_share;
     FailureCode* failure;
     FailureCode step_code;
     CellData cell;
-    OperatorData rates;
+    StageData diffusion;  ///< if it is implicit, its last current is the input
     BeatData beats;
 };
 
 struct DiffuseArguments {
-    const void* input;
-    const void* older;  ///< may be the output
+    StageData stage;
     void* output;
-    double carry;
-    double share_ms;
-    OperatorData rates;
 };
 
 struct ImplicitSystemData {

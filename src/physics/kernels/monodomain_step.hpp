@@ -6,43 +6,39 @@
 
 namespace tecido::kernel {
 
-/// One explicit stage of diffusion.
+/// The current of diffusion after one more explicit stage, in mV/ms.
 template <class Operator>
-TECIDO_INLINE void diffuse(const DiffuseArguments& arguments, Index item) {
-    const Index slot = item * lanes;
-    const auto* input = static_cast<const Scalar*>(arguments.input);
-    const Real centre = load(input + slot);
-    const Real carried =
-        splat(arguments.carry) * (centre - load(static_cast<const Scalar*>(arguments.older) + slot));
-    store(&at(arguments.output, slot),
-          centre +
-              (carried + splat(arguments.share_ms) * Operator::rate(arguments.rates, input, slot, centre)));
-}
-
-/// Takes the last stage of diffusion, and gives the mean rate of all of them, in mV/ms.
-template <class Operator>
-struct LastStage {
+struct ExplicitStage {
     static constexpr bool ends_step = true;
 
-    TECIDO_INLINE static Real current(const StepArguments& arguments, Index slot, Real before) {
-        const auto* input = static_cast<const Scalar*>(arguments.input);
+    TECIDO_INLINE static Real current(const StageData& stage, Index slot) {
+        const auto* input = static_cast<const Scalar*>(stage.input);
         const Real centre = load(input + slot);
+        const Real first =
+            stage.first == nullptr ? splat(0) : load(static_cast<const Scalar*>(stage.first) + slot);
         const Real older =
-            arguments.older == nullptr ? centre : load(static_cast<const Scalar*>(arguments.older) + slot);
-        return (centre - before + splat(arguments.stage_carry) * (centre - older)) *
-                   splat(arguments.steps_per_ms) +
-               Operator::rate(arguments.rates, input, slot, centre) * splat(arguments.stage_share);
+            stage.older == nullptr ? splat(0) : load(static_cast<const Scalar*>(stage.older) + slot);
+        const Real change = splat(stage.weight) * Operator::rate(stage.rates, input, slot, centre);
+        if (stage.first == nullptr) return change;
+        const Real sum = centre + first + change;
+        return sum + splat(stage.carry) * (sum - older);
     }
 };
 
-/// Gives the current of the step before, which an implicit solve then corrects.
+/// The current of the step before, which an implicit solve then corrects.
 struct LaggedCurrent {
     static constexpr bool ends_step = false;
 
-    TECIDO_INLINE static Real current(const StepArguments& arguments, Index slot, Real /*before*/) {
-        return load(static_cast<const Scalar*>(arguments.input) + slot);
+    TECIDO_INLINE static Real current(const StageData& stage, Index slot) {
+        return load(static_cast<const Scalar*>(stage.input) + slot);
     }
 };
+
+template <class Operator>
+TECIDO_INLINE void diffuse(const DiffuseArguments& arguments, Index item) {
+    store(&at(arguments.output, item * lanes),
+          ExplicitStage<Operator>::current(arguments.stage, item * lanes));
+}
 
 /// Names the first state of the first lane that failed, from the values just stored.
 TECIDO_COLD void report_failure(FailureCode* failure, FailureCode step_code, Index slot, Mask failed,
@@ -79,7 +75,7 @@ TECIDO_INLINE void monodomain_step(const StepArguments& arguments, Index item) {
 
     word[0] = before;
     advance_cell<Cell>(word, arguments.step, arguments.start_ms,
-                       stimulus + Diffusion::current(arguments, slot, before), arguments.cell);
+                       stimulus + Diffusion::current(arguments.diffusion, slot), arguments.cell);
 
     word.save();
     store_where(members, &at(arguments.after, slot), word[0]);
