@@ -114,12 +114,10 @@ void provide_data(const Anatomy& anatomy, FieldReader& fields) {
     }
 }
 
-bool is_named_as(const DataArray& array, std::string_view key) {
-    const std::vector<std::string_view> names =
-        split(key == "fibre" ? "fibre fibres fiber fibers f0 fiberorientation fiber_orientation"
-                             : "sheet sheets s0",
-              ' ');
-    return array.components == 3 && std::ranges::count(names, lower_case(array.name)) > 0;
+bool is_usual_name(std::string_view name, std::string_view key) {
+    const char* names = key == "fibre" ? "fibre fibres fiber fibers f0 fiberorientation fiber_orientation"
+                                       : "sheet sheets s0";
+    return (key == "fibre" || key == "sheet") && std::ranges::count(split(names, ' '), lower_case(name)) > 0;
 }
 
 std::vector<Field> direction_from_data(const Anatomy& anatomy, const Setting& name) {

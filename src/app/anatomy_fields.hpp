@@ -18,8 +18,8 @@ void provide_data(const Anatomy& anatomy, FieldReader& fields);
 /// The arrays that an anatomy has, of nodes and of elements.
 std::vector<const DataArray*> arrays_of(const Anatomy& anatomy);
 
-/// Whether an array has one of the usual names for the directions of `key`, which is "fibre" or "sheet".
-bool is_named_as(const DataArray& array, std::string_view key);
+/// Whether a name is a usual one for the directions of `key`, which may be "fibre" or "sheet".
+bool is_usual_name(std::string_view name, std::string_view key);
 
 /// The directions in the array that a setting names.
 std::vector<Field> direction_from_data(const Anatomy& anatomy, const Setting& name);

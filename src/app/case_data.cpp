@@ -84,7 +84,9 @@ private:
         if (names.empty())
             throw InputError(section.place(), "the file holds no data. Export it again with its arrays.");
         if (const Setting* chosen = section.find("array")) return as_choice(*chosen, names);
-        if (const auto own = std::ranges::find(names, name); own != names.end()) return own - names.begin();
+        const auto own = std::ranges::find_if(
+            names, [&](const std::string& each) { return each == name || is_usual_name(each, name); });
+        if (own != names.end()) return own - names.begin();
         if (names.size() == 1 || kind_of_file(section.find("file")->text) == FileKind::carp_fibres) return 0;
         throw InputError(section.place(),
                          "the file has several arrays: {}. Choose one, as in array = \"{}\".", join(names),

@@ -130,8 +130,9 @@ private:
             const auto is_used = [&](const char* key) {
                 return root_.find(key) != nullptr && is_used_as_direction(*root_.find(key), array);
             };
-            if (array.components == 3 && (is_named_as(array, "fibre") || is_named_as(array, "sheet") ||
-                                          is_used("tissue") || is_used("region")))
+            if (array.components == 3 &&
+                (is_usual_name(array.name, "fibre") || is_usual_name(array.name, "sheet") ||
+                 is_used("tissue") || is_used("region")))
                 array.kind = DataArray::Kind::direction;
         }
         choose_tags(mesh);

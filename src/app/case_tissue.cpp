@@ -41,13 +41,29 @@ std::vector<Field> read_direction(const Setting& setting, FieldReader& fields) {
     return components;
 }
 
-/// These matter only between elements of different dimensions.
-void check_thickness(const std::string& key, const Setting& setting, const TissueMesh& tissue) {
-    std::set<int> dimensions;
+/// The tags of the elements that conduct, by their dimension.
+std::array<std::set<int>, 4> conducting_tags(const TissueMesh& tissue) {
+    std::array<std::set<int>, 4> tags;
     for (int element = 0; element < tissue.mesh().elements(); ++element) {
-        if (conducts(tissue.roles()[element])) dimensions.insert(dimension_of(tissue.mesh().shapes[element]));
+        if (conducts(tissue.roles()[element]))
+            tags[dimension_of(tissue.mesh().shapes[element])].insert(tissue.mesh().tags[element]);
     }
-    if (dimensions.contains(key == "thickness" ? 2 : 1)) return;
+    return tags;
+}
+
+/// Beside solids, surfaces are more often a mesher's caps than tissue.
+void warn_of_loose_surfaces(const Anatomy& anatomy) {
+    const std::array<std::set<int>, 4> tags = conducting_tags(*anatomy.mesh);
+    if (tags[2].empty() || tags[3].empty()) return;
+    warn(
+        fmt::format("{}: some surfaces, such as those with tag {}, are no faces of the solids, so they "
+                    "conduct as tissue 1 mm thick. "
+                    "Give tissue.thickness, or leave them out with geometry.tags.",
+                    anatomy.size_place.text(), *tags[2].begin()));
+}
+
+void check_thickness(const std::string& key, const Setting& setting, const TissueMesh& tissue) {
+    if (!conducting_tags(tissue)[key == "thickness" ? 2 : 1].empty()) return;
     throw InputError(setting.place, "the mesh has no {} that conduct, so this would not be used. Remove it.",
                      key == "thickness" ? "surfaces" : "lines");
 }
@@ -76,8 +92,9 @@ void default_directions(Section& section, const Anatomy& anatomy, const std::vec
             values = std::max(values, own->second.size());
     }
     for (const DataArray* array : arrays_of(anatomy)) {
-        if (values > 1 && is_named_as(*array, "fibre")) section.get("fibre", Setting::of(array->name));
-        if (values > 2 && is_named_as(*array, "sheet")) section.get("sheet", Setting::of(array->name));
+        if (array->components != 3) continue;
+        if (values > 1 && is_usual_name(array->name, "fibre")) section.get("fibre", Setting::of(array->name));
+        if (values > 2 && is_usual_name(array->name, "sheet")) section.get("sheet", Setting::of(array->name));
     }
     if (values == 1 || section.find("fibre") != nullptr) return;
     const Setting& fibre =
@@ -143,6 +160,7 @@ TissueSettings read_whole_tissue(Section& root, const CaseScope& scope, const st
         section.get("combined_plicate", Setting::of("0.062 uS"));
     } else if (!is_network) {
         default_directions(section, anatomy, regions);
+        if (anatomy.mesh && section.find("thickness") == nullptr) warn_of_loose_surfaces(anatomy);
     }
     return read_tissue(*root.find(tissue_table(anatomy)), scope);
 }

@@ -1,12 +1,15 @@
 #include "discretize/couplings.hpp"
 
+#include <bit>
+
 #include "base/host.hpp"
 
 namespace tecido {
 
 Couplings::Couplings(const MeshNodes& nodes, const ElementMatrices& elements)
     : nodes_(nodes), values_mS_(nodes.neighbours().entries.size()), masses_uF_(nodes.numbering().owned) {
-    // Matrices are computed on all threads and added in order, so the sums do not depend on the threads.
+    // Each row is added up by one thread, in order, so the sums do not depend on the threads.
+    const auto shares = static_cast<int>(std::bit_floor(std::min(thread_count(), 4) + 0U));
     const int round_elements = 1024 * std::min(thread_count(), 16);
     std::vector<ElementMatrix> matrices(std::min<std::size_t>(round_elements, nodes.elements().size()));
     std::vector<int> positions;
@@ -17,13 +20,16 @@ Couplings::Couplings(const MeshNodes& nodes, const ElementMatrices& elements)
             elements.compute(std::span(positions).subspan(begin, end - begin),
                              std::span(matrices).subspan(begin));
         });
-        for (const ElementMatrix& matrix : std::span(matrices).first(positions.size())) {
-            for (int corner = 0; corner < matrix.size; ++corner) {
-                masses_uF_[matrix.slots[corner]] += matrix.mass_uF[corner];
-                add_row(matrix, corner, 1,
-                        values_mS_.data() + nodes.neighbours().first[matrix.slots[corner]]);
+        parallel_ranges(shares, 1, [&](std::int64_t share, std::int64_t) {
+            for (const ElementMatrix& matrix : std::span(matrices).first(positions.size())) {
+                for (int corner = 0; corner < matrix.size; ++corner) {
+                    const Slot slot = matrix.slots[corner];
+                    if ((slot / 64 & (shares - 1)) != share) continue;
+                    masses_uF_[slot] += matrix.mass_uF[corner];
+                    add_row(matrix, corner, 1, values_mS_.data() + nodes.neighbours().first[slot]);
+                }
             }
-        }
+        });
     }
 }
 

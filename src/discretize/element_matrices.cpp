@@ -45,8 +45,12 @@ void integrate(const ElementSamples& samples, const Coefficients& coefficients, 
 void ElementMatrices::compute(std::span<const int> positions, std::span<ElementMatrix> matrices) const {
     const TissueMesh& tissue = nodes_.tissue();
     std::map<std::pair<int, bool>, Group> groups;
+    std::vector<int> elements(positions.size());
+    std::ranges::transform(positions, elements.begin(),
+                           [&](int position) { return nodes_.elements()[position]; });
+    tissue.prefetch_corners(elements);
     for (std::size_t at = 0; at < positions.size(); ++at) {
-        const int element = nodes_.elements()[positions[at]];
+        const int element = elements[at];
         ElementMatrix& matrix = matrices[at];
         matrix.size = 0;
         for (const int node : tissue.mesh().corners_of(element)) {

@@ -125,7 +125,9 @@ TEST(MyocyteLayouts, HaveTheGivenSizesAndSixNeighbours) {
         rows[laid[volume]].insert(volume / layout.columns);
         for (const auto& [face, other] :
              {std::pair{layout.east[volume], volume + 1}, {layout.north[volume], volume + layout.columns}}) {
-            if (face < FaceKind::plicate) continue;
+            if (face == FaceKind::cytoplasm || other >= std::ssize(laid) ||
+                (other == volume + 1 && other % layout.columns == 0))
+                continue;
             neighbours[laid[volume]].insert(laid[other]);
             neighbours[laid[other]].insert(laid[volume]);
         }

@@ -71,6 +71,7 @@ MeshNodes::MeshNodes(const TissueMesh& tissue, const std::optional<Field>& scar,
         // Most corners have been seen in another element, and this spares sorting them.
         std::array<int, 64> seen{};
         seen.fill(node);
+        tissue.prefetch_corners(tissue.elements_at(node));
         for (const int element : tissue.elements_at(node)) {
             if (!living.elements[element]) continue;
             for (const int other : tissue.mesh().corners_of(element)) {
@@ -101,15 +102,21 @@ void MeshNodes::number_nodes(const IndexLists& by_node, const std::vector<bool>&
 }
 
 void MeshNodes::sort_elements(const std::vector<bool>& is_kept) {
-    elements_ = IndexLists::collect(static_cast<int>(nodes()), [&](const auto& put) {
-                    for (int element = 0; element < std::ssize(is_kept); ++element) {
-                        if (!is_kept[element]) continue;
-                        Slot lowest = numbering_.owned;
-                        for (const int node : tissue_.mesh().corners_of(element))
-                            lowest = std::min(lowest, slot_of_node_[node]);
-                        put(lowest, element);
-                    }
-                }).entries;
+    std::vector<Slot> lowest(is_kept.size(), numbering_.owned);
+    parallel_ranges(std::ssize(lowest), 1 << 14, [&](std::int64_t begin, std::int64_t end) {
+        for (auto element = static_cast<int>(begin); element < end; ++element) {
+            for (const int node : tissue_.mesh().corners_of(element))
+                lowest[element] = std::min(lowest[element], slot_of_node_[node]);
+        }
+    });
+    // Groups of slots are near enough, and far fewer lists stay in the cache.
+    constexpr int group = 64;
+    const auto by_group = [&](const auto& put) {
+        for (int element = 0; element < std::ssize(is_kept); ++element) {
+            if (is_kept[element]) put(lowest[element] / group, element);
+        }
+    };
+    elements_ = IndexLists::collect(numbering_.owned / group + 1, by_group).entries;
     position_of_element_.assign(is_kept.size(), -1);
     for (int position = 0; position < std::ssize(elements_); ++position)
         position_of_element_[elements_[position]] = position;

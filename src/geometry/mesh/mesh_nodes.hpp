@@ -24,7 +24,7 @@ public:
     [[nodiscard]] const TissueMesh& tissue() const { return tissue_; }
     /// -1 for a node that is not simulated.
     [[nodiscard]] const std::vector<Slot>& slots_of_nodes() const { return slot_of_node_; }
-    /// The elements that conduct, by their lowest slot.
+    /// The elements that conduct, roughly in the order of their slots.
     [[nodiscard]] const std::vector<int>& elements() const { return elements_; }
     /// The positions in that list of those at a slot.
     [[nodiscard]] std::vector<int> elements_at(Slot slot) const;

@@ -13,6 +13,10 @@ void sweep(const IndexLists& neighbours, int start, std::uint8_t number, std::ve
     order.push_back(start);
     visits[start] = number;
     for (std::size_t next = order.size() - 1; next < order.size(); ++next) {
+        if (next + 8 < order.size()) {
+            __builtin_prefetch(&neighbours.first[order[next + 8]]);
+            __builtin_prefetch(neighbours[order[next + 4]].data());
+        }
         const auto known = std::ssize(order);
         for (const int neighbour : neighbours[order[next]]) {
             if (visits[neighbour] == number) continue;

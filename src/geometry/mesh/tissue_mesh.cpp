@@ -63,10 +63,20 @@ TissueMesh::TissueMesh(Mesh mesh, bool is_network, const std::vector<bool>& left
     find_labels_and_joints();
 }
 
+void TissueMesh::prefetch_corners(std::span<const int> elements) const {
+    for (const int element : elements) {
+        __builtin_prefetch(&mesh_.first_corner[element]);
+        __builtin_prefetch(&mesh_.shapes[element]);
+    }
+    for (const int element : elements) __builtin_prefetch(&mesh_.corners[mesh_.first_corner[element]]);
+}
+
 void TissueMesh::measure_elements() {
     parallel_ranges(mesh_.elements(), 1 << 14, [&](std::int64_t begin, std::int64_t end) {
         for (auto element = static_cast<int>(begin); element < end; ++element) {
             const std::span<const int> nodes = mesh_.corners_of(element);
+            for (const int node : mesh_.corners_of(std::min(element + 6, mesh_.elements() - 1)))
+                __builtin_prefetch(&mesh_.points[node]);
             double extent = 0;
             for (const int node : nodes)
                 extent = std::max(extent, length_of(difference(mesh_.points[node], mesh_.points[nodes[0]])));

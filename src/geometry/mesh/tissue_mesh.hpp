@@ -38,6 +38,10 @@ public:
     /// Whether an element is tissue of that highest dimension at one of its nodes.
     [[nodiscard]] bool is_bulk_at(int element, int node) const;
 
+    /// Asks for some elements' corners all at once. Meshers number in no useful order, so reading one
+    /// element after another would wait for memory at every step.
+    void prefetch_corners(std::span<const int> elements) const;
+
     /// The median length of an edge.
     [[nodiscard]] double spacing_mm() const { return spacing_mm_; }
     [[nodiscard]] Site node_site(int node) const { return {mesh_.points[node], node}; }

@@ -12,8 +12,8 @@ struct MyocyteStatistics {
     double width_deviation_mm = 0.0035;
     /// The mean number of junctions between two neighbours: end to end, and the other two side by side.
     /// These are fitted to the study's speeds.
-    double plicate = 1;
-    double interplicate = 1;
+    double plicate = 0.7;
+    double interplicate = 2;
     double combined_plicate = 1;
 };
 
