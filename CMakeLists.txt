@@ -55,7 +55,7 @@ target_link_libraries(tecido_core
     PRIVATE Eigen3::Eigen nlohmann_json::nlohmann_json pugixml::pugixml tomlplusplus::tomlplusplus PkgConfig::stb
             nanoflann::nanoflann ZLIB::ZLIB ${NIFTI_LIBRARY} ${ZNZ_LIBRARY} ${CMAKE_DL_LIBS})
 # The matrices are small, and threads that wait on a busy machine cost more than they save.
-set_source_files_properties(src/model/stiff_solver.cpp src/discretize/softening.cpp
+set_source_files_properties(src/model/stiff_solver.cpp src/discretize/softening.cpp src/linalg/elliptic_plan.cpp
                             PROPERTIES COMPILE_DEFINITIONS EIGEN_DONT_PARALLELIZE)
 set_source_files_properties(src/base/version.cpp PROPERTIES COMPILE_DEFINITIONS TECIDO_VERSION="${PROJECT_VERSION}")
 

@@ -46,7 +46,7 @@ const std::vector<Benchmark> benchmarks = {
 /// What a step must move through memory at the least: each changing word in and out, the other
 /// words, the level that the maps watch, and the stencil.
 double bytes_each_step(const PreparedCase& prepared) {
-    const MonodomainPlan& plan = prepared.plan();
+    const CardiacPlan& plan = prepared.plan();
     double numbers = 0;
     for (const CellPlan& cells : plan.cells) {
         numbers += static_cast<double>(cells.layout.cells()) *

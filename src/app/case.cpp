@@ -1,9 +1,11 @@
 #include "app/case.hpp"
 
 #include "app/anatomy_fields.hpp"
+#include "app/case_ecg.hpp"
 #include "app/case_geometry.hpp"
 #include "app/case_regions.hpp"
 #include "app/case_sections.hpp"
+#include "app/case_solver.hpp"
 #include "app/case_stimuli.hpp"
 
 namespace tecido {
@@ -29,27 +31,6 @@ Prepacing read_prepacing(Section section) {
     if (prepacing.tolerance <= 0)
         throw InputError(tolerance.place, "it is not positive. Give a value such as 1e-4.");
     return prepacing;
-}
-
-DiffusionSettings read_diffusion(Section& root) {
-    const int choice = as_choice(root.section("method", "").get("diffusion", Setting::of("auto")),
-                                 {"auto", "explicit", "backward-euler", "crank-nicolson", "implicit"});
-    DiffusionSettings settings{choice == 4 ? DiffusionScheme::backward_euler
-                                           : static_cast<DiffusionScheme>(choice)};
-    const Setting* given = root.find("solver");
-    if (given != nullptr && settings.scheme == DiffusionScheme::explicit_stages)
-        throw InputError(given->place,
-                         "explicit diffusion has no solver, so this would not be used. Remove it.");
-    if (given == nullptr && settings.scheme <= DiffusionScheme::explicit_stages) return settings;
-    Section section = root.section("solver", "tolerance max_iterations");
-    SolverSettings& solver = settings.solver;
-    const Setting& tolerance = section.get("tolerance", Setting::of(solver.tolerance));
-    solver.tolerance = as_number(tolerance);
-    if (!(solver.tolerance > 0 && solver.tolerance < 1))
-        throw InputError(tolerance.place, "it is not between 0 and 1. Give a value such as 1e-4.");
-    solver.most_iterations = static_cast<int>(
-        as_integer(section.get("max_iterations", Setting::of(solver.most_iterations)), 1, 1'000'000));
-    return settings;
 }
 
 OutputSettings read_output(Section section, double end_ms, const Anatomy& anatomy) {
@@ -82,15 +63,17 @@ std::vector<std::string> names_of(const std::vector<Named>& list) {
 Case read_tissue_case(CaseFile file) {
     Case result{std::move(file)};
     const std::filesystem::path folder = result.file.parent_path();
+    const bool is_bidomain = result.physics == Physics::bidomain;
+    if (is_bidomain) result.extracellular.emplace();
     Section root(result.settings,
-                 "format physics define data geometry model tissue network region prepace stimulus time "
-                 "method solver probes output");
+                 "format physics define data geometry model tissue network region prepace stimulus ground "
+                 "time method solver probes ecg output");
     result.anatomy = read_anatomy(root, folder);
     FieldReader fields;
     provide_data(result.anatomy, fields);
     fields = read_definitions(root, std::move(fields));
     read_level_set(root, fields, result.anatomy);
-    const CaseScope scope{fields, result.anatomy, folder};
+    const CaseScope scope{fields, result.anatomy, folder, is_bidomain};
     result.whole.model = read_whole_model(root, fields, folder);
     read_regions(root, scope, result);
     result.whole.tissue = read_whole_tissue(root, scope, result.regions);
@@ -99,10 +82,10 @@ Case read_tissue_case(CaseFile file) {
     Section time = root.section("time", "end step");
     result.end_ms = as_positive(time.required("end", R"("500 ms")"), "ms");
     result.step_ms = read_step(time, result.end_ms);
-    if (Setting* stimuli = root.find("stimulus"))
-        result.stimuli = read_stimuli({*stimuli, ""}, scope, result.end_ms);
+    read_stimuli(root, scope, result);
     result.method = read_method(root, " diffusion");
-    result.diffusion = read_diffusion(root);
+    read_solvers(root, result);
+    if (Setting* ecg = root.find("ecg")) result.ecg = read_ecg(*ecg, scope);
     if (Setting* probes = root.find("probes")) {
         for (const auto& [name, position] : Section(*probes, "").members()) {
             result.probes.push_back({name, read_position(position, result.anatomy), position.place});

@@ -9,7 +9,7 @@
 #include "app/anatomy.hpp"
 #include "app/case_file.hpp"
 #include "app/method.hpp"
-#include "physics/monodomain_plan.hpp"
+#include "physics/cardiac_plan.hpp"
 
 namespace tecido {
 
@@ -47,7 +47,8 @@ struct ModelSettings {
     std::vector<VariableSetting> variables;
 };
 
-/// The settings of `[tissue]` or `[network]` by key, each in the units of Material.
+/// The settings of `[tissue]` or `[network]` by key, each in the units of Material. A region's
+/// "bath" is its conductivity, or empty where it says that there is none.
 using TissueSettings = std::map<std::string, std::vector<Field>>;
 
 /// The settings of the whole tissue, or of a region in it.
@@ -87,6 +88,8 @@ struct Case : CaseFile {
     std::optional<double> step_ms;
     Method method;
     DiffusionSettings diffusion;
+    std::optional<ExtracellularProblem> extracellular;  ///< of a bidomain
+    EcgSettings ecg;
     std::optional<Prepacing> prepacing;
     std::vector<Probe> probes;
     OutputSettings output;

@@ -16,7 +16,7 @@ CaseFile make_case_file(Setting settings, const std::filesystem::path& file,
                          case_format);
     }
     const auto physics = static_cast<Physics>(
-        as_choice(root.get("physics", Setting::of("monodomain")), {"monodomain", "cell"}));
+        as_choice(root.get("physics", Setting::of("monodomain")), {"monodomain", "bidomain", "cell"}));
     return {file.stem(), file, std::move(settings), physics};
 }
 

@@ -10,7 +10,7 @@ namespace tecido {
 
 inline constexpr int case_format = 1;
 
-enum class Physics { monodomain, cell };
+enum class Physics { monodomain, bidomain, cell };
 
 /// A case's settings, of a format and a physics that this tecido knows.
 struct CaseFile {

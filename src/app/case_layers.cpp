@@ -78,7 +78,7 @@ Layer read_overrides(Setting& region, const CaseScope& scope) {
     const Section section(region, "");
     for (const auto& [key, member] : section.members()) {
         for (const auto& [group, keys] :
-             {std::pair{table, tissue_keys(scope.anatomy)}, {"model", model_keys}}) {
+             {std::pair{table, tissue_keys(scope)}, {"model", std::string(model_keys)}}) {
             if (fmt::format(" {} ", keys).find(" " + key + " ") == std::string::npos) continue;
             throw InputError(member.place, "there is no such key. Did you mean \"{}.{}\"?", group, key);
         }

@@ -183,6 +183,11 @@ private:
                 left_out[item] = !kept.contains(tags[item]);
             return left_out;
         }
+        if (const Setting* regions = root_.find("region");
+            regions != nullptr && std::ranges::any_of(regions->members, [](const auto& region) {
+                return region.second.members.contains("bath");
+            }))
+            return left_out;
         const auto fibres = std::ranges::find(data, "fibre", &DataArray::name);
         if (kind_ != FileKind::carp || fibres == data.end() || fibres->components != 3) return left_out;
         if (std::ranges::all_of(fibres->values, [](double value) { return value == 0; })) return left_out;
@@ -194,7 +199,8 @@ private:
         if (const auto count = std::count(left_out.begin(), left_out.end(), true); count > 0) {
             warn(
                 fmt::format("{}: {} {} have a zero fibre, which marks bath, so they are left out. To choose "
-                            "the tissue yourself, list its geometry.tags.",
+                            "the tissue yourself, list its geometry.tags; in a bidomain, give a region of "
+                            "the bath's tags its conductivity as bath.",
                             file_.place.text(), format_count(static_cast<double>(count)),
                             shapes.empty() ? "voxels" : "elements"));
         }

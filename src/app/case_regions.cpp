@@ -41,6 +41,19 @@ Field read_fibrosis(Section section, const CaseScope& scope) {
         [](std::span<const Expr> values) { return make(Op::less, values[0], values[1]); }, section.place());
 }
 
+std::vector<Field> read_bath(const Setting& bath, const Section& region, const CaseScope& scope) {
+    if (!scope.is_bidomain)
+        throw InputError(bath.place,
+                         "a monodomain has no bath. Set physics = \"bidomain\", or take the region away with "
+                         "scar = true.");
+    if (bath.kind == Setting::Kind::boolean && !as_flag(bath)) return {};
+    if (const Setting* unused =
+            region.find("model") != nullptr ? region.find("model") : region.find("tissue"))
+        throw InputError(unused->place,
+                         "a bath has no cells and no tissue, so this would not be used. Remove it.");
+    return {in_unit(as_field(bath, scope.fields), parse_unit("S/m"))};
+}
+
 struct ScarRule {
     Field where;
     std::int64_t priority;
@@ -81,17 +94,19 @@ void read_regions(Section& root, const CaseScope& scope, Case& into) {
     std::vector<ScarRule> rules;
     for (auto& [name, table] : Section(*regions, "").members()) {
         Layer layer = read_overrides(table, scope);
-        Section section(
-            table, fmt::format("where tags fibrosis scar priority model {}", tissue_table(scope.anatomy)));
+        Section section(table, fmt::format("where tags bath fibrosis scar priority model {}",
+                                           tissue_table(scope.anatomy)));
         Setting* fibrosis = section.find("fibrosis");
         if (fibrosis == nullptr && section.find("tags") == nullptr)
             static_cast<void>(section.required("where", R"("x < 1 [mm]")"));
+        if (const Setting* bath = section.find("bath"))
+            layer.tissue["bath"] = read_bath(*bath, section, scope);
         layer.name = name;
         layer.where = read_extent(section, scope, Border::larger_share);
         layer.priority = as_integer(section.get("priority", Setting::of(0.0)), -1'000'000, 1'000'000);
         if (fibrosis != nullptr) {
             layer.where = both(layer.where, read_fibrosis({*fibrosis, "fraction pattern size seed"}, scope));
-            section.get("scar", Setting::of_flag(true));
+            if (section.find("bath") == nullptr) section.get("scar", Setting::of_flag(true));
         }
         const Setting* scar = section.find("scar");
         if (scar != nullptr) rules.push_back({layer.where, layer.priority, as_flag(*scar)});

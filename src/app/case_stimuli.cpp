@@ -11,7 +11,9 @@ namespace tecido {
 
 namespace {
 
-constexpr std::string_view keys = "where tags current start duration period count after interval";
+constexpr std::string_view keys =
+    "where tags current extracellular_current extracellular_voltage start duration period count after "
+    "interval";
 constexpr std::int64_t most_pulses = 1'000'000'000;
 
 void read_current(const Setting& setting, FieldReader& fields, Stimulus& stimulus) {
@@ -89,26 +91,73 @@ private:
     std::vector<std::string> waiting_;
 };
 
+ExtracellularProblem& outside_of(Case& source, const Setting& asker) {
+    if (!source.extracellular)
+        throw InputError(
+            asker.place,
+            "a monodomain has no extracellular space. Set physics = \"bidomain\", or remove this.");
+    return *source.extracellular;
+}
+
+Electrode read_electrode(const Stimulus& stimulus, const Setting& setting, bool is_voltage,
+                         FieldReader& fields) {
+    const DimensionedField strength = as_field(setting, fields);
+    if (is_voltage) return {stimulus.where, stimulus.pulses, in_unit(strength, parse_unit("mV"))};
+    for (const auto& [unit, kind] :
+         {std::pair{"uA/mm^3", Electrode::Kind::density}, {"uA", Electrode::Kind::current}}) {
+        if (strength.unit.converts_to(parse_unit(unit)))
+            return {stimulus.where, stimulus.pulses, in_unit(strength, parse_unit(unit)), kind};
+    }
+    throw InputError(setting.place,
+                     "the value is {}. Give a current in all (\"2 mA\") or per volume (\"1e6 uA/cm^3\").",
+                     describe_dimension(strength.unit));
+}
+
+Section named_table(Setting& table, std::string_view noun, std::string_view own_keys) {
+    if (table.kind != Setting::Kind::table)
+        throw InputError(table.place, "each {0} needs a name. Put its keys under a heading such as [{0}.s1].",
+                         noun);
+    return {table, own_keys};
+}
+
+void read_stimulus(const Section& stimuli, const std::string& name, const CaseScope& scope, Case& into) {
+    Section section = named_table(*stimuli.find(name), "stimulus", keys);
+    if (section.find("tags") == nullptr) section.get("where", Setting::of_flag(true));
+    Stimulus stimulus{.where = read_extent(section, scope, Border::both),
+                      .pulses = TrainReader(stimuli, into.end_ms).read(name)};
+    if (stimulus.pulses.start_ms >= into.end_ms)
+        warn(fmt::format("{}: it starts after the run ends, so it has no effect.", section.place().text()));
+    const Setting* voltage = section.find("extracellular_voltage");
+    const Setting* outside = voltage != nullptr ? voltage : section.find("extracellular_current");
+    if (outside == nullptr) {
+        read_current(section.required("current", R"("40 A/F")"), scope.fields, stimulus);
+        into.stimuli.push_back(stimulus);
+        return;
+    }
+    if (section.find("current") != nullptr ||
+        (voltage != nullptr && section.find("extracellular_current") != nullptr))
+        throw InputError(outside->place,
+                         "a stimulus has one current or voltage. Give the other a table of its own.");
+    outside_of(into, *outside)
+        .electrodes.push_back(read_electrode(stimulus, *outside, voltage != nullptr, scope.fields));
+}
+
 }  // namespace
 
-std::vector<Stimulus> read_stimuli(const Section& stimuli, const CaseScope& scope, double end_ms) {
-    std::vector<Stimulus> result;
-    for (auto& [name, table] : stimuli.members()) {
-        if (table.kind != Setting::Kind::table) {
-            throw InputError(
-                table.place,
-                "each stimulus needs a name. Put its keys under a heading such as [stimulus.s1].");
-        }
-        Section section(table, keys);
-        if (section.find("tags") == nullptr) section.get("where", Setting::of_flag(true));
-        Stimulus stimulus{.where = read_extent(section, scope, Border::both),
-                          .pulses = TrainReader(stimuli, end_ms).read(name)};
-        read_current(section.required("current", R"("40 A/F")"), scope.fields, stimulus);
-        if (stimulus.pulses.start_ms >= end_ms)
-            warn(fmt::format("{}: it starts after the run ends, so it has no effect.", table.place.text()));
-        result.push_back(stimulus);
+void read_stimuli(Section& root, const CaseScope& scope, Case& into) {
+    if (Setting* table = root.find("stimulus")) {
+        const Section stimuli(*table, "");
+        for (const auto& member : stimuli.members()) read_stimulus(stimuli, member.first, scope, into);
     }
-    return result;
+    if (Setting* grounds = root.find("ground")) {
+        for (auto& [name, table] : Section(*grounds, "").members()) {
+            const Section section = named_table(table, "ground", "where tags");
+            if (section.find("tags") == nullptr)
+                static_cast<void>(section.required("where", R"("x > 9 [mm]")"));
+            outside_of(into, table)
+                .electrodes.push_back({read_extent(section, scope, Border::both), {.count = 0}});
+        }
+    }
 }
 
 }  // namespace tecido

@@ -5,7 +5,7 @@
 
 namespace tecido {
 
-/// Reads every `[stimulus.NAME]`.
-std::vector<Stimulus> read_stimuli(const Section& stimuli, const CaseScope& scope, double end_ms);
+/// Reads `[stimulus]` and `[ground]`, once the case has its end.
+void read_stimuli(Section& root, const CaseScope& scope, Case& into);
 
 }  // namespace tecido

@@ -4,6 +4,7 @@
 
 #include "app/anatomy_fields.hpp"
 #include "base/log.hpp"
+#include "base/text.hpp"
 
 namespace tecido {
 
@@ -11,11 +12,19 @@ namespace {
 
 /// Those of Material.
 std::string_view unit_of(const std::string& key) {
-    static const std::map<std::string, std::string_view> units = {
-        {"conductivity", "S/m"},    {"cytoplasm", "S/m"},      {"surface_to_volume", "1/mm"},
-        {"capacitance", "uF/mm^2"}, {"thickness", "mm"},       {"cross_section", "mm^2"},
-        {"cell_capacitance", "uF"}, {"conductance", "mS"},     {"plicate", "mS"},
-        {"interplicate", "mS"},     {"combined_plicate", "mS"}};
+    static const std::map<std::string, std::string_view> units = {{"conductivity", "S/m"},
+                                                                  {"cytoplasm", "S/m"},
+                                                                  {"intracellular", "S/m"},
+                                                                  {"extracellular", "S/m"},
+                                                                  {"surface_to_volume", "1/mm"},
+                                                                  {"capacitance", "uF/mm^2"},
+                                                                  {"thickness", "mm"},
+                                                                  {"cross_section", "mm^2"},
+                                                                  {"cell_capacitance", "uF"},
+                                                                  {"conductance", "mS"},
+                                                                  {"plicate", "mS"},
+                                                                  {"interplicate", "mS"},
+                                                                  {"combined_plicate", "mS"}};
     return units.at(key);
 }
 
@@ -84,12 +93,16 @@ void default_to_column(Section& section, const Anatomy& anatomy, const std::stri
     static_cast<void>(section.required(key, fmt::format("\"100 {}\"", example)));
 }
 
-void default_directions(Section& section, const Anatomy& anatomy, const std::vector<Layer>& regions) {
-    std::size_t values =
-        as_list(section.required("conductivity", R"(["0.17 S/m", "0.02 S/m"])"), 1, 3).size();
-    for (const Layer& region : regions) {
-        if (const auto own = region.tissue.find("conductivity"); own != region.tissue.end())
-            values = std::max(values, own->second.size());
+void default_directions(Section& section, const CaseScope& scope, const std::vector<Layer>& regions) {
+    const Anatomy& anatomy = scope.anatomy;
+    std::size_t values = 1;
+    for (const std::string_view word :
+         split(scope.is_bidomain ? "intracellular extracellular" : "conductivity", ' ')) {
+        const std::string key(word);
+        values = std::max(values, as_list(section.required(key, R"(["0.17 S/m", "0.02 S/m"])"), 1, 3).size());
+        for (const Layer& region : regions) {
+            if (region.tissue.contains(key)) values = std::max(values, region.tissue.at(key).size());
+        }
     }
     for (const DataArray* array : arrays_of(anatomy)) {
         if (array->components != 3) continue;
@@ -112,27 +125,27 @@ std::string tissue_table(const Anatomy& anatomy) {
     return anatomy.kind == Anatomy::Kind::network ? "network" : "tissue";
 }
 
-std::string_view tissue_keys(const Anatomy& anatomy) {
-    switch (anatomy.kind) {
-        case Anatomy::Kind::network: return "conductance cell_capacitance";
-        case Anatomy::Kind::myocytes:
-            return "cytoplasm plicate interplicate combined_plicate surface_to_volume capacitance";
-        case Anatomy::Kind::mesh:
-            return "conductivity fibre sheet surface_to_volume capacitance thickness cross_section";
-        default: return "conductivity fibre sheet surface_to_volume capacitance";
-    }
+std::string tissue_keys(const CaseScope& scope) {
+    const Anatomy::Kind kind = scope.anatomy.kind;
+    if (kind == Anatomy::Kind::network) return "conductance cell_capacitance";
+    if (kind == Anatomy::Kind::myocytes)
+        return "cytoplasm plicate interplicate combined_plicate surface_to_volume capacitance";
+    return fmt::format("{} fibre sheet surface_to_volume capacitance{}",
+                       scope.is_bidomain ? "intracellular extracellular" : "conductivity",
+                       kind == Anatomy::Kind::mesh ? " thickness cross_section" : "");
 }
 
 TissueSettings read_tissue(Setting& table, const CaseScope& scope) {
     TissueSettings tissue;
-    for (const auto& [key, setting] : Section(table, tissue_keys(scope.anatomy)).members()) {
+    for (const auto& [key, setting] : Section(table, tissue_keys(scope)).members()) {
         if (key == "fibre" || key == "sheet") {
             tissue[key] = setting.kind == Setting::Kind::text ? direction_from_data(scope.anatomy, setting)
                                                               : read_direction(setting, scope.fields);
             continue;
         }
         if (key == "thickness" || key == "cross_section") check_thickness(key, setting, *scope.anatomy.mesh);
-        for (const Setting& item : as_list(setting, 1, key == "conductivity" ? 3 : 1))
+        for (const Setting& item :
+             as_list(setting, 1, key == "conductivity" || key.ends_with("cellular") ? 3 : 1))
             tissue[key].push_back(in_unit(as_field(item, scope.fields), parse_unit(unit_of(key))));
     }
     return tissue;
@@ -141,11 +154,15 @@ TissueSettings read_tissue(Setting& table, const CaseScope& scope) {
 TissueSettings read_whole_tissue(Section& root, const CaseScope& scope, const std::vector<Layer>& regions) {
     const Anatomy& anatomy = scope.anatomy;
     const bool is_network = anatomy.kind == Anatomy::Kind::network;
+    if (scope.is_bidomain && (is_network || anatomy.myocytes))
+        throw InputError(
+            root.find("physics")->place,
+            "networks and myocytes have no extracellular space. Use \"monodomain\", or a box or a mesh.");
     if (const Setting* other = root.find(is_network ? "tissue" : "network"))
         throw InputError(other->place, "this geometry does not use it. Give [{}] instead, with {}.",
                          tissue_table(anatomy),
                          is_network ? "conductance and cell_capacitance" : "its conductivity");
-    Section section = root.section(tissue_table(anatomy), tissue_keys(anatomy));
+    Section section = root.section(tissue_table(anatomy), tissue_keys(scope));
     if (is_network) {
         default_to_column(section, anatomy, "conductance", "conductance", "nS");
         default_to_column(section, anatomy, "cell_capacitance", "capacitance", "pF");
@@ -159,7 +176,7 @@ TissueSettings read_whole_tissue(Section& root, const CaseScope& scope, const st
         section.get("interplicate", Setting::of("0.33 uS"));
         section.get("combined_plicate", Setting::of("0.062 uS"));
     } else if (!is_network) {
-        default_directions(section, anatomy, regions);
+        default_directions(section, scope, regions);
         if (anatomy.mesh && section.find("thickness") == nullptr) warn_of_loose_surfaces(anatomy);
     }
     return read_tissue(*root.find(tissue_table(anatomy)), scope);

@@ -10,12 +10,13 @@ struct CaseScope {
     FieldReader& fields;
     const Anatomy& anatomy;
     std::filesystem::path folder;  ///< of the case file
+    bool is_bidomain = false;
 };
 
 /// The table that says how an anatomy conducts: "tissue" or "network".
 std::string tissue_table(const Anatomy& anatomy);
 /// Its keys, separated by blanks.
-std::string_view tissue_keys(const Anatomy& anatomy);
+std::string tissue_keys(const CaseScope& scope);
 
 /// Reads that table of a region.
 TissueSettings read_tissue(Setting& table, const CaseScope& scope);

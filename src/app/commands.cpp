@@ -29,7 +29,7 @@ void do_tissue(CaseFile file, const CommandOptions& options, const RunOptions* r
     const std::unique_ptr<Device> device = open_chosen_device(options, &description);
     const PreparedCase prepared(std::move(source), *device);
     tell(options, fmt::format("device   {}\n{}", description, prepared.describe()));
-    const MonodomainPlan& plan = prepared.plan();
+    const CardiacPlan& plan = prepared.plan();
     for (const CellPlan& cells : plan.cells) {
         if (!options.show_source) break;
         fmt::print("{}",

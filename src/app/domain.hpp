@@ -39,6 +39,10 @@ public:
     virtual ~Domain() = default;
 
     [[nodiscard]] virtual const Geometry& geometry() const = 0;
+    /// The zones of the nodes, which decide their cells.
+    [[nodiscard]] virtual MaterialMap map_nodes(const Mapper& map_of, bool /*has_bath*/) const {
+        return map_of(geometry());
+    }
     /// Whether the scar took anything away.
     [[nodiscard]] virtual bool is_scarred() const = 0;
     /// This must outlive the result.

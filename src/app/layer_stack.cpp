@@ -29,20 +29,31 @@ const Layer* LayerStack::winner(const std::string& setting,
     return first;
 }
 
-Material LayerStack::material() const {
+Material LayerStack::material(Space space) const {
     const auto find = [&](const std::string& key) {
-        const Layer* layer =
-            winner((key == "conductance" || key == "cell_capacitance" ? "network." : "tissue.") + key,
-                   [&](const Layer& each) { return each.tissue.contains(key); });
+        const Layer* layer = winner((key == "bath"                                       ? ""
+                                     : key == "conductance" || key == "cell_capacitance" ? "network."
+                                                                                         : "tissue.") +
+                                        key,
+                                    [&](const Layer& each) { return each.tissue.contains(key); });
         return layer == nullptr ? std::vector<Field>{} : layer->tissue.at(key);
     };
-    Material material{.conductivity_S_per_m = find("conductivity")};
+    Material material;
+    for (const char* key :
+         {"conductivity", "cytoplasm", space == Space::inside ? "intracellular" : "extracellular"}) {
+        if (material.conductivity_S_per_m.empty()) material.conductivity_S_per_m = find(key);
+    }
+    const std::vector<Field> bath = find("bath");
+    if (!bath.empty()) material.conductivity_S_per_m = bath;
+    material.is_absent = !bath.empty() && space == Space::inside;
+    material.may_insulate = space == Space::inside;
     const auto take = [&](const std::string& key, auto& into) {
         if (const std::vector<Field> values = find(key); !values.empty()) into = values[0];
     };
-    if (material.conductivity_S_per_m.empty()) material.conductivity_S_per_m = find("cytoplasm");
-    take("surface_to_volume", material.surface_to_volume_per_mm);
-    take("capacitance", material.capacitance_uF_per_mm2);
+    if (space == Space::inside) {
+        take("surface_to_volume", material.surface_to_volume_per_mm);
+        take("capacitance", material.capacitance_uF_per_mm2);
+    }
     take("thickness", material.thickness_mm);
     take("cross_section", material.cross_section_mm2);
     take("conductance", material.conductance_mS);

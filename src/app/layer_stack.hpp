@@ -21,7 +21,9 @@ public:
     [[nodiscard]] const Layer* winner(const std::string& setting,
                                       const std::function<bool(const Layer&)>& sets) const;
 
-    [[nodiscard]] Material material() const;
+    /// A monodomain has only the space inside the cells. That outside is given a capacity of 1.
+    enum class Space { inside, outside };
+    [[nodiscard]] Material material(Space space) const;
 
 private:
     std::vector<const Layer*> layers_;

@@ -93,9 +93,22 @@ public:
 
     [[nodiscard]] std::unique_ptr<Discretisation> discretise(const MaterialMap& of_nodes,
                                                              const Mapper& map_of) const override {
-        const SiteList elements(static_cast<int>(nodes_.elements().size()),
-                                [&](int at) { return tissue_.element_site(nodes_.elements()[at]); });
-        return discretise_mesh(nodes_, of_nodes, map_of(elements));
+        return discretise_mesh(nodes_, of_nodes, map_of(element_sites()));
+    }
+
+    [[nodiscard]] MaterialMap map_nodes(const Mapper& map_of, bool has_bath) const override {
+        if (!has_bath) return map_of(nodes_);
+        // A node on the tissue's surface has the cells of the tissue beside it, on whichever side a condition
+        // puts it.
+        const SiteList elements = element_sites();
+        const MaterialMap of_elements = map_of(elements);
+        return map_of(SiteList(static_cast<int>(nodes_.nodes()), [&](Slot slot) {
+            std::vector<int> around = nodes_.elements_at(slot);
+            const auto baths = std::erase_if(around, [&](int at) {
+                return of_elements.materials[of_elements.zones.zone_of(at)].is_absent;
+            });
+            return baths == 0 || around.empty() ? nodes_.site(slot) : elements.site(around[0]);
+        }));
     }
 
     [[nodiscard]] std::string describe() const override {
@@ -131,6 +144,11 @@ public:
     }
 
 private:
+    [[nodiscard]] SiteList element_sites() const {
+        return {static_cast<int>(nodes_.elements().size()),
+                [this](int at) { return tissue_.element_site(nodes_.elements()[at]); }};
+    }
+
     [[nodiscard]] std::int64_t scarred() const {
         if (tissue_.is_network()) return tissue_.mesh().nodes() - nodes_.nodes();
         return std::ranges::count_if(tissue_.roles(), conducts) - std::ssize(nodes_.elements());

@@ -43,11 +43,14 @@ void require_memory_roughly(const Case& source, const Model& model, const Device
         source.regions, [](const Layer& layer) { return layer.model.source.has_value(); });
     const double states =
         one_model ? static_cast<double>(std::ranges::count_if(model.variables, &Variable::is_state)) : 1;
-    const double on_device = nodes * ((states + 6) * scalar + sizeof(double));
+    // Multigrid takes several times as much to make as to keep.
+    const double elliptic = source.extracellular ? 150 : 0;
+    const auto channels = static_cast<double>(source.ecg.channels.size());
+    const double on_device = nodes * ((states + 6 + channels) * scalar + sizeof(double) + elliptic);
     // Maps on their way to a file, zones, a bit for each voxel of the box, and tensors with their weights.
-    const double on_host =
-        nodes * (20 + (has_tensors ? sizeof(Coefficients) + 8.0 * 2 * shape.dimension : 0)) +
-        (shape.level_set ? shape.box_voxels() / 8 : 0);
+    const double on_host = nodes * (20 + 4 * (channels + elliptic) +
+                                    (has_tensors ? sizeof(Coefficients) + 8.0 * 2 * shape.dimension : 0)) +
+                           (shape.level_set ? shape.box_voxels() / 8 : 0);
     if (device.is_gpu()) require_memory(source, nodes, on_device, device.free_bytes(), "GPU");
     require_memory(source, nodes, on_host + (device.is_gpu() ? 0 : on_device), available_host_bytes(),
                    "machine");
@@ -64,12 +67,16 @@ public:
         return {case_, zone.regions, sites.position_mm(zone.first_slot)};
     }
 
-    MaterialMap map(const Sites& sites) {
+    Domain::Mapper mapper(LayerStack::Space space) {
+        return [this, space](const Sites& sites) { return map(sites, space); };
+    }
+
+    MaterialMap map(const Sites& sites, LayerStack::Space space) {
         MaterialMap result{{sites, conditions_}};
         for (const Zones::Zone& zone : result.zones.all()) {
             const LayerStack stack = stack_of(zone, sites);
             const std::size_t values =
-                result.materials.emplace_back(stack.material()).conductivity_S_per_m.size();
+                result.materials.emplace_back(stack.material(space)).conductivity_S_per_m.size();
             for (const Layer* layer : stack.layers())
                 most_values_[layer] = std::max({most_values_[layer], values, std::size_t{1}});
         }
@@ -116,6 +123,10 @@ std::string describe_diffusion(const DiffusionPlan& plan) {
 
 PreparedCase::PreparedCase(Case source, const Device& device) : case_(std::move(source)) {
     case_.method.compiler = case_.method.options_for(device);
+    if (case_.extracellular && case_.extracellular->elliptic.preconditioning == Preconditioning::ilu &&
+        device.is_gpu())
+        throw InputError({case_.file, 0, "solver.preconditioner"},
+                         "\"ilu\" runs only on a CPU. Use --device cpu, or \"auto\".");
     CellResolver resolver(case_.output.recorded);
     for (const Layer& region : case_.regions) {
         if (region.model.source) resolver.model(*region.model.source);
@@ -130,22 +141,30 @@ PreparedCase::PreparedCase(Case source, const Device& device) : case_(std::move(
                          case_.scar->place().text()));
     locate_probes();
     Zoning zoning(case_);
-    const MaterialMap map = zoning.map(geometry());
-    MonodomainProblem problem{.stimuli = case_.stimuli,
-                              .step_ms = case_.step_ms,
-                              .compiler = case_.method.compiler,
-                              .diffusion = case_.diffusion,
-                              .beats = case_.output.beats,
-                              .prepacing = case_.prepacing};
+    const MaterialMap map =
+        domain_->map_nodes(zoning.mapper(LayerStack::Space::inside), case_.extracellular.has_value());
+    CardiacProblem problem{.stimuli = case_.stimuli,
+                           .step_ms = case_.step_ms,
+                           .compiler = case_.method.compiler,
+                           .diffusion = case_.diffusion,
+                           .beats = case_.output.beats,
+                           .prepacing = case_.prepacing,
+                           .extracellular = case_.extracellular,
+                           .ecg = case_.ecg};
     for (const Zones::Zone& zone : map.zones.all())
         problem.cells_of_zone.push_back(resolver.resolve(zoning.stack_of(zone, geometry())));
     problem.cells = resolver.finish();
     recorded_units_ = resolver.recorded_units();
-    const std::unique_ptr<Discretisation> discretisation =
-        domain_->discretise(map, [&](const Sites& sites) { return zoning.map(sites); });
+    const std::unique_ptr<Discretisation> inside =
+        domain_->discretise(map, zoning.mapper(LayerStack::Space::inside));
+    std::optional<MaterialMap> outside_map;
+    std::unique_ptr<Discretisation> outside;
+    if (case_.extracellular)
+        outside = domain_->discretise(outside_map.emplace(zoning.map(geometry(), LayerStack::Space::outside)),
+                                      zoning.mapper(LayerStack::Space::outside));
     zoning.check_use();
 
-    plan_ = plan_monodomain(problem, geometry(), map, *discretisation);
+    plan_ = plan_cardiac(problem, geometry(), map, *inside, outside.get());
     if (const auto solver = case_.settings.members.find("solver");
         solver != case_.settings.members.end() && !plan_.diffusion.is_implicit())
         warn(
@@ -186,6 +205,14 @@ std::string PreparedCase::describe() const {
     text += fmt::format("step     {:.6g} ms, {} of them", plan_.step_ms,
                         format_count(static_cast<double>(steps())));
     text += describe_diffusion(plan_.diffusion);
+    if (const auto& outside = plan_.extracellular) {
+        const std::size_t levels = outside->elliptic.levels.size();
+        text += fmt::format(
+            "\nbidomain {} nodes of bath; {} preconditioner{}",
+            format_count(static_cast<double>(plan_.bath_nodes)),
+            preconditioning_names.at(static_cast<std::size_t>(outside->elliptic.settings.preconditioning)),
+            levels > 1 ? fmt::format(" of {} levels", levels) : "");
+    }
     return text + fmt::format("\nmemory   {}, {:.0f} bytes a node, in {} precision\n",
                               format_bytes(device_bytes_), device_bytes_ / nodes,
                               plan_.precision() == Precision::mixed ? "mixed" : "double");

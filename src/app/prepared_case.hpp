@@ -17,7 +17,7 @@ public:
     [[nodiscard]] const Case& settings() const { return case_; }
     [[nodiscard]] const Domain& domain() const { return *domain_; }
     [[nodiscard]] const Geometry& geometry() const { return domain_->geometry(); }
-    [[nodiscard]] const MonodomainPlan& plan() const { return plan_; }
+    [[nodiscard]] const CardiacPlan& plan() const { return plan_; }
     [[nodiscard]] const std::vector<Slot>& probe_slots() const { return probe_slots_; }
     [[nodiscard]] const std::vector<Unit>& recorded_units() const { return recorded_units_; }
     /// The fewest that reach the end.
@@ -32,7 +32,7 @@ private:
 
     Case case_;
     std::unique_ptr<Domain> domain_;
-    MonodomainPlan plan_;
+    CardiacPlan plan_;
     std::vector<Slot> probe_slots_;
     std::vector<Unit> recorded_units_;
     double device_bytes_ = 0;

@@ -19,6 +19,10 @@ TraceLayout layout_of(const PreparedCase& prepared) {
                        settings.end_ms / settings.output.trace_every_ms,
                        prepared.plan().precision()};
     for (const Probe& probe : settings.probes) layout.sources.push_back(probe.name);
+    if (settings.extracellular) {
+        layout.recorded.insert(layout.recorded.begin(), "phi_e");
+        layout.recorded_units.insert(layout.recorded_units.begin(), parse_unit("mV"));
+    }
     return layout;
 }
 
@@ -29,23 +33,34 @@ ResultWriter::ResultWriter(std::filesystem::path folder, const PreparedCase& pre
       prepared_(prepared),
       fields_(prepared.domain().output()),
       traces_(folder_, layout_of(prepared)) {
-    const OutputSettings& output = prepared.settings().output;
+    const Case& settings = prepared.settings();
+    const OutputSettings& output = settings.output;
+    if (!settings.ecg.channels.empty())
+        ecg_.emplace(folder_, settings.name, settings.ecg, settings.end_ms / output.trace_every_ms,
+                     prepared.plan().precision() == Precision::mixed);
     if (!output.frame_every_ms) return;
     if (output.for_paraview) {
         std::filesystem::create_directory(folder_ / "frames");
         frames_.emplace(folder_ / "frames.pvd");
     }
-    for (std::size_t field = 0; output.for_carp && field <= output.recorded.size(); ++field) {
-        const std::string name =
-            field == 0 ? "vm" : "state_" + name_in_expressions(output.recorded[field - 1].name);
-        series_.push_back(std::make_unique<IgbWriter>(
-            folder_ / (name + ".igb"), fields_->user_shape(), *output.frame_every_ms,
-            field == 0 ? "mV" : format_unit(prepared.recorded_units()[field - 1])));
-    }
+    const auto add_series = [&](const std::string& name, const std::string& unit) {
+        if (output.for_carp)
+            series_.push_back(std::make_unique<IgbWriter>(folder_ / (name + ".igb"), fields_->user_shape(),
+                                                          *output.frame_every_ms, unit));
+    };
+    add_series("vm", "mV");
+    if (settings.extracellular) add_series("phie", "mV");
+    for (std::size_t at = 0; at < output.recorded.size(); ++at)
+        add_series("state_" + name_in_expressions(output.recorded[at].name),
+                   format_unit(prepared.recorded_units()[at]));
 }
 
 void ResultWriter::add_traces(std::vector<std::vector<double>> rows) {
-    if (!rows.empty()) background_.submit([this, rows = std::move(rows)] { traces_.add(rows); });
+    if (rows.empty()) return;
+    background_.submit([this, rows = std::move(rows)]() mutable {
+        if (ecg_) ecg_->take_from(rows);
+        traces_.add(rows);
+    });
 }
 
 void ResultWriter::add_frame(double time_ms, std::vector<SlotField> fields) {
@@ -60,16 +75,17 @@ void ResultWriter::add_frame(double time_ms, std::vector<SlotField> fields) {
     });
 }
 
-void ResultWriter::write_maps(std::span<const SlotField, 3> maps) const {
+void ResultWriter::write_maps(std::span<const SlotField> maps) const {
     const OutputSettings& output = prepared_.settings().output;
     if (output.for_paraview) fields_->write(folder_ / ("maps" + fields_->extension()), maps, thread_count());
     if (!output.for_carp) return;
     write_carp_values(folder_ / "activation.dat", fields_->in_user_order(maps[0].values), -1);
     write_carp_values(folder_ / "apd90.dat", fields_->in_user_order(maps[1].values), -1);
     write_carp_values(folder_ / "voltage.dat", fields_->in_user_order(maps[2].values), 0);
+    if (maps.size() > 3) write_carp_values(folder_ / "phie.dat", fields_->in_user_order(maps[3].values), 0);
 }
 
-void ResultWriter::finish(double time_ms, std::span<const SlotField, 3> maps) {
+void ResultWriter::finish(double time_ms, std::span<const SlotField> maps) {
     background_.finish();
     const Case& settings = prepared_.settings();
     if (settings.output.maps) write_maps(maps);
@@ -82,6 +98,7 @@ void ResultWriter::finish(double time_ms, std::span<const SlotField, 3> maps) {
         pictures.emplace_back([this, file, &field, labels] {
             MapPicture picture = labels;
             picture.panels = fields_->panels(field.values);
+            if (prepared_.plan().bath_nodes > 0) picture.missing_label = "bath, or " + picture.missing_label;
             write_map_picture(folder_ / file, picture);
         });
     };
@@ -93,7 +110,12 @@ void ResultWriter::finish(double time_ms, std::span<const SlotField, 3> maps) {
     }
     add_map("voltage.png", maps[2],
             {fmt::format("{}: voltage at {:.6g} ms", settings.name, time_ms), "V (mV)", "not finite"});
+    if (maps.size() > 3)
+        add_map("phi_e.png", maps[3],
+                {fmt::format("{}: extracellular potential at {:.6g} ms", settings.name, time_ms),
+                 "phi_e (mV)", "not finite", true});
     pictures.emplace_back([this] { traces_.draw(); });
+    if (ecg_) pictures.emplace_back([this] { ecg_->draw(); });
     parallel_ranges(std::ssize(pictures), 1, [&](std::int64_t index, std::int64_t) { pictures[index](); });
 }
 

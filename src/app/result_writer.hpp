@@ -4,6 +4,7 @@
 #include <optional>
 #include <vector>
 
+#include "app/ecg_writer.hpp"
 #include "app/prepared_case.hpp"
 #include "app/trace_writer.hpp"
 #include "io/background_writer.hpp"
@@ -21,16 +22,17 @@ public:
     void add_frame(double time_ms, std::vector<SlotField> fields);
 
     /// Writes the maps and the pictures, and waits for all files. `maps` are the activation times,
-    /// the durations and the last voltages.
-    void finish(double time_ms, std::span<const SlotField, 3> maps);
+    /// the durations, the last voltages and any extracellular potential.
+    void finish(double time_ms, std::span<const SlotField> maps);
 
 private:
-    void write_maps(std::span<const SlotField, 3> maps) const;
+    void write_maps(std::span<const SlotField> maps) const;
 
     std::filesystem::path folder_;
     const PreparedCase& prepared_;
     std::unique_ptr<FieldOutput> fields_;
     TraceWriter traces_;
+    std::optional<EcgWriter> ecg_;
     std::optional<VtkSeries> frames_;
     std::vector<std::unique_ptr<IgbWriter>> series_;  ///< one for each field of a frame
     int frame_count_ = 0;

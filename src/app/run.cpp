@@ -13,10 +13,21 @@ namespace tecido {
 
 namespace {
 
-std::vector<SlotField> read_frame(const Monodomain& tissue, const OutputSettings& output) {
+/// V, and in a bidomain phi_e.
+std::vector<SlotField> read_potentials(const CardiacTissue& tissue) {
     std::vector<SlotField> fields = {{"V_mV", tissue.voltage_mV().read_floats()}};
+    if (tissue.extracellular() == nullptr) return fields;
+    for (Slot slot = 0; slot < std::ssize(fields[0].values); ++slot) {
+        if (tissue.plan().is_bath(slot)) fields[0].values[slot] = std::nanf("");
+    }
+    fields.push_back({"phi_e_mV", tissue.extracellular()->potential_mV().read_floats()});
+    return fields;
+}
+
+std::vector<SlotField> read_frame(const CardiacTissue& tissue, const OutputSettings& output) {
+    std::vector<SlotField> fields = read_potentials(tissue);
     if (output.recorded.empty()) return fields;
-    std::vector recorded(output.recorded.size(), std::vector<float>(fields[0].values.size()));
+    std::vector recorded(output.recorded.size(), std::vector<float>(fields[0].values.size(), std::nanf("")));
     for (const CellGroup& group : tissue.groups())
         group.read_recorded(fields[0].values, tissue.time_ms(), recorded);
     for (std::size_t index = 0; index < recorded.size(); ++index)
@@ -28,7 +39,7 @@ std::vector<SlotField> read_frame(const Monodomain& tissue, const OutputSettings
 /// passes on the results.
 class TimeLoop {
 public:
-    TimeLoop(const PreparedCase& prepared, Monodomain& tissue, ProbeTraces& traces, ResultWriter* writer)
+    TimeLoop(const PreparedCase& prepared, CardiacTissue& tissue, ProbeTraces& traces, ResultWriter* writer)
         : prepared_(prepared), tissue_(tissue), traces_(traces), writer_(writer) {}
 
     std::optional<Failure> run(bool show_progress) {
@@ -44,7 +55,7 @@ public:
                 fmt::format("{:.4g} of {:.4g} ms", tissue_.time_ms(), prepared_.settings().end_ms));
             const bool was_quick = burst_clock_.elapsed_s() < burst_s;
             burst = std::clamp<std::int64_t>(was_quick ? 2 * burst : burst * 3 / 4, 1,
-                                             Monodomain::most_unchecked_steps);
+                                             CardiacTissue::most_unchecked_steps);
             burst_clock_ = {};
             for (const std::int64_t stop = std::min({tissue_.steps() + burst, steps, next_frame_step()});
                  tissue_.steps() < stop;) {
@@ -79,7 +90,7 @@ private:
     }
 
     const PreparedCase& prepared_;
-    Monodomain& tissue_;
+    CardiacTissue& tissue_;
     ProbeTraces& traces_;
     ResultWriter* writer_;
     std::int64_t frames_ = 0;
@@ -93,7 +104,8 @@ std::optional<double> value_at(const ScalarArray& map, Slot slot) {
 
 void summarise_beats(const PreparedCase& prepared, const BeatMaps& beats, RunSummary& summary) {
     const BeatMaps::Totals totals = beats.totals();
-    summary.activated_fraction = static_cast<double>(totals.activated) / static_cast<double>(summary.nodes);
+    summary.activated_fraction = static_cast<double>(totals.activated) /
+                                 static_cast<double>(summary.nodes - prepared.plan().bath_nodes);
     if (totals.activated > 0) {
         summary.mean_activation_ms = totals.sum_ms / static_cast<double>(totals.activated);
         summary.last_activation_ms = totals.last_ms;
@@ -107,7 +119,7 @@ void summarise_beats(const PreparedCase& prepared, const BeatMaps& beats, RunSum
     }
 }
 
-void warn_of_low_beats(const PreparedCase& prepared, const Monodomain& tissue) {
+void warn_of_low_beats(const PreparedCase& prepared, const CardiacTissue& tissue) {
     const BeatMaps::LowBeats low = tissue.beats().find_low_beats(prepared.geometry(), tissue.voltage_mV());
     if (low.nodes == 0) return;
     warn(
@@ -125,11 +137,11 @@ void warn_of_low_beats(const PreparedCase& prepared, const Monodomain& tissue) {
                        : "";
     if (failure.solve) {
         throw RunError(
-            "implicit diffusion did not converge at {:.6g} ms: after {} iterations the residual was {:.2g} "
+            "{} did not converge at {:.6g} ms: after {} iterations the residual was {:.2g} "
             "of its start. {}"
             "Raise solver.max_iterations or solver.tolerance, or try a shorter time.step or method.precision "
             "= \"double\".",
-            failure.time_ms, failure.solve->iterations, failure.solve->reduction, kept);
+            failure.variable, failure.time_ms, failure.solve->iterations, failure.solve->reduction, kept);
     }
     throw RunError(
         "{} of {} became NaN or infinite at {:.6g} ms, at the node {}. {}Check the stimulus and the "
@@ -147,12 +159,12 @@ RunSummary run_case(const PreparedCase& prepared, Device& device, const RunOptio
                        prepared.plan().step_ms,
                        prepared.device_bytes()};
     const Stopwatch compiling;
-    const MonodomainKernels kernels(device, prepared.plan());
+    const CardiacKernels kernels(device, prepared.plan());
     summary.timing.compile_s = compiling.elapsed_s();
 
-    Monodomain tissue(device, prepared.plan(), prepared.geometry(), kernels);
-    ProbeTraces traces(device, tissue, kernels.tissue.gather, prepared.probe_slots(),
-                       settings.output.trace_every_ms, settings.end_ms);
+    CardiacTissue tissue(device, prepared.plan(), prepared.geometry(), kernels);
+    ProbeTraces traces(device, tissue, kernels.tissue, prepared.probe_slots(), settings.output.trace_every_ms,
+                       settings.end_ms);
     std::optional<ResultWriter> writer;
     if (options.folder) {
         start_output_folder(*options.folder, options.overwrite, settings);
@@ -166,16 +178,21 @@ RunSummary run_case(const PreparedCase& prepared, Device& device, const RunOptio
     summary.timing.solve_s = solving.elapsed_s();
 
     if (writer) {
-        const std::array<SlotField, 3> maps = {
-            {{"activation_ms", tissue.beats().activation_ms().read_floats()},
-             {"apd90_ms", tissue.beats().apd90_ms().read_floats()},
-             {"V_mV", tissue.voltage_mV().read_floats()}}};
+        std::vector<SlotField> maps = {{"activation_ms", tissue.beats().activation_ms().read_floats()},
+                                       {"apd90_ms", tissue.beats().apd90_ms().read_floats()}};
+        std::ranges::move(read_potentials(tissue), std::back_inserter(maps));
         writer->finish(tissue.time_ms(), maps);
     }
     if (failure) report_failure(*failure, prepared, options);
     const DiffusionPlan& diffusion = prepared.plan().diffusion;
     summary.diffusion = {diffusion.name(), diffusion.stages, diffusion.rates.softened_nodes,
                          tissue.iterations()};
+    if (const auto& outside = prepared.plan().extracellular) {
+        summary.elliptic = {
+            preconditioning_names.at(static_cast<std::size_t>(outside->elliptic.settings.preconditioning)),
+            static_cast<int>(outside->elliptic.levels.size()), prepared.plan().bath_nodes,
+            tissue.extracellular()->counts()};
+    }
     summarise_beats(prepared, tissue.beats(), summary);
     if (summary.activated_fraction < 1) warn_of_low_beats(prepared, tissue);
     summary.warnings = take_warnings();

@@ -22,14 +22,17 @@ double mean_of(const IterationCounts& counts) {
     return static_cast<double>(counts.total) / static_cast<double>(counts.solves);
 }
 
+Json to_json(const IterationCounts& counts) {
+    return {{"total", counts.total}, {"mean", mean_of(counts)}, {"most", counts.most}};
+}
+
 Json to_json(const DiffusionSummary& diffusion) {
     const IterationCounts& counts = diffusion.iterations;
     if (counts.solves == 0)
         return {{"method", diffusion.method},
                 {"stages", diffusion.stages},
                 {"stiff_nodes", diffusion.stiff_nodes}};
-    return {{"method", diffusion.method},
-            {"iterations", {{"total", counts.total}, {"mean", mean_of(counts)}, {"most", counts.most}}}};
+    return {{"method", diffusion.method}, {"iterations", to_json(counts)}};
 }
 
 /// The keys of any run, with `results` among them.
@@ -74,6 +77,13 @@ std::string format_json(const RunSummary& summary) {
           {"last_ms", or_null(summary.last_activation_ms)}}},
         {"probes", Json::object()},
     };
+    if (const auto& elliptic = summary.elliptic) {
+        json["bath_nodes"] = elliptic->bath_nodes;
+        json["elliptic"] = {{"preconditioner", elliptic->preconditioner},
+                            {"levels", elliptic->levels},
+                            {"solves", elliptic->iterations.solves},
+                            {"iterations", to_json(elliptic->iterations)}};
+    }
     for (const auto& [name, probe] : summary.probes) {
         json["probes"][name] = {{"activation_ms", or_null(probe.activation_ms)},
                                 {"apd90_ms", or_null(probe.apd90_ms)},
@@ -109,6 +119,10 @@ std::string format_report(const RunSummary& summary) {
     if (const IterationCounts& counts = summary.diffusion.iterations; counts.solves > 0)
         text +=
             fmt::format("solver   {:.1f} iterations a step, and at most {}\n", mean_of(counts), counts.most);
+    if (summary.elliptic) {
+        text += fmt::format("elliptic {:.1f} iterations a solve, and at most {}\n",
+                            mean_of(summary.elliptic->iterations), summary.elliptic->iterations.most);
+    }
     text += fmt::format("wave     {:.4g}% of the nodes activated", 100 * summary.activated_fraction);
     text += summary.last_activation_ms
                 ? fmt::format(", the last at {}\n", or_never(summary.last_activation_ms))

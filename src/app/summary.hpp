@@ -47,6 +47,13 @@ struct DiffusionSummary {
     IterationCounts iterations;  ///< of no solves, if it is explicit
 };
 
+struct EllipticSummary {
+    std::string preconditioner;
+    int levels = 1;
+    std::int64_t bath_nodes = 0;
+    IterationCounts iterations;
+};
+
 /// Of a run in tissue.
 struct RunSummary : Summary {
     double step_ms = 0;
@@ -56,6 +63,7 @@ struct RunSummary : Summary {
     std::optional<double> last_activation_ms;
     std::map<std::string, ProbeSummary> probes;
     DiffusionSummary diffusion;
+    std::optional<EllipticSummary> elliptic;  ///< of a bidomain
 };
 
 struct PopulationSummary {

@@ -23,41 +23,51 @@ std::vector<std::string> header_of(const TraceLayout& layout) {
 
 }  // namespace
 
-TraceWriter::TraceWriter(const std::filesystem::path& folder, const TraceLayout& layout)
-    : folder_(folder),
-      table_(folder / "probes.csv", header_of(layout), layout.precision == Precision::mixed),
-      plot_{.title = layout.title, .x_label = "time (ms)", .panels = {{.y_label = "V (mV)"}}},
-      columns_per_source_(1 + layout.recorded.size()),
-      stride_(1 + static_cast<std::int64_t>(layout.expected_rows / most_plotted_rows)) {
-    for (std::size_t index = 0; index < layout.recorded.size() && plot_.panels.size() < most_panels;
-         ++index) {
-        plot_.panels.push_back({.y_label = fmt::format("{} ({})", layout.recorded[index],
-                                                       format_unit(layout.recorded_units[index]))});
-    }
-    for (PlotPanel& panel : plot_.panels) {
-        for (const std::string& source : layout.sources) {
-            if (panel.curves.size() < most_curves) panel.curves.push_back({.name = source});
-        }
-    }
+PlottedColumns::PlottedColumns(std::string title, double expected_rows)
+    : plot_{.title = std::move(title), .x_label = "time (ms)"},
+      stride_(1 + static_cast<std::int64_t>(expected_rows / most_plotted_rows)) {}
+
+void PlottedColumns::add_curve(std::string name, std::size_t column) {
+    plot_.panels.back().curves.push_back({.name = std::move(name)});
+    columns_.push_back(column);
 }
 
-void TraceWriter::add(std::span<const std::vector<double>> rows) {
-    table_.append(rows);
+void PlottedColumns::add(std::span<const std::vector<double>> rows) {
     for (const std::vector<double>& row : rows) {
         if (rows_++ % stride_ != 0) continue;
-        for (std::size_t variable = 0; variable < plot_.panels.size(); ++variable) {
-            std::size_t column = 1 + variable;
-            for (Curve& curve : plot_.panels[variable].curves) {
+        auto column = columns_.begin();
+        for (PlotPanel& panel : plot_.panels) {
+            for (Curve& curve : panel.curves) {
                 curve.x.push_back(row[0]);
-                curve.y.push_back(row[column]);
-                column += columns_per_source_;
+                curve.y.push_back(row[*column++]);
             }
         }
     }
 }
 
-void TraceWriter::draw() const {
-    if (!plot_.panels[0].curves.empty()) write_line_plot(folder_ / "probes.png", plot_);
+void PlottedColumns::draw(const std::filesystem::path& png) const {
+    if (!columns_.empty()) write_line_plot(png, plot_);
 }
+
+TraceWriter::TraceWriter(const std::filesystem::path& folder, const TraceLayout& layout)
+    : folder_(folder),
+      table_(folder / "probes.csv", header_of(layout), layout.precision == Precision::mixed),
+      plot_(layout.title, layout.expected_rows) {
+    const std::size_t variables = 1 + layout.recorded.size();
+    for (std::size_t index = 0; index < std::min(variables, most_panels); ++index) {
+        plot_.add_panel(index == 0 ? "V (mV)"
+                                   : fmt::format("{} ({})", layout.recorded[index - 1],
+                                                 format_unit(layout.recorded_units[index - 1])));
+        for (std::size_t source = 0; source < std::min(layout.sources.size(), most_curves); ++source)
+            plot_.add_curve(layout.sources[source], 1 + source * variables + index);
+    }
+}
+
+void TraceWriter::add(std::span<const std::vector<double>> rows) {
+    table_.append(rows);
+    plot_.add(rows);
+}
+
+void TraceWriter::draw() const { plot_.draw(folder_ / "probes.png"); }
 
 }  // namespace tecido

@@ -21,6 +21,26 @@ struct TraceLayout {
     Precision precision = Precision::mixed;
 };
 
+/// Keeps enough of some columns of a growing table to draw them against its first, the time.
+class PlottedColumns {
+public:
+    PlottedColumns(std::string title, double expected_rows);
+
+    void add_panel(std::string label) { plot_.panels.push_back({.y_label = std::move(label)}); }
+    /// To the last panel.
+    void add_curve(std::string name, std::size_t column);
+
+    void add(std::span<const std::vector<double>> rows);
+    /// Nothing, if there are no curves.
+    void draw(const std::filesystem::path& png) const;
+
+private:
+    LinePlot plot_;
+    std::vector<std::size_t> columns_;
+    std::int64_t stride_;
+    std::int64_t rows_ = 0;
+};
+
 /// Writes `probes.csv` as rows arrive, and keeps enough of them to draw `probes.png`.
 class TraceWriter {
 public:
@@ -32,10 +52,7 @@ public:
 private:
     std::filesystem::path folder_;
     CsvWriter table_;
-    LinePlot plot_;
-    std::size_t columns_per_source_;
-    std::int64_t stride_;
-    std::int64_t rows_ = 0;
+    PlottedColumns plot_;
 };
 
 }  // namespace tecido

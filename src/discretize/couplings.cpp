@@ -50,17 +50,13 @@ void Couplings::add_row(const ElementMatrix& matrix, int corner, double factor, 
 double Couplings::rate_bound_per_ms(Slot slot, std::span<const double> row) const {
     double bound = 0;
     for (const double coupling : row) bound += coupling + std::abs(coupling);
-    return bound / masses_uF_[slot];
+    return bound > 0 ? bound / masses_uF_[slot] : 0;
 }
 
 DiffusionOperator Couplings::to_operator(const std::unordered_map<Slot, SparseRow>& replaced) const {
-    const Numbering numbering = nodes_.numbering();
-    const std::size_t width = numbering.segment_width;
-    DiffusionOperator result{.patterns = std::vector<kernel::Index>(numbering.segments() + 1)};
-    const auto for_each_weight = [&](Slot slot, const auto& visit) {
+    const auto fill = [&](Slot slot, SparseRow& entries) {
         if (const auto found = replaced.find(slot); found != replaced.end()) {
-            for (std::size_t at = 0; at < found->second.slots.size(); ++at)
-                visit(found->second.slots[at], found->second.weights[at]);
+            entries = found->second;
             return;
         }
         // Right angles give couplings that are zero but for rounding.
@@ -68,32 +64,14 @@ DiffusionOperator Couplings::to_operator(const std::unordered_map<Slot, SparseRo
         const double negligible = 1e-14 * rate_bound_per_ms(slot, row) * masses_uF_[slot];
         for (std::size_t at = 0; at < row.size(); ++at) {
             if (std::abs(row[at]) > negligible)
-                visit(nodes_.neighbours()[slot][at], row[at] / masses_uF_[slot]);
+                entries.push_back({nodes_.neighbours()[slot][at], row[at] / masses_uF_[slot]});
         }
     };
-    for (Slot slot = 0; slot < nodes_.nodes(); ++slot) {
-        int length = 0;
-        for_each_weight(slot, [&](Slot, double) { ++length; });
-        result.patterns[slot / width + 1] = std::max(result.patterns[slot / width + 1], length);
+    DiffusionOperator result{
+        pack_rows(static_cast<int>(nodes_.nodes()), nodes_.numbering().segment_width, fill)};
+    for (Slot slot = 0; slot < nodes_.nodes(); ++slot)
         result.fastest_rate_per_ms =
             std::max(result.fastest_rate_per_ms, rate_bound_per_ms(slot, row_mS(slot)));
-    }
-    std::partial_sum(result.patterns.begin(), result.patterns.end(), result.patterns.begin());
-    result.weights_per_ms.resize(result.patterns.back() * width);
-    result.neighbours.resize(result.weights_per_ms.size());
-    parallel_ranges(numbering.owned, 1 << 12, [&](std::int64_t begin, std::int64_t end) {
-        for (auto slot = static_cast<Slot>(begin); slot < end; ++slot) {
-            std::size_t at = result.patterns[slot / width] * width + slot % width;
-            if (slot < nodes_.nodes()) {
-                for_each_weight(slot, [&](Slot neighbour, double weight) {
-                    result.neighbours[at] = neighbour;
-                    result.weights_per_ms[at] = weight;
-                    at += width;
-                });
-            }
-            for (; at < result.patterns[slot / width + 1] * width; at += width) result.neighbours[at] = slot;
-        }
-    });
     return result;
 }
 

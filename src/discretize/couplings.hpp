@@ -8,10 +8,7 @@
 namespace tecido {
 
 /// One node's weights, per ms.
-struct SparseRow {
-    std::vector<Slot> slots;
-    std::vector<double> weights;
-};
+using SparseRow = std::vector<SparseMatrix::Entry>;
 
 /// The sum of a mesh's element matrices.
 class Couplings {

@@ -1,36 +1,18 @@
 #pragma once
 
 #include <optional>
-#include <vector>
 
-#include "device/device.hpp"
-#include "discretize/kernels/operator_data.hpp"
 #include "geometry/sites.hpp"
+#include "linalg/neighbour_weights.hpp"
 
 namespace tecido {
 
-/// Diffusion divided by the mass, in the layout of OperatorData: the rate of change at a node is the sum
-/// of its weights times the differences to its neighbours.
-struct DiffusionOperator {
-    static constexpr int sparse = 0;
-
-    int arms = sparse;  ///< of a stencil
-    std::vector<double> weights_per_ms;
-    std::vector<kernel::Index> patterns;
-    std::vector<kernel::Index> neighbours;  ///< of one segment alone, for a full box
-    bool is_full_box = false;
+/// Diffusion divided by the mass, so its weights are per ms.
+struct DiffusionOperator : NeighbourWeights {
     /// No eigenvalue is larger than this in size.
     double fastest_rate_per_ms = 0;
     /// Nodes whose stiff elements are treated implicitly within the weights.
     int softened_nodes = 0;
-
-    [[nodiscard]] double device_bytes(Precision precision) const;
-    /// The sum of a node's weights.
-    [[nodiscard]] double own_rate_per_ms(Slot slot, int segment_width) const;
-    /// The mean number of weights at a node.
-    [[nodiscard]] int row_length() const {
-        return arms != sparse ? arms : patterns.back() / (static_cast<int>(patterns.size()) - 1);
-    }
 };
 
 /// A geometry with its materials, reduced to what diffusion needs.
@@ -38,10 +20,9 @@ class Discretisation {
 public:
     virtual ~Discretisation() = default;
 
-    /// To be called ahead of the others.
     virtual DiffusionOperator assemble() = 0;
-    /// A node's capacitance, in any one unit.
-    [[nodiscard]] virtual double mass(Slot slot) const = 0;
+    /// A node's capacitance; 0 if it has no cells. A box is 1 mm deep along the axes that it lacks.
+    [[nodiscard]] virtual double mass_uF(Slot slot) const = 0;
     /// An operator that is no faster than this, if it is enough to treat small clusters of elements
     /// implicitly.
     [[nodiscard]] virtual std::optional<DiffusionOperator> soften(double /*rate_per_ms*/) const {
@@ -49,18 +30,7 @@ public:
     }
 };
 
-/// An operator's copy on a device.
-class DeviceOperator {
-public:
-    DeviceOperator(Device& device, Precision precision, const DiffusionOperator& source);
-
-    [[nodiscard]] const kernel::OperatorData& data() const { return data_; }
-
-private:
-    ScalarArray weights_;
-    Buffer patterns_;
-    Buffer neighbours_;
-    kernel::OperatorData data_ = {};
-};
+/// By slot, with 0 in padding.
+std::vector<double> masses_of(const Discretisation& discretisation, const Sites& nodes);
 
 }  // namespace tecido

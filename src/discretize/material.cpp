@@ -64,6 +64,7 @@ std::vector<double> positive_values(const Field& field, std::span<const Site> si
 
 bool Material::is_uniform() const {
     const std::size_t count = conductivity_S_per_m.size();
+    if (is_absent) return true;
     return all_uniform(conductivity_S_per_m) && (count < 2 || all_uniform(fibre)) &&
            (count < 3 || all_uniform(sheet)) && surface_to_volume_per_mm.is_uniform() &&
            capacitance_uF_per_mm2.is_uniform();
@@ -71,8 +72,10 @@ bool Material::is_uniform() const {
 
 std::vector<Coefficients> evaluate_material(const Material& material, std::span<const Site> sites,
                                             std::span<const Vector> normals) {
+    if (material.is_absent) return std::vector<Coefficients>(sites.size(), {{}, 0});
     // The tensor is the last conductivity in all directions, plus each other's excess along its own.
-    const std::vector<double> least = positive_values(material.conductivity_S_per_m.back(), sites, true);
+    const std::vector<double> least =
+        positive_values(material.conductivity_S_per_m.back(), sites, material.may_insulate);
     const std::vector<double> surface = positive_values(material.surface_to_volume_per_mm, sites, false);
     const std::vector<double> capacitance = positive_values(material.capacitance_uF_per_mm2, sites, false);
     std::vector<Coefficients> result(sites.size());
@@ -82,7 +85,8 @@ std::vector<Coefficients> evaluate_material(const Material& material, std::span<
     std::vector<Vector> directions(normals.begin(), normals.end());
     for (std::size_t which = 0; which + 1 < material.conductivity_S_per_m.size(); ++which) {
         directions = unit_vectors(which == 0 ? material.fibre : material.sheet, sites, directions, which > 0);
-        const std::vector<double> along = positive_values(material.conductivity_S_per_m[which], sites, true);
+        const std::vector<double> along =
+            positive_values(material.conductivity_S_per_m[which], sites, material.may_insulate);
         for (std::size_t at = 0; at < result.size(); ++at) {
             for (int row = 0; row < 3; ++row) {
                 for (int column = row; column < 3; ++column) {

@@ -21,6 +21,9 @@ struct Material {
     DirectionField sheet = {0.0, 1.0, 0.0};
     Field surface_to_volume_per_mm = 1.0;
     Field capacitance_uF_per_mm2 = 1.0;
+    /// The inside of the cells where there are none, as in a bath: it neither conducts nor stores charge.
+    bool is_absent = false;
+    bool may_insulate = true;  ///< whether a conductivity of 0 is allowed
 
     // In a mesh: how thick its surfaces and its lines are.
     Field thickness_mm = 1.0;

@@ -20,7 +20,7 @@ public:
     }
 
     DiffusionOperator assemble() override { return couplings_.to_operator(); }
-    [[nodiscard]] double mass(Slot slot) const override { return couplings_.mass_uF(slot); }
+    [[nodiscard]] double mass_uF(Slot slot) const override { return couplings_.mass_uF(slot); }
 
     [[nodiscard]] std::optional<DiffusionOperator> soften(double rate_per_ms) const override {
         return soften_stiff_elements(couplings_, elements_, rate_per_ms);

@@ -30,11 +30,11 @@ public:
     DiffusionOperator assemble() override {
         return assemble_stencil(grid_, arms, [this](Slot slot, std::span<double> weights) {
             for (int index = 0; index < arms; ++index)
-                weights[index] = conductance_mS(slot, kernel::arm_of(arms, index)) / mass(slot);
+                weights[index] = conductance_mS(slot, kernel::arm_of(arms, index)) / mass_uF(slot);
         });
     }
 
-    [[nodiscard]] double mass(Slot slot) const override { return volumes_[slot].capacitance_uF; }
+    [[nodiscard]] double mass_uF(Slot slot) const override { return volumes_[slot].capacitance_uF; }
 
 private:
     static constexpr int arms = 4;

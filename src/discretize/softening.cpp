@@ -130,9 +130,7 @@ void solve_cluster(const Couplings& couplings, const Cluster& cluster, double ra
     for (Eigen::Index row = 0; row < size; ++row) {
         SparseRow& result = rows[cluster.slots[row]];
         for (const auto& [slot, column] : column_of) {
-            if (column == row) continue;
-            result.slots.push_back(slot);
-            result.weights.push_back(weights(row, column));
+            if (column != row) result.push_back({slot, weights(row, column)});
         }
     }
 }
@@ -149,7 +147,7 @@ std::optional<DiffusionOperator> soften_stiff_elements(const Couplings& coupling
     for (const Cluster& cluster : finder.clusters()) {
         if (cluster.slots.empty()) continue;
         solve_cluster(couplings, cluster, rate_per_ms, rows);
-        room -= std::ssize(cluster.slots) * std::ssize(rows[cluster.slots[0]].slots);
+        room -= std::ssize(cluster.slots) * std::ssize(rows[cluster.slots[0]]);
         if (room < 0) return std::nullopt;
     }
     DiffusionOperator result = couplings.to_operator(rows);

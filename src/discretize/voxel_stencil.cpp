@@ -44,7 +44,7 @@ private:
             coefficients_.at(slot).capacity_uF_per_mm3 * grid_.spacing_mm() * grid_.spacing_mm();
         for (int index = 0; index < arms_; ++index) {
             const Arm arm = arm_of(arms_, index);
-            weights_[index] = couplings[{arm.x, arm.y, arm.z}] / mass;
+            weights_[index] = mass > 0 ? couplings[{arm.x, arm.y, arm.z}] / mass : 0;
         }
     }
 
@@ -61,7 +61,7 @@ public:
     explicit PatternPool(DiffusionOperator& stencil) : stencil_(stencil) {}
 
     void add(std::span<const double> pattern, std::size_t hash) {
-        std::vector<double>& pool = stencil_.weights_per_ms;
+        std::vector<double>& pool = stencil_.weights;
         if (const auto found = index_.find(hash);
             found != index_.end() &&
             std::equal(pattern.begin(), pattern.end(), &pool[found->second * pattern.size()])) {
@@ -124,22 +124,29 @@ void fill_pattern(const VoxelGrid& grid, int segment, const VoxelWeights& weight
 class VoxelDiscretisation final : public Discretisation {
 public:
     VoxelDiscretisation(const VoxelGrid& grid, const MaterialMap& map)
-        : grid_(grid), coefficients_(grid, map.zones, map.materials) {}
+        : grid_(grid),
+          coefficients_(grid, map.zones, map.materials),
+          volume_mm3_(std::pow(grid.spacing_mm(), grid.dimension())) {}
 
     DiffusionOperator assemble() override { return assemble_stencil(grid_, coefficients_); }
 
-    [[nodiscard]] double mass(Slot slot) const override { return coefficients_.at(slot).capacity_uF_per_mm3; }
+    [[nodiscard]] double mass_uF(Slot slot) const override {
+        return coefficients_.at(slot).capacity_uF_per_mm3 * volume_mm3_;
+    }
 
 private:
     const VoxelGrid& grid_;
     CoefficientField coefficients_;
+    double volume_mm3_;
 };
 
 }  // namespace
 
 DiffusionOperator assemble_stencil(const VoxelGrid& grid, int arms, const VoxelWeights& weights_of) {
-    DiffusionOperator stencil{
-        .arms = arms, .neighbours = find_row_offsets(grid, arms), .is_full_box = grid.is_full_box()};
+    DiffusionOperator stencil{{.arms = arms,
+                               .segment_width = grid.numbering().segment_width,
+                               .neighbours = find_row_offsets(grid, arms),
+                               .is_full_box = grid.is_full_box()}};
     constexpr int round_segments = 1 << 14;
     const std::size_t size = static_cast<std::size_t>(stencil.arms) * grid.numbering().segment_width;
     std::vector<double> weights(std::min(round_segments, grid.numbering().segments()) * size);

@@ -8,7 +8,7 @@
 namespace tecido {
 
 struct SolverSettings {
-    /// By how much the residual must fall, in the preconditioner's norm.
+    /// A solve ends with the step that starts from a residual this small, in the preconditioner's norm.
     double tolerance = 1e-4;
     int most_iterations = 2000;
 };
@@ -16,7 +16,8 @@ struct SolverSettings {
 struct SolveReport {
     bool converged = false;
     int iterations = 0;
-    double reduction = 0;  ///< of the residual; NaN if the system was not finite
+    double reduction = 0;   ///< of the residual; NaN if the system was not finite
+    bool met_goal = false;  ///< whether it is small by an absolute measure, and not just against its start
 };
 
 /// The iterations of many solves.
@@ -24,9 +25,41 @@ struct IterationCounts {
     std::int64_t solves = 0;
     std::int64_t total = 0;
     int most = 0;
+
+    void add(int iterations) { *this = {solves + 1, total + iterations, std::max(most, iterations)}; }
 };
 
-/// Solves symmetric positive definite systems with Jacobi's preconditioner.
+/// A symmetric approximation to a matrix's inverse. By itself it is Jacobi's.
+class Preconditioner {
+public:
+    /// A row whose inverse diagonal is 0 is left out. The matrix may read `margin` values beyond each end of
+    /// a vector.
+    Preconditioner(Device& device, Precision precision, std::span<const double> inverse_diagonal,
+                   std::size_t margin, double factor = 1)
+        : inverse_diagonal_(device, precision, inverse_diagonal),
+          scaled_(device, precision, inverse_diagonal.size(), margin),
+          factor_(factor) {}
+    virtual ~Preconditioner() = default;
+
+    /// Queues what follows the scaling, unless the solve has ended, and gives the result.
+    virtual const void* finish(const void* /*residual*/, const kernel::CgState* /*state*/) {
+        return scaled_.data();
+    }
+    /// Whether that is so much work that one iteration too many costs more than asking the device.
+    [[nodiscard]] virtual bool is_costly() const { return false; }
+
+    [[nodiscard]] const ScalarArray& inverse_diagonal() const { return inverse_diagonal_; }
+    /// The residual times that and the factor.
+    [[nodiscard]] const ScalarArray& scaled() const { return scaled_; }
+    [[nodiscard]] double factor() const { return factor_; }
+
+private:
+    ScalarArray inverse_diagonal_;
+    ScalarArray scaled_;
+    double factor_;
+};
+
+/// Solves symmetric positive definite systems.
 ///
 /// Vectors, inner products and the test for the end all stay on the device. The host queues as many
 /// iterations as the last solve took, and only then asks whether they were enough.
@@ -35,37 +68,39 @@ public:
     /// Queues a kernel::CgProduct for the matrix.
     using Multiply = std::function<void(const kernel::CgData&, const Launch&)>;
 
-    /// Arrays for each node, the diagonal included.
+    /// Squared norms of the residual that are small enough, however it started.
+    struct Goal {
+        double norm = 0;
+        const double* on_device = nullptr;
+    };
+
+    /// Arrays for each node, with those of Jacobi's preconditioner.
     static constexpr int vectors = 7;
 
-    /// `update` is kernel::cg_update. The matrix may read `margin` values beyond each end of a vector.
-    /// A row whose inverse diagonal is 0 is left out.
+    /// `update` is kernel::cg_update.
     ConjugateGradient(Device& device, Precision precision, Kernel update,
-                      std::span<const double> inverse_diagonal, std::size_t margin);
+                      std::unique_ptr<Preconditioner> preconditioner);
 
     /// To be filled ahead of each solve, which overwrites it.
     [[nodiscard]] const ScalarArray& right_side() const { return residual_; }
     [[nodiscard]] const ScalarArray& solution() const { return solution_; }
+    [[nodiscard]] const Preconditioner& preconditioner() const { return *preconditioner_; }
 
-    /// Starts from zero. A residual whose squared norm is below `negligible` is small enough too.
-    SolveReport solve(const Multiply& multiply, const SolverSettings& settings, double negligible);
-
-    [[nodiscard]] const IterationCounts& counts() const { return counts_; }
+    /// Starts from zero.
+    SolveReport solve(const Multiply& multiply, const SolverSettings& settings, const Goal& goal);
 
 private:
     Device& device_;
     Kernel update_;
-    int items_;
-    ScalarArray inverse_diagonal_;
+    std::unique_ptr<Preconditioner> preconditioner_;
     ScalarArray solution_;
     ScalarArray residual_;
-    ScalarArray preconditioned_;
     ScalarArray product_;
     ScalarArray direction_;
     ScalarArray direction_product_;
     Buffer state_;
-    int last_iterations_ = 0;
-    IterationCounts counts_;
+    int items_;
+    int last_iterations_ = 1;
 };
 
 }  // namespace tecido

@@ -50,24 +50,20 @@ bool CellSpec::is_uniform() const {
            std::ranges::all_of(initial, [](const auto& entry) { return entry.second.is_uniform(); });
 }
 
-CellLayout::CellLayout(const Geometry& geometry, const Zones& zones, const std::vector<bool>& includes)
+CellLayout::CellLayout(const Geometry& geometry, const std::function<bool(Slot)>& includes)
     : width_(geometry.numbering().segment_width) {
     const Numbering numbering = geometry.numbering();
-    const unsigned last = geometry.members(numbering.segments() - 1);
-    const std::int64_t padding = numbering.owned - geometry.nodes();
-    if (std::ranges::count(includes, false) == 0 && padding < width_ &&
-        last == (1U << (width_ - padding)) - 1) {
-        cells_ = static_cast<int>(geometry.nodes());
-        return;
-    }
+    bool are_first = numbering.owned - geometry.nodes() < width_;
     for (int segment = 0; segment < numbering.segments(); ++segment) {
         unsigned members = geometry.members(segment);
         for (int lane = 0; lane < width_; ++lane) {
-            if (!includes[zones.zone_of(segment * width_ + lane)]) members &= ~(1U << lane);
+            if ((members >> lane & 1U) != 0 && !includes(segment * width_ + lane)) members &= ~(1U << lane);
         }
         if (members != 0) segments_.push_back({segment, members});
+        are_first = are_first && members == numbering.packed_members(geometry.nodes(), segment);
     }
-    cells_ = static_cast<int>(segments_.size()) * width_;
+    cells_ = are_first ? static_cast<int>(geometry.nodes()) : static_cast<int>(segments_.size()) * width_;
+    if (are_first) segments_ = std::vector<kernel::GroupSegment>();
 }
 
 Slot CellLayout::slot_of(int cell) const {

@@ -5,7 +5,6 @@
 
 #include "codegen/compiler.hpp"
 #include "geometry/geometry.hpp"
-#include "geometry/zones.hpp"
 #include "physics/kernels/arguments.hpp"
 
 namespace tecido {
@@ -29,8 +28,8 @@ struct CellSpec {
 /// that two kinds share is stored by both.
 class CellLayout {
 public:
-    /// `includes` says for each zone whether its cells are of this kind.
-    CellLayout(const Geometry& geometry, const Zones& zones, const std::vector<bool>& includes);
+    /// `includes` says whether a node's cells are of this kind.
+    CellLayout(const Geometry& geometry, const std::function<bool(Slot)>& includes);
 
     /// Padding included.
     [[nodiscard]] int cells() const { return cells_; }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 
 #include "physics/explicit_diffusion.hpp"
 #include "physics/implicit_diffusion.hpp"
@@ -26,7 +27,7 @@ double bulk_rate_per_ms(const DiffusionOperator& rates, const Sites& nodes) {
     std::vector<double> sample;
     const Numbering numbering = nodes.numbering();
     for (Slot slot = 0; slot < numbering.owned; slot += 1 + numbering.owned / 20000) {
-        if (nodes.is_used(slot)) sample.push_back(2 * rates.own_rate_per_ms(slot, numbering.segment_width));
+        if (nodes.is_used(slot)) sample.push_back(2 * rates.row_sum(slot));
     }
     if (sample.empty()) return rates.fastest_rate_per_ms;
     const auto chosen = sample.begin() + std::ssize(sample) * 9 / 10;
@@ -34,22 +35,12 @@ double bulk_rate_per_ms(const DiffusionOperator& rates, const Sites& nodes) {
     return *chosen;
 }
 
-std::vector<double> relative_masses(const Discretisation& discretisation, const Sites& nodes) {
-    std::vector<double> masses(nodes.numbering().owned);
-    double sum = 0;
-    for (Slot slot = 0; slot < std::ssize(masses); ++slot) {
-        if (nodes.is_used(slot)) sum += masses[slot] = discretisation.mass(slot);
-    }
-    for (double& mass : masses) mass *= static_cast<double>(masses.size()) / sum;
-    return masses;
-}
-
 }  // namespace
 
-DiffusionPlan plan_diffusion(Discretisation& discretisation, const Sites& nodes, double step_ms,
-                             double single_reach, const DiffusionSettings& settings) {
-    DiffusionPlan plan{
-        .rates = discretisation.assemble(), .scheme = settings.scheme, .solver = settings.solver};
+DiffusionPlan plan_diffusion(const Discretisation& discretisation, DiffusionOperator rates,
+                             const Sites& nodes, double step_ms, double single_reach,
+                             const DiffusionSettings& settings) {
+    DiffusionPlan plan{.rates = std::move(rates), .scheme = settings.scheme, .solver = settings.solver};
     const bool is_automatic = settings.scheme == DiffusionScheme::automatic;
     if (is_automatic || !plan.is_implicit()) {
         const double bulk_stages = stages_for(step_ms * bulk_rate_per_ms(plan.rates, nodes), single_reach);
@@ -84,7 +75,10 @@ DiffusionPlan plan_diffusion(Discretisation& discretisation, const Sites& nodes,
         }
         plan.scheme = DiffusionScheme::backward_euler;
     }
-    plan.masses = relative_masses(discretisation, nodes);
+    plan.masses = masses_of(discretisation, nodes);
+    const double mean = std::accumulate(plan.masses.begin(), plan.masses.end(), 0.0) /
+                        static_cast<double>(plan.masses.size());
+    for (double& mass : plan.masses) mass /= mean;
     return plan;
 }
 

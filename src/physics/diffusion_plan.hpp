@@ -26,8 +26,10 @@ struct DiffusionPlan {
     [[nodiscard]] std::string name() const;
 };
 
-/// `single_reach` is the largest product of step and rate that one stage may take.
-DiffusionPlan plan_diffusion(Discretisation& discretisation, const Sites& nodes, double step_ms,
-                             double single_reach, const DiffusionSettings& settings);
+/// `rates` are the discretisation's own. `single_reach` is the largest product of step and rate that one
+/// stage may take.
+DiffusionPlan plan_diffusion(const Discretisation& discretisation, DiffusionOperator rates,
+                             const Sites& nodes, double step_ms, double single_reach,
+                             const DiffusionSettings& settings);
 
 }  // namespace tecido

@@ -6,12 +6,11 @@ namespace tecido {
 
 namespace {
 
-std::vector<double> inverse_diagonal(const DiffusionPlan& plan, int segment_width, double implicit_ms) {
+std::vector<double> inverse_diagonal(const DiffusionPlan& plan, double implicit_ms) {
     std::vector<double> values(plan.masses.size());
     for (Slot slot = 0; slot < std::ssize(values); ++slot) {
         if (plan.masses[slot] > 0)
-            values[slot] =
-                1 / (plan.masses[slot] * (1 + implicit_ms * plan.rates.own_rate_per_ms(slot, segment_width)));
+            values[slot] = 1 / (plan.masses[slot] * (1 + implicit_ms * plan.rates.row_sum(slot)));
     }
     return values;
 }
@@ -28,23 +27,25 @@ ImplicitDiffusion::ImplicitDiffusion(Device& device, Precision precision, const 
       masses_(device, precision, plan.masses),
       current_(device, precision, numbering.owned),
       solver_(device, precision, kernels.cg_update,
-              inverse_diagonal(plan, numbering.segment_width, theta_ * step_ms), numbering.ghosts_each_side) {
+              std::make_unique<Preconditioner>(device, precision, inverse_diagonal(plan, theta_ * step_ms),
+                                               numbering.ghosts_each_side)) {
     // A residual that would move V by a tenth of its last digit is noise. The harmonic mean of the
     // diagonal leaves slivers out of this.
     const double rounding = precision == Precision::mixed ? std::numeric_limits<float>::epsilon()
                                                           : std::numeric_limits<double>::epsilon();
     const double noise_mV_per_ms = 5 * rounding / step_ms;
     double compliance = 0;
-    const std::vector<double> inverses = inverse_diagonal(plan, numbering.segment_width, theta_ * step_ms);
+    const std::vector<double> inverses = inverse_diagonal(plan, theta_ * step_ms);
     for (std::size_t slot = 0; slot < inverses.size(); ++slot)
         compliance += plan.masses[slot] * plan.masses[slot] * inverses[slot];
     negligible_ = noise_mV_per_ms * noise_mV_per_ms * numbering.owned * numbering.owned / compliance;
 }
 
-SolveReport ImplicitDiffusion::finish_step(const kernel::StepArguments& step) {
+SolveReport ImplicitDiffusion::finish_step(const kernel::StepArguments& step, const void* potential_mV) {
     const kernel::ImplicitSystemData system{step.diffusion.rates, masses_.data(), theta_ * step.step_ms};
     const kernel::ImplicitArguments arguments{.before = step.before,
                                               .after = step.after,
+                                              .potential = potential_mV,
                                               .current = current_.data(),
                                               .right_side = solver_.right_side().data(),
                                               .correction = solver_.solution().data(),
@@ -59,7 +60,8 @@ SolveReport ImplicitDiffusion::finish_step(const kernel::StepArguments& step) {
             const kernel::CgProductArguments<kernel::ImplicitSystemData> product{data, system};
             kernels_.cg_product(&product, launch);
         },
-        settings_, negligible_);
+        settings_, {negligible_});
+    counts_.add(report.iterations);
     if (report.converged) kernels_.correct(&arguments, {.items = items_, .cost = 16});
     return report;
 }

@@ -22,10 +22,11 @@ public:
     /// In mV/ms, by slot.
     [[nodiscard]] const ScalarArray& current() const { return current_; }
 
-    /// Completes the step whose cells have run, and observes it for the maps.
-    SolveReport finish_step(const kernel::StepArguments& step);
+    /// Completes the step whose cells have run, and observes it for the maps. In a bidomain, the
+    /// extracellular potential adds to the voltage that L acts on; otherwise it is null.
+    SolveReport finish_step(const kernel::StepArguments& step, const void* potential_mV);
 
-    [[nodiscard]] const IterationCounts& counts() const { return solver_.counts(); }
+    [[nodiscard]] const IterationCounts& counts() const { return counts_; }
 
 private:
     ImplicitKernels kernels_;
@@ -36,6 +37,7 @@ private:
     ScalarArray current_;
     double negligible_ = 0;
     ConjugateGradient solver_;
+    IterationCounts counts_;
 };
 
 }  // namespace tecido

@@ -1,10 +1,10 @@
 #include "physics/portable_kernels.hpp"
 
-#include "device/cpu_device.hpp"
+#include "linalg/portable_operator.hpp"
 #include "physics/kernels/arrays.hpp"
+#include "physics/kernels/cardiac_step.hpp"
 #include "physics/kernels/free_cells.hpp"
 #include "physics/kernels/implicit_step.hpp"
-#include "physics/kernels/monodomain_step.hpp"
 
 namespace tecido {
 
@@ -12,22 +12,6 @@ namespace {
 
 using kernel::Index;
 using kernel::Real;
-
-/// Chooses the operator when it runs, so that each kernel is built once.
-struct AnyOperator {
-    static inline thread_local int arms = 0;
-
-    static Real rate(const kernel::OperatorData& data, const double* values, Index slot, Real centre) {
-        switch (arms) {
-            case 2: return kernel::Stencil<2>::rate(data, values, slot, centre);
-            case 4: return kernel::Stencil<4>::rate(data, values, slot, centre);
-            case 6: return kernel::Stencil<6>::rate(data, values, slot, centre);
-            case 8: return kernel::Stencil<8>::rate(data, values, slot, centre);
-            case 18: return kernel::Stencil<18>::rate(data, values, slot, centre);
-            default: return kernel::SparseRows::rate(data, values, slot, centre);
-        }
-    }
-};
 
 struct InterpretedCell {
     static inline thread_local const CellProgram* program = nullptr;
@@ -71,14 +55,6 @@ struct InterpretedCell {
 };
 
 template <class Arguments>
-Kernel host_kernel(void (*function)(const Arguments&, Index), int arms = 0) {
-    return make_host_kernel([=](const void* arguments, int begin, int end, double* /*sums*/) {
-        AnyOperator::arms = arms;
-        for (int item = begin; item < end; ++item) function(*static_cast<const Arguments*>(arguments), item);
-    });
-}
-
-template <class Arguments>
 Kernel interpreted_kernel(void (*function)(const Arguments&, Index), const CellProgram& program,
                           int arms = 0) {
     const Interpreter prototype(program.increments, program.first_column(), kernel::lanes);
@@ -95,24 +71,25 @@ Kernel interpreted_kernel(void (*function)(const Arguments&, Index), const CellP
 }  // namespace
 
 TissueKernels portable_tissue_kernels(int arms) {
-    return {host_kernel(kernel::diffuse<AnyOperator>, arms), host_kernel(kernel::sample_rest),
-            host_kernel(kernel::scatter), host_kernel(kernel::gather), host_kernel(kernel::repeat)};
+    return {host_kernel(kernel::diffuse<AnyOperator>, arms),
+            host_kernel(kernel::sample_rest),
+            host_kernel(kernel::scatter),
+            host_kernel(kernel::gather),
+            host_kernel(kernel::repeat),
+            host_kernel(kernel::find_sources<AnyOperator>, arms),
+            host_summing_kernel<kernel::Weigh, kernel::WeighArguments>()};
 }
 
 ImplicitKernels portable_implicit_kernels(int arms) {
     using Product = kernel::CgProduct<kernel::ImplicitSystem<AnyOperator>>;
-    const Kernel product = make_host_kernel([=](const void* arguments, int begin, int end, double* sums) {
-        AnyOperator::arms = arms;
-        kernel::sum_items<Product>(*static_cast<const Product::Arguments*>(arguments), begin, end, sums);
-    });
-    return {host_kernel(kernel::pose_correction<AnyOperator>, arms), host_kernel(kernel::cg_update), product,
-            host_kernel(kernel::apply_correction)};
+    return {host_kernel(kernel::pose_correction<AnyOperator>, arms), host_kernel(kernel::cg_update),
+            host_summing_kernel<Product, Product::Arguments>(arms), host_kernel(kernel::apply_correction)};
 }
 
 Kernel portable_step_kernel(const CellProgram& program, std::optional<int> arms) {
     if (!arms)
-        return interpreted_kernel(kernel::monodomain_step<InterpretedCell, kernel::LaggedCurrent>, program);
-    return interpreted_kernel(kernel::monodomain_step<InterpretedCell, kernel::ExplicitStage<AnyOperator>>,
+        return interpreted_kernel(kernel::cardiac_step<InterpretedCell, kernel::LaggedCurrent>, program);
+    return interpreted_kernel(kernel::cardiac_step<InterpretedCell, kernel::ExplicitStage<AnyOperator>>,
                               program, *arms);
 }
 

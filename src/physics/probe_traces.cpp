@@ -6,15 +6,17 @@
 
 namespace tecido {
 
-ProbeTraces::ProbeTraces(Device& device, const Monodomain& tissue, Kernel gather,
+ProbeTraces::ProbeTraces(Device& device, const CardiacTissue& tissue, const TissueKernels& kernels,
                          const std::vector<Slot>& slots, double every_ms, double end_ms)
     : tissue_(tissue),
-      gather_(std::move(gather)),
+      gather_(kernels.gather),
       every_ms_(every_ms),
       total_rows_(static_cast<std::int64_t>(in_steps(end_ms, every_ms)) + 1),
-      probes_(slots.size()),
+      slots_(slots),
+      fields_(tissue.extracellular() == nullptr ? 1 : 2),
+      ecg_(device, tissue.plan().precision(), tissue.plan().ecg, kernels.weigh),
       voltage_offsets_(upload_array(device, std::vector<kernel::Offset>(slots.begin(), slots.end()))),
-      row_size_(slots.size()) {
+      row_size_(fields_ * slots.size() + ecg_.channels()) {
     for (const CellGroup& group : tissue.groups()) {
         if (group.plan().spec.ode.recorded.outputs.empty()) continue;
         std::vector<std::size_t> probes;
@@ -50,8 +52,17 @@ void ProbeTraces::after_step() {
             gather_(&arguments, {count});
             next += count;
         };
-        gather(tissue_.previous_voltage_mV(), tissue_.voltage_mV(), voltage_offsets_,
-               static_cast<int>(probes_));
+        const auto probes = static_cast<int>(slots_.size());
+        gather(tissue_.previous_voltage_mV(), tissue_.voltage_mV(), voltage_offsets_, probes);
+        if (const ExtracellularSpace* outside = tissue_.extracellular()) {
+            gather(outside->potential_mV(), outside->potential_mV(), voltage_offsets_, probes);
+            ecg_.sample(outside->potential_mV(), outside->potential_mV(), 1, 0, waiting_, next);
+        } else {
+            const double rest_mV = tissue_.plan().cells[0].kind.inputs[CellInputs::voltage];
+            ecg_.sample(tissue_.previous_voltage_mV(), tissue_.voltage_mV(), 1 + steps_ahead, rest_mV,
+                        waiting_, next);
+        }
+        next += ecg_.channels();
         for (const GroupProbes& each : groups_)
             gather(each.group->store().words(), each.group->store().words(), each.offsets, each.count);
     }
@@ -59,11 +70,18 @@ void ProbeTraces::after_step() {
 
 void ProbeTraces::fetch_rows() {
     const std::vector<double> values = waiting_.read(0, (queued_rows_ - fetched_rows_) * row_size_);
-    const std::size_t per_probe = 1 + tissue_.plan().cells[0].spec.ode.recorded.outputs.size();
+    const std::size_t per_probe = fields_ + tissue_.plan().cells[0].spec.ode.recorded.outputs.size();
     for (auto next = values.begin(); fetched_rows_ < queued_rows_; ++fetched_rows_) {
         const double time_ms = static_cast<double>(fetched_rows_) * every_ms_;
-        std::vector<double>& row = rows_.emplace_back(1 + probes_ * per_probe, time_ms);
-        for (std::size_t probe = 0; probe < probes_; ++probe) row[1 + probe * per_probe] = *next++;
+        std::vector<double>& row = rows_.emplace_back(1 + slots_.size() * per_probe, std::nan(""));
+        row[0] = time_ms;
+        for (std::size_t field = 0; field < fields_; ++field) {
+            for (std::size_t probe = 0; probe < slots_.size(); ++probe, ++next) {
+                if (field > 0 || !tissue_.plan().is_bath(slots_[probe]))
+                    row[1 + field + probe * per_probe] = *next;
+            }
+        }
+        for (std::size_t channel = 0; channel < ecg_.channels(); ++channel) row.push_back(*next++);
         for (const GroupProbes& each : groups_) {
             const CellPlan& cells = each.group->plan();
             for (const std::size_t probe : each.probes) {
@@ -71,7 +89,7 @@ void ProbeTraces::fetch_rows() {
                 while (std::ssize(words) < cells.program.words()) words.push_back(*next++);
                 std::ranges::copy(evaluate(cells.spec.ode.recorded,
                                            cells.program.inputs_from(words, cells.kind.inputs, time_ms)),
-                                  &row[2 + probe * per_probe]);
+                                  &row[1 + fields_ + probe * per_probe]);
             }
         }
     }

@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "physics/monodomain.hpp"
+#include "physics/cardiac_tissue.hpp"
 
 namespace tecido {
 
@@ -10,14 +10,15 @@ namespace tecido {
 class ProbeTraces {
 public:
     /// Takes the row of time 0.
-    ProbeTraces(Device& device, const Monodomain& tissue, Kernel gather, const std::vector<Slot>& slots,
-                double every_ms, double end_ms);
+    ProbeTraces(Device& device, const CardiacTissue& tissue, const TissueKernels& kernels,
+                const std::vector<Slot>& slots, double every_ms, double end_ms);
 
     /// Queues the rows that fall in the last step. V is interpolated to a row's time; other states
-    /// are those at the end of the step.
+    /// and the extracellular potential are those at the end of the step.
     void after_step();
 
-    /// The rows since the last call: the time, then each probe's V and recorded variables.
+    /// The rows since the last call: the time, then each probe's V, any extracellular potential and recorded
+    /// variables, then the ECG's channels. What the bath lacks is NaN.
     std::vector<std::vector<double>> take_rows();
 
 private:
@@ -31,11 +32,13 @@ private:
 
     void fetch_rows();
 
-    const Monodomain& tissue_;
+    const CardiacTissue& tissue_;
     Kernel gather_;
     double every_ms_;
     std::int64_t total_rows_;
-    std::size_t probes_;
+    std::vector<Slot> slots_;
+    std::size_t fields_;  ///< that are gathered for each probe
+    EcgSensors ecg_;
     Buffer voltage_offsets_;
     std::vector<GroupProbes> groups_;
     std::size_t row_size_;

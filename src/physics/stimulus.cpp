@@ -29,16 +29,22 @@ std::vector<double> currents_at(const Stimulus& stimulus, const Material& materi
 
 }  // namespace
 
-StimulusSites locate_stimulus(const Stimulus& stimulus, const Geometry& geometry, const MaterialMap& map) {
+void refuse_empty(const Field& where, std::string_view what, std::string_view wanted,
+                  const Geometry& geometry) {
+    throw InputError(where.place(),
+                     "the {} selects no {}. Widen it, and check its units against the geometry: nodes are "
+                     "{:.6g} mm apart, in a box from {} to {}.",
+                     what, wanted, geometry.spacing_mm(), format_point(geometry.bounds_mm()[0]),
+                     format_point(geometry.bounds_mm()[1]));
+}
+
+StimulusSites locate_stimulus(const Stimulus& stimulus, const Geometry& geometry, const MaterialMap& map,
+                              const std::function<bool(Slot)>& has_cells) {
     const auto& [zones, materials] = map;
     StimulusSites sites{stimulus.pulses, geometry.select(stimulus.where)};
-    if (sites.slots.empty()) {
-        throw InputError(stimulus.where.place(),
-                         "the stimulus selects no node. Widen it, and check its units against "
-                         "the geometry: nodes are {:.6g} mm apart, and the first is at {}.",
-                         geometry.spacing_mm(),
-                         format_point(geometry.position_mm(zones.all()[0].first_slot)));
-    }
+    const bool has_bath = std::erase_if(sites.slots, std::not_fn(has_cells)) > 0;
+    if (sites.slots.empty())
+        refuse_empty(stimulus.where, "stimulus", has_bath ? "node but in the bath" : "node", geometry);
     std::ranges::stable_sort(sites.slots, {}, [&](Slot slot) { return map.zones.zone_of(slot); });
     for (std::size_t next = 0; next < sites.slots.size();) {
         const int zone = zones.zone_of(sites.slots[next]);
@@ -47,12 +53,10 @@ StimulusSites locate_stimulus(const Stimulus& stimulus, const Geometry& geometry
                nodes.size() < Geometry::batch_slots) {
             nodes.push_back(geometry.site(sites.slots[next++]));
         }
-        std::ranges::copy(currents_at(stimulus, materials[zone], nodes),
-                          std::back_inserter(sites.currents_A_per_F));
+        std::ranges::copy(currents_at(stimulus, materials[zone], nodes), std::back_inserter(sites.values));
     }
-    if (std::ranges::adjacent_find(sites.currents_A_per_F, std::not_equal_to()) ==
-        sites.currents_A_per_F.end()) {
-        sites.currents_A_per_F = std::vector{sites.currents_A_per_F[0]};
+    if (std::ranges::adjacent_find(sites.values, std::not_equal_to()) == sites.values.end()) {
+        sites.values = std::vector{sites.values[0]};
     }
     return sites;
 }
@@ -61,11 +65,11 @@ StimulusField::StimulusField(Device& device, Precision precision, Kernel scatter
                              const std::vector<StimulusSites>& stimuli)
     : scatter_(std::move(scatter)), field_(device, precision, slots) {
     for (const StimulusSites& sites : stimuli) {
-        const bool uniform = sites.currents_A_per_F.size() == 1;
+        const bool uniform = sites.values.size() == 1;
         sources_.push_back({sites.pulses, static_cast<int>(sites.slots.size()),
                             upload_array(device, sites.slots),
-                            uniform ? ScalarArray() : ScalarArray(device, precision, sites.currents_A_per_F),
-                            uniform ? sites.currents_A_per_F[0] : 1});
+                            uniform ? ScalarArray() : ScalarArray(device, precision, sites.values),
+                            uniform ? sites.values[0] : 1});
     }
 }
 
@@ -76,11 +80,14 @@ void StimulusField::scatter(const Source& source, double keep, double share) {
     scatter_(&arguments, {source.count});
 }
 
-const void* StimulusField::for_step(std::int64_t step, double step_ms) {
-    const auto changes = [&](const Source& source) {
+bool StimulusField::changes_at(std::int64_t step, double step_ms) const {
+    return std::ranges::any_of(sources_, [&](const Source& source) {
         return source.pulses.share_of_step(step, step_ms) != source.share;
-    };
-    if (std::ranges::any_of(sources_, changes)) {
+    });
+}
+
+const void* StimulusField::for_step(std::int64_t step, double step_ms) {
+    if (changes_at(step, step_ms)) {
         // Summing afresh leaves no residue of rounding from earlier pulses.
         for (const Source& source : sources_) {
             if (source.share != 0) scatter(source, 0, 0);

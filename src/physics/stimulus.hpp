@@ -28,11 +28,16 @@ struct Stimulus {
 struct StimulusSites {
     PulseTrain pulses;
     std::vector<Slot> slots;
-    std::vector<double> currents_A_per_F;  ///< a single value if all are equal
+    std::vector<double> values;  ///< in A/F for the cells; a single value if all are equal
 };
 
-/// A stimulus that selects no node is refused.
-StimulusSites locate_stimulus(const Stimulus& stimulus, const Geometry& geometry, const MaterialMap& map);
+/// Refuses a condition that selects nothing. `what` has it, and looks for a `wanted`.
+[[noreturn]] void refuse_empty(const Field& where, std::string_view what, std::string_view wanted,
+                               const Geometry& geometry);
+
+/// It reaches only nodes with cells, and is refused if it selects none.
+StimulusSites locate_stimulus(const Stimulus& stimulus, const Geometry& geometry, const MaterialMap& map,
+                              const std::function<bool(Slot)>& has_cells);
 
 /// Keeps the sum of all stimuli at each slot on the device, with work only when a pulse starts or ends.
 class StimulusField {
@@ -40,6 +45,8 @@ public:
     StimulusField(Device& device, Precision precision, Kernel scatter, Slot slots,
                   const std::vector<StimulusSites>& stimuli);
 
+    /// Whether a step differs from the one last asked for.
+    [[nodiscard]] bool changes_at(std::int64_t step, double step_ms) const;
     /// The currents for a step, or null if all are 0.
     const void* for_step(std::int64_t step, double step_ms);
 

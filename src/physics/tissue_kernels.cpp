@@ -1,28 +1,22 @@
 #include "physics/tissue_kernels.hpp"
 
 #include "codegen/printer.hpp"
-#include "discretize/diffusion_operator.hpp"
+#include "linalg/neighbour_weights.hpp"
 #include "physics/portable_kernels.hpp"
 
 namespace tecido {
 
-namespace {
-
-std::string operator_type(int arms) {
-    return arms == DiffusionOperator::sparse ? "SparseRows" : fmt::format("Stencil<{}>", arms);
-}
-
-}  // namespace
-
 std::string tissue_kernels_source(int arms) {
     return fmt::format(R"(#include "physics/kernels/arrays.hpp"
-#include "physics/kernels/monodomain_step.hpp"
+#include "physics/kernels/cardiac_step.hpp"
 namespace tecido::kernel {{
-TECIDO_KERNEL(run_diffuse, DiffuseArguments, diffuse<{}>)
+TECIDO_KERNEL(run_diffuse, DiffuseArguments, diffuse<{0}>)
 TECIDO_KERNEL(run_sample_rest, RestArguments, sample_rest)
 TECIDO_KERNEL(run_scatter, ScatterArguments, scatter)
 TECIDO_KERNEL(run_gather, GatherArguments, gather)
 TECIDO_KERNEL(run_repeat, RepeatArguments, repeat)
+TECIDO_KERNEL(run_find_sources, SourceArguments, find_sources<{0}>)
+TECIDO_SUMMING_KERNEL(run_weigh, WeighArguments, Weigh)
 }}
 )",
                        operator_type(arms));
@@ -31,8 +25,8 @@ TECIDO_KERNEL(run_repeat, RepeatArguments, repeat)
 TissueKernels load_tissue_kernels(Device& device, Precision precision, int arms) {
     if (!device.can_compile()) return portable_tissue_kernels(arms);
     const Module module = device.compile(tissue_kernels_source(arms), precision);
-    return {module("run_diffuse"), module("run_sample_rest"), module("run_scatter"), module("run_gather"),
-            module("run_repeat")};
+    return {module("run_diffuse"), module("run_sample_rest"),  module("run_scatter"), module("run_gather"),
+            module("run_repeat"),  module("run_find_sources"), module("run_weigh")};
 }
 
 std::string implicit_kernels_source(int arms) {
@@ -56,9 +50,9 @@ ImplicitKernels load_implicit_kernels(Device& device, Precision precision, int a
 std::string step_kernel_source(const CellProgram& program, const VectorShape& shape,
                                std::optional<int> arms) {
     return fmt::format(R"(#define TECIDO_CELL_WORDS {}
-#include "physics/kernels/monodomain_step.hpp"
+#include "physics/kernels/cardiac_step.hpp"
 namespace tecido::kernel {{
-{}TECIDO_KERNEL(run_step, StepArguments, monodomain_step<Cell, {}>)
+{}TECIDO_KERNEL(run_step, StepArguments, cardiac_step<Cell, {}>)
 }}
 )",
                        program.words(), print_cell(program, shape),

@@ -15,6 +15,8 @@ struct TissueKernels {
     Kernel scatter;
     Kernel gather;
     Kernel repeat;
+    Kernel find_sources;
+    Kernel weigh;
 };
 
 /// `arms` are those of a DiffusionOperator.

@@ -7,6 +7,7 @@
 #include "device/disk_cache.hpp"
 #include "device/kernel_source.hpp"
 #include "device/nvrtc.hpp"
+#include "linalg/elliptic_kernels.hpp"
 #include "physics/tissue_kernels.hpp"
 #include "support/cases.hpp"
 #include "support/kernels.hpp"
@@ -77,8 +78,9 @@ TEST(GpuKernels, CompileWithoutSpillingRegisters) {
                                                         {Precision::mixed, 0, 90},
                                                         {Precision::full, 8, 80}}) {
         const CellProgram program = compile(kind, 0.01, {.precision = precision, .skipped = {Pass::tables}});
-        for (const std::string& source : {tissue_kernels_source(arms), implicit_kernels_source(arms),
-                                          step_kernel_source(program, gpu_shape, arms)}) {
+        for (const std::string& source :
+             {tissue_kernels_source(arms), implicit_kernels_source(arms), elliptic_kernels_source(arms),
+              step_kernel_source(program, gpu_shape, arms)}) {
             const Nvrtc::Result result =
                 nvrtc->compile(assemble_source(source, precision, gpu_shape, true), architecture);
             EXPECT_THAT(result.cubin, ::testing::StartsWith("\177ELF"));

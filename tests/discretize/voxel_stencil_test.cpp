@@ -24,7 +24,7 @@ Matrix couplings(const VoxelGrid& grid, const std::vector<Material>& materials,
         for (int index = 0; index < stencil.arms; ++index) {
             const kernel::Arm arm = kernel::arm_of(stencil.arms, index);
             const double weight =
-                stencil.weights_per_ms[(stencil.patterns[slot / 8] * stencil.arms + index) * 8 + slot % 8];
+                stencil.weights[(stencil.patterns[slot / 8] * stencil.arms + index) * 8 + slot % 8];
             if (weight != 0)
                 matrix[slot][grid.slot_of({x + arm.x, y + arm.y, z + arm.z})] =
                     weight * coefficients.at(slot).capacity_uF_per_mm3;

@@ -19,27 +19,46 @@ constexpr bool is_single = sizeof(Scalar) == 4;
 constexpr double infinity = __builtin_huge_val();
 constexpr double not_a_number = __builtin_nan("");
 
-using Real [[gnu::vector_size(lanes * sizeof(Scalar))]] = Scalar;
+template <class Number>
+struct LanesOf {
+    using Type [[gnu::vector_size(lanes * sizeof(Number))]] = Number;
+};
+template <class Number>
+using Lanes = typename LanesOf<Number>::Type;
+
+using Real = Lanes<Scalar>;
 using Mask = decltype(Real{} < Real{});
 
 TECIDO_INLINE Real splat(double value) { return static_cast<Scalar>(value) - Real{}; }
 
-TECIDO_INLINE Real load(const Scalar* from) {
-    Real value;
+template <class Number, class From>
+TECIDO_INLINE Lanes<Number> convert(From value) {
+    return __builtin_convertvector(value, Lanes<Number>);
+}
+
+template <class Number>
+TECIDO_INLINE Lanes<Number> load(const Number* from) {
+    Lanes<Number> value;
     __builtin_memcpy(&value, from, sizeof value);
     return value;
 }
 
 TECIDO_INLINE Real load_constant(const Scalar* from) { return load(from); }
+
 /// Each lane from its own place.
-TECIDO_INLINE Real load_each(const Scalar* from, const Index* indices) {
-    Real value = {};
+template <class Number>
+TECIDO_INLINE Lanes<Number> load_each(const Number* from, const Index* indices) {
+    Lanes<Number> value = {};
     TECIDO_UNROLL
     for (int index = 0; index < lanes; ++index) value[index] = from[indices[index]];
     return value;
 }
 
-TECIDO_INLINE void store(Scalar* to, Real value) { __builtin_memcpy(to, &value, sizeof value); }
+template <class Number>
+TECIDO_INLINE void store(Number* to, Lanes<Number> value) {
+    __builtin_memcpy(to, &value, sizeof value);
+}
+
 TECIDO_INLINE Real select(Mask mask, Real if_true, Real if_false) { return mask ? if_true : if_false; }
 TECIDO_INLINE void store_where(Mask mask, Scalar* to, Real value) {
     store(to, select(mask, value, load(to)));

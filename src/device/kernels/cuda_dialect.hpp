@@ -7,6 +7,8 @@ namespace tecido::kernel {
 using Scalar = TECIDO_SCALAR;
 using Real = Scalar;
 using Mask = bool;
+template <class Number>
+using Lanes = Number;
 
 constexpr int lanes = 1;
 constexpr bool is_single = sizeof(Scalar) == 4;
@@ -14,11 +16,24 @@ constexpr double infinity = __builtin_bit_cast(double, 0x7ff0000000000000LL);
 constexpr double not_a_number = __builtin_bit_cast(double, 0x7ff8000000000000LL);
 
 TECIDO_INLINE Real splat(double value) { return static_cast<Real>(value); }
-TECIDO_INLINE Real load(const Scalar* from) { return *from; }
-TECIDO_INLINE void store(Scalar* to, Real value) { *to = value; }
+template <class Number, class From>
+TECIDO_INLINE Number convert(From value) {
+    return static_cast<Number>(value);
+}
+template <class Number>
+TECIDO_INLINE Number load(const Number* from) {
+    return *from;
+}
+template <class Number, class From>
+TECIDO_INLINE void store(Number* to, From value) {
+    *to = value;
+}
 /// Loads what no thread of this launch writes.
 TECIDO_INLINE Real load_constant(const Scalar* from) { return __ldg(from); }
-TECIDO_INLINE Real load_each(const Scalar* from, const Index* indices) { return from[__ldg(indices)]; }
+template <class Number>
+TECIDO_INLINE Number load_each(const Number* from, const Index* indices) {
+    return from[__ldg(indices)];
+}
 TECIDO_INLINE void store_where(Mask mask, Scalar* to, Real value) {
     if (mask) *to = value;
 }

@@ -3,6 +3,7 @@
 // What kernels are written in. Each device's dialect gives:
 //   Scalar       float or double
 //   Real, Mask   the values and conditions of `lanes` nodes at once
+//   Lanes<T>, convert<T>   the same of another type
 //   load, load_each, store, splat, select, any, lane, and the elementary functions
 //   TECIDO_KERNEL(name, Arguments, function), which runs function(arguments, item) for each item
 //   TECIDO_SUMMING_KERNEL(name, Arguments, Sum), which runs Sum::add(arguments, item, sums) for each
@@ -19,6 +20,16 @@
 #include "device/kernels/series.hpp"
 
 namespace tecido::kernel {
+
+using Wide = Lanes<double>;
+
+/// For arrays of Scalar, which arguments hold without their type.
+TECIDO_INLINE Real load_at(const void* array, Index slot) {
+    return load(static_cast<const Scalar*>(array) + slot);
+}
+TECIDO_INLINE void store_at(void* array, Index slot, Real value) {
+    store(static_cast<Scalar*>(array) + slot, value);
+}
 
 // These follow `apply` in expr/graph.cpp.
 TECIDO_INLINE Real nonzero(Real x) { return select(abs(x) < splat(1e-12), splat(1e-12), x); }

@@ -10,6 +10,7 @@ enum CgStatus : int { cg_running, cg_converged, cg_broke_down };
 struct CgState {
     double first_norm;  ///< of the residual: its product with the preconditioned one
     double norm;
+    double goal;  ///< a norm that is small enough, whatever the first was
     double alpha;
     double beta;
     int iterations;
@@ -20,18 +21,22 @@ struct CgState {
 struct CgData {
     void* solution;
     void* residual;
-    void* preconditioned;
+    const void* preconditioned;
     void* product;  ///< of the matrix and the preconditioned residual
     void* direction;
     void* direction_product;
-    const void* inverse_diagonal;
+    /// Each preconditioner starts by multiplying the residual by a diagonal, which the update does for it.
+    void* scaled;
+    const void* diagonal;
+    double factor;
     CgState* state;
-    double relative_norm;  ///< either this or the absolute one is enough
+    double relative_norm;  ///< to the first
     double absolute_norm;
-    int is_first;
+    const double* device_norm;  ///< a further absolute one; may be null
+    int iteration;              ///< -1 for the update that starts a solve
 };
 
-/// `System::Data` is what the matrix needs.
+/// `SystemData` is what the matrix needs.
 template <class SystemData>
 struct CgProductArguments {
     CgData cg;

@@ -3,7 +3,7 @@
 // The arguments of the tissue kernels. Untyped pointers are to Scalar on the device.
 
 #include "codegen/kernels/cell_data.hpp"
-#include "discretize/kernels/operator_data.hpp"
+#include "linalg/kernels/operator_data.hpp"
 
 namespace tecido::kernel {
 
@@ -66,6 +66,7 @@ struct ImplicitSystemData {
 struct ImplicitArguments {
     const void* before;
     void* after;
+    const void* potential;
     void* current;
     void* right_side;
     const void* correction;
@@ -74,6 +75,26 @@ struct ImplicitArguments {
     double step_ms;
     ImplicitSystemData system;
     BeatData beats;
+};
+
+/// output = electrodes + capacitances * (the rate of diffusion of the voltage)
+struct SourceArguments {
+    const void* voltage;
+    const void* capacitances;
+    const void* electrodes;  ///< may be null
+    void* output;
+    OperatorData rates;
+};
+
+/// output[i] = the sum of weights[i] * (before + share * (after - before) - reference), until weights are
+/// null
+struct WeighArguments {
+    const void* before;
+    const void* after;
+    double share;
+    double reference;
+    void* output;
+    const void* weights[most_sums];
 };
 
 struct RestArguments {

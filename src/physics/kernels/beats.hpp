@@ -39,7 +39,7 @@ TECIDO_INLINE void observe_lanes(const BeatData& beats, Index slot, Mask members
     Mask eventful = after <= level;
     if (!any(rises | eventful)) return;
     eventful =
-        members & (eventful | (rises & ((before < threshold) | (after > load(&at(beats.peak_mV, slot))))));
+        members & (eventful | (rises & ((before < threshold) | (after > load_at(beats.peak_mV, slot)))));
     if (!any(eventful)) return;
     for (int index = 0; index < lanes; ++index) {
         if (lane(eventful, index))
@@ -51,16 +51,16 @@ TECIDO_INLINE void observe_lanes(const BeatData& beats, Index slot, Mask members
 TECIDO_INLINE void sample_rest(const RestArguments& arguments, Index item) {
     const Index slot = item * lanes;
     const BeatData& beats = arguments.beats;
-    const Mask waiting = !(load(&at(beats.level_mV, slot)) <= splat(infinity));
+    const Mask waiting = !(load_at(beats.level_mV, slot) <= splat(infinity));
     if (!any(waiting)) return;
-    const Real before = load(static_cast<const Scalar*>(arguments.before) + slot);
-    const Real after = load(static_cast<const Scalar*>(arguments.after) + slot);
+    const Real before = load_at(arguments.before, slot);
+    const Real after = load_at(arguments.after, slot);
     const Mask resting =
         (after - before < splat(arguments.calm_rise_mV)) & (after < splat(arguments.highest_rest_mV));
     store_where(waiting & resting, &at(beats.rest_mV, slot), after);
     if (arguments.is_measuring == 0) return;
-    store_where(waiting & (after > before) & (after > load(&at(beats.peak_mV, slot))),
-                &at(beats.peak_mV, slot), after);
+    store_where(waiting & (after > before) & (after > load_at(beats.peak_mV, slot)), &at(beats.peak_mV, slot),
+                after);
 }
 
 }  // namespace tecido::kernel

@@ -6,14 +6,16 @@
 #include "physics/beat_maps.hpp"
 #include "physics/cell_plan.hpp"
 #include "physics/diffusion_plan.hpp"
+#include "physics/ecg.hpp"
+#include "physics/extracellular_plan.hpp"
 #include "physics/prepacing.hpp"
 #include "physics/stimulus.hpp"
 
 namespace tecido {
 
-/// dV/dt = (the model's own dV/dt) + stimulus + div(conductivity grad V) / capacity, with no flux
-/// through the walls.
-struct MonodomainProblem {
+/// dV/dt = (the model's own dV/dt) + stimulus + div(conductivity grad (V + phi)) / capacity, with no flux
+/// through the walls. The extracellular potential phi is 0 in a monodomain.
+struct CardiacProblem {
     std::vector<CellSpec> cells;
     std::vector<int> cells_of_zone;
     std::vector<Stimulus> stimuli;
@@ -22,18 +24,24 @@ struct MonodomainProblem {
     DiffusionSettings diffusion;
     BeatSettings beats;
     std::optional<Prepacing> prepacing;
+    std::optional<ExtracellularProblem> extracellular;  ///< of a bidomain
+    EcgSettings ecg;
 };
 
 /// All that can be settled about a problem without a device. Making it refuses any bad input.
-struct MonodomainPlan {
+struct CardiacPlan {
     double step_ms = 0;
     DiffusionPlan diffusion;
+    std::optional<ExtracellularPlan> extracellular;
+    EcgWeights ecg;
+    std::int64_t bath_nodes = 0;
     std::vector<CellPlan> cells;
     std::vector<StimulusSites> stimuli;
     CompilerOptions compiler;
     std::optional<Prepacing> prepacing;
     BeatSettings beats;
 
+    [[nodiscard]] bool is_bath(Slot slot) const { return bath_nodes > 0 && diffusion.masses[slot] == 0; }
     [[nodiscard]] Precision precision() const { return compiler.precision; }
     /// Those of the operator within the cells' kernel.
     [[nodiscard]] std::optional<int> fused_arms() const {
@@ -42,9 +50,9 @@ struct MonodomainPlan {
     [[nodiscard]] double device_bytes(const Numbering& numbering, const VectorShape& shape) const;
 };
 
-/// `map` is that of the nodes.
-MonodomainPlan plan_monodomain(const MonodomainProblem& problem, const Geometry& geometry,
-                               const MaterialMap& map, Discretisation& discretisation);
+/// `map` is that of the nodes. A bidomain has a space `outside` the cells as well as one `inside`.
+CardiacPlan plan_cardiac(const CardiacProblem& problem, const Geometry& geometry, const MaterialMap& map,
+                         Discretisation& inside, Discretisation* outside);
 
 /// The segment width that kernels of this shape expect of a geometry.
 inline int segment_width_for(const VectorShape& shape) { return std::max(8, shape.lanes); }

@@ -1,4 +1,4 @@
-#include "physics/monodomain.hpp"
+#include "physics/cardiac_tissue.hpp"
 
 #include <algorithm>
 
@@ -6,16 +6,19 @@
 
 namespace tecido {
 
-MonodomainKernels::MonodomainKernels(Device& device, const MonodomainPlan& plan)
+CardiacKernels::CardiacKernels(Device& device, const CardiacPlan& plan)
     : tissue(load_tissue_kernels(device, plan.precision(), plan.diffusion.rates.arms)) {
     if (plan.diffusion.is_implicit())
         implicit = load_implicit_kernels(device, plan.precision(), plan.diffusion.rates.arms);
+    if (plan.extracellular)
+        elliptic = load_elliptic_kernels(device, plan.precision(),
+                                         plan.extracellular->elliptic.levels[0].couplings.arms);
     for (const CellPlan& cells : plan.cells)
         steps.push_back(load_step_kernel(device, cells.program, plan.fused_arms()));
 }
 
-Monodomain::Monodomain(Device& device, const MonodomainPlan& plan, const Geometry& geometry,
-                       const MonodomainKernels& kernels)
+CardiacTissue::CardiacTissue(Device& device, const CardiacPlan& plan, const Geometry& geometry,
+                             const CardiacKernels& kernels)
     : device_(device),
       plan_(plan),
       geometry_(geometry),
@@ -39,10 +42,14 @@ Monodomain::Monodomain(Device& device, const MonodomainPlan& plan, const Geometr
                                geometry.numbering().ghosts_each_side);
     }
     set_initial_voltage(starts);
+    if (plan.extracellular)
+        extracellular_.emplace(device, plan.precision(), *plan.extracellular, kernels.tissue,
+                               kernels.elliptic);
+    update_potential();
     device.synchronize();
 }
 
-void Monodomain::set_initial_voltage(const std::vector<StartingStates>& starts) {
+void CardiacTissue::set_initial_voltage(const std::vector<StartingStates>& starts) {
     constexpr Slot part = 1 << 16;
     const Slot slots = geometry_.numbering().owned;
     for (Slot first = 0; first < slots; first += part) {
@@ -73,12 +80,25 @@ void Monodomain::set_initial_voltage(const std::vector<StartingStates>& starts) 
     }
 }
 
-void Monodomain::step() {
+void CardiacTissue::step() {
     if (!failed_solve_) queue_step();
     ++steps_;
+    update_potential();
 }
 
-void Monodomain::queue_step() {
+void CardiacTissue::update_potential() {
+    if (extracellular_ && !failed_solve_)
+        note(extracellular_->update(steps_, plan_.step_ms, voltage_mV().data(), rates_.data()),
+             "the extracellular potential", steps_);
+}
+
+void CardiacTissue::note(const SolveReport& solve, const char* name, std::int64_t step) {
+    if (!solve.converged)
+        failed_solve_ = {
+            .time_ms = static_cast<double>(step) * plan_.step_ms, .variable = name, .solve = solve};
+}
+
+void CardiacTissue::queue_step() {
     const void* before = voltage_mV().data();
     current_ = 1 - current_;
     const kernel::StepArguments arguments{
@@ -96,13 +116,14 @@ void Monodomain::queue_step() {
         .beats = beats_.data(),
     };
     for (const CellGroup& group : groups_) group.step(arguments, steps_ % 2 == 1);
-    if (const SolveReport solve = implicit_ ? implicit_->finish_step(arguments) : SolveReport{true};
-        !solve.converged)
-        failed_solve_ = {.time_ms = time_ms() + plan_.step_ms, .solve = solve};
+    if (implicit_)
+        note(implicit_->finish_step(arguments,
+                                    extracellular_ ? extracellular_->potential_mV().data() : nullptr),
+             "implicit diffusion", steps_ + 1);
     beats_.after_step(steps_, plan_.step_ms, arguments.before, arguments.after);
 }
 
-std::optional<Failure> Monodomain::check() {
+std::optional<Failure> CardiacTissue::check() {
     kernel::FailureCode code = 0;
     device_.download(&code, failure_.get(), sizeof code);
     if (code == kernel::no_failure) {

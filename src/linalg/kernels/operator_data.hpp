@@ -32,10 +32,9 @@ TECIDO_INLINE constexpr int row_of(Arm arm) {
     return arm.y == 0 ? 2 + (arm.z + 1) / 2 : 4 + (arm.y + 1) / 2 + (arm.z + 1);
 }
 
-/// A diffusion operator: a stencil on voxels, or sparse rows.
+/// Weights between neighbours: a stencil on voxels, or sparse rows.
 struct OperatorData {
-    const void*
-        weights;  ///< Scalar, per ms: [pattern][arm][slot of the segment], or [entry][slot of the segment]
+    const void* weights;  ///< Scalar: [pattern][arm][slot of the segment], or [entry][slot of the segment]
     /// A stencil's pattern for each segment; for sparse rows, each segment's first entry, and the end.
     const Index* patterns;
     /// A stencil's [segment][row], or null for a full box; for sparse rows, the slot of each weight.

@@ -1,4 +1,4 @@
-#include "physics/monodomain_plan.hpp"
+#include "physics/cardiac_plan.hpp"
 
 #include <algorithm>
 #include <cmath>
@@ -57,18 +57,22 @@ double shortest_upstroke_ms(const std::vector<CellPlan>& cells) {
 
 }  // namespace
 
-MonodomainPlan plan_monodomain(const MonodomainProblem& problem, const Geometry& geometry,
-                               const MaterialMap& map, Discretisation& discretisation) {
-    MonodomainPlan plan{.compiler = problem.compiler, .prepacing = problem.prepacing, .beats = problem.beats};
-    for (const Stimulus& stimulus : problem.stimuli)
-        plan.stimuli.push_back(locate_stimulus(stimulus, geometry, map));
+CardiacPlan plan_cardiac(const CardiacProblem& problem, const Geometry& geometry, const MaterialMap& map,
+                         Discretisation& inside, Discretisation* outside) {
+    CardiacPlan plan{.compiler = problem.compiler, .prepacing = problem.prepacing, .beats = problem.beats};
+    const auto has_cells = [&](Slot slot) { return outside == nullptr || inside.mass_uF(slot) > 0; };
     for (int kind = 0; kind < std::ssize(problem.cells); ++kind) {
-        std::vector<bool> includes;
-        includes.reserve(problem.cells_of_zone.size());
-        for (const int own : problem.cells_of_zone) includes.push_back(own == kind);
-        plan.cells.push_back(plan_cells(problem.cells[kind], CellLayout(geometry, map.zones, includes),
-                                        geometry, problem.compiler));
+        CellLayout layout(geometry, [&](Slot slot) {
+            return problem.cells_of_zone[map.zones.zone_of(slot)] == kind && has_cells(slot);
+        });
+        if (layout.cells() > 0)
+            plan.cells.push_back(
+                plan_cells(problem.cells[kind], std::move(layout), geometry, problem.compiler));
     }
+    if (plan.cells.empty())
+        throw InputError({.key = "region"}, "all is bath, so there are no cells. Make the bath smaller.");
+    for (const Stimulus& stimulus : problem.stimuli)
+        plan.stimuli.push_back(locate_stimulus(stimulus, geometry, map, has_cells));
 
     describe_beats(plan.cells, plan.beats);
     const double upstroke_ms = shortest_upstroke_ms(plan.cells);
@@ -83,21 +87,32 @@ MonodomainPlan plan_monodomain(const MonodomainProblem& problem, const Geometry&
     for (CellPlan& cells : plan.cells)
         cells.program = compile_cell(cells.kind, cells.analysis, plan.step_ms, problem.compiler);
 
-    plan.diffusion = plan_diffusion(discretisation, geometry, plan.step_ms,
+    DiffusionOperator rates = inside.assemble();
+    plan.ecg = outside == nullptr ? weigh_voltages(problem.ecg, geometry, inside, rates)
+                                  : weigh_potentials(problem.ecg, geometry);
+    if (outside != nullptr) {
+        plan.extracellular =
+            plan_extracellular(problem.extracellular.value(), geometry, inside, rates, *outside);
+        plan.bath_nodes = geometry.nodes() - std::ranges::count_if(masses_of(inside, geometry),
+                                                                   [](double mass) { return mass > 0; });
+    }
+    plan.diffusion = plan_diffusion(inside, std::move(rates), geometry, plan.step_ms,
                                     diffusion_margin(plan.cells, plan.step_ms), problem.diffusion);
     return plan;
 }
 
-double MonodomainPlan::device_bytes(const Numbering& numbering, const VectorShape& shape) const {
+double CardiacPlan::device_bytes(const Numbering& numbering, const VectorShape& shape) const {
     const auto scalar = static_cast<double>(scalar_bytes(precision()));
     // Two voltages and the stimulus.
     double bytes = scalar * (3.0 * numbering.owned + 4.0 * numbering.ghosts_each_side) +
                    diffusion.device_bytes(numbering, precision()) +
                    BeatMaps::device_bytes(numbering.owned, precision());
+    bytes += scalar * numbering.owned * static_cast<double>(ecg.size()) +
+             (extracellular ? extracellular->device_bytes(precision()) : 0);
     for (const CellPlan& each : cells) bytes += each.device_bytes(shape);
     for (const StimulusSites& sites : stimuli) {
         bytes += static_cast<double>(sites.slots.size() * sizeof(Slot)) +
-                 scalar * static_cast<double>(sites.currents_A_per_F.size());
+                 scalar * static_cast<double>(sites.values.size());
     }
     return bytes;
 }

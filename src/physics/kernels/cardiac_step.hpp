@@ -1,7 +1,7 @@
 #pragma once
 
 #include "codegen/kernels/cell.hpp"
-#include "discretize/kernels/operators.hpp"
+#include "linalg/kernels/operators.hpp"
 #include "physics/kernels/beats.hpp"
 
 namespace tecido::kernel {
@@ -14,10 +14,8 @@ struct ExplicitStage {
     TECIDO_INLINE static Real current(const StageData& stage, Index slot) {
         const auto* input = static_cast<const Scalar*>(stage.input);
         const Real centre = load(input + slot);
-        const Real first =
-            stage.first == nullptr ? splat(0) : load(static_cast<const Scalar*>(stage.first) + slot);
-        const Real older =
-            stage.older == nullptr ? splat(0) : load(static_cast<const Scalar*>(stage.older) + slot);
+        const Real first = stage.first == nullptr ? splat(0) : load_at(stage.first, slot);
+        const Real older = stage.older == nullptr ? splat(0) : load_at(stage.older, slot);
         const Real change = splat(stage.weight) * Operator::rate(stage.rates, input, slot, centre);
         if (stage.first == nullptr) return change;
         const Real sum = centre + first + change;
@@ -30,14 +28,13 @@ struct LaggedCurrent {
     static constexpr bool ends_step = false;
 
     TECIDO_INLINE static Real current(const StageData& stage, Index slot) {
-        return load(static_cast<const Scalar*>(stage.input) + slot);
+        return load_at(stage.input, slot);
     }
 };
 
 template <class Operator>
 TECIDO_INLINE void diffuse(const DiffuseArguments& arguments, Index item) {
-    store(&at(arguments.output, item * lanes),
-          ExplicitStage<Operator>::current(arguments.stage, item * lanes));
+    store_at(arguments.output, item * lanes, ExplicitStage<Operator>::current(arguments.stage, item * lanes));
 }
 
 /// Names the first state of the first lane that failed, from the values just stored.
@@ -52,7 +49,7 @@ TECIDO_COLD void report_failure(FailureCode* failure, FailureCode step_code, Ind
 /// The last stage of diffusion, then the reaction, then the measurements, in one trip through
 /// memory. The result is that of taking them one after another.
 template <class Cell, class Diffusion>
-TECIDO_INLINE void monodomain_step(const StepArguments& arguments, Index item) {
+TECIDO_INLINE void cardiac_step(const StepArguments& arguments, Index item) {
     const Index cell = item * lanes;
     Index slot = cell;
     unsigned member_bits = arguments.count - cell >= lanes ? ~0U : (1U << (arguments.count - cell)) - 1;
@@ -67,11 +64,9 @@ TECIDO_INLINE void monodomain_step(const StepArguments& arguments, Index item) {
 
     Scalar* stored = static_cast<Scalar*>(arguments.cells) + first_word(cell, Cell::words() - 1);
     CellWords<Cell> word(stored);
-    const Real before = load(static_cast<const Scalar*>(arguments.before) + slot);
-    const Real level = load(&at(arguments.beats.level_mV, slot));
-    const Real stimulus = arguments.stimulus == nullptr
-                              ? splat(0)
-                              : load(static_cast<const Scalar*>(arguments.stimulus) + slot);
+    const Real before = load_at(arguments.before, slot);
+    const Real level = load_at(arguments.beats.level_mV, slot);
+    const Real stimulus = arguments.stimulus == nullptr ? splat(0) : load_at(arguments.stimulus, slot);
 
     word[0] = before;
     advance_cell<Cell>(word, arguments.step, arguments.start_ms,

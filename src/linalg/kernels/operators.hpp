@@ -1,17 +1,20 @@
 #pragma once
 
 #include "device/kernels/dialect.hpp"
-#include "discretize/kernels/operator_data.hpp"
+#include "linalg/kernels/operator_data.hpp"
 
 namespace tecido::kernel {
 
 constexpr int segment_width = lanes > 8 ? lanes : 8;
 
-/// The diffusion operator on voxels, divided by the mass.
+/// Weights between the voxels of a grid.
 template <int Arms>
 struct Stencil {
-    /// The rate of change of `values` at the `lanes` slots from `slot` on, where they are `centre`.
-    TECIDO_INLINE static Real rate(const OperatorData& data, const Scalar* values, Index slot, Real centre) {
+    /// The sum of the weights times the differences in `values`, at the `lanes` slots from `slot` on, where
+    /// they are `centre`.
+    template <class Number>
+    TECIDO_INLINE static Lanes<Number> rate(const OperatorData& data, const Number* values, Index slot,
+                                            Lanes<Number> centre) {
         const auto segment = static_cast<Offset>(static_cast<unsigned>(slot) / segment_width);
         const Scalar* weights = static_cast<const Scalar*>(data.weights) +
                                 static_cast<Offset>(data.patterns[segment]) * (Offset{Arms} * segment_width) +
@@ -24,12 +27,13 @@ struct Stencil {
                                                           : data.neighbours[segment * rows + row];
         }
         // Sums of differences leave a uniform field exactly as it is.
-        Real sums[2] = {splat(0), splat(0)};
+        Lanes<Number> sums[2] = {};
         TECIDO_UNROLL
         for (int index = 0; index < Arms; ++index) {
             const Arm arm = arm_of(Arms, index);
-            const Real neighbour = load(values + (slot + offsets[row_of(arm) + 1]) + arm.x);
-            sums[index % 2] += load_constant(weights + Offset{index} * segment_width) * (neighbour - centre);
+            const Lanes<Number> neighbour = load(values + (slot + offsets[row_of(arm) + 1]) + arm.x);
+            sums[index % 2] += convert<Number>(load_constant(weights + Offset{index} * segment_width)) *
+                               (neighbour - centre);
         }
         return sums[0] + sums[1];
     }
@@ -37,7 +41,9 @@ struct Stencil {
 
 /// The same on any geometry. The rows of a segment are padded to one length, and lie side by side.
 struct SparseRows {
-    TECIDO_INLINE static Real rate(const OperatorData& data, const Scalar* values, Index slot, Real centre) {
+    template <class Number>
+    TECIDO_INLINE static Lanes<Number> rate(const OperatorData& data, const Number* values, Index slot,
+                                            Lanes<Number> centre) {
         const auto segment = static_cast<unsigned>(slot) / segment_width;
         const Offset first = static_cast<Offset>(data.patterns[segment]) * segment_width +
                              static_cast<unsigned>(slot) % segment_width;
@@ -45,15 +51,15 @@ struct SparseRows {
         const Index* slots = data.neighbours + first;
         const int end = (data.patterns[segment + 1] - data.patterns[segment]) * segment_width;
         const auto term = [&](int at) {
-            return load_constant(weights + at) * (load_each(values, slots + at) - centre);
+            return convert<Number>(load_constant(weights + at)) * (load_each(values, slots + at) - centre);
         };
-        Real sum = splat(0);
+        Lanes<Number> sum = {};
 #ifdef __CUDACC__
         // A thread waits for each value in turn unless it asks for several at once.
         constexpr int group = 8;
 #pragma unroll 1
         for (int at = 0; at < end; at += group * segment_width) {
-            Real terms[group];
+            Number terms[group];
             TECIDO_UNROLL
             for (int index = 0; index < group; ++index)
                 terms[index] = term(::min(at + index * segment_width, end - segment_width));

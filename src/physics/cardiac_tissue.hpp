@@ -3,19 +3,21 @@
 #include <optional>
 #include <string>
 
+#include "physics/cardiac_plan.hpp"
 #include "physics/cell_group.hpp"
 #include "physics/explicit_diffusion.hpp"
+#include "physics/extracellular_space.hpp"
 #include "physics/implicit_diffusion.hpp"
-#include "physics/monodomain_plan.hpp"
 
 namespace tecido {
 
 /// The compiled kernels of a plan.
-struct MonodomainKernels {
-    MonodomainKernels(Device& device, const MonodomainPlan& plan);
+struct CardiacKernels {
+    CardiacKernels(Device& device, const CardiacPlan& plan);
 
     TissueKernels tissue;
     ImplicitKernels implicit;   ///< empty unless diffusion is
+    EllipticKernels elliptic;   ///< empty in a monodomain
     std::vector<Kernel> steps;  ///< by kind of cell
 };
 
@@ -25,19 +27,20 @@ struct Failure {
     Point position_mm = {};
     std::string variable;
     std::string model;
-    std::optional<SolveReport> solve;
+    std::optional<SolveReport> solve;  ///< of the `variable`, which then is a name for it
 };
 
-/// A monodomain problem on a device.
+/// A monodomain or bidomain problem on a device.
 ///
 /// The cells always advance from the old V, with diffusion as a steady current: that of this step's
 /// explicit stages, or that of the last step, which an implicit solve then corrects. Cells that started from
 /// the diffused V instead would open their gates early, and waves would run 5% too fast at 0.02 ms.
-class Monodomain {
+/// In a bidomain, the extracellular potential then follows the new V.
+class CardiacTissue {
 public:
     /// Prepaces the cells if the plan says so. The device, the plan and the geometry must outlive it.
-    Monodomain(Device& device, const MonodomainPlan& plan, const Geometry& geometry,
-               const MonodomainKernels& kernels);
+    CardiacTissue(Device& device, const CardiacPlan& plan, const Geometry& geometry,
+                  const CardiacKernels& kernels);
 
     /// Queues one step.
     void step();
@@ -48,13 +51,17 @@ public:
 
     [[nodiscard]] std::int64_t steps() const { return steps_; }
     [[nodiscard]] double time_ms() const { return static_cast<double>(steps_) * plan_.step_ms; }
-    [[nodiscard]] const MonodomainPlan& plan() const { return plan_; }
+    [[nodiscard]] const CardiacPlan& plan() const { return plan_; }
 
     [[nodiscard]] const ScalarArray& voltage_mV() const { return voltages_[current_]; }
     /// At the start of the last step.
     [[nodiscard]] const ScalarArray& previous_voltage_mV() const { return voltages_[1 - current_]; }
     [[nodiscard]] const std::vector<CellGroup>& groups() const { return groups_; }
     [[nodiscard]] const BeatMaps& beats() const { return beats_; }
+    /// Null in a monodomain.
+    [[nodiscard]] const ExtracellularSpace* extracellular() const {
+        return extracellular_ ? &*extracellular_ : nullptr;
+    }
     /// Of implicit diffusion.
     [[nodiscard]] IterationCounts iterations() const {
         return implicit_ ? implicit_->counts() : IterationCounts();
@@ -63,13 +70,16 @@ public:
 private:
     void set_initial_voltage(const std::vector<StartingStates>& starts);
     void queue_step();
+    void update_potential();
+    void note(const SolveReport& solve, const char* name, std::int64_t step);
 
     Device& device_;
-    const MonodomainPlan& plan_;
+    const CardiacPlan& plan_;
     const Geometry& geometry_;
     ExplicitDiffusion stages_;
     DeviceOperator rates_;
     std::optional<ImplicitDiffusion> implicit_;
+    std::optional<ExtracellularSpace> extracellular_;
     std::optional<Failure> failed_solve_;
     StimulusField stimulus_;
     BeatMaps beats_;

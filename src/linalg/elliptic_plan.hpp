@@ -1,0 +1,60 @@
+#pragma once
+
+#include <array>
+#include <optional>
+
+#include "linalg/conjugate_gradient.hpp"
+#include "linalg/incomplete_lu.hpp"
+#include "linalg/neighbour_weights.hpp"
+
+namespace tecido {
+
+enum class Preconditioning { automatic, geometric, algebraic, ilu, jacobi };
+
+inline constexpr std::array preconditioning_names = {"auto", "geometric", "algebraic", "ilu", "jacobi"};
+
+struct EllipticSettings {
+    SolverSettings solver;
+    Preconditioning preconditioning = Preconditioning::automatic;
+    int ilu_blocks = 1;
+};
+
+/// Nodes joined by conductances, some of them held at given values.
+struct Conductor {
+    NeighbourWeights couplings;   ///< symmetric
+    std::vector<double> volumes;  ///< by slot; 0 in padding
+    std::vector<bool> is_fixed;
+    std::optional<std::array<int, 3>> box;  ///< if the nodes are all the voxels of one, with x fastest
+    int margin = 0;                         ///< how far the couplings read beyond a vector's ends
+};
+
+/// One level of a multigrid, in the layout of the kernels.
+struct LevelPlan {
+    NeighbourWeights couplings;
+    std::vector<double> leaks;
+    std::vector<double> inverse_diagonal;  ///< of the smoother; 0 for a node that is fixed or absent
+    NeighbourWeights prolongation;         ///< to the level above
+    NeighbourWeights restriction;
+};
+
+/// All of an elliptic solver that is made on the host.
+///
+/// A piece with no fixed node floats: any constant may be added to its solution. A weak leak at one of
+/// its nodes makes the matrix definite, and carries no current if the piece's sources balance.
+struct EllipticPlan {
+    EllipticSettings settings;
+    int margin = 0;
+    std::vector<LevelPlan> levels;      ///< the finest first, and alone but in a multigrid
+    std::vector<double> dense_inverse;  ///< of a multigrid's last
+    std::optional<IncompleteLu> factors;
+    std::vector<int> floating_piece;   ///< by slot: its number, or -1
+    std::vector<double> mean_weights;  ///< of the largest piece if that floats, which is given a mean of zero
+    double trace = 0;                  ///< the sum of the diagonal
+
+    [[nodiscard]] double device_bytes(Precision precision) const;
+};
+
+/// Geometric multigrid needs a box.
+EllipticPlan plan_elliptic(Conductor conductor, const EllipticSettings& settings);
+
+}  // namespace tecido

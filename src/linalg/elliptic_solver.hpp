@@ -1,0 +1,49 @@
+#pragma once
+
+#include "linalg/elliptic_kernels.hpp"
+#include "linalg/elliptic_plan.hpp"
+#include "linalg/kernels/elliptic_data.hpp"
+
+namespace tecido {
+
+/// Solves one conductor for a series of right sides that change smoothly.
+///
+/// The solution and its residual are in double precision. A solve extrapolates from the last three,
+/// and conjugate gradients in the run's own precision find the correction, again if need be. The
+/// tolerance is on the residual in the preconditioner's norm, over the root of the solution's energy;
+/// with multigrid, that is about the relative error in the gradient.
+class EllipticSolver {
+public:
+    /// The plan must outlive it.
+    EllipticSolver(Device& device, Precision precision, const EllipticPlan& plan,
+                   const EllipticKernels& kernels);
+
+    /// The current into each node, or the value of a fixed one. It stays as it is set.
+    [[nodiscard]] const ScalarArray& right_side() const { return right_side_; }
+    [[nodiscard]] const ScalarArray& solution() const { return result_; }
+
+    /// Says that the next right side jumps, so that earlier solutions show no trend.
+    void forget_trend() { trend_ = 0; }
+    SolveReport solve();
+
+    [[nodiscard]] const IterationCounts& counts() const { return counts_; }
+
+private:
+    const EllipticPlan& plan_;
+    EllipticKernels kernels_;
+    double deepest_reduction_;
+    int items_;
+    DeviceOperator couplings_;
+    ScalarArray leaks_;
+    kernel::ConductorData matrix_;
+    ScalarArray right_side_;
+    ScalarArray mean_weights_;
+    ScalarArray result_;
+    ScalarArray goal_and_mean_;
+    std::array<ScalarArray, 3> solutions_;  ///< the latest first
+    int trend_ = 0;                         ///< how many of them lie on one smooth curve
+    ConjugateGradient corrector_;
+    IterationCounts counts_;
+};
+
+}  // namespace tecido

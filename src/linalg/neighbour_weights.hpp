@@ -1,0 +1,63 @@
+#pragma once
+
+#include "device/device.hpp"
+#include "linalg/kernels/operator_data.hpp"
+#include "linalg/sparse_matrix.hpp"
+
+namespace tecido {
+
+/// A weight from each node to each of its neighbours, in the layout of OperatorData. Kernels sum the
+/// weights times the differences to the neighbours.
+struct NeighbourWeights {
+    static constexpr int sparse = 0;
+
+    int arms = sparse;  ///< of a stencil
+    int segment_width = 8;
+    std::vector<double> weights;
+    std::vector<kernel::Index> patterns;
+    std::vector<kernel::Index> neighbours;  ///< of one segment alone, for a full box
+    bool is_full_box = false;
+
+    [[nodiscard]] int slots() const {
+        return (static_cast<int>(patterns.size()) - (arms == sparse ? 1 : 0)) * segment_width;
+    }
+    /// The mean number of weights at a node.
+    [[nodiscard]] int row_length() const {
+        return arms != sparse ? arms : patterns.back() / std::max(1, slots() / segment_width);
+    }
+    [[nodiscard]] double device_bytes(Precision precision) const;
+
+    /// Of a stencil.
+    [[nodiscard]] double arm_weight(int slot, int arm) const {
+        return weights[(std::int64_t{patterns[slot / segment_width]} * arms + arm) * segment_width +
+                       slot % segment_width];
+    }
+    /// Appends those of a node that are not zero, times a factor.
+    void append_row(int slot, double factor, std::vector<SparseMatrix::Entry>& entries) const;
+    /// The sum of a node's weights.
+    [[nodiscard]] double row_sum(int slot) const;
+};
+
+/// Sparse rows, padded to whole segments. `fill` appends a row's entries; it is called twice for each, on
+/// several threads at once.
+NeighbourWeights pack_rows(int rows, int segment_width,
+                           const std::function<void(int row, std::vector<SparseMatrix::Entry>&)>& fill);
+
+/// Their copy on a device.
+class DeviceOperator {
+public:
+    DeviceOperator(Device& device, Precision precision, const NeighbourWeights& source);
+
+    [[nodiscard]] const kernel::OperatorData& data() const { return data_; }
+
+private:
+    ScalarArray weights_;
+    Buffer patterns_;
+    Buffer neighbours_;
+    kernel::OperatorData data_ = {};
+};
+
+/// The type that kernels know an operator with these arms by.
+std::string operator_type(int arms);
+
+}  // namespace tecido

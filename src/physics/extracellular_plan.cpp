@@ -1,0 +1,140 @@
+#include "physics/extracellular_plan.hpp"
+
+#include <map>
+#include <numeric>
+
+#include "discretize/voxel_stencil.hpp"
+
+namespace tecido {
+
+namespace {
+
+/// The conductances of both spaces side by side.
+NeighbourWeights add_couplings(const Geometry& geometry, const std::array<const Discretisation*, 2>& spaces,
+                               const std::array<const DiffusionOperator*, 2>& rates) {
+    if (const auto* grid = dynamic_cast<const VoxelGrid*>(&geometry)) {
+        // The arms of a stencil without edges are the first of one with them.
+        return assemble_stencil(
+            *grid, std::max(rates[0]->arms, rates[1]->arms), [&](Slot slot, std::span<double> weights) {
+                std::ranges::fill(weights, 0);
+                for (std::size_t side = 0; side < 2; ++side) {
+                    for (int arm = 0; arm < rates[side]->arms; ++arm)
+                        weights[arm] += spaces[side]->mass_uF(slot) * rates[side]->arm_weight(slot, arm);
+                }
+            });
+    }
+    const int slots = geometry.numbering().owned;
+    const SparseMatrix sum = build_matrix(slots, slots, [&](Slot slot, auto& entries) {
+        for (std::size_t side = 0; side < 2; ++side)
+            rates[side]->append_row(slot, spaces[side]->mass_uF(slot), entries);
+    });
+    return pack_rows(slots, geometry.numbering().segment_width,
+                     [&](Slot slot, auto& entries) { entries.assign(sum[slot].begin(), sum[slot].end()); });
+}
+
+StimulusSites locate_electrode(const Electrode& electrode, const Geometry& geometry,
+                               const std::vector<double>& volumes_mm3) {
+    StimulusSites located{electrode.pulses, geometry.select(electrode.where)};
+    if (located.slots.empty()) refuse_empty(electrode.where, "electrode", "node", geometry);
+    std::vector<Site> sites;
+    double volume_mm3 = 0;
+    for (const Slot slot : located.slots) {
+        sites.push_back(geometry.site(slot));
+        volume_mm3 += volumes_mm3[slot];
+    }
+    located.values = electrode.strength.finite_at(sites);
+    for (std::size_t at = 0; at < sites.size() && electrode.kind != Electrode::Kind::voltage; ++at)
+        located.values[at] *=
+            volumes_mm3[located.slots[at]] / (electrode.kind == Electrode::Kind::current ? volume_mm3 : 1);
+    return located;
+}
+
+std::vector<bool> find_fixed(const std::vector<Electrode>& electrodes,
+                             const std::vector<StimulusSites>& located, const Geometry& geometry) {
+    std::vector<bool> is_fixed(geometry.numbering().owned);
+    // Voltages on one node add, as the phases of one shock do; but a ground holds its nodes alone.
+    std::vector<bool> is_grounded = is_fixed;
+    const auto is_ground = [&](std::size_t at) { return electrodes[at].pulses.count == 0; };
+    for (std::size_t at = 0; at < electrodes.size(); ++at) {
+        for (const Slot slot : located[at].slots) {
+            if (electrodes[at].kind == Electrode::Kind::voltage) is_fixed[slot] = true;
+            if (is_ground(at)) is_grounded[slot] = true;
+        }
+    }
+    for (std::size_t at = 0; at < electrodes.size(); ++at) {
+        for (const Slot slot : located[at].slots) {
+            if (is_ground(at) ||
+                !(electrodes[at].kind == Electrode::Kind::voltage ? is_grounded : is_fixed)[slot])
+                continue;
+            throw InputError(electrodes[at].where.place(),
+                             "the electrode touches a ground or a voltage at {}, which holds the potential "
+                             "there. Keep them apart.",
+                             format_point(geometry.position_mm(slot)));
+        }
+    }
+    return is_fixed;
+}
+
+/// In a piece that floats, the currents that flow at one time must cancel.
+void check_balance(const std::vector<Electrode>& electrodes, const ExtracellularPlan& plan) {
+    struct Flow {
+        double net_uA = 0;
+        double gross_uA = 0;
+        const Electrode* last = nullptr;
+    };
+    std::map<std::tuple<int, double, double, double, std::int64_t>, Flow> flows;
+    for (std::size_t index = 0; index < electrodes.size(); ++index) {
+        const auto& [pulses, slots, values] = plan.electrodes[index];
+        for (std::size_t at = 0; at < slots.size() && pulses.duration_ms > 0; ++at) {
+            const int piece = plan.elliptic.floating_piece[slots[at]];
+            if (piece < 0) continue;
+            Flow& flow = flows[{piece, pulses.start_ms, pulses.duration_ms, pulses.period_ms, pulses.count}];
+            flow = {flow.net_uA + values[at], flow.gross_uA + std::abs(values[at]), &electrodes[index]};
+        }
+    }
+    for (const auto& [key, flow] : flows) {
+        if (std::abs(flow.net_uA) <= 1e-9 * flow.gross_uA) continue;
+        throw InputError(
+            flow.last->strength.place(),
+            "the currents are unbalanced: {:.4g} uA have no way back, since no ground is connected to them. "
+            "Add one, as in "
+            "[ground.far] with where = \"x > 9 [mm]\", or an opposite current of the same total and timing.",
+            std::abs(flow.net_uA));
+    }
+}
+
+}  // namespace
+
+ExtracellularPlan plan_extracellular(const ExtracellularProblem& problem, const Geometry& geometry,
+                                     const Discretisation& inside, const DiffusionOperator& inside_rates,
+                                     Discretisation& outside) {
+    const DiffusionOperator outside_rates = outside.assemble();
+    Conductor conductor{
+        .couplings = add_couplings(geometry, {&inside, &outside}, {&inside_rates, &outside_rates}),
+        .volumes = masses_of(outside, geometry),
+        .margin = geometry.numbering().ghosts_each_side};
+    if (const auto* grid = dynamic_cast<const VoxelGrid*>(&geometry); grid != nullptr && grid->is_full_box())
+        conductor.box = grid->size();
+    if (problem.elliptic.preconditioning == Preconditioning::geometric && !conductor.box)
+        throw InputError({.key = "solver.preconditioner"},
+                         "geometric multigrid needs a whole box of voxels. Use \"algebraic\" or \"auto\".");
+
+    ExtracellularPlan plan{.capacitances_uF = masses_of(inside, geometry),
+                           .solve_every = problem.solve_every};
+    for (const Electrode& electrode : problem.electrodes)
+        plan.electrodes.push_back(locate_electrode(electrode, geometry, conductor.volumes));
+    conductor.is_fixed = find_fixed(problem.electrodes, plan.electrodes, geometry);
+    for (std::size_t slot = 0; slot < conductor.is_fixed.size(); ++slot) {
+        if (conductor.is_fixed[slot]) plan.capacitances_uF[slot] = 0;
+    }
+    plan.elliptic = plan_elliptic(std::move(conductor), problem.elliptic);
+    check_balance(problem.electrodes, plan);
+    return plan;
+}
+
+double ExtracellularPlan::device_bytes(Precision precision) const {
+    return elliptic.device_bytes(precision) +
+           2.0 * static_cast<double>(capacitances_uF.size() * scalar_bytes(precision));
+}
+
+}  // namespace tecido

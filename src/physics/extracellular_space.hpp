@@ -1,0 +1,33 @@
+#pragma once
+
+#include "linalg/elliptic_solver.hpp"
+#include "physics/extracellular_plan.hpp"
+
+namespace tecido {
+
+/// The extracellular potential of a bidomain problem on a device.
+class ExtracellularSpace {
+public:
+    /// The plan must outlive it.
+    ExtracellularSpace(Device& device, Precision precision, const ExtracellularPlan& plan,
+                       const TissueKernels& tissue, const EllipticKernels& elliptic);
+
+    /// Brings the potential up to date for the step that starts from this voltage, if that is due or an
+    /// electrode switches.
+    SolveReport update(std::int64_t step, double step_ms, const void* voltage_mV,
+                       const kernel::OperatorData& inside_rates);
+
+    [[nodiscard]] const ScalarArray& potential_mV() const { return solver_.solution(); }
+    [[nodiscard]] const IterationCounts& counts() const { return solver_.counts(); }
+
+private:
+    int solve_every_;
+    int items_;
+    Kernel find_sources_;
+    ScalarArray capacitances_uF_;
+    StimulusField electrodes_;
+    EllipticSolver solver_;
+    std::int64_t next_step_ = 0;
+};
+
+}  // namespace tecido
