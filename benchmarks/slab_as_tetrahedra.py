@@ -1,23 +1,22 @@
 #!/usr/bin/env python3
 """The Niederer slab as tetrahedra: the time to read and assemble it, and its wave beside the voxels'.
 
-    slab_as_tetrahedra.py TECIDO setup|wave PER_MM... [-- more arguments for tecido]
-
-Each cube of 1 / PER_MM mm is cut into six, and nodes and elements are shuffled, as a mesher leaves them.
+Each cube of 1 / per_mm mm is cut into six, and nodes and elements are shuffled, as a mesher leaves them.
 The files are openCARP's text, with a fibre for each element. Needs NumPy.
 """
 
+import argparse
 import itertools
 import json
 import subprocess
-import sys
 import tempfile
 import time
 from pathlib import Path
 
 import numpy as np
 
-SLAB = Path(__file__).resolve().parent.parent / "examples" / "slab.toml"
+ROOT = Path(__file__).resolve().parent.parent
+SLAB = ROOT / "examples/slab.toml"
 SIZE_MM = (20, 7, 3)
 
 
@@ -49,11 +48,13 @@ def write_mesh(base: Path, per_mm: int) -> int:
 
 
 def main() -> None:
-    words = sys.argv[1:]
-    split = words.index("--") if "--" in words else len(words)
-    if split < 3 or words[1] not in ("setup", "wave"):
-        sys.exit(__doc__)
-    (tecido, task, *levels), extra = words[:split], words[split + 1 :]
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("task", choices=("setup", "wave"))
+    parser.add_argument("per_mm", nargs="+", type=int)
+    parser.add_argument("--tecido", type=Path, default=ROOT / "build/tecido")
+    parser.add_argument("--device", choices=("cpu", "gpu"), default="cpu")
+    options = parser.parse_args()
+    tecido, extra = options.tecido, ["--device", options.device]
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         as_mesh = ["--set", f"geometry={{file='{folder}/slab.pts'}}", "--set", "tissue.fibre=fibre"]
@@ -65,9 +66,9 @@ def main() -> None:
             summary = json.loads((folder / "out" / "summary.json").read_text())
             return f"P8 {summary['probes']['P8']['activation_ms']:.2f} ms in {summary['timing']['solve_s']:.2f} s"
 
-        for per_mm in map(int, levels):
+        for per_mm in options.per_mm:
             count = write_mesh(folder / "slab", per_mm)
-            if task == "wave":
+            if options.task == "wave":
                 voxels = wave("--set", f"geometry.spacing={1 / per_mm} mm")
                 print(f"{1 / per_mm:.4g} mm: {count:,} tetrahedra, {wave(*as_mesh)}; voxels, {voxels}", flush=True)
             else:

@@ -33,6 +33,7 @@ struct Anatomy {
     double depth_mm = 0;
 
     SharedMesh mesh;                      ///< of a mesh or a network
+    double file_spacing_mm = 0;           ///< of a mesh before it was refined
     std::shared_ptr<const Mesh> surface;  ///< shown in place of a network's edges, if there is one
 };
 

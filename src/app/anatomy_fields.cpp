@@ -4,6 +4,7 @@
 #include <limits>
 
 #include "app/section.hpp"
+#include "base/log.hpp"
 #include "base/text.hpp"
 
 namespace tecido {
@@ -102,6 +103,14 @@ void provide_data(const Anatomy& anatomy, FieldReader& fields) {
         });
     }
     for (const DataArray* array : arrays_of(anatomy)) {
+        const bool is_hidden = array->name == "tag" ? anatomy.kind == Anatomy::Kind::mesh &&
+                                                          is_by_node(anatomy.mesh->mesh(), *array)
+                                                    : !is_free_name(name_in_expressions(array->name));
+        if (is_hidden) {
+            warn(fmt::format(
+                "{}: the array \"{}\" cannot go by that name in expressions. To use it, give it another.",
+                anatomy.size_place.text(), array->name));
+        }
         for (int component = 0; component < array->components; ++component) {
             const std::string ending = array->components == 1   ? ""
                                        : array->components == 3 ? fmt::format("_{}", "xyz"[component])
@@ -126,6 +135,14 @@ std::vector<Field> direction_from_data(const Anatomy& anatomy, const Setting& na
         if (array->components != 3) continue;
         known.push_back(array->name);
         if (name_in_expressions(array->name) != name_in_expressions(name.text)) continue;
+        if (const auto bad =
+                std::ranges::find_if_not(array->values, [](double value) { return std::isfinite(value); });
+            bad != array->values.end()) {
+            throw InputError(name.place,
+                             "the array \"{}\" is not finite at its item {}, counted from 0. Correct the "
+                             "file; a zero vector means no direction.",
+                             array->name, (bad - array->values.begin()) / 3);
+        }
         std::shared_ptr<const DataArray> by_element(anatomy.mesh, array);
         if (anatomy.mesh && is_by_node(anatomy.mesh->mesh(), *array))
             by_element = std::make_shared<DataArray>(directions_by_element(anatomy.mesh->mesh(), *array));

@@ -27,9 +27,20 @@ const std::vector<Benchmark> benchmarks = {
     {"slab-double", "slab", {"method.precision=double"}, "time.end=1 ms"},
     {"ventricle",
      "ventricle",
-     {"geometry.spacing=0.4 mm", "time.step=0.02 ms", "time.end=100 ms"},
+     {"geometry.spacing=0.4 mm", "time.step=0.02 ms", "time.end=100 ms", "ecg={}"},
      "time.end=2 ms"},
     {"slab-implicit", "slab", {"method.diffusion=crank-nicolson"}, "time.end=5 ms"},
+    {"slab-bidomain",
+     "slab",
+     {"physics=bidomain",
+      R"(tissue={intracellular=["0.17 S/m", "0.019 S/m"], extracellular=["0.62 S/m", "0.24 S/m"]})"},
+     "time.end=1 ms"},
+    {"wedge",
+     "wedge",
+     {R"(geometry={size=["20.52 mm", "41 mm"], spacing="40 um"})",
+      R"(define={bath="2.4 [mm]", mid="7.2 [mm]", epi="12.8 [mm]", surface="18.12 [mm]"})",
+      "time={end='0.4 ms', step='0.01 ms'}", "ecg={}"},
+     "time.end=0.4 ms"},
     {"sphere", "sphere", {"geometry.subdivisions=7", "region={}", "time.end=300 ms"}, "time.end=20 ms"},
     {"myocytes",
      "myocytes",
@@ -86,8 +97,12 @@ void run_benchmark(const Benchmark& benchmark, Device& device, const std::vector
         const RunSummary median =
             time_runs(benchmark.name, repeats, [&] { return run_case(prepared, device, options); });
         const auto nodes = static_cast<double>(median.nodes);
-        fmt::print(" {:>11.0f} {:>7.0f}\n", median.device_bytes / nodes,
-                   bytes_each_step(prepared) * median.node_steps_per_s() / nodes / 1e9);
+        fmt::print(" {:>11.0f}", median.device_bytes / nodes);
+        // Only a step of one kernel has a plain count of bytes.
+        const DiffusionPlan& diffusion = prepared.plan().diffusion;
+        if (!diffusion.is_implicit() && diffusion.stages == 1)
+            fmt::print(" {:>7.0f}", bytes_each_step(prepared) * median.node_steps_per_s() / nodes / 1e9);
+        fmt::print("\n");
     }
     std::fflush(stdout);
 }

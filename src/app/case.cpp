@@ -85,7 +85,8 @@ Case read_tissue_case(CaseFile file) {
     read_stimuli(root, scope, result);
     result.method = read_method(root, " diffusion");
     read_solvers(root, result);
-    if (Setting* ecg = root.find("ecg")) result.ecg = read_ecg(*ecg, scope);
+    if (Setting* ecg = root.find("ecg"); ecg != nullptr && !Section(*ecg, "").members().empty())
+        result.ecg = read_ecg(*ecg, scope);
     if (Setting* probes = root.find("probes")) {
         for (const auto& [name, position] : Section(*probes, "").members()) {
             result.probes.push_back({name, read_position(position, result.anatomy), position.place});

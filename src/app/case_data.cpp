@@ -23,6 +23,9 @@ struct Carriers {
     std::size_t count;
     std::vector<DataArray>* arrays;
     std::function<Point(int)> position_mm;
+    /// If they were resampled from a list: its length, and the row of each.
+    std::size_t listed = 0;
+    std::span<const int> rows = {};
 
     [[nodiscard]] std::vector<Point> positions_mm() const {
         std::vector<Point> points(count);
@@ -98,8 +101,11 @@ private:
                                                                       const fs::path& path) const {
         const Place& place = section.find("file")->place;
         const FileKind kind = kind_of_file(path);
-        if (kind == FileKind::carp_nodes)
-            return {read_carp_vertices(path, place, static_cast<int>(targets_[0].count)), targets_.data()};
+        if (const Carriers& nodes = targets_[0]; kind == FileKind::carp_nodes) {
+            DataArray set = read_carp_vertices(
+                path, place, static_cast<int>(nodes.listed > 0 ? nodes.listed : nodes.count));
+            return {nodes.listed > 0 ? pick_items(set, nodes.rows) : std::move(set), &nodes};
+        }
         if (kind != FileKind::carp_fibres && kind != FileKind::carp_values) {
             throw InputError(place,
                              "data cannot be read from a file with this ending. Give a .dat, .vec, .txt, "
@@ -113,8 +119,11 @@ private:
         DataArray& array = arrays[choose_array(name, section, names)];
         std::vector<std::string> counts;
         for (const Carriers& target : targets_) {
-            if (target.count == array.items()) return {std::move(array), &target};
-            counts.push_back(fmt::format("{} {}", target.count, target.noun));
+            if (target.listed > 0 && target.listed == array.items())
+                return {pick_items(array, target.rows), &target};
+            if (target.listed == 0 && target.count == array.items()) return {std::move(array), &target};
+            counts.push_back(target.listed > 0 ? fmt::format("{} cells", target.listed)
+                                               : fmt::format("{} {}", target.count, target.noun));
         }
         throw InputError(
             place, "{} has {} rows, but the geometry has {}. Give the file that goes with this geometry.",
@@ -185,7 +194,10 @@ void attach_data(Section& root, const fs::path& folder, double unit_mm, VoxelIma
             point[axis] += (static_cast<double>(number % image.size[axis]) + 0.5) * image.spacing_mm;
         return point;
     };
-    DataReader({{"voxels", image.voxels.size(), &image.data, centre_mm}}, folder, unit_mm).read_all(root);
+    DataReader(
+        {{"voxels", image.voxels.size(), &image.data, centre_mm, image.file_cells, image.cell_of_voxel}},
+        folder, unit_mm)
+        .read_all(root);
 }
 
 }  // namespace tecido

@@ -1,6 +1,7 @@
 #include "app/case_geometry.hpp"
 
 #include <cmath>
+#include <numeric>
 
 #include "app/case_data.hpp"
 #include "app/case_mesh.hpp"
@@ -60,6 +61,23 @@ void require_host_memory(double nodes, const Place& place) {
     throw InputError(place, "{} nodes need about {} of memory, and the machine has {} free. Ask for fewer.",
                      format_count(nodes), format_bytes(nodes * bytes_a_node),
                      format_bytes(available_host_bytes()));
+}
+
+std::shared_ptr<const IndexedImage> read_box_data(Section& root, const fs::path& folder, const Anatomy& box) {
+    const VoxelShape& shape = box.shape;
+    require_host_memory(shape.box_voxels(), box.size_place);
+    const auto image = std::make_shared<IndexedImage>();
+    image->spacing_mm = shape.spacing_mm;
+    for (int axis = 0; axis < 3; ++axis) {
+        image->size[axis] = static_cast<int>(shape.voxels[axis]);
+        image->origin_mm[axis] = shape.origin_mm[axis] - (axis < shape.dimension ? 0 : shape.spacing_mm / 2);
+    }
+    image->item_of_voxel.resize(static_cast<std::size_t>(shape.box_voxels()));
+    std::iota(image->item_of_voxel.begin(), image->item_of_voxel.end(), 0);
+    image->voxels.assign(image->item_of_voxel.begin(), image->item_of_voxel.end());
+    image->tags.resize(image->voxels.size());
+    attach_data(root, folder, 1, *image);
+    return image;
 }
 
 MyocyteStatistics read_statistics(Section& section) {
@@ -144,12 +162,13 @@ Anatomy read_anatomy(Section& root, const fs::path& folder) {
     if (type.text == "mesh") return read_geometry_file(root, folder);
     if (type.text == "network") return read_tables(root, folder);
     if (type.text == "icosphere") return read_icosphere(root, folder);
-    if (const Setting* data = root.find("data"))
-        throw InputError(
-            data->place,
-            "data go with a mesh, an image or a network. For this geometry, use expressions under [define].");
+    const Setting* data = root.find("data");
+    if (type.text == "myocytes" && data != nullptr)
+        throw InputError(data->place, "myocytes take no data. Use expressions under [define].");
     if (type.text == "myocytes") return read_myocytes(root, folder);
-    return read_box(root.section("geometry", "type size spacing origin level_set"), 1, 3);
+    Anatomy box = read_box(root.section("geometry", "type size spacing origin level_set"), 1, 3);
+    if (data != nullptr) box.image = read_box_data(root, folder, box);
+    return box;
 }
 
 void read_level_set(Section& root, FieldReader& fields, Anatomy& anatomy) {

@@ -33,18 +33,19 @@ bool is_used_as_direction(const Setting& table, const DataArray& array) {
     });
 }
 
-std::vector<double> whole_numbers(const Mesh& mesh, const Setting& name) {
-    std::vector<std::string> names;
-    std::ranges::transform(mesh.element_data, std::back_inserter(names), &DataArray::name);
-    if (names.empty()) throw InputError(name.place, "the mesh has no data by element. Remove this key.");
-    const DataArray& array = mesh.element_data[as_choice(name, names)];
+std::vector<int> as_tags(const DataArray& array, const Place& place) {
     const auto is_whole = [](double value) {
         return std::isnan(value) || (value == std::floor(value) && std::abs(value) < 2e9);
     };
     if (array.components != 1 || !std::ranges::all_of(array.values, is_whole))
-        throw InputError(name.place, "\"{}\" is not one whole number for each element. Name another array.",
-                         name.text);
-    return array.values;
+        throw InputError(
+            place,
+            "\"{}\" is not one whole number for each element, so it cannot be the tags. Name another array.",
+            array.name);
+    std::vector<int> tags(array.values.size());
+    std::ranges::transform(array.values, tags.begin(),
+                           [](double tag) { return std::isnan(tag) ? 0 : static_cast<int>(tag); });
+    return tags;
 }
 
 class GeometryFileReader {
@@ -104,6 +105,9 @@ private:
             const std::span<const Setting> names = as_list(*columns, 0, image.data.size());
             for (std::size_t at = 0; at < names.size(); ++at) image.data[at].name = as_text(names[at]);
         }
+        if (const auto column = std::ranges::find(image.data, "tag", &DataArray::name);
+            column != image.data.end())
+            image.tags = as_tags(*column, file_.place);
         attach_data(root_, folder_, unit_mm_.value_or(1), image);
         return image;
     }
@@ -148,8 +152,11 @@ private:
             }
         }
         if (const Setting* name = section_.find("tag_array")) {
-            std::ranges::transform(whole_numbers(mesh, *name), mesh.tags.begin(),
-                                   [](double tag) { return std::isnan(tag) ? 0 : static_cast<int>(tag); });
+            std::vector<std::string> names;
+            std::ranges::transform(mesh.element_data, std::back_inserter(names), &DataArray::name);
+            if (names.empty())
+                throw InputError(name->place, "the mesh has no data by element. Remove this key.");
+            mesh.tags = as_tags(mesh.element_data[as_choice(*name, names)], name->place);
             mesh.tag_names.clear();
         }
     }
@@ -168,6 +175,7 @@ private:
                              format_bytes(available_host_bytes()));
         }
         if (levels > 0) anatomy_.size_place = setting.place;
+        anatomy_.file_spacing_mm = median_edge(mesh);
         for (int level = 0; level < levels; ++level) mesh = refine_mesh(mesh);
         return mesh;
     }

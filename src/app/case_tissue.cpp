@@ -105,6 +105,9 @@ void default_directions(Section& section, const CaseScope& scope, const std::vec
         }
     }
     for (const DataArray* array : arrays_of(anatomy)) {
+        if (values > 1 && array->name == "fibre_z")
+            section.get("fibre", Setting::of({Setting::of("fibre_x"), Setting::of("fibre_y"),
+                                              Setting::of("fibre_z")}));
         if (array->components != 3) continue;
         if (values > 1 && is_usual_name(array->name, "fibre")) section.get("fibre", Setting::of(array->name));
         if (values > 2 && is_usual_name(array->name, "sheet")) section.get("sheet", Setting::of(array->name));
@@ -179,7 +182,10 @@ TissueSettings read_whole_tissue(Section& root, const CaseScope& scope, const st
         default_directions(section, scope, regions);
         if (anatomy.mesh && section.find("thickness") == nullptr) warn_of_loose_surfaces(anatomy);
     }
-    return read_tissue(*root.find(tissue_table(anatomy)), scope);
+    TissueSettings tissue = read_tissue(*root.find(tissue_table(anatomy)), scope);
+    if (anatomy.kind == Anatomy::Kind::mesh)
+        tissue["strand_section"] = {anatomy.file_spacing_mm * anatomy.file_spacing_mm};
+    return tissue;
 }
 
 }  // namespace tecido

@@ -56,6 +56,7 @@ Material LayerStack::material(Space space) const {
     }
     take("thickness", material.thickness_mm);
     take("cross_section", material.cross_section_mm2);
+    take("strand_section", material.strand_section_mm2);
     take("conductance", material.conductance_mS);
     take("cell_capacitance", material.cell_capacitance_uF);
     take("plicate", material.junction_mS[0]);

@@ -163,6 +163,12 @@ private:
                                      "elements of zero size are"),
                              first - roles.begin()));
         }
+        if (const std::vector<int>& twisted = tissue_.twisted(); !twisted.empty()) {
+            warn(
+                fmt::format("{}: {} twisted, so results there are unreliable; the first is number {}, "
+                            "counted from 0. Check the order of the corners: openCARP's is not VTK's.",
+                            place, counted(std::ssize(twisted), "element is", "elements are"), twisted[0]));
+        }
         std::int64_t unused = 0;
         for (int node = 0; node < tissue_.mesh().nodes() && !tissue_.is_network(); ++node) {
             const bool is_left_out = std::ranges::any_of(

@@ -186,9 +186,9 @@ void PreparedCase::locate_probes() {
         if (!slot) {
             throw InputError(
                 probe.place,
-                "{} is far outside the tissue, whose box runs from {} to {}. Move the probe inside.",
-                format_point(probe.position_mm), format_point(geometry().bounds_mm()[0]),
-                format_point(geometry().bounds_mm()[1]));
+                "{} is far outside the tissue{}, whose box runs from {} to {}. Move the probe inside.",
+                format_point(probe.position_mm), case_.scar ? " that the scar leaves" : "",
+                format_point(geometry().bounds_mm()[0]), format_point(geometry().bounds_mm()[1]));
         }
         probe_slots_.push_back(*slot);
     }

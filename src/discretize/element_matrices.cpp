@@ -86,8 +86,8 @@ void ElementMatrices::compute_lines(const Material& material, const Group& group
     strand.conductivity_S_per_m.resize(1);
     const std::vector<Coefficients> coefficients = evaluate_material(strand, group.sites);
     const TissueMesh& tissue = nodes_.tissue();
-    const std::vector<double> areas = positive_values(
-        material.cross_section_mm2.value_or(tissue.spacing_mm() * tissue.spacing_mm()), group.sites, false);
+    const std::vector<double> areas =
+        positive_values(material.cross_section_mm2.value_or(material.strand_section_mm2), group.sites, false);
     for (std::size_t at = 0; at < areas.size(); ++at) {
         const int element = group.sites[at].element;
         const std::span<const int> ends = tissue.mesh().corners_of(element);

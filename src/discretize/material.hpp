@@ -28,6 +28,7 @@ struct Material {
     // In a mesh: how thick its surfaces and its lines are.
     Field thickness_mm = 1.0;
     std::optional<Field> cross_section_mm2;
+    Field strand_section_mm2 = 1.0;  ///< where that is not given, of lines that are no joints
 
     // In a network: of each edge and of each cell.
     Field conductance_mS;

@@ -4,8 +4,8 @@ namespace tecido {
 
 namespace {
 
-/// The inverse roots of Chebyshev's quadratic on the eigenvalues from 0.4 to 2.
-constexpr std::array sweep_weights = {1.58, 0.566};
+/// The inverse roots of Chebyshev's quadratic on the eigenvalues from 0.25 to 2.
+constexpr std::array sweep_weights = {2.0, 0.575};
 
 }  // namespace
 

@@ -4,6 +4,8 @@
 #include <cmath>
 #include <numeric>
 
+#include "base/host.hpp"
+#include "base/random.hpp"
 #include "physics/explicit_diffusion.hpp"
 #include "physics/implicit_diffusion.hpp"
 
@@ -12,6 +14,9 @@ namespace tecido {
 namespace {
 
 constexpr double most_stages = 2000;
+/// What an implicit step costs, in explicit stages.
+constexpr double stages_a_solve = 25;
+constexpr double stages_an_iteration = 3;
 
 /// The largest product of step and rate at which stages still damp the fastest modes well.
 double reach_of(int stages, double single_reach) {
@@ -22,17 +27,72 @@ double stages_for(double product, double single_reach) {
     return product <= single_reach ? 1 : std::max(2.0, std::ceil(std::sqrt(2 * product + 4.25) - 1.5));
 }
 
-/// About twice the rate of a node that nine in ten are no faster than.
-double bulk_rate_per_ms(const DiffusionOperator& rates, const Sites& nodes) {
+/// About twice the rate of a middling node.
+double usual_rate_per_ms(const DiffusionOperator& rates, const Sites& nodes) {
     std::vector<double> sample;
-    const Numbering numbering = nodes.numbering();
-    for (Slot slot = 0; slot < numbering.owned; slot += 1 + numbering.owned / 20000) {
+    const Slot slots = nodes.numbering().owned;
+    for (Slot slot = 0; slot < slots; slot += 1 + slots / 20000) {
         if (nodes.is_used(slot)) sample.push_back(2 * rates.row_sum(slot));
     }
     if (sample.empty()) return rates.fastest_rate_per_ms;
-    const auto chosen = sample.begin() + std::ssize(sample) * 9 / 10;
-    std::ranges::nth_element(sample, chosen);
-    return *chosen;
+    const auto middle = sample.begin() + std::ssize(sample) / 2;
+    std::ranges::nth_element(sample, middle);
+    return *middle;
+}
+
+/// The iterations that a backward Euler step of some noise takes on the host, if they are no more than
+/// `most`.
+std::optional<int> trial_iterations(const DiffusionOperator& rates, const std::vector<double>& masses,
+                                    double step_ms, double tolerance, int most) {
+    const auto size = static_cast<Slot>(masses.size());
+    const CounterRandom random(1, "trial");
+    std::vector<double> residual(size);
+    std::vector<double> inverse_diagonal(size);
+    for (Slot slot = 0; slot < size; ++slot) {
+        residual[slot] = masses[slot] * random.uniform(slot);
+        if (masses[slot] > 0)
+            inverse_diagonal[slot] = 1 / (masses[slot] * (1 + step_ms * rates.row_sum(slot)));
+    }
+    std::vector<double> direction(size);
+    std::vector<double> product(size);
+    double first_norm = 0;
+    double last_norm = 1;
+    for (int iteration = 1; iteration <= most; ++iteration) {
+        double norm = 0;
+        for (Slot slot = 0; slot < size; ++slot)
+            norm += residual[slot] * residual[slot] * inverse_diagonal[slot];
+        if (iteration == 1) first_norm = norm;
+        if (norm <= tolerance * tolerance * first_norm) return iteration;
+        for (Slot slot = 0; slot < size; ++slot)
+            direction[slot] = residual[slot] * inverse_diagonal[slot] + norm / last_norm * direction[slot];
+        parallel_ranges(size, 1 << 14, [&](std::int64_t begin, std::int64_t end) {
+            std::vector<SparseMatrix::Entry> row;
+            for (auto slot = static_cast<Slot>(begin); slot < end; ++slot, row.clear()) {
+                rates.append_row(slot, step_ms * masses[slot], row);
+                product[slot] = masses[slot] * direction[slot];
+                for (const auto& [neighbour, weight] : row)
+                    product[slot] += weight * (direction[slot] - direction[neighbour]);
+            }
+        });
+        const double length =
+            norm / std::inner_product(direction.begin(), direction.end(), product.begin(), 0.0);
+        for (Slot slot = 0; slot < size; ++slot) residual[slot] -= length * product[slot];
+        last_norm = norm;
+    }
+    return std::nullopt;
+}
+
+/// The fewest stages, with the softened operator if one needs fewer than the plain.
+std::pair<double, std::optional<DiffusionOperator>> fewest_stages(const Discretisation& discretisation,
+                                                                  double rate_per_ms, double step_ms,
+                                                                  double single_reach) {
+    const double plain = stages_for(step_ms * rate_per_ms, single_reach);
+    for (int fewer = 1; fewer < std::min(plain, most_stages); fewer += 1 + fewer / 4) {
+        if (std::optional<DiffusionOperator> soft =
+                discretisation.soften(reach_of(fewer, single_reach) / step_ms))
+            return {fewer, std::move(soft)};
+    }
+    return {plain, std::nullopt};
 }
 
 }  // namespace
@@ -43,35 +103,33 @@ DiffusionPlan plan_diffusion(const Discretisation& discretisation, DiffusionOper
     DiffusionPlan plan{.rates = std::move(rates), .scheme = settings.scheme, .solver = settings.solver};
     const bool is_automatic = settings.scheme == DiffusionScheme::automatic;
     if (is_automatic || !plan.is_implicit()) {
-        const double bulk_stages = stages_for(step_ms * bulk_rate_per_ms(plan.rates, nodes), single_reach);
-        if (!(bulk_stages <= most_stages)) {
+        if (const double usual = stages_for(step_ms * usual_rate_per_ms(plan.rates, nodes), single_reach);
+            !(usual <= most_stages)) {
             throw InputError(
                 {.key = "geometry"},
                 "diffusion would need {:.3g} stages in each step. Check the units of the lengths, "
                 "the conductivities and the capacitances.",
-                bulk_stages);
+                usual);
         }
-        // An iteration costs about three stages, and a solve takes as many as the bulk has stages, and ten
-        // more.
-        const double affordable = is_automatic ? 3 * (bulk_stages + 10) : most_stages;
-        double stages = stages_for(step_ms * plan.rates.fastest_rate_per_ms, single_reach);
-        for (int fewer = 1; fewer < std::min(stages, affordable); fewer += 1 + fewer / 4) {
-            if (std::optional<DiffusionOperator> soft =
-                    discretisation.soften(reach_of(fewer, single_reach) / step_ms)) {
-                plan.rates = std::move(*soft);
-                stages = fewer;
-            }
-        }
-        if (stages <= affordable) {
-            plan.scheme = DiffusionScheme::explicit_stages;
-            plan.stages = static_cast<int>(stages);
-            return plan;
-        }
-        if (!is_automatic) {
+        auto [stages, softened] =
+            fewest_stages(discretisation, plan.rates.fastest_rate_per_ms, step_ms, single_reach);
+        if (!is_automatic && stages > most_stages) {
             throw InputError({.key = "method.diffusion"},
                              "the stiffest part of the tissue would need {:.3g} stages in each step. Set "
                              "this to \"auto\".",
                              stages);
+        }
+        const auto solve_is_cheaper = [&](double explicit_stages) {
+            const auto affordable =
+                static_cast<int>((explicit_stages - stages_a_solve) / stages_an_iteration);
+            return affordable > 0 && trial_iterations(plan.rates, masses_of(discretisation, nodes), step_ms,
+                                                      settings.solver.tolerance, affordable);
+        };
+        if (!is_automatic || (stages <= most_stages && !solve_is_cheaper(stages))) {
+            if (softened) plan.rates = std::move(*softened);
+            plan.scheme = DiffusionScheme::explicit_stages;
+            plan.stages = static_cast<int>(stages);
+            return plan;
         }
         plan.scheme = DiffusionScheme::backward_euler;
     }

@@ -175,6 +175,26 @@ TEST_F(Anatomies, MonoAlgCellsRunAsVoxelsWithTheirColumns) {
     EXPECT_NEAR(activation_ms(summary, "far"), activation_ms(space_.run({}), "far"), 1e-4);
 }
 
+TEST_F(Anatomies, DataForAnAlgGoByItsLinesWhateverTheSpacing) {
+    const std::string file =
+        fmt::format("geometry={{file='{}', columns=['tag']}}",
+                    space_.write("two.alg", "100,100,100,100,100,100,4\n250,50,50,50,50,50,5\n").string());
+    EXPECT_EQ(stimulated("where='d == 7'", {file, "data.d=" + space_.write("d.dat", "7\n8\n").string()}), 8U);
+    EXPECT_EQ(stimulated("tags=5", {file}), 1U);
+}
+
+TEST_F(Anatomies, WhatIsKeptOnLeftOutElementsIsTissue) {
+    EXPECT_EQ(space_.prepare({bar_, "geometry.tags=[9]", "probes={}"}).geometry().nodes(), 4);
+}
+
+TEST_F(Anatomies, ATwistedElementIsWarnedOfAndAProbeInALargeOneIsAccepted) {
+    Mesh mesh = box_mesh(Shape::quadrilateral, {50, 1, 0}, 0.2);
+    mesh.points.insert(mesh.points.end(), {{0, 6, 0}, {7, 6, 0}});
+    mesh.add_element(Shape::quadrilateral, std::array{51, 70, 102, 103});
+    EXPECT_THAT(space_.run({use_mesh(space_, mesh), "probes={a=['2 mm', '3 mm']}", "time.end=1 ms"}).warnings,
+                ElementsAre(HasSubstr("1 element is twisted")));
+}
+
 TEST_F(Anatomies, NodesAreRenumberedToLieNearTheirNeighbours) {
     const Mesh tidy = box_mesh(Shape::triangle, {100, 9, 0}, 0.1);
     Mesh mesh = tidy;
@@ -185,8 +205,11 @@ TEST_F(Anatomies, NodesAreRenumberedToLieNearTheirNeighbours) {
         space_.prepare({use_mesh(space_, mesh), probes_on_nodes}).plan().diffusion.rates;
     const std::size_t width = rates.neighbours.size() / rates.patterns.back();
     for (std::size_t segment = 0; segment + 1 < rates.patterns.size(); ++segment) {
-        for (std::size_t at = rates.patterns[segment] * width; at < rates.patterns[segment + 1] * width; ++at)
+        for (std::size_t at = rates.patterns[segment] * width; at < rates.patterns[segment + 1] * width;
+             ++at) {
+            if (rates.weights[at] == 0) continue;
             ASSERT_LE(std::abs(rates.neighbours[at] - static_cast<int>(segment * width + at % width)), 20);
+        }
     }
 }
 

@@ -21,12 +21,12 @@ public:
         if (depth == levels_.size()) return solve_last(right_side);
         const SparseMatrix& matrix = matrix_at(depth);
         Values solution(right_side.size());
-        for (const double weight : {1.58, 0.566}) smooth(matrix, weight, right_side, solution);
+        for (const double weight : {2.0, 0.575}) smooth(matrix, weight, right_side, solution);
         Values residual = right_side;
         add_scaled(residual, -1, times(matrix, solution));
         const Values correction = (*this)(times(restrictions_[depth], residual), depth + 1);
         add_scaled(solution, 1, times(levels_[depth].prolongation, correction));
-        for (const double weight : {0.566, 1.58}) smooth(matrix, weight, right_side, solution);
+        for (const double weight : {0.575, 2.0}) smooth(matrix, weight, right_side, solution);
         return solution;
     }
 

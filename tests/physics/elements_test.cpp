@@ -145,6 +145,16 @@ TEST_P(Elements, ABilayerConductsAsOneSheetWhereverItsLayersLie) {
         EXPECT_NEAR(travel_ms(summary), wanted_ms, 0.01) << gap_mm;
         EXPECT_EQ(summary.diffusion.method, "explicit");
         EXPECT_THAT(summary.warnings, ::testing::IsEmpty());
+        if (gap_mm == 0) continue;
+        // The layers even out at 2 D / (gap x thickness), however fine they are.
+        for (const char* level : {"geometry.refine=0", "geometry.refine=2"}) {
+            const PreparedCase passive = space.prepare(
+                timed(0.001, 0.05) + Overrides{use_mesh(space, mesh), level, space.use_model(passive_model),
+                                               "method.diffusion=crank-nicolson",
+                                               "model.initial.V=if(z < 0, -1 [mV], 1 [mV])"},
+                diffusion_case);
+            EXPECT_NEAR(final_by_node(space, passive)[70], std::exp(-1), 1e-3) << level;
+        }
     }
 }
 

@@ -22,7 +22,7 @@ Mesh strip_with_slivers(Shape shape) {
     Mesh mesh = box_mesh(shape, {50, 4, 3}, 0.2);
     const int middle = shape == Shape::triangle ? 2 * 51 : 2 * 51 + 5 * 51;
     const auto push = [&](int node, const Vector& towards) {
-        add_times(mesh.points[middle + node], 0.2 * (1 - 1e-5), towards);
+        add_times(mesh.points[middle + node], 0.2 * (1 - 1e-4), towards);
     };
     push(18, {1, 0, 0});
     push(25, {0.5, -0.5, 0});
@@ -108,6 +108,19 @@ TEST_P(StiffDiffusion, ALargeStiffPatchIsSolvedImplicitlyUnasked) {
     EXPECT_EQ(summary.diffusion.method, "backward-euler");
     EXPECT_LT(summary.diffusion.iterations.most, 30);
     EXPECT_NEAR(travel_ms(summary) / travel_ms(space.run(patch + Overrides{schemes[0]})), 1, 0.01);
+}
+
+TEST_P(StiffDiffusion, ElementsThatAreFlatButForRoundingCostNothing) {
+    const Workspace space(device());
+    // Each square of one face gets a tetrahedron of its own four corners, as Delaunay meshers leave them.
+    Mesh mesh = box_mesh(Shape::tetrahedron, {50, 2, 2}, 0.2);
+    for (int first = 0; first < 50; ++first) {
+        mesh.points[first][2] -= 1e-8 * (1 + first % 2);
+        mesh.add_element(Shape::tetrahedron, std::array{first, first + 1, first + 52, first + 51});
+    }
+    const RunSummary summary = space.run({use_mesh(space, mesh), probes_on_nodes});
+    EXPECT_EQ(summary.diffusion.stages, 1);
+    EXPECT_THAT(summary.warnings, ::testing::ElementsAre(HasSubstr("50 elements of zero size")));
 }
 
 TEST_P(StiffDiffusion, AFailureStopsTheRunAndSaysWhatToTry) {

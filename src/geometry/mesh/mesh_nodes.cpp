@@ -1,5 +1,7 @@
 #include "geometry/mesh/mesh_nodes.hpp"
 
+#include <limits>
+
 #include "base/host.hpp"
 #include "geometry/mesh/ordering.hpp"
 #include "geometry/vectors.hpp"
@@ -136,7 +138,7 @@ std::vector<int> MeshNodes::elements_at(Slot slot) const {
 std::optional<Slot> MeshNodes::nearest(const Point& point_mm) const {
     const double diagonal_mm = length_of(difference(bounds_mm_[1], bounds_mm_[0]));
     const double tie_mm = 1e-9 * spacing_mm() + 1e-12;
-    double least_mm = reach_mm(diagonal_mm) + 2 * tie_mm;
+    double least_mm = std::numeric_limits<double>::infinity();
     std::optional<Slot> best;
     for (std::size_t node = 0; node < slot_of_node_.size(); ++node) {
         const double distance_mm = length_of(difference(tissue_.mesh().points[node], point_mm));
@@ -145,7 +147,16 @@ std::optional<Slot> MeshNodes::nearest(const Point& point_mm) const {
             best = slot_of_node_[node];
         }
     }
-    return best;
+    if (!best || least_mm <= reach_mm(diagonal_mm) + tie_mm) return best;
+    // Where a mesh is coarser than usual, a point inside it is further from its nodes.
+    const auto is_within = [&](int element) {
+        const Point centre = tissue_.mesh().centre_of(element);
+        return std::ranges::any_of(tissue_.mesh().corners_of(element), [&](int node) {
+            return length_of(difference(tissue_.mesh().points[node], centre)) >=
+                   length_of(difference(point_mm, centre));
+        });
+    };
+    return std::ranges::any_of(elements_, is_within) ? best : std::nullopt;
 }
 
 }  // namespace tecido

@@ -9,6 +9,7 @@
 #include "base/host.hpp"
 #include "base/text.hpp"
 #include "geometry/data_transfer.hpp"
+#include "geometry/index_lists.hpp"
 #include "geometry/mesh/shape_faces.hpp"
 #include "geometry/mesh/split_patterns.hpp"
 #include "geometry/vectors.hpp"
@@ -158,6 +159,39 @@ void add_children(const Mesh& mesh, int element, NewNodes& new_nodes, Mesh& fine
     }
 }
 
+/// Joins the new nodes of two layers whose parents are all joined, so that the layers stay as well coupled.
+void add_joints(const Mesh& mesh, const std::vector<bool>& is_joint, const NewNodes& new_nodes, Mesh& fine,
+                std::vector<int>& parent_of) {
+    const IndexLists joints_at = IndexLists::collect(mesh.nodes(), [&](const auto& put) {
+        for (int element = 0; element < mesh.elements(); ++element) {
+            if (!is_joint[element]) continue;
+            for (const int node : mesh.corners_of(element)) put(node, element);
+        }
+    });
+    const auto across = [&](int joint, int node) {
+        return mesh.corners_of(joint)[0] + mesh.corners_of(joint)[1] - node;
+    };
+    for (int index = 0; index < new_nodes.count() && !joints_at.entries.empty(); ++index) {
+        const std::span<const int> parents = new_nodes.parents_of(index);
+        // A node of a middle layer has a joint to either side, so all choices are tried, within reason.
+        std::size_t choices = 1;
+        for (const int parent : parents)
+            choices = std::min<std::size_t>(choices * joints_at[parent].size(), 256);
+        for (std::size_t choice = 0; choice < choices; ++choice) {
+            std::vector<int> partners;
+            for (std::size_t rest = choice; const int parent : parents) {
+                partners.push_back(across(joints_at[parent][rest % joints_at[parent].size()], parent));
+                rest /= joints_at[parent].size();
+            }
+            std::ranges::sort(partners);
+            const std::array ends = {mesh.nodes() + index, new_nodes.find(partners)};
+            if (ends[1] <= ends[0]) continue;
+            parent_of.push_back(joints_at[parents[0]][choice % joints_at[parents[0]].size()]);
+            fine.add_element(Shape::line, ends, mesh.tags[parent_of.back()]);
+        }
+    }
+}
+
 void add_nodes(const Mesh& mesh, const NewNodes& new_nodes, Mesh& fine) {
     fine.points = mesh.points;
     fine.points.resize(mesh.points.size() + new_nodes.count());
@@ -193,6 +227,7 @@ Mesh refine_mesh(const Mesh& mesh) {
         }
         parent_of.resize(fine.elements(), element);
     }
+    add_joints(mesh, is_joint, new_nodes, fine, parent_of);
     add_nodes(mesh, new_nodes, fine);
     for (const DataArray& array : mesh.element_data)
         fine.element_data.push_back(pick_items(array, parent_of));

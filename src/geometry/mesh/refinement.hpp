@@ -9,7 +9,8 @@ namespace tecido {
 ///
 /// The old nodes keep their numbers. Children come in their parents' order, with their tags, their data
 /// and the sign of their volume. A line that joins two surfaces or solids without being an edge of
-/// one, as between the sheets of a bilayer, is kept whole. An element that repeats nodes to stand
+/// one, as between the sheets of a bilayer, is kept whole, and the new nodes between such lines get
+/// lines too, which come last. An element that repeats nodes to stand
 /// for a simpler shape is refined as that shape.
 Mesh refine_mesh(const Mesh& mesh);
 

@@ -69,9 +69,10 @@ double invert(std::array<Vector, 3>& tangents, int dimension) {
 }  // namespace
 
 // NOLINTNEXTLINE(cppcoreguidelines-pro-type-member-init): only the samples in use are set, for speed
-ElementSamples::ElementSamples(const Mesh& mesh, int element) {
+ElementSamples::ElementSamples(const Mesh& mesh, int element) : corners_(corner_count(mesh.shapes[element])) {
     const std::span<const int> nodes = mesh.corners_of(element);
     const int dimension = dimension_of(mesh.shapes[element]);
+    Vector first_side = {};
     for (const ShapeSample& reference : rule_of(mesh.shapes[element])) {
         std::array<Vector, 3> axes = {};
         for (std::size_t corner = 1; corner < nodes.size(); ++corner) {
@@ -79,6 +80,10 @@ ElementSamples::ElementSamples(const Mesh& mesh, int element) {
             for (int axis = 0; axis < dimension; ++axis)
                 add_times(axes[axis], reference.gradients[corner][axis], offset);
         }
+        const Vector side =
+            dimension == 3 ? Vector{dot(cross(axes[0], axes[1]), axes[2]), 0, 0} : cross(axes[0], axes[1]);
+        if (count_ == 0) first_side = side;
+        is_twisted_ = is_twisted_ || dot(side, first_side) < 0;
         const double ratio = invert(axes, dimension);
         if (!std::isnormal(ratio)) continue;
         ShapeSample& sample = samples_[count_++];
@@ -90,6 +95,15 @@ ElementSamples::ElementSamples(const Mesh& mesh, int element) {
                 add_times(sample.gradients[corner], reference.gradients[corner][axis], axes[axis]);
         }
     }
+}
+
+double ElementSamples::thickness() const {
+    double steepest = 0;
+    for (const ShapeSample& sample : all()) {
+        for (std::size_t corner = 0; corner < corners_; ++corner)
+            steepest = std::max(steepest, dot(sample.gradients[corner], sample.gradients[corner]));
+    }
+    return count_ == 0 ? 0 : 1 / std::sqrt(steepest);
 }
 
 double ElementSamples::size() const {

@@ -22,10 +22,16 @@ public:
     [[nodiscard]] std::span<const ShapeSample> all() const { return std::span(samples_).first(count_); }
     /// The length, area or volume.
     [[nodiscard]] double size() const;
+    /// The least distance across it, roughly; 0 if it has collapsed.
+    [[nodiscard]] double thickness() const;
+    /// Whether it is inside out at some points and not at others.
+    [[nodiscard]] bool is_twisted() const { return is_twisted_; }
 
 private:
     std::array<ShapeSample, 8> samples_;
+    std::size_t corners_;
     std::size_t count_ = 0;
+    bool is_twisted_ = false;
 };
 
 }  // namespace tecido

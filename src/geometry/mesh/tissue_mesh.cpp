@@ -9,8 +9,10 @@ namespace tecido {
 
 namespace {
 
-/// An element this much thinner than it is long has no size but for rounding.
-constexpr double least_thickness = 1e-9;
+/// Whether an element is no thicker than the rounding of its corners, which many files hold as floats.
+bool is_flat(double thickness, double extent, double distance_from_origin) {
+    return !(thickness > std::clamp(5e-7 * distance_from_origin, 1e-9 * extent, 1e-3 * extent));
+}
 
 }  // namespace
 
@@ -72,7 +74,9 @@ void TissueMesh::prefetch_corners(std::span<const int> elements) const {
 }
 
 void TissueMesh::measure_elements() {
-    parallel_ranges(mesh_.elements(), 1 << 14, [&](std::int64_t begin, std::int64_t end) {
+    constexpr int grain = 1 << 14;
+    std::vector<std::vector<int>> twisted(mesh_.elements() / grain + 1);
+    parallel_ranges(mesh_.elements(), grain, [&](std::int64_t begin, std::int64_t end) {
         for (auto element = static_cast<int>(begin); element < end; ++element) {
             const std::span<const int> nodes = mesh_.corners_of(element);
             for (const int node : mesh_.corners_of(std::min(element + 6, mesh_.elements() - 1)))
@@ -80,18 +84,24 @@ void TissueMesh::measure_elements() {
             double extent = 0;
             for (const int node : nodes)
                 extent = std::max(extent, length_of(difference(mesh_.points[node], mesh_.points[nodes[0]])));
-            double least = least_thickness;
-            for (int axis = 0; axis < dimension_of(mesh_.shapes[element]); ++axis) least *= extent;
-            sizes_[element] = ElementSamples(mesh_, element).size();
-            if (!(sizes_[element] > least)) roles_[element] = Role::flat;
+            const ElementSamples samples(mesh_, element);
+            sizes_[element] = samples.size();
+            if (is_flat(samples.thickness(), extent, extent + length_of(mesh_.points[nodes[0]]))) {
+                roles_[element] = Role::flat;
+            } else if (samples.is_twisted()) {
+                twisted[begin / grain].push_back(element);
+            }
         }
     });
+    for (const std::vector<int>& part : twisted) twisted_.insert(twisted_.end(), part.begin(), part.end());
 }
 
 bool TissueMesh::lies_on_another(int element) const {
     const std::span<const int> nodes = mesh_.corners_of(element);
     return std::ranges::any_of(elements_at(nodes[0]), [&](int other) {
-        return dimension_of(mesh_.shapes[other]) > dimension_of(mesh_.shapes[element]) &&
+        // What the user keeps is tissue, even if it lies on what they leave out.
+        return (roles_[other] != Role::left_out || roles_[element] == Role::left_out) &&
+               dimension_of(mesh_.shapes[other]) > dimension_of(mesh_.shapes[element]) &&
                std::ranges::all_of(
                    nodes, [&](int node) { return std::ranges::count(mesh_.corners_of(other), node) > 0; });
     });

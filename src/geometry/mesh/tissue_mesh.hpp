@@ -27,6 +27,8 @@ public:
     [[nodiscard]] const Mesh& mesh() const { return mesh_; }
     [[nodiscard]] bool is_network() const { return is_network_; }
     [[nodiscard]] const std::vector<Role>& roles() const { return roles_; }
+    /// The elements that are partly inside out.
+    [[nodiscard]] const std::vector<int>& twisted() const { return twisted_; }
     /// The length, area or volume.
     [[nodiscard]] double size_of(int element) const { return sizes_[element]; }
     /// In order, whatever their roles.
@@ -56,6 +58,7 @@ private:
     bool is_network_;
     std::vector<Role> roles_;
     std::vector<double> sizes_;
+    std::vector<int> twisted_;
     IndexLists elements_of_node_;
     std::vector<std::uint8_t> dimensions_;
     double spacing_mm_ = 0;

@@ -16,6 +16,9 @@ struct VoxelImage {
     std::vector<std::int64_t> voxels;
     std::vector<int> tags;        ///< for each of those
     std::vector<DataArray> data;  ///< likewise
+    /// Where a list of cells was resampled: how many it had, and each voxel's.
+    std::size_t file_cells = 0;
+    std::vector<int> cell_of_voxel;
 };
 
 }  // namespace tecido

@@ -132,6 +132,8 @@ VoxelImage read_alg(const std::filesystem::path& path, const Place& named_at,
     }
     for (const DataArray& extra : content.extras)
         raster.image.data.push_back(pick_items(extra, raster.owners));
+    raster.image.file_cells = cells.size();
+    raster.image.cell_of_voxel = std::move(raster.owners);
     return std::move(raster.image);
 }
 
