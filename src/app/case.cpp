@@ -43,6 +43,10 @@ OutputSettings read_output(Section section, double end_ms, const Anatomy& anatom
                     as_non_negative(section.get("measure_from", Setting::of("0 ms")), "ms")};
     output.maps = as_flag(section.get("maps", Setting::of_flag(true)));
     output.pictures = as_flag(section.get("pictures", Setting::of_flag(true)));
+    if (const Setting* range = section.find("voltage_range")) {
+        const std::span<const Setting> ends = as_list(*range, 2, 2);
+        output.voltage_range_mV = std::minmax({as_quantity(ends[0], "mV"), as_quantity(ends[1], "mV")});
+    }
     std::vector<Setting> usual = {Setting::of("vtk")};
     if (anatomy.is_from_carp) usual.push_back(Setting::of("opencarp"));
     output.for_paraview = false;
@@ -64,7 +68,6 @@ Case read_tissue_case(CaseFile file) {
     Case result{std::move(file)};
     const std::filesystem::path folder = result.file.parent_path();
     const bool is_bidomain = result.physics == Physics::bidomain;
-    if (is_bidomain) result.extracellular.emplace();
     Section root(result.settings,
                  "format physics define data geometry model tissue network region prepace stimulus ground "
                  "time method solver probes ecg output");
@@ -81,6 +84,7 @@ Case read_tissue_case(CaseFile file) {
         result.prepacing = read_prepacing({*prepace, "period beats tolerance current duration"});
     Section time = root.section("time", "end step");
     result.end_ms = as_positive(time.required("end", R"("500 ms")"), "ms");
+    if (is_bidomain) result.extracellular = {.end_ms = result.end_ms};
     result.step_ms = read_step(time, result.end_ms);
     read_stimuli(root, scope, result);
     result.method = read_method(root, " diffusion");
@@ -93,8 +97,9 @@ Case read_tissue_case(CaseFile file) {
         }
     }
     result.output = read_output(
-        root.section("output",
-                     "trace_every every record activation_threshold measure_from maps pictures formats"),
+        root.section(
+            "output",
+            "trace_every every record activation_threshold measure_from maps pictures voltage_range formats"),
         result.end_ms, result.anatomy);
     return result;
 }

@@ -22,6 +22,8 @@ void read_channels(const Section& section, const CaseScope& scope, std::vector<E
                 {name, field.place, {}, in_unit(as_field(field, scope.fields), parse_unit("kohm"))});
         }
     }
+    if (const auto taken = std::ranges::find(channels, "time_ms", &EcgChannel::name); taken != channels.end())
+        throw InputError(taken->place, "the first column has this name. Choose another.");
     if (channels.empty())
         throw InputError(section.place(),
                          "there is nothing to record. Add an electrode, as in electrodes.a = [\"30 mm\", \"0 "

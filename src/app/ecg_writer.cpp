@@ -32,6 +32,8 @@ EcgWriter::EcgWriter(const std::filesystem::path& folder, const std::string& tit
         plot_.add_panel(header[column] + " (mV)");
         plot_.add_curve("", column);
     }
+    // As on a clinical sheet.
+    if (shown >= most_panels) plot_.set_columns(4);
 }
 
 void EcgWriter::take_from(std::vector<std::vector<double>>& rows) {

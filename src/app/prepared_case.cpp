@@ -77,8 +77,13 @@ public:
             const LayerStack stack = stack_of(zone, sites);
             const std::size_t values =
                 result.materials.emplace_back(stack.material(space)).conductivity_S_per_m.size();
-            for (const Layer* layer : stack.layers())
-                most_values_[layer] = std::max({most_values_[layer], values, std::size_t{1}});
+            const Layer* bath =
+                stack.winner("bath", [](const Layer& layer) { return layer.tissue.contains("bath"); });
+            const bool is_bath = bath != nullptr && !bath->tissue.at("bath").empty();
+            for (const Layer* layer : stack.layers()) {
+                if (!is_bath || layer->tissue.contains("bath") || layer == &case_.whole)
+                    most_values_[layer] = std::max({most_values_[layer], values, std::size_t{1}});
+            }
         }
         return result;
     }
@@ -92,7 +97,7 @@ public:
 private:
     static void check_use(const Layer& layer, std::size_t most_values) {
         if (most_values == 0) {
-            warn(fmt::format("{}: the region selects no node, so it has no effect.",
+            warn(fmt::format("{}: the region selects no node of the tissue, so it has no effect.",
                              layer.where.place().text()));
         } else if (most_values < 3 && layer.tissue.contains("sheet")) {
             throw InputError(layer.tissue.at("sheet")[0].place(),

@@ -108,8 +108,15 @@ void ResultWriter::finish(double time_ms, std::span<const SlotField> maps) {
         add_map("apd90.png", maps[1],
                 {settings.name + ": action potential duration", "APD90 (ms)", "not repolarised"});
     }
-    add_map("voltage.png", maps[2],
-            {fmt::format("{}: voltage at {:.6g} ms", settings.name, time_ms), "V (mV)", "not finite"});
+    SlotField voltage = maps[2];
+    const auto& range_mV = settings.output.voltage_range_mV;
+    for (float& value : voltage.values) {
+        if (range_mV)
+            value = static_cast<float>(std::clamp<double>(value, range_mV->first, range_mV->second));
+    }
+    add_map("voltage.png", voltage,
+            {fmt::format("{}: voltage at {:.6g} ms", settings.name, time_ms),
+             range_mV ? "V (mV), clipped" : "V (mV)", "not finite"});
     if (maps.size() > 3)
         add_map("phi_e.png", maps[3],
                 {fmt::format("{}: extracellular potential at {:.6g} ms", settings.name, time_ms),

@@ -135,13 +135,18 @@ void warn_of_low_beats(const PreparedCase& prepared, const CardiacTissue& tissue
     const std::string kept =
         options.folder ? fmt::format("The results until then are kept in {}. ", options.folder->string())
                        : "";
-    if (failure.solve) {
+    if (const std::optional<SolveReport>& solve = failure.solve) {
+        const char* remedy =
+            !std::isfinite(solve->reduction)
+                ? "Values have grown beyond all bounds: check the stimuli and their units."
+            : solve->broke_down
+                ? "Rounding stopped it: try method.precision = \"double\", or less contrast between "
+                  "conductivities."
+                : "Raise solver.max_iterations or solver.tolerance, or try a shorter time.step.";
         throw RunError(
-            "{} did not converge at {:.6g} ms: after {} iterations the residual was {:.2g} "
-            "of its start. {}"
-            "Raise solver.max_iterations or solver.tolerance, or try a shorter time.step or method.precision "
-            "= \"double\".",
-            failure.variable, failure.time_ms, failure.solve->iterations, failure.solve->reduction, kept);
+            "{} did not converge at {:.6g} ms: after {} iterations the residual was {:.2g} of its start. "
+            "{}{}",
+            failure.variable, failure.time_ms, solve->iterations, solve->reduction, kept, remedy);
     }
     throw RunError(
         "{} of {} became NaN or infinite at {:.6g} ms, at the node {}. {}Check the stimulus and the "

@@ -27,6 +27,7 @@ public:
     PlottedColumns(std::string title, double expected_rows);
 
     void add_panel(std::string label) { plot_.panels.push_back({.y_label = std::move(label)}); }
+    void set_columns(int columns) { plot_.columns = columns; }
     /// To the last panel.
     void add_curve(std::string name, std::size_t column);
 

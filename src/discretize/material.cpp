@@ -76,6 +76,13 @@ std::vector<Coefficients> evaluate_material(const Material& material, std::span<
     // The tensor is the last conductivity in all directions, plus each other's excess along its own.
     const std::vector<double> least =
         positive_values(material.conductivity_S_per_m.back(), sites, material.may_insulate);
+    if (const auto odd =
+            std::ranges::find_if(least, [](double value) { return value < 1e-9 || value > 1e9; });
+        !material.may_insulate && odd != least.end()) {
+        throw InputError(
+            material.conductivity_S_per_m.back().place(),
+            "{:.3g} S/m is beyond any material. Give 1e-9 to 1e9 S/m; for an insulator, use scar.", *odd);
+    }
     const std::vector<double> surface = positive_values(material.surface_to_volume_per_mm, sites, false);
     const std::vector<double> capacitance = positive_values(material.capacitance_uF_per_mm2, sites, false);
     std::vector<Coefficients> result(sites.size());

@@ -50,7 +50,8 @@ SolveReport ConjugateGradient::solve(const Multiply& multiply, const SolverSetti
     }
     last_iterations_ = state.iterations;
     return {state.status == kernel::cg_converged, state.iterations,
-            std::sqrt(std::abs(state.norm / state.first_norm)), std::abs(state.norm) <= state.goal};
+            std::sqrt(std::abs(state.norm / state.first_norm)), std::abs(state.norm) <= state.goal,
+            state.status == kernel::cg_broke_down};
 }
 
 }  // namespace tecido

@@ -16,8 +16,9 @@ struct SolverSettings {
 struct SolveReport {
     bool converged = false;
     int iterations = 0;
-    double reduction = 0;   ///< of the residual; NaN if the system was not finite
-    bool met_goal = false;  ///< whether it is small by an absolute measure, and not just against its start
+    double reduction = 0;     ///< of the residual; NaN if the system was not finite
+    bool met_goal = false;    ///< whether it is small by an absolute measure, and not just against its start
+    bool broke_down = false;  ///< whether rounding stopped it, and not the limit on iterations
 };
 
 /// The iterations of many solves.

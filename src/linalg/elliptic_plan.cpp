@@ -40,7 +40,10 @@ std::vector<double> find_pieces(const Conductor& conductor, EllipticPlan& plan) 
         }
         if (std::ranges::none_of(members, [&](int slot) { return conductor.is_fixed[slot]; })) {
             for (const int slot : members) plan.floating_piece[slot] = count;
-            leaks[first] = members.size() == 1 ? 1 : weak_leak * conductor.couplings.row_sum(first);
+            // At a weakly coupled node, the leak would be lost in a float's rounding.
+            const int strongest =
+                std::ranges::max(members, {}, [&](int slot) { return conductor.couplings.row_sum(slot); });
+            leaks[strongest] = members.size() == 1 ? 1 : weak_leak * conductor.couplings.row_sum(strongest);
             ++count;
         }
         if (members.size() > largest.size()) std::swap(members, largest);

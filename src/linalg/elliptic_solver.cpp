@@ -87,17 +87,20 @@ SolveReport EllipticSolver::solve() {
         kernels_.cg_product(&product, launch);
     };
     kernels_.predict(&arguments, {.items = items_, .cost = 16});
-    SolveReport whole{.converged = true, .reduction = 1};
-    while (whole.converged && !whole.met_goal) {
+    SolveReport whole{.reduction = 1};
+    // After a breakdown, the true residual often starts a sound run of iterations.
+    constexpr int most_breakdowns = 8;
+    for (int breakdowns = 0;
+         !whole.converged && whole.iterations < wanted.most_iterations && breakdowns < most_breakdowns;) {
         kernels_.residual(&arguments, {.items = items_, .cost = 64, .sums = true});
         const SolveReport part = corrector_.solve(
             multiply,
             {std::max(wanted.tolerance, deepest_reduction_), wanted.most_iterations - whole.iterations},
             goal);
         kernels_.correct(&arguments, {.items = items_, .cost = 16, .sums = true});
-        whole = {part.converged, whole.iterations + part.iterations, whole.reduction * part.reduction,
-                 part.met_goal};
-        if (!whole.met_goal && whole.iterations >= wanted.most_iterations) whole.converged = false;
+        whole = {part.met_goal, whole.iterations + part.iterations, whole.reduction * part.reduction,
+                 part.met_goal, part.broke_down};
+        if (part.broke_down) ++breakdowns;
     }
     kernels_.subtract_mean(&arguments, {.items = items_, .cost = 8});
     trend_ = std::min(trend_ + 1, 3);

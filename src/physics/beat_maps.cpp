@@ -80,7 +80,10 @@ BeatMaps::LowBeats BeatMaps::find_low_beats(const Geometry& geometry, const Scal
         for (std::size_t at = 0; at < count; ++at) {
             // A node still on its upstroke has not peaked yet.
             const bool has_peaked = peak[at] - rest[at] > least_rise_mV && now[at] < peak[at];
-            if (has_peaked && peak[at] < data_.threshold_mV &&
+            // Nor is it a beat when a node comes back to rest from an anode's pull.
+            const bool has_left_rest = peak[at] > settings_.highest_rest_mV ||
+                                       settings_.highest_rest_mV == BeatSettings().highest_rest_mV;
+            if (has_peaked && has_left_rest && peak[at] < data_.threshold_mV &&
                 geometry.is_used(static_cast<Slot>(first + at))) {
                 ++found.nodes;
                 found.lowest_peak_mV = std::min(found.lowest_peak_mV, peak[at]);

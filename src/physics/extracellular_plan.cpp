@@ -75,32 +75,56 @@ std::vector<bool> find_fixed(const std::vector<Electrode>& electrodes,
     return is_fixed;
 }
 
-/// In a piece that floats, the currents that flow at one time must cancel.
-void check_balance(const std::vector<Electrode>& electrodes, const ExtracellularPlan& plan) {
-    struct Flow {
-        double net_uA = 0;
-        double gross_uA = 0;
-        const Electrode* last = nullptr;
-    };
-    std::map<std::tuple<int, double, double, double, std::int64_t>, Flow> flows;
-    for (std::size_t index = 0; index < electrodes.size(); ++index) {
-        const auto& [pulses, slots, values] = plan.electrodes[index];
-        for (std::size_t at = 0; at < slots.size() && pulses.duration_ms > 0; ++at) {
-            const int piece = plan.elliptic.floating_piece[slots[at]];
-            if (piece < 0) continue;
-            Flow& flow = flows[{piece, pulses.start_ms, pulses.duration_ms, pulses.period_ms, pulses.count}];
-            flow = {flow.net_uA + values[at], flow.gross_uA + std::abs(values[at]), &electrodes[index]};
+/// What one electrode sends into one piece while it is on.
+struct Flow {
+    double net_uA = 0;
+    double gross_uA = 0;
+};
+
+/// The currents that flow at one time must cancel. Long trains are tested on their first pulses.
+void check_balance(const std::map<const Electrode*, Flow>& flows, double end_ms) {
+    constexpr std::int64_t most_pulses = 10000;
+    std::vector<std::tuple<double, double, const Electrode*>> switches;
+    for (const auto& [electrode, flow] : flows) {
+        const PulseTrain& train = electrode->pulses;
+        if (train.count > most_pulses)
+            end_ms = std::min(end_ms, train.start_ms + most_pulses * train.period_ms);
+        for (std::int64_t pulse = 0; pulse < std::min(train.count, most_pulses); ++pulse) {
+            const double on_ms = train.start_ms + static_cast<double>(pulse) * train.period_ms;
+            switches.emplace_back(on_ms, 1, electrode);
+            switches.emplace_back(on_ms + train.duration_ms, -1, electrode);
         }
     }
-    for (const auto& [key, flow] : flows) {
-        if (std::abs(flow.net_uA) <= 1e-9 * flow.gross_uA) continue;
+    std::ranges::sort(switches);
+    double net_uA = 0;
+    double largest_uA = 0;
+    for (std::size_t at = 0; at + 1 < switches.size(); ++at) {
+        const auto& [time_ms, sign, electrode] = switches[at];
+        net_uA += sign * flows.at(electrode).net_uA;
+        largest_uA = std::max(largest_uA, flows.at(electrode).gross_uA);
+        const double until_ms = std::min(end_ms, std::get<0>(switches[at + 1]));
+        if (std::abs(net_uA) <= 1e-9 * largest_uA || until_ms - time_ms <= 1e-12 * until_ms) continue;
         throw InputError(
-            flow.last->strength.place(),
-            "the currents are unbalanced: {:.4g} uA have no way back, since no ground is connected to them. "
-            "Add one, as in "
+            electrode->strength.place(),
+            "the currents are unbalanced: {:.4g} uA have no way back at {:.6g} ms, since no ground is "
+            "connected to them. Add one, as in "
             "[ground.far] with where = \"x > 9 [mm]\", or an opposite current of the same total and timing.",
-            std::abs(flow.net_uA));
+            std::abs(net_uA), time_ms);
     }
+}
+
+void check_floating_pieces(const ExtracellularProblem& problem, const ExtracellularPlan& plan) {
+    std::map<int, std::map<const Electrode*, Flow>> by_piece;
+    for (std::size_t index = 0; index < problem.electrodes.size(); ++index) {
+        const auto& [pulses, slots, values] = plan.electrodes[index];
+        for (std::size_t at = 0; at < slots.size(); ++at) {
+            const int piece = plan.elliptic.floating_piece[slots[at]];
+            if (piece < 0) continue;
+            Flow& flow = by_piece[piece][&problem.electrodes[index]];
+            flow = {flow.net_uA + values[at], flow.gross_uA + std::abs(values[at])};
+        }
+    }
+    for (const auto& [piece, flows] : by_piece) check_balance(flows, problem.end_ms);
 }
 
 }  // namespace
@@ -120,7 +144,8 @@ ExtracellularPlan plan_extracellular(const ExtracellularProblem& problem, const 
                          "geometric multigrid needs a whole box of voxels. Use \"algebraic\" or \"auto\".");
 
     ExtracellularPlan plan{.capacitances_uF = masses_of(inside, geometry),
-                           .solve_every = problem.solve_every};
+                           .solve_every = problem.solve_every,
+                           .end_ms = problem.end_ms};
     for (const Electrode& electrode : problem.electrodes)
         plan.electrodes.push_back(locate_electrode(electrode, geometry, conductor.volumes));
     conductor.is_fixed = find_fixed(problem.electrodes, plan.electrodes, geometry);
@@ -128,7 +153,7 @@ ExtracellularPlan plan_extracellular(const ExtracellularProblem& problem, const 
         if (conductor.is_fixed[slot]) plan.capacitances_uF[slot] = 0;
     }
     plan.elliptic = plan_elliptic(std::move(conductor), problem.elliptic);
-    check_balance(problem.electrodes, plan);
+    check_floating_pieces(problem, plan);
     return plan;
 }
 

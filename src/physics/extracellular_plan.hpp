@@ -25,6 +25,7 @@ struct ExtracellularProblem {
     std::vector<Electrode> electrodes;
     EllipticSettings elliptic;
     int solve_every = 1;  ///< steps
+    double end_ms = 0;    ///< of the run
 };
 
 struct ExtracellularPlan {
@@ -33,6 +34,7 @@ struct ExtracellularPlan {
     std::vector<double> capacitances_uF;
     std::vector<StimulusSites> electrodes;  ///< their values are in uA, or at fixed nodes in mV
     int solve_every = 1;
+    double end_ms = 0;
 
     [[nodiscard]] double device_bytes(Precision precision) const;
 };

@@ -21,7 +21,7 @@ public:
     [[nodiscard]] const IterationCounts& counts() const { return solver_.counts(); }
 
 private:
-    int solve_every_;
+    const ExtracellularPlan& plan_;
     int items_;
     Kernel find_sources_;
     ScalarArray capacitances_uF_;

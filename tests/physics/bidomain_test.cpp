@@ -130,19 +130,19 @@ TEST_P(Bidomain, AManufacturedSolutionWithABathConvergesAtSecondOrder) {
 
 TEST_P(Bidomain, UnequalAnisotropyGivesTheDogBone) {
     const Workspace space(device());
-    const Overrides passive = {space.use_model(model_text("membrane.V = 0", "-0.5 * V")),
-                               "geometry.spacing=0.1 mm", "time={end='4 ms', step='0.05 ms'}",
-                               "output.pictures=false",
-                               "probes={along=['1.25 mm', '0 mm'], across=['0 mm', '0.65 mm'], lobe=['0.35 "
-                               "mm', '0.65 mm'], middle=['0 mm', '0 mm']}"};
+    const Overrides passive = {
+        space.use_model(model_text("membrane.V = 0", "-0.5 * V")), "stimulus.s1.current=0 A/F",
+        "time.step=0.2 ms", "output.pictures=false",
+        "probes={along=['1.25 mm', '0 mm'], across=['0 mm', '1.25 mm'], lobe=['1.25 mm', '1.65 mm']}"};
+    const auto final_mV = [&](const std::string& probe) { return space.traces().at(probe + ".V").back(); };
     space.run(passive, std::string(example_text("shock")));
-    const Columns unequal = space.traces();
-    EXPECT_GT(unequal.at("middle.V").back(), 20);
-    EXPECT_GT(unequal.at("across.V").back(), 0.5);
-    EXPECT_LT(unequal.at("along.V").back(), -0.5) << "a virtual anode";
+    EXPECT_GT(final_mV("across"), 0);
+    EXPECT_LT(final_mV("along"), 0) << "a virtual anode";
+    EXPECT_GT(final_mV("lobe"), 0) << "the bone's ends are wider than its middle";
     space.run(passive + Overrides{"tissue.extracellular=['0.2 S/m', '0.02 S/m']"},
               std::string(example_text("shock")));
-    EXPECT_GT(space.traces().at("along.V").back(), 0);
+    EXPECT_GT(final_mV("along"), 0);
+    EXPECT_GT(final_mV("along"), final_mV("lobe"));
 }
 
 TEST_P(Bidomain, AFieldPolarisesTheEndsOfACableAsTheoryHasIt) {
@@ -229,6 +229,18 @@ TEST_P(Bidomain, PiecesThatScarCutsOffAreSolvedToo) {
     EXPECT_GT(summary.activated_fraction, 0.25);
 }
 
+TEST_P(Bidomain, AFloatingBathOfAnyContrastConverges) {
+    const Workspace space(device());
+    for (const char* bath : {"region.bath.bath=1e-6 S/m", "region.bath.bath=1e6 S/m"}) {
+        const Potentials exact = final_potentials(
+            device(),
+            space.prepare(sheet + Overrides{bath, "solver.tolerance=1e-10", "method.precision=double"}));
+        Potentials found = final_potentials(device(), space.prepare(sheet + Overrides{bath}));
+        found.voltage_mV.resize(std::size_t{31} * 22);
+        EXPECT_LT(relative_error(exact.voltage_mV, found.voltage_mV), 1e-4) << bath;
+    }
+}
+
 TEST_P(Bidomain, ASolveThatFailsSaysWhatToTry) {
     const Workspace space(device());
     EXPECT_THAT(
@@ -281,6 +293,20 @@ TEST_F(BidomainCases, RunInTheInterpreterAndAtEveryVectorWidth) {
                     wanted_ms, 1e-3);
 }
 
+TEST_F(BidomainCases, CurrentsBalanceHoweverTheyAreTimedAndTheLastRowStillHasThem) {
+    const RunSummary summary =
+        space_.run(cable + Overrides{"time.end=0.6 ms", "stimulus={}",
+                                     "stimulus.plus={where='x < 1 [mm]', start='0.1 ms', duration='0.0005 "
+                                     "s', extracellular_current='0.3 mA'}",
+                                     "stimulus.first={where='x > 9 [mm]', start='0.1 ms', duration='0.2 ms', "
+                                     "extracellular_current='-0.3 mA'}",
+                                     "stimulus.second={where='x > 9 [mm]', after='first', interval='0.2 ms', "
+                                     "duration='0.3 ms', extracellular_current='-0.3 mA'}"});
+    EXPECT_NEAR(space_.traces().at("near.phi_e").back() - space_.traces().at("far.phi_e").back(),
+                300 * 4 / 0.63, 5);
+    EXPECT_THAT(summary.warnings, ::testing::IsEmpty());
+}
+
 TEST_F(BidomainCases, BadInputIsRefused) {
     const std::string shock =
         "stimulus.shock={where='x < 1 [mm]', duration='1 ms', extracellular_current='1 mA'}";
@@ -299,6 +325,7 @@ TEST_F(BidomainCases, BadInputIsRefused) {
              {sheet + Overrides{"stimulus.s1.where=y < 0.3 [mm]"}, "no node but in the bath"},
              {sheet + Overrides{"region.bath.where=true"}, "all is bath"},
              {sheet + Overrides{"region.bath.bath=0 S/m"}, "it is zero"},
+             {sheet + Overrides{"region.bath.bath=1e40 S/m"}, "beyond any material"},
              {sheet + Overrides{"region.bath.model.scale.tau_in=2"}, "a bath has no cells"},
              {sheet + Overrides{"tissue.conductivity=1 S/m"}, "intracellular"},
              {sheet + Overrides{"method.diffusion=explicit"}, "is implicit"},

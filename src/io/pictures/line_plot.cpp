@@ -12,6 +12,7 @@ namespace tecido {
 namespace {
 
 constexpr int picture_width_px = 1100;
+constexpr int narrow_column_px = 400;
 constexpr int panel_gap_px = 24;
 constexpr double line_width_px = 2;
 constexpr double marker_width_px = 8;
@@ -116,47 +117,57 @@ void write_line_plot(const std::filesystem::path& png, const LinePlot& plot) {
     const std::vector<PlotPanel> blank(1);
     const std::vector<PlotPanel>& panels = plot.panels.empty() ? blank : plot.panels;
     const int count = static_cast<int>(panels.size());
-    const int panel_height_px = std::clamp<int>(600 / count, most_legend_entries * legend_row_px, 480);
+    const int rows = (count + plot.columns - 1) / plot.columns;
+    const int panel_height_px = std::clamp<int>(600 / rows, most_legend_entries * legend_row_px, 480);
 
     ValueBounds x_bounds;
+    std::vector<ValueBounds> y_bounds(count);
+    const auto y_bounds_of = [&](int panel) -> ValueBounds& {
+        return y_bounds[plot.columns > 1 ? 0 : panel];
+    };
+    for (int panel = 0; panel < count; ++panel) {
+        for (const Curve& curve : panels[panel].curves) {
+            for (std::size_t i = 0; i < point_count(curve); ++i) {
+                x_bounds.include(curve.x[i]);
+                if (std::isfinite(curve.x[i])) y_bounds_of(panel).include(curve.y[i]);
+            }
+        }
+    }
     std::vector<Axis> y_axes;
     int left_px = 0;
     int right_px = 12;  // for half of the last number on the x axis
-    for (const PlotPanel& panel : panels) {
-        ValueBounds y_bounds;
-        for (const Curve& curve : panel.curves) {
-            for (std::size_t i = 0; i < point_count(curve); ++i) {
-                x_bounds.include(curve.x[i]);
-                if (std::isfinite(curve.x[i])) y_bounds.include(curve.y[i]);
-            }
-        }
-        y_axes.push_back(Axis::vertical(y_bounds.scale(0.05), panel_height_px));
+    for (int panel = 0; panel < count; ++panel) {
+        y_axes.push_back(Axis::vertical(y_bounds_of(panel).scale(0.05), panel_height_px));
         left_px = std::max(left_px, y_axes.back().breadth_px());
-        right_px = std::max(right_px, legend_width_px(panel));
+        right_px = std::max(right_px, legend_width_px(panels[panel]));
     }
 
-    PixelBox frame{picture_margin_px + left_px, title_height_px(plot.title),
-                   picture_width_px - 2 * picture_margin_px - left_px - right_px, panel_height_px};
-    const Axis x_axis = Axis::horizontal(x_bounds.scale(plot.markers ? 0.03 : 0), frame.width);
-    const int stack_height_px = count * (panel_height_px + panel_gap_px) - panel_gap_px;
-    Canvas canvas(picture_width_px, frame.top + stack_height_px + bottom_axis_px + picture_margin_px);
+    const int column_width_px =
+        plot.columns > 1 ? narrow_column_px : picture_width_px - 2 * picture_margin_px;
+    const Axis x_axis =
+        Axis::horizontal(x_bounds.scale(plot.markers ? 0.03 : 0), column_width_px - left_px - right_px);
+    const int stack_height_px = rows * (panel_height_px + panel_gap_px) - panel_gap_px;
+    Canvas canvas(plot.columns * column_width_px + 2 * picture_margin_px,
+                  title_height_px(plot.title) + stack_height_px + bottom_axis_px + picture_margin_px);
     draw_title(canvas, plot.title);
 
     for (int i = 0; i < count; ++i) {
         const PlotPanel& panel = panels[i];
+        const PixelBox frame{picture_margin_px + i / rows * column_width_px + left_px,
+                             title_height_px(plot.title) + i % rows * (panel_height_px + panel_gap_px),
+                             column_width_px - left_px - right_px, panel_height_px};
         draw_grid(canvas, frame, x_axis, y_axes[i]);
         for (std::size_t c = 0; c < panel.curves.size(); ++c) {
             draw_curve(canvas, frame, x_axis, y_axes[i], panel.curves[c], curve_colour(c), plot.markers);
         }
         canvas.outline(frame, ink_colour);
         draw_side_axis(canvas, frame, y_axes[i], panel.y_label, AxisSide::left, left_px);
-        if (i + 1 < count) {
+        if (i + 1 < count && (i + 1) % rows != 0) {
             draw_bottom_ticks(canvas, frame, x_axis);
         } else {
             draw_bottom_axis(canvas, frame, x_axis, plot.x_label);
         }
         if (legend_width_px(panel) > 0) draw_legend(canvas, frame, panel, plot.markers);
-        frame.top += panel_height_px + panel_gap_px;
     }
     canvas.save_png(png);
 }

@@ -22,6 +22,8 @@ struct LinePlot {
     std::string title, x_label;
     bool markers = false;           ///< a dot at every point
     std::vector<PlotPanel> panels;  ///< from top to bottom, sharing the x axis
+    /// With more than one, the panels fill column after column, and share the y axis too.
+    int columns = 1;
 };
 
 void write_line_plot(const std::filesystem::path& png, const LinePlot& plot);
