@@ -81,7 +81,8 @@ def scaling(runner: Runner) -> None:
             loop = runner.run(case, choice)
             cold = runner.run(case, choice, front, "time.end=0.01 ms", "solver.tolerance=1e-8")
             print(
-                f"{case[0]} {loop['nodes']:>10,} {method}: {loop['elliptic']['iterations']['mean']:.2f} a step, "
+                f"{case[0]} {loop['nodes']:>10,} {method}: "
+                f"{loop['elliptic']['iterations']['mean']:.2f} a step, "
                 f"{cold['elliptic']['iterations']['most']} from nothing; "
                 f"set-up {loop['timing']['setup_s']:.2f} s, loop {loop['timing']['solve_s']:.3f} s",
                 flush=True,
@@ -124,14 +125,17 @@ def pyamg_side_by_side(runner: Runner) -> None:
         for voltage in voltages[1:]:
             residuals: list[float] = []
             guess = 3 * (solutions[-1] - solutions[-2]) + solutions[-3]
-            solutions.append(solver.solve(-inside @ voltage, guess, tol=1e-4, accel="cg", residuals=residuals))
+            solutions.append(
+                solver.solve(-inside @ voltage, guess, tol=1e-4, accel="cg", residuals=residuals)
+            )
             iterations += len(residuals) - 1
         end = time.perf_counter()
         found = np.array(solutions[2:])
         difference = percent_error(found - found.mean(axis=1, keepdims=True), potentials)
         print(
-            f"PyAMG {pyamg.__version__} {make.__name__}: set-up {middle - start:.2f} s, solves {end - middle:.2f} s, "
-            f"{iterations} iterations; phi_e is {difference:.2g}% from tecido's"
+            f"PyAMG {pyamg.__version__} {make.__name__}: set-up {middle - start:.2f} s, "
+            f"solves {end - middle:.2f} s, {iterations} iterations; "
+            f"phi_e is {difference:.2g}% from tecido's"
         )
 
 

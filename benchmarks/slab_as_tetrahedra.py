@@ -42,7 +42,9 @@ def write_mesh(base: Path, per_mm: int) -> int:
     elements = random.permutation(np.concatenate(parts))
 
     np.savetxt(base.with_suffix(".pts"), points_um, "%.4f", header=str(len(points_um)), comments="")
-    np.savetxt(base.with_suffix(".elem"), elements, "Tt %d %d %d %d 1", header=str(len(elements)), comments="")
+    np.savetxt(
+        base.with_suffix(".elem"), elements, "Tt %d %d %d %d 1", header=str(len(elements)), comments=""
+    )
     base.with_suffix(".lon").write_text("1\n" + "1.000000 0.000000 0.000000\n" * len(elements))
     return len(elements)
 
@@ -64,16 +66,22 @@ def main() -> None:
             command = [tecido, "run", SLAB, "--out", folder / "out", "--overwrite", *quiet, *settings, *extra]
             subprocess.run(list(map(str, command)), check=True, stdout=subprocess.DEVNULL)
             summary = json.loads((folder / "out" / "summary.json").read_text())
-            return f"P8 {summary['probes']['P8']['activation_ms']:.2f} ms in {summary['timing']['solve_s']:.2f} s"
+            p8_ms = summary["probes"]["P8"]["activation_ms"] or float("nan")
+            return f"P8 {p8_ms:.2f} ms in {summary['timing']['solve_s']:.2f} s"
 
         for per_mm in options.per_mm:
             count = write_mesh(folder / "slab", per_mm)
             if options.task == "wave":
                 voxels = wave("--set", f"geometry.spacing={1 / per_mm} mm")
-                print(f"{1 / per_mm:.4g} mm: {count:,} tetrahedra, {wave(*as_mesh)}; voxels, {voxels}", flush=True)
+                print(
+                    f"{1 / per_mm:.4g} mm: {count:,} tetrahedra, {wave(*as_mesh)}; voxels, {voxels}",
+                    flush=True,
+                )
             else:
                 start = time.perf_counter()
-                subprocess.run([tecido, "check", str(SLAB), *as_mesh, *extra], check=True, stdout=subprocess.DEVNULL)
+                subprocess.run(
+                    [tecido, "check", str(SLAB), *as_mesh, *extra], check=True, stdout=subprocess.DEVNULL
+                )
                 print(f"{count:,} tetrahedra: {time.perf_counter() - start:.2f} s", flush=True)
 
 
