@@ -1,6 +1,7 @@
 #include "app/anatomy_fields.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <limits>
 
 #include "app/section.hpp"
@@ -13,7 +14,7 @@ namespace {
 
 /// `value(item)` for the image's voxels, and NaN for the rest of its box.
 template <class Value>
-Source from_image(const std::shared_ptr<const IndexedImage>& image, Value value) {
+Source from_image(const std::shared_ptr<const IndexedImage>& image, const Value& value) {
     return [image, value](const Site& site) -> double {
         const int item = image->item_of_voxel[site.node];
         return item < 0 ? std::numeric_limits<double>::quiet_NaN() : value(item);

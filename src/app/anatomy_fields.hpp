@@ -4,7 +4,7 @@
 
 #include "app/anatomy.hpp"
 #include "app/setting.hpp"
-#include "discretize/material.hpp"
+#include "expr/field_reader.hpp"
 #include "geometry/fibrosis.hpp"
 
 namespace tecido {

@@ -9,6 +9,7 @@
 #include "app/anatomy.hpp"
 #include "app/case_file.hpp"
 #include "app/method.hpp"
+#include "expr/field_reader.hpp"
 #include "physics/cardiac_plan.hpp"
 
 namespace tecido {

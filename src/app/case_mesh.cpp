@@ -5,11 +5,11 @@
 #include "app/anatomy_fields.hpp"
 #include "app/case_data.hpp"
 #include "app/case_sections.hpp"
+#include "app/voxel_anatomy.hpp"
 #include "base/host.hpp"
 #include "base/log.hpp"
 #include "base/text.hpp"
 #include "geometry/mesh/refinement.hpp"
-#include "geometry/voxels/voxelise.hpp"
 #include "io/images/alg_reader.hpp"
 #include "io/images/nifti_reader.hpp"
 #include "io/mesh_files.hpp"
@@ -22,6 +22,16 @@ namespace {
 
 /// Waves in working muscle slow down, and soon stop, on anything coarser.
 constexpr double coarsest_spacing_mm = 1.01;
+
+/// Warns of a size that is more likely a mistaken unit. `unit` is where that would be set.
+void check_plausible_size(const std::array<Point, 2>& bounds_mm, double spacing_mm, const Place& unit) {
+    const double diagonal_mm = length_of(difference(bounds_mm[1], bounds_mm[0]));
+    if (spacing_mm > 0.002 && spacing_mm < 30 && diagonal_mm > 0.25 && diagonal_mm < 2500) return;
+    warn(
+        fmt::format("{}: the geometry is {:.3g} mm across, with nodes {:.3g} mm apart, which is implausible "
+                    "for tissue. Check the file's length unit, and set it here.",
+                    unit.text(), diagonal_mm, spacing_mm));
+}
 
 /// Whether any `fibre` or `sheet` in these settings names an array.
 bool is_used_as_direction(const Setting& table, const DataArray& array) {
@@ -228,46 +238,13 @@ private:
             throw InputError(
                 unused->place,
                 "with a spacing the mesh becomes voxels, so this would not be used. Remove one.");
-        if (std::ranges::none_of(mesh.shapes, [](Shape shape) { return dimension_of(shape) == 3; }))
-            throw InputError(
-                anatomy_.size_place,
-                "only a solid can become voxels, and this mesh has none. Use geometry.refine instead.");
-        const TissueMesh tissue(mesh, false);
-        std::map<int, std::vector<double>> labels;
-        for (int element = 0; element < mesh.elements(); ++element) {
-            if (dimension_of(mesh.shapes[element]) == 3) continue;
-            if (tissue.roles()[element] != Role::label)
-                warn(fmt::format("{}: the mesh's surfaces and lines that stand alone do not become voxels.",
-                                 anatomy_.size_place.text()));
-            std::vector<double>& members =
-                labels.try_emplace(mesh.tags[element], mesh.points.size()).first->second;
-            for (const int node : mesh.corners_of(element)) members[node] = 1;
-        }
-        for (auto& [tag, members] : labels)
-            mesh.node_data.push_back(
-                {IndexedImage::label_array(tag), 1, std::move(members), {}, DataArray::Kind::set});
-        use_image(voxelise_mesh(mesh, spacing_mm_.value(), anatomy_.size_place), mesh.tag_names);
+        const std::map<std::string, int> tag_names = mesh.tag_names;
+        use_image(voxelise_with_labels(std::move(mesh), spacing_mm_.value(), anatomy_.size_place), tag_names);
     }
 
     void use_image(VoxelImage given, const std::map<std::string, int>& tag_names) {
         const std::vector<bool> left_out = find_left_out(given.tags, tag_names, given.data);
-        const auto image = std::make_shared<IndexedImage>(IndexedImage{std::move(given), {}, tag_names});
-        VoxelShape& shape = anatomy_.shape;
-        shape = {3,
-                 image->origin_mm,
-                 {1.0 * image->size[0], 1.0 * image->size[1], 1.0 * image->size[2]},
-                 image->spacing_mm};
-        if (shape.box_voxels() * sizeof(int) > available_host_bytes())
-            throw InputError(anatomy_.size_place,
-                             "a box of {} voxels does not fit in memory. Give a coarser geometry.spacing.",
-                             format_count(shape.box_voxels()));
-        image->item_of_voxel.assign(static_cast<std::size_t>(shape.box_voxels()), -1);
-        for (int item = 0; item < std::ssize(image->voxels); ++item) {
-            if (!left_out[item]) image->item_of_voxel[image->voxels[item]] = item;
-        }
-        shape.level_set = Field::from_source(
-            [image](const Site& site) { return image->item_of_voxel[site.node] < 0 ? 1 : -1; }, file_.place);
-        anatomy_.image = image;
+        adopt_image(std::move(given), tag_names, left_out, file_.place, anatomy_);
     }
 
     Section& root_;
@@ -285,15 +262,6 @@ private:
 
 Anatomy read_geometry_file(Section& root, const fs::path& folder) {
     return GeometryFileReader(root, folder).read();
-}
-
-void check_plausible_size(const std::array<Point, 2>& bounds_mm, double spacing_mm, const Place& unit) {
-    const double diagonal_mm = length_of(difference(bounds_mm[1], bounds_mm[0]));
-    if (spacing_mm > 0.002 && spacing_mm < 30 && diagonal_mm > 0.25 && diagonal_mm < 2500) return;
-    warn(
-        fmt::format("{}: the geometry is {:.3g} mm across, with nodes {:.3g} mm apart, which is implausible "
-                    "for tissue. Check the file's length unit, and set it here.",
-                    unit.text(), diagonal_mm, spacing_mm));
 }
 
 }  // namespace tecido

@@ -4,117 +4,15 @@
 #include <cmath>
 
 #include "app/cell_resolver.hpp"
+#include "app/memory_check.hpp"
 #include "app/model_listing.hpp"
-#include "base/host.hpp"
+#include "app/zoning.hpp"
 #include "base/log.hpp"
 #include "base/text.hpp"
 
 namespace tecido {
 
 namespace {
-
-void require_memory(const Case& source, double nodes, double bytes, double free_bytes,
-                    std::string_view where) {
-    if (bytes <= free_bytes) return;
-    const VoxelShape& shape = source.anatomy.shape;
-    const std::string shortage = fmt::format("need about {} of memory, and the {} has {} free",
-                                             format_bytes(bytes), where, format_bytes(free_bytes));
-    if (source.anatomy.mesh)
-        throw InputError(source.anatomy.size_place, "{} nodes {}. Use fewer.", format_count(nodes), shortage);
-    throw InputError(
-        source.anatomy.size_place,
-        "{} nodes in a box of {} voxels {}. Use a spacing of {:.2g} mm or more, or a smaller geometry.",
-        format_count(nodes), format_count(shape.box_voxels()), shortage,
-        shape.spacing_mm * std::pow(1.25 * bytes / free_bytes, 1.0 / shape.dimension));
-}
-
-/// Refuses what cannot fit, before any time or memory is spent on it.
-void require_memory_roughly(const Case& source, const Model& model, const Device& device) {
-    const VoxelShape& shape = source.anatomy.shape;
-    const double nodes = source.anatomy.mesh ? source.anatomy.mesh->mesh().nodes() : shape.estimate_nodes();
-    const auto scalar = static_cast<double>(scalar_bytes(source.method.compiler.precision));
-    const auto varies = [](const Layer& layer) {
-        return std::ranges::any_of(layer.tissue, [](const auto& entry) {
-            return !std::ranges::all_of(entry.second, &Field::is_uniform);
-        });
-    };
-    const bool has_tensors = varies(source.whole) || std::ranges::any_of(source.regions, varies);
-    const bool one_model = std::ranges::none_of(
-        source.regions, [](const Layer& layer) { return layer.model.source.has_value(); });
-    const double states =
-        one_model ? static_cast<double>(std::ranges::count_if(model.variables, &Variable::is_state)) : 1;
-    // Multigrid takes several times as much to make as to keep.
-    const double elliptic = source.extracellular ? 150 : 0;
-    const auto channels = static_cast<double>(source.ecg.channels.size());
-    const double on_device = nodes * ((states + 6 + channels) * scalar + sizeof(double) + elliptic);
-    // Maps on their way to a file, zones, a bit for each voxel of the box, and tensors with their weights.
-    const double on_host = nodes * (20 + 4 * (channels + elliptic) +
-                                    (has_tensors ? sizeof(Coefficients) + 8.0 * 2 * shape.dimension : 0)) +
-                           (shape.level_set ? shape.box_voxels() / 8 : 0);
-    if (device.is_gpu()) require_memory(source, nodes, on_device, device.free_bytes(), "GPU");
-    require_memory(source, nodes, on_host + (device.is_gpu() ? 0 : on_device), available_host_bytes(),
-                   "machine");
-}
-
-/// Cuts nodes or elements into the case's zones, and notes what each layer reaches.
-class Zoning {
-public:
-    explicit Zoning(const Case& source) : case_(source) {
-        std::ranges::transform(source.regions, std::back_inserter(conditions_), &Layer::where);
-    }
-
-    [[nodiscard]] LayerStack stack_of(const Zones::Zone& zone, const Sites& sites) const {
-        return {case_, zone.regions, sites.position_mm(zone.first_slot)};
-    }
-
-    Domain::Mapper mapper(LayerStack::Space space) {
-        return [this, space](const Sites& sites) { return map(sites, space); };
-    }
-
-    MaterialMap map(const Sites& sites, LayerStack::Space space) {
-        MaterialMap result{{sites, conditions_}};
-        for (const Zones::Zone& zone : result.zones.all()) {
-            const LayerStack stack = stack_of(zone, sites);
-            const std::size_t values =
-                result.materials.emplace_back(stack.material(space)).conductivity_S_per_m.size();
-            const Layer* bath =
-                stack.winner("bath", [](const Layer& layer) { return layer.tissue.contains("bath"); });
-            const bool is_bath = bath != nullptr && !bath->tissue.at("bath").empty();
-            for (const Layer* layer : stack.layers()) {
-                if (!is_bath || layer->tissue.contains("bath") || layer == &case_.whole)
-                    most_values_[layer] = std::max({most_values_[layer], values, std::size_t{1}});
-            }
-        }
-        return result;
-    }
-
-    /// No setting is ignored in silence.
-    void check_use() {
-        check_use(case_.whole, most_values_[&case_.whole]);
-        for (const Layer& region : case_.regions) check_use(region, most_values_[&region]);
-    }
-
-private:
-    static void check_use(const Layer& layer, std::size_t most_values) {
-        if (most_values == 0) {
-            warn(fmt::format("{}: the region selects no node of the tissue, so it has no effect.",
-                             layer.where.place().text()));
-        } else if (most_values < 3 && layer.tissue.contains("sheet")) {
-            throw InputError(layer.tissue.at("sheet")[0].place(),
-                             "sheets would not be used. Give three conductivities (fibre, "
-                             "sheet, normal), or remove this key.");
-        } else if (most_values < 2 && layer.tissue.contains("fibre")) {
-            warn(fmt::format(
-                "{}: with a single conductivity the tissue is isotropic, so fibres have no effect.",
-                layer.tissue.at("fibre")[0].place().text()));
-        }
-    }
-
-    const Case& case_;
-    std::vector<Field> conditions_;
-    std::map<const Layer*, std::size_t>
-        most_values_;  ///< of the conductivity; 0 if the layer reaches nothing
-};
 
 std::string describe_diffusion(const DiffusionPlan& plan) {
     if (plan.is_implicit()) return fmt::format("; {} diffusion", plan.name());

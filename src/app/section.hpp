@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "app/setting.hpp"
-#include "expr/field.hpp"
+#include "expr/field_reader.hpp"
 
 namespace tecido {
 

@@ -1,15 +1,13 @@
 #pragma once
 
 #include <array>
-#include <map>
+#include <optional>
 #include <span>
 #include <string>
 #include <vector>
 
 #include "base/error.hpp"
-#include "base/units.hpp"
 #include "expr/graph.hpp"
-#include "expr/syntax.hpp"
 
 namespace tecido {
 
@@ -32,8 +30,10 @@ using Source = std::function<double(const Site&)>;
 /// A value that may vary in space: a function of x, y and z in mm, and of some sources.
 class Field {
 public:
+    /// A function's inputs are x, y, z and then the sources.
+    static constexpr int first_source = 3;
+
     Field(double value = 0, Place place = {});
-    /// The function's inputs are x, y, z and then the sources.
     Field(const Function& function, Place place, std::vector<Source> sources = {});
     static Field from_source(Source source, Place place);
     /// A formula of several fields.
@@ -58,65 +58,6 @@ private:
     Function function_;
     Place place_;
     std::vector<Source> sources_;
-};
-
-/// A field with its unit, which for an expression is the SI unit of the dimension that it works out to.
-struct DimensionedField {
-    Field field;
-    Unit unit;
-    bool is_condition = false;
-    bool has_units = false;  ///< whether any unit or coordinate went into it
-};
-
-/// Whether a name could be given to something in an expression.
-bool is_free_name(const std::string& name);
-
-/// What a name stands for that the user did not define by a formula.
-struct NamedData {
-    Source source;
-    std::optional<Unit> unit;
-    bool is_condition = false;
-};
-
-/// Turns a case's expressions into fields, checking and converting their units.
-class FieldReader {
-public:
-    /// Adds a name for use in expressions, in any order.
-    void define(const std::string& name, std::string_view text, const Place& place);
-    /// Adds a name for some data, unless it is taken or could not be written. They are made when first used.
-    void provide(const std::string& name, std::function<NamedData()> make);
-    /// Refuses any mistake in the definitions, used or not.
-    void check_definitions();
-
-    DimensionedField read(std::string_view text, const Place& place);
-
-private:
-    struct Value {
-        NodeId node;
-        Unit unit;
-        bool is_condition = false;
-        bool has_units = false;
-    };
-    struct Definition {
-        Syntax syntax;
-        Place place;
-        std::optional<Value> value;
-        std::function<NamedData()> make;  ///< in place of the syntax
-    };
-
-    Value lower(const Syntax& syntax, const Place& place);
-    Value lower_name(const std::string& name, const Place& place);
-    Value lower_data(const NamedData& data);
-    Value lower_call(const Syntax& syntax, const Place& place);
-    Unit common_unit(const std::string& function, std::span<const Value> values, const Place& place);
-    Unit result_unit(const std::string& function, std::span<const Value> values, const Place& place);
-    std::optional<double> constant_value(const Value& value);
-
-    Graph graph_;
-    std::vector<Source> sources_;
-    std::map<std::string, Definition> definitions_;
-    std::vector<std::string> in_progress_;
-    int depth_ = 0;
 };
 
 }  // namespace tecido

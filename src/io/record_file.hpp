@@ -4,7 +4,6 @@
 #include <array>
 #include <bit>
 #include <cmath>
-#include <cstring>
 #include <limits>
 #include <optional>
 #include <utility>
@@ -76,7 +75,7 @@ private:
     Stored unpack(std::string_view what) {
         std::array<char, sizeof(Stored)> bytes = {};
         if (rest().size() < bytes.size()) refuse_binary("the end of the file", 0, what);
-        std::memcpy(bytes.data(), rest().data(), bytes.size());
+        rest().copy(bytes.data(), bytes.size());
         go_to(offset() + bytes.size());
         if (order_ != std::endian::native) std::ranges::reverse(bytes);
         return std::bit_cast<Stored>(bytes);

@@ -93,6 +93,7 @@ TEST_F(Anatomies, DataComeByOrderOrByPosition) {
     Mesh cloud{.points = tagged_bar().points};
     std::ranges::reverse(cloud.points);
     std::vector<float> depth;
+    depth.reserve(cloud.points.size());
     for (const Point& point : cloud.points) depth.push_back(static_cast<float>(point[0]));
     const std::string file = "data.depth={unit='mm', file='" +
                              write_vtu("cloud.vtu", cloud, std::array{NodeField{"a b", depth}}).string() +

@@ -5,6 +5,8 @@
 #include <map>
 #include <random>
 
+#include "expr/field_reader.hpp"
+
 namespace tecido {
 namespace {
 

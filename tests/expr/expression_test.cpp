@@ -2,7 +2,7 @@
 #include <numbers>
 
 #include "base/refused.hpp"
-#include "expr/field.hpp"
+#include "expr/field_reader.hpp"
 #include "expr/functions.hpp"
 #include "expr/interpreter.hpp"
 

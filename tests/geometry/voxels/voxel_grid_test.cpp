@@ -6,6 +6,8 @@
 
 #include "geometry/zones.hpp"
 
+#include "expr/field_reader.hpp"
+
 namespace tecido {
 namespace {
 

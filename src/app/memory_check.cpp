@@ -1,0 +1,53 @@
+#include "app/memory_check.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "base/host.hpp"
+#include "base/text.hpp"
+
+namespace tecido {
+
+void require_memory(const Case& source, double nodes, double bytes, double free_bytes,
+                    std::string_view where) {
+    if (bytes <= free_bytes) return;
+    const VoxelShape& shape = source.anatomy.shape;
+    const std::string shortage = fmt::format("need about {} of memory, and the {} has {} free",
+                                             format_bytes(bytes), where, format_bytes(free_bytes));
+    if (source.anatomy.mesh)
+        throw InputError(source.anatomy.size_place, "{} nodes {}. Use fewer.", format_count(nodes), shortage);
+    throw InputError(
+        source.anatomy.size_place,
+        "{} nodes in a box of {} voxels {}. Use a spacing of {:.2g} mm or more, or a smaller geometry.",
+        format_count(nodes), format_count(shape.box_voxels()), shortage,
+        shape.spacing_mm * std::pow(1.25 * bytes / free_bytes, 1.0 / shape.dimension));
+}
+
+void require_memory_roughly(const Case& source, const Model& model, const Device& device) {
+    const VoxelShape& shape = source.anatomy.shape;
+    const double nodes = source.anatomy.mesh ? source.anatomy.mesh->mesh().nodes() : shape.estimate_nodes();
+    const auto scalar = static_cast<double>(scalar_bytes(source.method.compiler.precision));
+    const auto varies = [](const Layer& layer) {
+        return std::ranges::any_of(layer.tissue, [](const auto& entry) {
+            return !std::ranges::all_of(entry.second, &Field::is_uniform);
+        });
+    };
+    const bool has_tensors = varies(source.whole) || std::ranges::any_of(source.regions, varies);
+    const bool one_model = std::ranges::none_of(
+        source.regions, [](const Layer& layer) { return layer.model.source.has_value(); });
+    const double states =
+        one_model ? static_cast<double>(std::ranges::count_if(model.variables, &Variable::is_state)) : 1;
+    // Multigrid takes several times as much to make as to keep.
+    const double elliptic = source.extracellular ? 150 : 0;
+    const auto channels = static_cast<double>(source.ecg.channels.size());
+    const double on_device = nodes * ((states + 6 + channels) * scalar + sizeof(double) + elliptic);
+    // Maps on their way to a file, zones, a bit for each voxel of the box, and tensors with their weights.
+    const double on_host = nodes * (20 + 4 * (channels + elliptic) +
+                                    (has_tensors ? sizeof(Coefficients) + 8.0 * 2 * shape.dimension : 0)) +
+                           (shape.level_set ? shape.box_voxels() / 8 : 0);
+    if (device.is_gpu()) require_memory(source, nodes, on_device, device.free_bytes(), "GPU");
+    require_memory(source, nodes, on_host + (device.is_gpu() ? 0 : on_device), available_host_bytes(),
+                   "machine");
+}
+
+}  // namespace tecido

@@ -1,0 +1,12 @@
+#pragma once
+
+#include "discretize/diffusion_operator.hpp"
+
+namespace tecido {
+
+/// The iterations that a backward Euler step of some noise takes on the host, if they are no more than
+/// `most`.
+std::optional<int> trial_iterations(const DiffusionOperator& rates, const std::vector<double>& masses,
+                                    double step_ms, double tolerance, int most);
+
+}  // namespace tecido
