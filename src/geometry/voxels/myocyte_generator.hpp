@@ -4,7 +4,7 @@
 
 namespace tecido {
 
-/// How myocytes are laid. The sizes are those that Barros et al. (2012) give for mouse ventricle.
+/// How myocytes are laid. The sizes are those that Barros et al. give for mouse ventricle.
 struct MyocyteStatistics {
     double length_mm = 0.1209;
     double length_deviation_mm = 0.0278;
