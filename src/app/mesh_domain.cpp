@@ -171,9 +171,10 @@ private:
         }
         std::int64_t unused = 0;
         for (int node = 0; node < tissue_.mesh().nodes() && !tissue_.is_network(); ++node) {
+            if (tissue_.dimension_at(node) > 0) continue;
             const bool is_left_out = std::ranges::any_of(
                 tissue_.elements_at(node), [&](int element) { return roles[element] == Role::left_out; });
-            if (tissue_.dimension_at(node) == 0 && !is_left_out) ++unused;
+            if (!is_left_out) ++unused;
         }
         if (unused > 0)
             warn(fmt::format("{}: {} to no element. The results have no value there.", place,

@@ -4,6 +4,7 @@
 
 #include "base/host.hpp"
 #include "geometry/mesh/shape_functions.hpp"
+#include "geometry/voxels/voxel_box.hpp"
 
 namespace tecido {
 
@@ -36,14 +37,9 @@ double median_edge(const Mesh& mesh) {
 
 std::array<Point, 2> bounds_of(std::span<const Point> points) {
     if (points.empty()) return {};
-    std::array bounds = {points[0], points[0]};
-    for (const Point& point : points) {
-        for (int axis = 0; axis < 3; ++axis) {
-            bounds[0][axis] = std::min(bounds[0][axis], point[axis]);
-            bounds[1][axis] = std::max(bounds[1][axis], point[axis]);
-        }
-    }
-    return bounds;
+    PointBounds bounds;
+    for (const Point& point : points) bounds.include(point);
+    return {bounds.low, bounds.high};
 }
 
 TissueMesh::TissueMesh(Mesh mesh, bool is_network, const std::vector<bool>& left_out)
