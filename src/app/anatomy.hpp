@@ -2,6 +2,7 @@
 
 #include <memory>
 
+#include "expr/field_reader.hpp"
 #include "geometry/mesh/mesh_data.hpp"
 #include "geometry/voxels/myocyte_layout.hpp"
 #include "geometry/voxels/voxel_grid.hpp"
@@ -35,6 +36,8 @@ struct Anatomy {
     SharedMesh mesh;                      ///< of a mesh or a network
     double file_spacing_mm = 0;           ///< of a mesh before it was refined
     std::shared_ptr<const Mesh> surface;  ///< shown in place of a network's edges, if there is one
+
+    std::map<std::string, NamedData> runs;  ///< the fields that come from other runs
 };
 
 }  // namespace tecido

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <limits>
 
+#include "app/case_runs.hpp"
 #include "app/section.hpp"
 #include "base/log.hpp"
 #include "base/text.hpp"
@@ -94,6 +95,8 @@ std::vector<const DataArray*> arrays_of(const Anatomy& anatomy) {
 }
 
 void provide_data(const Anatomy& anatomy, FieldReader& fields) {
+    // These go first, so that they take the place of any arrays of the same names.
+    provide_run_data(anatomy.runs, fields);
     if (anatomy.image) {
         fields.provide("tag", [image = anatomy.image] {
             return NamedData{from_image(image, [own = image.get()](int item) { return own->tags[item]; })};

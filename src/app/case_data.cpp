@@ -50,13 +50,8 @@ public:
         Setting* table = root.find("data");
         if (table == nullptr) return;
         for (auto& [name, entry] : Section(*table, "").members()) {
-            const Setting* definitions = root.find("define");
-            if (!is_free_name(name) || name == "tag" ||
-                (definitions != nullptr && definitions->members.contains(name)))
-                throw InputError(entry.place,
-                                 "\"{}\" is taken, or cannot stand in an expression. Choose another name, of "
-                                 "letters, digits and _.",
-                                 name);
+            if (is_from_run(entry)) continue;
+            check_data_name(root, name, entry.place);
             if (entry.kind == Setting::Kind::text)
                 entry = {.members = {{"file", entry}}, .place = entry.place};
             read(name, entry);
@@ -79,21 +74,6 @@ private:
             std::erase_if(*each.arrays,
                           [&](const DataArray& old) { return name_in_expressions(old.name) == name; });
         target->arrays->insert(target->arrays->begin(), std::move(array));
-    }
-
-    /// The one that `array` names, or else the one with the table's own name, or the only one.
-    static std::size_t choose_array(const std::string& name, const Section& section,
-                                    const std::vector<std::string>& names) {
-        if (names.empty())
-            throw InputError(section.place(), "the file holds no data. Export it again with its arrays.");
-        if (const Setting* chosen = section.find("array")) return as_choice(*chosen, names);
-        const auto own = std::ranges::find_if(
-            names, [&](const std::string& each) { return each == name || is_usual_name(each, name); });
-        if (own != names.end()) return own - names.begin();
-        if (names.size() == 1 || kind_of_file(section.find("file")->text) == FileKind::carp_fibres) return 0;
-        throw InputError(section.place(),
-                         "the file has several arrays: {}. Choose one, as in array = \"{}\".", join(names),
-                         names[0]);
     }
 
     [[nodiscard]] std::pair<DataArray, const Carriers*> read_by_order(const std::string& name,
@@ -173,6 +153,42 @@ private:
 };
 
 }  // namespace
+
+bool is_from_run(const Setting& entry) { return entry.members.contains("run"); }
+
+const Setting* find_file_data(const Section& root) {
+    Setting* table = root.find("data");
+    if (table == nullptr) return nullptr;
+    for (const auto& [name, entry] : Section(*table, "").members()) {
+        if (!is_from_run(entry)) return &entry;
+    }
+    return nullptr;
+}
+
+void check_data_name(const Section& root, const std::string& name, const Place& place) {
+    const Setting* definitions = root.find("define");
+    if (is_free_name(name) && name != "tag" &&
+        (definitions == nullptr || !definitions->members.contains(name)))
+        return;
+    throw InputError(place,
+                     "\"{}\" is taken, or cannot stand in an expression. Choose another name, of "
+                     "letters, digits and _.",
+                     name);
+}
+
+std::size_t choose_array(const std::string& name, const Section& entry,
+                         const std::vector<std::string>& names) {
+    const Setting* file = entry.find("file");
+    if (names.empty())
+        throw InputError(entry.place(), "the file holds no data. Export it again with its arrays.");
+    if (const Setting* chosen = entry.find("array")) return as_choice(*chosen, names);
+    const auto own = std::ranges::find_if(
+        names, [&](const std::string& each) { return each == name || is_usual_name(each, name); });
+    if (own != names.end()) return own - names.begin();
+    if (names.size() == 1 || (file != nullptr && kind_of_file(file->text) == FileKind::carp_fibres)) return 0;
+    throw InputError(entry.place(), "the {} has several arrays: {}. Choose one, as in array = \"{}\".",
+                     file == nullptr ? "run" : "file", join(names), names[0]);
+}
 
 double as_length_unit(const Setting& setting) {
     const std::string_view text = trim(as_text(setting));

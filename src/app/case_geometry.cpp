@@ -5,6 +5,7 @@
 
 #include "app/case_data.hpp"
 #include "app/case_mesh.hpp"
+#include "app/case_runs.hpp"
 #include "app/case_sections.hpp"
 #include "base/host.hpp"
 #include "base/log.hpp"
@@ -153,22 +154,29 @@ Anatomy read_tables(Section& root, const fs::path& folder) {
             .mesh = std::make_shared<TissueMesh>(std::move(network), true)};
 }
 
-}  // namespace
-
-Anatomy read_anatomy(Section& root, const fs::path& folder) {
+Anatomy read_geometry(Section& root, const fs::path& folder) {
     Section section = root.section("geometry", "");
     const Setting& type = section.get("type", Setting::of(section.find("file") != nullptr ? "mesh" : "box"));
     as_choice(type, {"box", "mesh", "network", "icosphere", "myocytes"});
     if (type.text == "mesh") return read_geometry_file(root, folder);
     if (type.text == "network") return read_tables(root, folder);
     if (type.text == "icosphere") return read_icosphere(root, folder);
-    const Setting* data = root.find("data");
+    const Setting* data = find_file_data(root);
     if (type.text == "myocytes" && data != nullptr)
-        throw InputError(data->place, "myocytes take no data. Use expressions under [define].");
+        throw InputError(data->place,
+                         "myocytes take no data from files. Use a run, or expressions under [define].");
     if (type.text == "myocytes") return read_myocytes(root, folder);
     Anatomy box = read_box(root.section("geometry", "type size spacing origin level_set"), 1, 3);
     if (data != nullptr) box.image = read_box_data(root, folder, box);
     return box;
+}
+
+}  // namespace
+
+Anatomy read_anatomy(Section& root, const fs::path& folder) {
+    Anatomy anatomy = read_geometry(root, folder);
+    anatomy.runs = read_run_data(root, folder);
+    return anatomy;
 }
 
 void read_level_set(Section& root, FieldReader& fields, Anatomy& anatomy) {

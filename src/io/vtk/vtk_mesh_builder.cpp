@@ -92,6 +92,7 @@ void VtkMeshBuilder::add(VtkPiece piece) {
     std::vector<int> elements_per_cell;
     for (const VtkCells& cells : piece.cells) converter_.add(cells, first_node, elements_per_cell);
     piece.cells.clear();
+    has_cell_data_ = has_cell_data_ || !piece.cell_data.empty();
 
     require_items(piece.point_data, mesh_.nodes() - first_node, "points");
     require_items(piece.cell_data, elements_per_cell.size(), "cells");
@@ -122,7 +123,8 @@ Mesh VtkMeshBuilder::finish() {
     if (mesh_.points.empty()) {
         throw InputError({file_name_}, "the file has no points. Export the mesh again.");
     }
-    converter_.warn_of_losses(file_name_);
+    // A cloud of vertices loses nothing if its data are all at the points.
+    if (mesh_.elements() > 0 || has_cell_data_) converter_.warn_of_losses(file_name_);
     if (!left_out_.empty()) {
         warn(
             fmt::format("{}: arrays that hold text, or belong to neither points nor cells, are left out: {}.",

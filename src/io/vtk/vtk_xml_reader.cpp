@@ -10,8 +10,8 @@ namespace {
 
 class XmlReader {
 public:
-    XmlReader(const std::filesystem::path& path, const Place& named_at)
-        : input_(path, named_at), builder_(path.string()) {}
+    XmlReader(const std::filesystem::path& path, const Place& named_at, bool wants_cell_data)
+        : input_(path, named_at), builder_(path.string()), wants_cell_data_(wants_cell_data) {}
 
     Mesh read() {
         const std::string kind = input_.root().attribute("type").value();
@@ -45,7 +45,7 @@ private:
             piece.cells.push_back(read_cells(element, "Cells", cells, std::nullopt));
         }
         piece.point_data = read_data(element.child("PointData"), points);
-        piece.cell_data = read_data(element.child("CellData"), cells);
+        if (wants_cell_data_) piece.cell_data = read_data(element.child("CellData"), cells);
         return piece;
     }
 
@@ -90,12 +90,17 @@ private:
 
     XmlVtkInput input_;
     VtkMeshBuilder builder_;
+    bool wants_cell_data_;
 };
 
 }  // namespace
 
 Mesh read_xml_vtk(const std::filesystem::path& path, const Place& named_at) {
-    return XmlReader(path, named_at).read();
+    return XmlReader(path, named_at, true).read();
+}
+
+Mesh read_xml_vtk_by_node(const std::filesystem::path& path, const Place& named_at) {
+    return XmlReader(path, named_at, false).read();
 }
 
 }  // namespace tecido

@@ -11,4 +11,7 @@ namespace tecido {
 /// for it. VtkMeshBuilder says what becomes of its cells and arrays.
 Mesh read_xml_vtk(const std::filesystem::path& path, const Place& named_at);
 
+/// Likewise, but without the arrays of its cells.
+Mesh read_xml_vtk_by_node(const std::filesystem::path& path, const Place& named_at);
+
 }  // namespace tecido

@@ -1,0 +1,17 @@
+#pragma once
+
+#include <filesystem>
+
+#include "geometry/interpolation/voxel_interpolant.hpp"
+
+namespace tecido {
+
+/// Gives the position of the wanted array among the names of those in a file.
+using ArrayChooser = std::function<std::size_t(const std::vector<std::string>& names)>;
+
+/// Reads one array from a .vti file such as `write_vtk_image` makes: a single piece of cubic voxels along
+/// the axes, with scalars by cell. Hidden voxels are NaN. `named_at` is who asked for it.
+VoxelValues read_vtk_image(const std::filesystem::path& path, const Place& named_at,
+                           const ArrayChooser& choose);
+
+}  // namespace tecido
