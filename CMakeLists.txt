@@ -42,13 +42,15 @@ find_file(TECIDO_FONT DejaVuSans.ttf REQUIRED PATHS /usr/share/fonts /usr/local/
 include(cmake/embed.cmake)
 file(GLOB_RECURSE kernel_headers CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR} src/*.hpp)
 list(FILTER kernel_headers INCLUDE REGEX "/kernels/")
-file(GLOB shipped_files CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR} models/*.mmt examples/*.toml)
+file(GLOB shipped_files CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR} models/*.mmt examples/*.toml
+     examples/*.mmt)
 tecido_embed(${PROJECT_BINARY_DIR}/embedded_files.cpp ${kernel_headers} ${shipped_files} font.ttf=${TECIDO_FONT})
 
 file(GLOB_RECURSE library_sources CONFIGURE_DEPENDS src/*.cpp)
 list(FILTER library_sources EXCLUDE REGEX "/app/main\\.cpp$")
 add_library(tecido_core STATIC ${library_sources} ${PROJECT_BINARY_DIR}/embedded_files.cpp)
 target_include_directories(tecido_core PUBLIC src)
+target_precompile_headers(tecido_core PRIVATE cmake/precompiled.hpp)
 target_include_directories(tecido_core SYSTEM PRIVATE ${NIFTI_INCLUDE_DIR})
 target_link_libraries(tecido_core
     PUBLIC fmt::fmt OpenMP::OpenMP_CXX Threads::Threads

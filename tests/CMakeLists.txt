@@ -5,6 +5,8 @@ file(GLOB_RECURSE test_sources CONFIGURE_DEPENDS *.cpp)
 add_executable(tecido_tests ${test_sources})
 set_target_properties(tecido_tests PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 target_include_directories(tecido_tests PRIVATE .)
+target_precompile_headers(tecido_tests PRIVATE ${PROJECT_SOURCE_DIR}/cmake/precompiled.hpp)
+target_compile_definitions(tecido_tests PRIVATE TECIDO_TESTING)
 # Tests spend their time in the library; compiling them unoptimised halves the build.
 target_compile_options(tecido_tests PRIVATE -O0)
 target_link_libraries(tecido_tests PRIVATE tecido_core GTest::gmock_main nlohmann_json::nlohmann_json

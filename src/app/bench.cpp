@@ -5,8 +5,11 @@
 #include "app/examples.hpp"
 #include "app/run.hpp"
 #include "app/run_cells.hpp"
+#include "app/run_species.hpp"
 #include "app/section.hpp"
 #include "base/text.hpp"
+#include "device/bandwidth.hpp"
+#include "physics/species/species_plan.hpp"
 
 namespace tecido {
 
@@ -20,6 +23,11 @@ struct Benchmark {
     std::string on_cpu;
     bool usual = true;
 };
+
+std::vector<std::string> large_immune(const std::string& time) {
+    return {R"(geometry.size=["25 mm", "25 mm", "25 mm"])", "species.LPS.initial=if(z > 20 [mm], 100, 0)",
+            "output={trace_every='0.25 day'}", "probes={}", time};
+}
 
 const std::vector<Benchmark> benchmarks = {
     {"slab", "slab", {}, "time.end=10 ms"},
@@ -51,6 +59,9 @@ const std::vector<Benchmark> benchmarks = {
      {R"(geometry.size=["100 mm", "100 mm", "20 mm"])", "time.end=2 ms"},
      "time.end=0.1 ms",
      false},
+    {"immune", "immune", large_immune("time={end='0.01 day', step='1e-6 day'}"), "time.end=2e-5 day"},
+    {"immune-days", "immune", large_immune("time.step=auto"),
+     R"(geometry.size=["2.5 mm", "2.5 mm", "25 mm"])"},
     {"population", "population", {"population.size=10000", "pacing.beats=100"}, "pacing.beats=1"},
 };
 
@@ -81,8 +92,16 @@ auto time_runs(const std::string& name, int repeats, const Run& run) {
     return median;
 }
 
+/// Prints the rest of a row. `moved_bytes` are those of the whole run, if they can be counted.
+void print_memory(const Summary& run, double device_bytes, std::optional<double> moved_bytes,
+                  double bytes_per_s) {
+    fmt::print(" {:>11.0f}", device_bytes / static_cast<double>(run.nodes));
+    const double reached = moved_bytes.value_or(0) / run.timing.solve_s;
+    if (moved_bytes) fmt::print(" {:>7.0f} {:>6.0f}%", reached / 1e9, 100 * reached / bytes_per_s);
+}
+
 void run_benchmark(const Benchmark& benchmark, Device& device, const std::vector<std::string>& overrides,
-                   int repeats) {
+                   int repeats, double bytes_per_s) {
     std::vector<std::string> all = benchmark.overrides;
     if (!device.is_gpu()) all.push_back(benchmark.on_cpu);
     all.insert(all.end(), overrides.begin(), overrides.end());
@@ -91,19 +110,29 @@ void run_benchmark(const Benchmark& benchmark, Device& device, const std::vector
     if (file.physics == Physics::cell) {
         const PreparedCells prepared(read_cell_case(std::move(file)), device);
         time_runs(benchmark.name, repeats, [&] { return run_cells(prepared, device, options); });
-        fmt::print("\n");
+    } else if (file.physics == Physics::reaction_diffusion) {
+        const PreparedSpecies prepared(read_species_case(std::move(file)), device);
+        const SpeciesSummary median =
+            time_runs(benchmark.name, repeats, [&] { return run_species(prepared, device, options); });
+        // Each stage reads one copy and writes one, and half of an adaptive step's stages read the third.
+        const double copies = prepared.settings.step_ms ? 2 : 2.5;
+        print_memory(
+            median, median.device_bytes,
+            median.device_bytes * copies / species_copies * static_cast<double>(median.stepping.stages),
+            bytes_per_s);
     } else {
         const PreparedCase prepared(read_tissue_case(std::move(file)), device);
         const RunSummary median =
             time_runs(benchmark.name, repeats, [&] { return run_case(prepared, device, options); });
-        const auto nodes = static_cast<double>(median.nodes);
-        fmt::print(" {:>11.0f}", median.device_bytes / nodes);
         // Only a step of one kernel has a plain count of bytes.
         const DiffusionPlan& diffusion = prepared.plan().diffusion;
-        if (!diffusion.is_implicit() && diffusion.stages == 1)
-            fmt::print(" {:>7.0f}", bytes_each_step(prepared) * median.node_steps_per_s() / nodes / 1e9);
-        fmt::print("\n");
+        const bool is_plain = !diffusion.is_implicit() && diffusion.stages == 1;
+        print_memory(median, median.device_bytes,
+                     is_plain ? std::optional(bytes_each_step(prepared) * static_cast<double>(median.steps))
+                              : std::nullopt,
+                     bytes_per_s);
     }
+    fmt::print("\n");
     std::fflush(stdout);
 }
 
@@ -121,10 +150,12 @@ void run_benchmarks(Device& device, std::vector<std::string> names, const std::v
     chosen.reserve(names.size());
     for (const std::string& name : names) chosen.push_back(as_choice(Setting::of(name), known));
 
-    fmt::print("{}; the time loop's median over {} run{}\n", device.name(), repeats, repeats == 1 ? "" : "s");
-    fmt::print("{:<14} {:>12} {:>7} {:>9} {:>7} {:>14} {:>11} {:>7}\n", "benchmark", "nodes", "steps",
-               "seconds", "spread", "M node-steps/s", "bytes/node", "GB/s");
-    for (const int index : chosen) run_benchmark(benchmarks[index], device, overrides, repeats);
+    const double bytes_per_s = device.can_compile() ? measure_bytes_per_s(device) : std::nan("");
+    fmt::print("{}; a plain copy moves {:.0f} GB/s; the time loop's median over {} run{}\n", device.name(),
+               bytes_per_s / 1e9, repeats, repeats == 1 ? "" : "s");
+    fmt::print("{:<14} {:>12} {:>7} {:>9} {:>7} {:>14} {:>11} {:>7} {:>7}\n", "benchmark", "nodes", "steps",
+               "seconds", "spread", "M node-steps/s", "bytes/node", "GB/s", "of copy");
+    for (const int index : chosen) run_benchmark(benchmarks[index], device, overrides, repeats, bytes_per_s);
 }
 
 }  // namespace tecido

@@ -1,11 +1,10 @@
 #include "app/case.hpp"
 
-#include "app/anatomy_fields.hpp"
 #include "app/case_ecg.hpp"
-#include "app/case_geometry.hpp"
 #include "app/case_regions.hpp"
 #include "app/case_sections.hpp"
 #include "app/case_solver.hpp"
+#include "app/case_space.hpp"
 #include "app/case_stimuli.hpp"
 
 namespace tecido {
@@ -65,20 +64,18 @@ std::vector<std::string> names_of(const std::vector<Named>& list) {
 }
 
 Case read_tissue_case(CaseFile file) {
-    Case result{std::move(file)};
+    Case result{{std::move(file)}};
     const std::filesystem::path folder = result.file.parent_path();
     const bool is_bidomain = result.physics == Physics::bidomain;
     Section root(result.settings,
                  "format physics define data geometry model tissue network region prepace stimulus ground "
                  "time method solver probes ecg output");
-    result.anatomy = read_anatomy(root, folder);
-    FieldReader fields;
-    provide_data(result.anatomy, fields);
-    fields = read_definitions(root, std::move(fields));
-    read_level_set(root, fields, result.anatomy);
+    FieldReader fields = read_space(root, result);
     const CaseScope scope{fields, result.anatomy, folder, is_bidomain};
     result.whole.model = read_whole_model(root, fields, folder);
-    read_regions(root, scope, result);
+    read_regions(
+        root, scope, "bath model " + tissue_table(result.anatomy),
+        [&](Setting& region) { return read_overrides(region, scope); }, result);
     result.whole.tissue = read_whole_tissue(root, scope, result.regions);
     if (Setting* prepace = root.find("prepace"))
         result.prepacing = read_prepacing({*prepace, "period beats tolerance current duration"});
@@ -91,11 +88,7 @@ Case read_tissue_case(CaseFile file) {
     read_solvers(root, result);
     if (Setting* ecg = root.find("ecg"); ecg != nullptr && !Section(*ecg, "").members().empty())
         result.ecg = read_ecg(*ecg, scope);
-    if (Setting* probes = root.find("probes")) {
-        for (const auto& [name, position] : Section(*probes, "").members()) {
-            result.probes.push_back({name, read_position(position, result.anatomy), position.place});
-        }
-    }
+    result.probes = read_probes(root, result.anatomy);
     result.output = read_output(
         root.section(
             "output",

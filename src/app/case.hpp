@@ -52,6 +52,16 @@ struct ModelSettings {
 /// "bath" is its conductivity, or empty where it says that there is none.
 using TissueSettings = std::map<std::string, std::vector<Field>>;
 
+/// What a case says about how a species moves, or where it is held.
+struct SpeciesSetting {
+    enum class Kind { diffusion, chemotaxis, fixed };
+
+    Kind kind = Kind::diffusion;
+    Named species;
+    DimensionedField value;
+    Named attractant;  ///< of chemotaxis
+};
+
 /// The settings of the whole tissue, or of a region in it.
 struct Layer {
     std::string name;  ///< empty for the whole tissue
@@ -59,6 +69,7 @@ struct Layer {
     std::int64_t priority = 0;
     ModelSettings model;
     TissueSettings tissue;
+    std::vector<SpeciesSetting> species;
 };
 
 struct Probe {
@@ -79,12 +90,17 @@ struct OutputSettings {
     bool for_carp = false;
 };
 
-/// A tissue case, read and checked as far as it can be without its models and a device.
-struct Case : CaseFile {
+/// What all cases with a geometry have.
+struct SpatialCase : CaseFile {
     Anatomy anatomy;
     Layer whole;
     std::vector<Layer> regions;  ///< but for those that are scar
     std::optional<Field> scar;
+    std::vector<Probe> probes;
+};
+
+/// A case of cardiac tissue, read and checked as far as it can be without its models and a device.
+struct Case : SpatialCase {
     std::vector<Stimulus> stimuli;
     double end_ms = 0;
     std::optional<double> step_ms;
@@ -93,7 +109,6 @@ struct Case : CaseFile {
     std::optional<ExtracellularProblem> extracellular;  ///< of a bidomain
     EcgSettings ecg;
     std::optional<Prepacing> prepacing;
-    std::vector<Probe> probes;
     OutputSettings output;
 };
 

@@ -39,6 +39,21 @@ void read_blocks(Setting& table, const std::string& variable, const std::string&
     into.push_back({VariableSetting::Kind::block, variable, {{ic50_mM, table.place}}, drug, hill});
 }
 
+std::vector<Field> read_bath(const Setting& bath, const Section& region, const CaseScope& scope) {
+    if (!scope.is_bidomain)
+        throw InputError(bath.place,
+                         "a monodomain has no bath. Set physics = \"bidomain\", or take the region away with "
+                         "scar = true.");
+    if (bath.kind == Setting::Kind::boolean && !as_flag(bath)) return {};
+    if (const Setting* unused =
+            region.find("model") != nullptr ? region.find("model") : region.find("tissue"))
+        throw InputError(unused->place,
+                         "a bath has no cells and no tissue, so this would not be used. Remove it.");
+    return {in_unit(as_field(bath, scope.fields), parse_unit("S/m"))};
+}
+
+}  // namespace
+
 ModelSettings read_model(const Section& section, FieldReader& fields, const fs::path& folder) {
     ModelSettings model;
     if (Setting* source = section.find("source")) {
@@ -65,8 +80,6 @@ ModelSettings read_model(const Section& section, FieldReader& fields, const fs::
     return model;
 }
 
-}  // namespace
-
 ModelSettings read_whole_model(Section& root, FieldReader& fields, const fs::path& folder) {
     const Section model = root.section("model", model_keys);
     static_cast<void>(model.required("source", R"("tentusscher2006-epi")"));
@@ -87,6 +100,7 @@ Layer read_overrides(Setting& region, const CaseScope& scope) {
     if (Setting* model = section.find("model"))
         layer.model = read_model({*model, model_keys}, scope.fields, scope.folder);
     if (Setting* tissue = section.find(table)) layer.tissue = read_tissue(*tissue, scope);
+    if (const Setting* bath = section.find("bath")) layer.tissue["bath"] = read_bath(*bath, section, scope);
     return layer;
 }
 

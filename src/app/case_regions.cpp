@@ -41,19 +41,6 @@ Field read_fibrosis(Section section, const CaseScope& scope) {
         [](std::span<const Expr> values) { return make(Op::less, values[0], values[1]); }, section.place());
 }
 
-std::vector<Field> read_bath(const Setting& bath, const Section& region, const CaseScope& scope) {
-    if (!scope.is_bidomain)
-        throw InputError(bath.place,
-                         "a monodomain has no bath. Set physics = \"bidomain\", or take the region away with "
-                         "scar = true.");
-    if (bath.kind == Setting::Kind::boolean && !as_flag(bath)) return {};
-    if (const Setting* unused =
-            region.find("model") != nullptr ? region.find("model") : region.find("tissue"))
-        throw InputError(unused->place,
-                         "a bath has no cells and no tissue, so this would not be used. Remove it.");
-    return {in_unit(as_field(bath, scope.fields), parse_unit("S/m"))};
-}
-
 struct ScarRule {
     Field where;
     std::int64_t priority;
@@ -88,19 +75,18 @@ Field read_extent(const Section& section, const CaseScope& scope, Border border)
     return where == nullptr ? tagged : both(as_condition(*where, scope.fields), tagged);
 }
 
-void read_regions(Section& root, const CaseScope& scope, Case& into) {
+void read_regions(Section& root, const CaseScope& scope, const std::string& own_keys,
+                  const std::function<Layer(Setting& region)>& read_layer, SpatialCase& into) {
     Setting* regions = root.find("region");
     if (regions == nullptr) return;
     std::vector<ScarRule> rules;
     for (auto& [name, table] : Section(*regions, "").members()) {
-        Layer layer = read_overrides(table, scope);
-        Section section(table, fmt::format("where tags bath fibrosis scar priority model {}",
-                                           tissue_table(scope.anatomy)));
+        Layer layer = read_layer(table);
+        Section section(table, "where tags fibrosis scar priority " + own_keys);
         Setting* fibrosis = section.find("fibrosis");
         if (fibrosis == nullptr && section.find("tags") == nullptr)
             static_cast<void>(section.required("where", R"("x < 1 [mm]")"));
-        if (const Setting* bath = section.find("bath"))
-            layer.tissue["bath"] = read_bath(*bath, section, scope);
+
         layer.name = name;
         layer.where = read_extent(section, scope, Border::larger_share);
         layer.priority = as_integer(section.get("priority", Setting::of(0.0)), -1'000'000, 1'000'000);
@@ -112,7 +98,8 @@ void read_regions(Section& root, const CaseScope& scope, Case& into) {
         if (scar != nullptr) rules.push_back({layer.where, layer.priority, as_flag(*scar)});
         if (scar == nullptr || !as_flag(*scar)) {
             into.regions.push_back(std::move(layer));
-        } else if (section.find("model") != nullptr || !layer.tissue.empty()) {
+        } else if (section.find("model") != nullptr || section.find("species") != nullptr ||
+                   !layer.tissue.empty()) {
             throw InputError(scar->place,
                              "scar has no cells and does not conduct, so the region's other settings would "
                              "not be used. Remove them, or set scar = false.");

@@ -27,8 +27,7 @@ Method read_method(Section& root, const std::string& own_keys) {
     Section section = root.section("method", "precision reaction voltage_tables skip_passes" + own_keys);
     Method method;
     CompilerOptions& options = method.compiler;
-    options.precision = static_cast<Precision>(
-        as_choice(section.get("precision", Setting::of("mixed")), {"mixed", "double"}));
+    options.precision = read_precision(section);
     options.scheme = static_cast<Scheme>(
         as_choice(section.get("reaction", Setting::of("auto")), {"auto", "rush-larsen", "euler"}));
     const auto refuse_in_double = [&](const Setting& setting) {
@@ -46,6 +45,11 @@ Method read_method(Section& root, const std::string& own_keys) {
         options.skipped.insert(pass);
     }
     return method;
+}
+
+Precision read_precision(Section& method) {
+    return static_cast<Precision>(
+        as_choice(method.get("precision", Setting::of("mixed")), {"mixed", "double"}));
 }
 
 std::uint64_t read_seed(Section& section) {

@@ -13,6 +13,8 @@ FieldReader read_definitions(const Section& root, FieldReader fields = {});
 /// `own_keys`, each after a blank, are those that the caller reads from `[method]`.
 Method read_method(Section& root, const std::string& own_keys = "");
 
+Precision read_precision(Section& method);
+
 std::uint64_t read_seed(Section& section);
 
 /// Reads `time.step`; empty for "auto".

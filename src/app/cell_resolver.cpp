@@ -123,7 +123,7 @@ int CellResolver::resolve(const LayerStack& stack) {
 
 CellSpec CellResolver::make_spec(const Identity& identity) {
     const auto& [model, voltage, stimulus, choices] = identity;
-    OdeOptions options{.voltage = voltage, .stimulus = stimulus};
+    OdeOptions options{.voltage = voltage, .stimulus = stimulus, .has_membrane = has_membrane_};
     CellSpec spec;
     for (const auto& [key, setting] : choices) {
         const auto& [kind, variable, drug] = key;

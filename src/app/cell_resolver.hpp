@@ -13,7 +13,8 @@ namespace tecido {
 /// none is refused.
 class CellResolver {
 public:
-    explicit CellResolver(std::vector<Named> recorded) : recorded_(std::move(recorded)) {}
+    explicit CellResolver(std::vector<Named> recorded, bool has_membrane = true)
+        : recorded_(std::move(recorded)), has_membrane_(has_membrane) {}
 
     const Model& model(const Named& source);
 
@@ -38,6 +39,7 @@ private:
     CellSpec make_spec(const Identity& identity);
 
     std::vector<Named> recorded_;
+    bool has_membrane_;
     std::vector<Unit> recorded_units_;
     std::map<std::string, Model> models_;
     std::map<Identity, int> known_;

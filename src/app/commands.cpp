@@ -3,9 +3,11 @@
 #include "app/output_folder.hpp"
 #include "app/run.hpp"
 #include "app/run_cells.hpp"
+#include "app/run_species.hpp"
 #include "base/host.hpp"
 #include "base/text.hpp"
 #include "model/load.hpp"
+#include "physics/species/species_kernels.hpp"
 
 namespace tecido {
 
@@ -58,9 +60,24 @@ void do_cells(CaseFile file, CommandOptions options, const RunOptions* run) {
     if (run != nullptr) tell(options, format_report(run_cells(prepared, *device, *run)));
 }
 
+void do_species(CaseFile file, const CommandOptions& options, const RunOptions* run) {
+    SpeciesCase source = read_species_case(std::move(file));
+    std::string description;
+    const std::unique_ptr<Device> device = open_chosen_device(options, &description);
+    const PreparedSpecies prepared(std::move(source), *device);
+    tell(options, fmt::format("device   {}\n{}", description, prepared.describe()));
+    if (options.show_source)
+        fmt::print("{}", device->complete_source(
+                             species_kernels_source(*prepared.plan, prepared.settings.step_ms.has_value()),
+                             prepared.plan->precision()));
+    if (run != nullptr) tell(options, format_report(run_species(prepared, *device, *run)));
+}
+
 void do_case(CaseFile file, const CommandOptions& options, const RunOptions* run) {
     if (file.physics == Physics::cell) {
         do_cells(std::move(file), options, run);
+    } else if (file.physics == Physics::reaction_diffusion) {
+        do_species(std::move(file), options, run);
     } else {
         do_tissue(std::move(file), options, run);
     }

@@ -13,7 +13,8 @@ namespace {
 std::map<std::string, std::string_view> examples() {
     std::map<std::string, std::string_view> found;
     for (const EmbeddedFile& file : embedded_files()) {
-        if (file.path.starts_with("examples/")) found[std::filesystem::path(file.path).stem()] = file.content;
+        if (file.path.starts_with("examples/") && file.path.ends_with(".toml"))
+            found[std::filesystem::path(file.path).stem()] = file.content;
     }
     return found;
 }
@@ -38,12 +39,26 @@ std::string describe_examples() {
     return lines;
 }
 
-void write_example(const std::string& name, const std::filesystem::path& file) {
+std::vector<std::filesystem::path> write_example(const std::string& name, const std::filesystem::path& file) {
     const std::string_view text = example_text(name);
-    if (std::error_code ignored; std::filesystem::exists(std::filesystem::symlink_status(file, ignored))) {
+    const auto exists = [](const std::filesystem::path& path) {
+        std::error_code ignored;
+        return std::filesystem::exists(std::filesystem::symlink_status(path, ignored));
+    };
+    if (exists(file))
         throw InputError({file.string()}, "this file exists. Name another with --out, or remove it.");
-    }
     write_file_atomically(file, text);
+    std::vector<std::filesystem::path> companions;
+    for (const EmbeddedFile& other : embedded_files()) {
+        const std::filesystem::path other_name = std::filesystem::path(other.path).filename();
+        const std::filesystem::path beside = file.parent_path() / other_name;
+        if (!other.path.starts_with("examples/") || other.content == text ||
+            text.find(other_name.string()) == std::string_view::npos || exists(beside))
+            continue;
+        write_file_atomically(beside, other.content);
+        companions.push_back(beside);
+    }
+    return companions;
 }
 
 }  // namespace tecido

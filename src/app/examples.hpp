@@ -3,6 +3,7 @@
 #include <filesystem>
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace tecido {
 
@@ -13,6 +14,7 @@ std::string_view example_text(const std::string& name);
 std::string describe_examples();
 
 /// Saves an example. An existing file is never replaced.
-void write_example(const std::string& name, const std::filesystem::path& file);
+/// Also writes beside it the other shipped files that it names, unless they exist, and gives their paths.
+std::vector<std::filesystem::path> write_example(const std::string& name, const std::filesystem::path& file);
 
 }  // namespace tecido

@@ -4,7 +4,7 @@
 
 namespace tecido {
 
-LayerStack::LayerStack(const Case& whole, const std::vector<int>& regions, const Point& example_mm)
+LayerStack::LayerStack(const SpatialCase& whole, const std::vector<int>& regions, const Point& example_mm)
     : example_mm_(example_mm) {
     for (const int region : regions) layers_.push_back(&whole.regions[region]);
     std::ranges::stable_sort(layers_, std::greater(), &Layer::priority);

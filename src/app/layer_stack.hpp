@@ -12,7 +12,7 @@ class LayerStack {
 public:
     explicit LayerStack(const Layer& only) : layers_{&only}, example_mm_() {}
     /// `regions` are positions in `whole.regions`; `example_mm` is a place in the zone, for messages.
-    LayerStack(const Case& whole, const std::vector<int>& regions, const Point& example_mm = {});
+    LayerStack(const SpatialCase& whole, const std::vector<int>& regions, const Point& example_mm = {});
 
     /// From the highest priority down to the whole tissue.
     [[nodiscard]] const std::vector<const Layer*>& layers() const { return layers_; }

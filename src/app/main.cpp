@@ -100,7 +100,8 @@ void add_commands(CLI::App& app, Arguments& arguments) {
             return;
         }
         const std::string file = options.out.empty() ? options.input + ".toml" : options.out;
-        write_example(options.input, file);
+        for (const std::filesystem::path& companion : write_example(options.input, file))
+            fmt::print("Wrote {}, which the example needs.\n", companion.string());
         fmt::print("Wrote {0}. Edit it, then: tecido run {0}\n", file);
     });
 

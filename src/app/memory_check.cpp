@@ -8,24 +8,31 @@
 
 namespace tecido {
 
-void require_memory(const Case& source, double nodes, double bytes, double free_bytes,
+void require_memory(const Anatomy& anatomy, double nodes, double bytes, double free_bytes,
                     std::string_view where) {
     if (bytes <= free_bytes) return;
-    const VoxelShape& shape = source.anatomy.shape;
+    const VoxelShape& shape = anatomy.shape;
     const std::string shortage = fmt::format("need about {} of memory, and the {} has {} free",
                                              format_bytes(bytes), where, format_bytes(free_bytes));
-    if (source.anatomy.mesh)
-        throw InputError(source.anatomy.size_place, "{} nodes {}. Use fewer.", format_count(nodes), shortage);
+    if (anatomy.mesh)
+        throw InputError(anatomy.size_place, "{} nodes {}. Use fewer.", format_count(nodes), shortage);
     throw InputError(
-        source.anatomy.size_place,
+        anatomy.size_place,
         "{} nodes in a box of {} voxels {}. Use a spacing of {:.2g} mm or more, or a smaller geometry.",
         format_count(nodes), format_count(shape.box_voxels()), shortage,
         shape.spacing_mm * std::pow(1.25 * bytes / free_bytes, 1.0 / shape.dimension));
 }
 
+void require_memory_for_nodes(const Anatomy& anatomy, double device_bytes, double host_bytes,
+                              const Device& device) {
+    const double nodes = anatomy.mesh ? anatomy.mesh->mesh().nodes() : anatomy.shape.estimate_nodes();
+    const double on_host = nodes * (host_bytes + (device.is_gpu() ? 0 : device_bytes)) +
+                           (anatomy.shape.level_set ? anatomy.shape.box_voxels() / 8 : 0);
+    if (device.is_gpu()) require_memory(anatomy, nodes, nodes * device_bytes, device.free_bytes(), "GPU");
+    require_memory(anatomy, nodes, on_host, available_host_bytes(), "machine");
+}
+
 void require_memory_roughly(const Case& source, const Model& model, const Device& device) {
-    const VoxelShape& shape = source.anatomy.shape;
-    const double nodes = source.anatomy.mesh ? source.anatomy.mesh->mesh().nodes() : shape.estimate_nodes();
     const auto scalar = static_cast<double>(scalar_bytes(source.method.compiler.precision));
     const auto varies = [](const Layer& layer) {
         return std::ranges::any_of(layer.tissue, [](const auto& entry) {
@@ -40,14 +47,18 @@ void require_memory_roughly(const Case& source, const Model& model, const Device
     // Multigrid takes several times as much to make as to keep.
     const double elliptic = source.extracellular ? 150 : 0;
     const auto channels = static_cast<double>(source.ecg.channels.size());
-    const double on_device = nodes * ((states + 6 + channels) * scalar + sizeof(double) + elliptic);
-    // Maps on their way to a file, zones, a bit for each voxel of the box, and tensors with their weights.
-    const double on_host = nodes * (20 + 4 * (channels + elliptic) +
-                                    (has_tensors ? sizeof(Coefficients) + 8.0 * 2 * shape.dimension : 0)) +
-                           (shape.level_set ? shape.box_voxels() / 8 : 0);
-    if (device.is_gpu()) require_memory(source, nodes, on_device, device.free_bytes(), "GPU");
-    require_memory(source, nodes, on_host + (device.is_gpu() ? 0 : on_device), available_host_bytes(),
-                   "machine");
+    const double on_device = (states + 6 + channels) * scalar + sizeof(double) + elliptic;
+    // Maps on their way to a file, zones, and tensors with their weights.
+    const double on_host =
+        20 + 4 * (channels + elliptic) +
+        (has_tensors ? sizeof(Coefficients) + 8.0 * 2 * source.anatomy.shape.dimension : 0);
+    require_memory_for_nodes(source.anatomy, on_device, on_host, device);
+}
+
+std::string describe_memory(double bytes, std::int64_t nodes, Precision precision) {
+    return fmt::format("memory   {}, {:.0f} bytes a node, in {} precision\n", format_bytes(bytes),
+                       bytes / static_cast<double>(nodes),
+                       precision == Precision::mixed ? "mixed" : "double");
 }
 
 }  // namespace tecido

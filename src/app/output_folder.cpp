@@ -22,14 +22,17 @@ std::vector<fs::path> find_results(const fs::path& folder) {
           "restitution.csv",  "restitution.png", "population.csv",    "population.png", "maps.vtu",
           "activation.dat",   "apd90.dat",       "voltage.dat",       "vm.igb",         "result_mesh.pts",
           "result_mesh.elem", "result_mesh.lon", "myocyte_faces.csv", "myocytes.png",   "ecg.csv",
-          "ecg.png",          "phi_e.png",       "phie.dat",          "phie.igb"}) {
+          "ecg.png",          "phi_e.png",       "phie.dat",          "phie.igb",       "means.csv",
+          "means.png"}) {
         if (fs::exists(fs::symlink_status(folder / name, ignored))) found.push_back(folder / name);
     }
     for (const fs::directory_entry& entry : fs::directory_iterator(folder / "frames", ignored)) {
         if (entry.path().filename().string().starts_with("frame_")) found.push_back(entry.path());
     }
     for (const fs::directory_entry& entry : fs::directory_iterator(folder, ignored)) {
-        if (entry.path().filename().string().starts_with("state_") && entry.path().extension() == ".igb")
+        const std::string name = entry.path().filename();
+        if ((name.starts_with("state_") && name.ends_with(".igb")) ||
+            (name.starts_with("species_") && name.ends_with(".png")))
             found.push_back(entry.path());
     }
     return found;

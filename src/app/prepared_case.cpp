@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "app/case_space.hpp"
 #include "app/cell_resolver.hpp"
 #include "app/memory_check.hpp"
 #include "app/model_listing.hpp"
@@ -37,12 +38,8 @@ PreparedCase::PreparedCase(Case source, const Device& device) : case_(std::move(
     require_memory_roughly(case_, resolver.model(case_.whole.model.source.value()), device);
 
     const VectorShape shape = device.shape(case_.method.compiler.precision);
-    domain_ = (case_.anatomy.mesh ? make_mesh_domain : make_voxel_domain)(case_.anatomy, case_.scar,
-                                                                          segment_width_for(shape));
-    if (case_.scar && !domain_->is_scarred())
-        warn(fmt::format("{}: the scar takes no tissue away, so it has no effect.",
-                         case_.scar->place().text()));
-    locate_probes();
+    domain_ = make_domain(case_, shape);
+    probe_slots_ = locate_probes(case_, geometry());
     Zoning zoning(case_);
     const MaterialMap map =
         domain_->map_nodes(zoning.mapper(LayerStack::Space::inside), case_.extracellular.has_value());
@@ -79,22 +76,8 @@ PreparedCase::PreparedCase(Case source, const Device& device) : case_(std::move(
                          case_.end_ms / plan_.step_ms);
     }
     device_bytes_ = plan_.device_bytes(geometry().numbering(), shape);
-    require_memory(case_, static_cast<double>(geometry().nodes()), device_bytes_, device.free_bytes(),
+    require_memory(case_.anatomy, static_cast<double>(geometry().nodes()), device_bytes_, device.free_bytes(),
                    device.is_gpu() ? "GPU" : "machine");
-}
-
-void PreparedCase::locate_probes() {
-    for (const Probe& probe : case_.probes) {
-        const std::optional<Slot> slot = geometry().nearest(probe.position_mm);
-        if (!slot) {
-            throw InputError(
-                probe.place,
-                "{} is far outside the tissue{}, whose box runs from {} to {}. Move the probe inside.",
-                format_point(probe.position_mm), case_.scar ? " that the scar leaves" : "",
-                format_point(geometry().bounds_mm()[0]), format_point(geometry().bounds_mm()[1]));
-        }
-        probe_slots_.push_back(*slot);
-    }
 }
 
 std::int64_t PreparedCase::steps() const {
@@ -102,7 +85,6 @@ std::int64_t PreparedCase::steps() const {
 }
 
 std::string PreparedCase::describe() const {
-    const auto nodes = static_cast<double>(geometry().nodes());
     std::string text = domain_->describe();
     for (const CellPlan& cells : plan_.cells) text += describe_program(cells.spec.ode, cells.program);
     text += fmt::format("step     {:.6g} ms, {} of them", plan_.step_ms,
@@ -116,9 +98,7 @@ std::string PreparedCase::describe() const {
             preconditioning_names.at(static_cast<std::size_t>(outside->elliptic.settings.preconditioning)),
             levels > 1 ? fmt::format(" of {} levels", levels) : "");
     }
-    return text + fmt::format("\nmemory   {}, {:.0f} bytes a node, in {} precision\n",
-                              format_bytes(device_bytes_), device_bytes_ / nodes,
-                              plan_.precision() == Precision::mixed ? "mixed" : "double");
+    return text + "\n" + describe_memory(device_bytes_, geometry().nodes(), plan_.precision());
 }
 
 }  // namespace tecido

@@ -28,8 +28,6 @@ public:
     [[nodiscard]] std::string describe() const;
 
 private:
-    void locate_probes();
-
     Case case_;
     std::unique_ptr<Domain> domain_;
     CardiacPlan plan_;

@@ -39,10 +39,7 @@ ResultWriter::ResultWriter(std::filesystem::path folder, const PreparedCase& pre
         ecg_.emplace(folder_, settings.name, settings.ecg, settings.end_ms / output.trace_every_ms,
                      prepared.plan().precision() == Precision::mixed);
     if (!output.frame_every_ms) return;
-    if (output.for_paraview) {
-        std::filesystem::create_directory(folder_ / "frames");
-        frames_.emplace(folder_ / "frames.pvd");
-    }
+    if (output.for_paraview) frames_.emplace(folder_, *fields_);
     const auto add_series = [&](const std::string& name, const std::string& unit) {
         if (output.for_carp)
             series_.push_back(std::make_unique<IgbWriter>(folder_ / (name + ".igb"), fields_->user_shape(),
@@ -65,13 +62,11 @@ void ResultWriter::add_traces(std::vector<std::vector<double>> rows) {
 
 void ResultWriter::add_frame(double time_ms, std::vector<SlotField> fields) {
     background_.submit([this, time_ms,
-                        name = fmt::format("frames/frame_{:06}{}", frame_count_++, fields_->extension()),
+
                         fields = std::move(fields)] {
         for (std::size_t field = 0; field < series_.size(); ++field)
             series_[field]->add_frame(fields_->in_user_order(fields[field].values));
-        if (!frames_) return;
-        fields_->write(folder_ / name, fields, std::max(1, default_thread_count() / 4));
-        frames_->add(time_ms, name);
+        if (frames_) frames_->add(time_ms, fields);
     });
 }
 

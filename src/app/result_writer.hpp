@@ -5,11 +5,11 @@
 #include <vector>
 
 #include "app/ecg_writer.hpp"
+#include "app/frame_series.hpp"
 #include "app/prepared_case.hpp"
 #include "app/trace_writer.hpp"
 #include "io/background_writer.hpp"
 #include "io/carp/carp_writer.hpp"
-#include "io/vtk/vtk_series.hpp"
 
 namespace tecido {
 
@@ -33,9 +33,8 @@ private:
     std::unique_ptr<FieldOutput> fields_;
     TraceWriter traces_;
     std::optional<EcgWriter> ecg_;
-    std::optional<VtkSeries> frames_;
+    std::optional<FrameSeries> frames_;
     std::vector<std::unique_ptr<IgbWriter>> series_;  ///< one for each field of a frame
-    int frame_count_ = 0;
     BackgroundWriter background_;  ///< last, so that it finishes before what it writes with is gone
 };
 

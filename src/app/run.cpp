@@ -132,9 +132,7 @@ void warn_of_low_beats(const PreparedCase& prepared, const CardiacTissue& tissue
 
 [[noreturn]] void report_failure(const Failure& failure, const PreparedCase& prepared,
                                  const RunOptions& options) {
-    const std::string kept =
-        options.folder ? fmt::format("The results until then are kept in {}. ", options.folder->string())
-                       : "";
+    const std::string kept = options.what_is_kept();
     if (const std::optional<SolveReport>& solve = failure.solve) {
         const char* remedy =
             !std::isfinite(solve->reduction)
@@ -200,9 +198,7 @@ RunSummary run_case(const PreparedCase& prepared, Device& device, const RunOptio
     }
     summarise_beats(prepared, tissue.beats(), summary);
     if (summary.activated_fraction < 1) warn_of_low_beats(prepared, tissue);
-    summary.warnings = take_warnings();
-    summary.timing.total_s = options.clock.elapsed_s();
-    if (options.folder) write_file_atomically(*options.folder / "summary.json", format_json(summary));
+    finish_run(summary, options);
     return summary;
 }
 

@@ -196,9 +196,7 @@ CellSummary run_cells(const PreparedCells& prepared, Device& device, const RunOp
         run_single_cell(prepared, batch, options, summary);
     }
     summary.steps = batch.mean_steps();
-    summary.warnings = take_warnings();
-    summary.timing.total_s = options.clock.elapsed_s();
-    if (options.folder) write_file_atomically(*options.folder / "summary.json", format_json(summary));
+    finish_run(summary, options);
     return summary;
 }
 

@@ -113,6 +113,38 @@ std::string format_json(const CellSummary& summary) {
     return with_common_keys(summary, json);
 }
 
+std::string format_json(const SpeciesSummary& summary) {
+    const auto by_species = [&](const auto& values) {
+        Json object = Json::object();
+        for (std::size_t species = 0; species < values.size(); ++species)
+            object[summary.names[species]] = values[species];
+        return object;
+    };
+    Json json = {{"memory_bytes", static_cast<std::int64_t>(summary.device_bytes)},
+                 {"stepping",
+                  {{"stages", summary.stepping.stages},
+                   {"rejected", summary.stepping.rejected},
+                   {"most_substeps", summary.stepping.most_substeps}}},
+                 {"time_unit", summary.time_unit},
+                 {"units", by_species(summary.units)},
+                 {"means", by_species(summary.means)},
+                 {"probes", Json::object()}};
+    for (const auto& [name, values] : summary.probes) json["probes"][name] = by_species(values);
+    return with_common_keys(summary, json);
+}
+
+std::string format_report(const SpeciesSummary& summary) {
+    std::string text = timing_line(summary) +
+                       fmt::format("steps    {}, in {} stages", summary.steps, summary.stepping.stages);
+    if (summary.stepping.most_substeps > 1)
+        text += fmt::format("; up to {} sub-steps in one, to be stable", summary.stepping.most_substeps);
+    text += "\nmeans   ";
+    for (std::size_t species = 0; species < summary.names.size(); ++species)
+        text += fmt::format("{} {} {:.4g}", species == 0 ? "" : ",", summary.names[species],
+                            summary.means[species]);
+    return text + "\n";
+}
+
 std::string format_report(const RunSummary& summary) {
     constexpr std::size_t most_probes = 20;
     std::string text = timing_line(summary);

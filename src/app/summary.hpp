@@ -6,8 +6,11 @@
 #include <string>
 #include <vector>
 
+#include "app/run_options.hpp"
+#include "base/files.hpp"
 #include "linalg/conjugate_gradient.hpp"
 #include "physics/cell_batch.hpp"
+#include "physics/species/step_counts.hpp"
 
 namespace tecido {
 
@@ -83,11 +86,33 @@ struct CellSummary : Summary {
     std::optional<PopulationSummary> population;
 };
 
+/// Of reaction and diffusion.
+struct SpeciesSummary : Summary {
+    double device_bytes = 0;
+    std::string time_unit;
+    std::vector<std::string> names;
+    // By species; the values are those at the end.
+    std::vector<std::string> units;
+    std::vector<double> means;
+    std::map<std::string, std::vector<double>> probes;
+    StepCounts stepping;
+};
+
+std::string format_json(const SpeciesSummary& summary);
 std::string format_json(const RunSummary& summary);
 std::string format_json(const CellSummary& summary);
 
 /// A few lines for the terminal.
 std::string format_report(const RunSummary& summary);
 std::string format_report(const CellSummary& summary);
+std::string format_report(const SpeciesSummary& summary);
+
+/// Adds the warnings and the total time, and writes `summary.json`.
+template <class AnySummary>
+void finish_run(AnySummary& summary, const RunOptions& options) {
+    summary.warnings = take_warnings();
+    summary.timing.total_s = options.clock.elapsed_s();
+    if (options.folder) write_file_atomically(*options.folder / "summary.json", format_json(summary));
+}
 
 }  // namespace tecido

@@ -23,8 +23,8 @@ std::vector<std::string> header_of(const TraceLayout& layout) {
 
 }  // namespace
 
-PlottedColumns::PlottedColumns(std::string title, double expected_rows)
-    : plot_{.title = std::move(title), .x_label = "time (ms)"},
+PlottedColumns::PlottedColumns(std::string title, double expected_rows, const std::string& time_unit)
+    : plot_{.title = std::move(title), .x_label = fmt::format("time ({})", time_unit)},
       stride_(1 + static_cast<std::int64_t>(expected_rows / most_plotted_rows)) {}
 
 void PlottedColumns::add_curve(std::string name, std::size_t column) {

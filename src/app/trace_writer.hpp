@@ -24,7 +24,7 @@ struct TraceLayout {
 /// Keeps enough of some columns of a growing table to draw them against its first, the time.
 class PlottedColumns {
 public:
-    PlottedColumns(std::string title, double expected_rows);
+    PlottedColumns(std::string title, double expected_rows, const std::string& time_unit = "ms");
 
     void add_panel(std::string label) { plot_.panels.push_back({.y_label = std::move(label)}); }
     void set_columns(int columns) { plot_.columns = columns; }

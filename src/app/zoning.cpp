@@ -24,8 +24,17 @@ void check_layer(const Layer& layer, std::size_t most_values) {
 
 }  // namespace
 
-Zoning::Zoning(const Case& source) : case_(source) {
+Zoning::Zoning(const SpatialCase& source) : case_(source) {
     std::ranges::transform(source.regions, std::back_inserter(conditions_), &Layer::where);
+}
+
+Zones Zoning::cut(const Sites& sites) {
+    Zones zones(sites, conditions_);
+    most_values_[&case_.whole] = 1;
+    for (const Zones::Zone& zone : zones.all()) {
+        for (const int region : zone.regions) most_values_[&case_.regions[region]] = 1;
+    }
+    return zones;
 }
 
 MaterialMap Zoning::map(const Sites& sites, LayerStack::Space space) {

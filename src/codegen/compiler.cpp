@@ -8,6 +8,7 @@
 #include "codegen/increments.hpp"
 #include "codegen/singularities.hpp"
 #include "codegen/watched_states.hpp"
+#include "expr/derivative.hpp"
 #include "expr/simplify.hpp"
 
 namespace tecido {
@@ -170,6 +171,21 @@ CellProgram compile_cell(const CellKind& kind, const CellAnalysis& analysis, dou
     CellProgram program = plan_program(kind, analysis, step_ms / substeps, step_ms / substeps, options);
     program.substeps = substeps;
     program.increments = with_step(program.increments, program.inputs, program.substep_ms);
+    optimise(program, kind, options);
+    return program;
+}
+
+CellProgram compile_rates(const CellKind& kind, CompilerOptions options) {
+    CellProgram program{.inputs = kind.ode.inputs,
+                        .precision = options.precision,
+                        .varying_parameters = kind.varying_parameters,
+                        .increments = prepare_rates(kind, options)};
+    auto& [graph, outputs] = program.increments;
+    for (int state = 0; state < program.inputs.states; ++state) {
+        const std::optional<Expr> slope = differentiate(graph, std::array{outputs[state]}, state)[0];
+        outputs.push_back((slope ? -*slope : graph.constant(0)).id);
+    }
+    options.skipped.insert(Pass::tables);
     optimise(program, kind, options);
     return program;
 }

@@ -135,6 +135,12 @@ std::string print_function(const Function& function, const std::function<std::st
     return text + statements;
 }
 
+std::string print_rates(const CellProgram& program) {
+    return print_function(
+        program.increments, [&](int input) { return print_input(program, input); },
+        [](int index, const std::string& value) { return fmt::format("output[{}] = {};", index, value); });
+}
+
 std::string print_cell(const CellProgram& program, const VectorShape& shape) {
     const bool has_table = !program.table.columns.empty();
     const std::string body = print_function(

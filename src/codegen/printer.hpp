@@ -17,4 +17,7 @@ std::string print_function(const Function& function, const std::function<std::st
 /// The `struct Cell` that codegen/kernels/cell.hpp describes.
 std::string print_cell(const CellProgram& program, const VectorShape& shape);
 
+/// Statements that put the outputs of `compile_rates` into `output[]`, from `word[]`, `time_ms` and `data`.
+std::string print_rates(const CellProgram& program);
+
 }  // namespace tecido

@@ -39,6 +39,7 @@ std::vector<std::string> options_for(int architecture) {
     return {fmt::format("--gpu-architecture=sm_{}", architecture),
             "--std=c++20",
             "--use_fast_math",
+            "--device-as-default-execution-space",  // for generic lambdas
             "--disable-warnings",
             "--ptxas-options=-v",
             fmt::format("-DTECIDO_BLOCK={}", gpu_block_threads)};

@@ -26,7 +26,7 @@ Couplings::Couplings(const MeshNodes& nodes, const ElementMatrices& elements)
                     const Slot slot = matrix.slots[corner];
                     if ((slot / 64 & (shares - 1)) != share) continue;
                     masses_uF_[slot] += matrix.mass_uF[corner];
-                    add_row(matrix, corner, 1, values_mS_.data() + nodes.neighbours().first[slot]);
+                    add_row(matrix, corner, 1);
                 }
             }
         });

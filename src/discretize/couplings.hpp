@@ -26,6 +26,10 @@ public:
 
     /// Adds a multiple of one row of an element to `row`, which is like that node's `row_mS`.
     void add_row(const ElementMatrix& matrix, int corner, double factor, double* row) const;
+    /// The same, to the node's own row.
+    void add_row(const ElementMatrix& matrix, int corner, double factor) {
+        add_row(matrix, corner, factor, values_mS_.data() + nodes_.neighbours().first[matrix.slots[corner]]);
+    }
     /// Gershgorin's bound for a node with such a row.
     [[nodiscard]] double rate_bound_per_ms(Slot slot, std::span<const double> row) const;
 

@@ -11,7 +11,7 @@ namespace tecido {
 struct DiffusionOperator : NeighbourWeights {
     /// No eigenvalue is larger than this in size.
     double fastest_rate_per_ms = 0;
-    /// Nodes whose stiff elements are treated implicitly within the weights.
+    /// Nodes whose stiff elements are treated implicitly within the weights, or are tempered.
     int softened_nodes = 0;
 };
 
@@ -28,6 +28,9 @@ public:
     [[nodiscard]] virtual std::optional<DiffusionOperator> soften(double /*rate_per_ms*/) const {
         return std::nullopt;
     }
+    /// For fluxes that are not linear, which need symmetric couplings: the operator with the conductivity of
+    /// the few stiffest elements lowered.
+    virtual DiffusionOperator assemble_tempered() { return assemble(); }
 };
 
 /// By slot, with 0 in padding.

@@ -1,6 +1,7 @@
 #include "discretize/mesh_discretisation.hpp"
 
 #include "discretize/softening.hpp"
+#include "discretize/tempering.hpp"
 
 namespace tecido {
 
@@ -25,6 +26,8 @@ public:
     [[nodiscard]] std::optional<DiffusionOperator> soften(double rate_per_ms) const override {
         return soften_stiff_elements(couplings_, elements_, rate_per_ms);
     }
+
+    DiffusionOperator assemble_tempered() override { return temper_stiff_elements(couplings_, elements_); }
 
 private:
     ElementMatrices elements_;

@@ -11,6 +11,17 @@ namespace tecido {
 struct AnyOperator {
     static inline thread_local int arms = 0;
 
+    /// Of operators without arms to the edges.
+    template <class Visit>
+    static void for_each_neighbour(const kernel::OperatorData& data, kernel::Index slot, const Visit& visit) {
+        switch (arms) {
+            case 2: return kernel::Stencil<2>::for_each_neighbour(data, slot, visit);
+            case 4: return kernel::Stencil<4>::for_each_neighbour(data, slot, visit);
+            case 6: return kernel::Stencil<6>::for_each_neighbour(data, slot, visit);
+            default: return kernel::SparseRows::for_each_neighbour(data, slot, visit);
+        }
+    }
+
     [[gnu::noinline]] static kernel::Real rate(const kernel::OperatorData& data, const double* values,
                                                kernel::Index slot, kernel::Real centre) {
         switch (arms) {

@@ -123,15 +123,19 @@ private:
     std::map<int, Expr> known_;  ///< by the input of the model's graph
 };
 
+/// `voltage` is -1 if there is none.
 std::vector<int> order_states(const Model& model, int voltage) {
-    if (!model.variables[voltage].is_state()) {
+    if (voltage >= 0 && !model.variables[voltage].is_state()) {
         throw InputError(model.variables[voltage].place(),
                          "the membrane voltage has no differential equation. Set model.voltage to a state.");
     }
-    std::vector<int> states = {voltage};
+    std::vector<int> states;
     for (int index = 0; index < std::ssize(model.variables); ++index) {
-        if (index != voltage && model.variables[index].is_state()) states.push_back(index);
+        if (model.variables[index].is_state())
+            states.insert(index == voltage ? states.begin() : states.end(), index);
     }
+    if (states.empty())
+        throw InputError({model.source}, "the model has no states. Give it a differential equation.");
     return states;
 }
 
@@ -141,6 +145,7 @@ void switch_off_stimulus(const Model& model, const OdeOptions& options, Flattene
         const std::string& binding = model.variables[index].binding;
         if (binding == "pace" || binding == "diffusion_current") flat.fix(index, zero);
     }
+    if (!options.has_membrane) return;
     for (const int index : options.stimulus ? std::vector{*options.stimulus} : find_own_stimulus(model)) {
         if (model.variables[index].is_state() || index == model.time) {
             throw InputError(
@@ -164,15 +169,15 @@ void check_initial_values(const Model& model, const Ode& ode) {
 }  // namespace
 
 Ode make_ode(const Model& model, const OdeOptions& options) {
-    Ode ode{.source = model.source, .adjustments = options.adjustments};
-    const int voltage = options.voltage ? *options.voltage : find_voltage(model);
+    Ode ode{.source = model.source, .has_membrane = options.has_membrane, .adjustments = options.adjustments};
+    const int voltage = !ode.has_membrane ? -1 : options.voltage ? *options.voltage : find_voltage(model);
     ode.state_variables = order_states(model, voltage);
     ode.inputs = {static_cast<int>(ode.state_variables.size()), static_cast<int>(options.adjustments.size())};
 
     if (!model.time)
         warn(fmt::format("{}: no variable is bound to time, so rates are taken to be per ms.", model.source));
     const double ms_per_unit = model.time ? factor_to(model.variables[*model.time], "ms") : 1;
-    const double mV_per_unit = factor_to(model.variables[voltage], "mV");
+    const double mV_per_unit = ode.has_membrane ? factor_to(model.variables[voltage], "mV") : 1;
 
     Flattener flat(model, options, ode.inputs);
     Graph& graph = flat.graph;
@@ -229,7 +234,9 @@ std::optional<double> constant_value(const Model& model, int variable) {
 }
 
 Unit state_unit(const Model& model, const Ode& ode, int state) {
-    return state == CellInputs::voltage ? parse_unit("mV") : model.variables[ode.state_variables[state]].unit;
+    return ode.has_membrane && state == CellInputs::voltage
+               ? parse_unit("mV")
+               : model.variables[ode.state_variables[state]].unit;
 }
 
 }  // namespace tecido

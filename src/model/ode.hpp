@@ -34,12 +34,15 @@ struct OdeOptions {
     std::optional<int> stimulus;  ///< likewise
     std::vector<Adjustment> adjustments;
     std::vector<std::optional<int>> recorded;  ///< NaN is recorded for an empty one
+    bool has_membrane = true;
 };
 
 /// A cell's differential equations with every variable written out, time in ms and the voltage,
-/// which is the first state, in mV. The model's own stimulus is off.
+/// which is the first state, in mV. The model's own stimulus is off. Without a membrane, the states keep
+/// the model's order and units, and there is no stimulus.
 struct Ode {
     std::string source;
+    bool has_membrane = true;
     CellInputs inputs;
     std::vector<int> state_variables;
     std::vector<std::string> state_names;

@@ -2,6 +2,7 @@
 
 #include "app/examples.hpp"
 #include "app/prepared_cells.hpp"
+#include "app/prepared_species.hpp"
 #include "base/text.hpp"
 #include "support/cases.hpp"
 
@@ -137,9 +138,15 @@ TEST_F(Cases, EveryExampleIsValid) {
     for (const std::string_view line : lines) {
         const std::string name(split(line, ' ')[0]);
         take_warnings();
-        const CaseFile file = parse_case_file(example_text(name), name);
+        const TemporaryFolder folder;
+        write_example(name, folder.path() / "case.toml");
+        const CaseFile file = load_case_file(folder.path() / "case.toml");
+        // One that needs another's results has a test of its own.
+        if (file.settings.members.contains("data")) continue;
         if (file.physics == Physics::cell) {
             EXPECT_FALSE(PreparedCells(read_cell_case(file), *device_).inputs.empty());
+        } else if (file.physics == Physics::reaction_diffusion) {
+            EXPECT_FALSE(PreparedSpecies(read_species_case(file), *device_).plan->flows.empty());
         } else {
             EXPECT_GT(PreparedCase(read_tissue_case(file), *device_).steps(), 0);
         }

@@ -2,12 +2,15 @@
 
 #include <cstdlib>
 
+#include "app/examples.hpp"
+#include "app/prepared_species.hpp"
 #include "device/cpu_device.hpp"
 #include "device/cuda_device.hpp"
 #include "device/disk_cache.hpp"
 #include "device/kernel_source.hpp"
 #include "device/nvrtc.hpp"
 #include "linalg/elliptic_kernels.hpp"
+#include "physics/species/species_kernels.hpp"
 #include "physics/tissue_kernels.hpp"
 #include "support/cases.hpp"
 #include "support/kernels.hpp"
@@ -73,6 +76,16 @@ TEST(GpuKernels, CompileWithoutSpillingRegisters) {
                               90)
                     .log,
                 HasSubstr(" 0 bytes spill"));
+    const PreparedSpecies immune(read_species_case(parse_case_file(example_text("immune"), "immune")),
+                                 *make_cpu_device());
+    for (const bool is_euler : {false, true}) {
+        EXPECT_THAT(nvrtc
+                        ->compile(assemble_source(species_kernels_source(*immune.plan, is_euler),
+                                                  Precision::mixed, gpu_shape, true),
+                                  90)
+                        .log,
+                    ::testing::Not(::testing::ContainsRegex("[1-9][0-9]* bytes spill")));
+    }
     for (const auto& [precision, arms, architecture] : {std::tuple{Precision::mixed, 6, 90},
                                                         {Precision::mixed, 18, 75},
                                                         {Precision::mixed, 0, 90},

@@ -241,7 +241,7 @@ TEST(OdeUnits, AreAssumedOnlyWhereThereIsNoDimension) {
 TEST(BuiltinModels, RestWithoutTheirOwnStimulus) {
     EXPECT_GE(builtin_model_names().size(), 4U);
     for (const std::string& name : builtin_model_names()) {
-        const Ode ode = make_ode(load_model(name));
+        const Ode ode = make_ode(load_model(name), {.has_membrane = name != "innate-immune"});
         const std::vector<double> rates = evaluate(ode.rates, ode.initial_inputs());
         EXPECT_FALSE(uses_input(ode.rates, ode.inputs.time())) << name;
         EXPECT_TRUE(std::ranges::all_of(rates, [](double rate) { return std::isfinite(rate); })) << name;

@@ -38,6 +38,7 @@ class Workspace {
 public:
     explicit Workspace(Device& device) : device_(device) {}
 
+    [[nodiscard]] Device& device() const { return device_; }
     std::filesystem::path write(const std::string& name, const std::string& text) const;
     /// Saves a model, and gives the override that chooses it.
     [[nodiscard]] std::string use_model(const std::string& text) const;

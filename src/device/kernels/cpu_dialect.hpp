@@ -125,16 +125,16 @@ TECIDO_INLINE void sum_items(const Arguments& arguments, int begin, int end, dou
 
 }  // namespace tecido::kernel
 
-#define TECIDO_KERNEL(name, Arguments, ...)                                      \
-    extern "C" void name(const void* untyped, int begin, int end, double*) {     \
-        [[maybe_unused]] const tecido::kernel::FlushToZero flush;                \
-        const Arguments arguments = *static_cast<const Arguments*>(untyped);     \
-        for (int item = begin; item < end; ++item) __VA_ARGS__(arguments, item); \
+#define TECIDO_KERNEL(name, Arguments, ...)                                                   \
+    extern "C" [[gnu::flatten]] void name(const void* untyped, int begin, int end, double*) { \
+        [[maybe_unused]] const tecido::kernel::FlushToZero flush;                             \
+        const Arguments arguments = *static_cast<const Arguments*>(untyped);                  \
+        for (int item = begin; item < end; ++item) __VA_ARGS__(arguments, item);              \
     }
 
-#define TECIDO_SUMMING_KERNEL(name, Arguments, ...)                               \
-    extern "C" void name(const void* untyped, int begin, int end, double* sums) { \
-        [[maybe_unused]] const tecido::kernel::FlushToZero flush;                 \
-        const Arguments arguments = *static_cast<const Arguments*>(untyped);      \
-        sum_items<__VA_ARGS__>(arguments, begin, end, sums);                      \
+#define TECIDO_SUMMING_KERNEL(name, Arguments, ...)                                                \
+    extern "C" [[gnu::flatten]] void name(const void* untyped, int begin, int end, double* sums) { \
+        [[maybe_unused]] const tecido::kernel::FlushToZero flush;                                  \
+        const Arguments arguments = *static_cast<const Arguments*>(untyped);                       \
+        sum_items<__VA_ARGS__>(arguments, begin, end, sums);                                       \
     }

@@ -43,7 +43,8 @@ TECIDO_INLINE Mask lanes_in(unsigned bits) { return (bits & 1U) != 0; }
 TECIDO_INLINE Scalar lane(Real value, int /*index*/) { return value; }
 TECIDO_INLINE bool lane(Mask mask, int /*index*/) { return mask; }
 TECIDO_INLINE void lower_atomically(unsigned long long* to, unsigned long long value) {
-    atomicMin(to, value);
+    // Looking first spares most threads the queue at one address.
+    if (value < *static_cast<volatile unsigned long long*>(to)) atomicMin(to, value);
 }
 
 // Unlike fmin and fmax these keep a NaN in `a`, so that a failure is not hidden.

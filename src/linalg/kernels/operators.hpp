@@ -10,11 +10,10 @@ constexpr int segment_width = lanes > 8 ? lanes : 8;
 /// Weights between the voxels of a grid.
 template <int Arms>
 struct Stencil {
-    /// The sum of the weights times the differences in `values`, at the `lanes` slots from `slot` on, where
-    /// they are `centre`.
-    template <class Number>
-    TECIDO_INLINE static Lanes<Number> rate(const OperatorData& data, const Number* values, Index slot,
-                                            Lanes<Number> centre) {
+    /// Calls `visit(arm, weight, at)` for each neighbour of the `lanes` slots from `slot` on. `at(values)`
+    /// gives an array's values there.
+    template <class Visit>
+    TECIDO_INLINE static void for_each_neighbour(const OperatorData& data, Index slot, const Visit& visit) {
         const auto segment = static_cast<Offset>(static_cast<unsigned>(slot) / segment_width);
         const Scalar* weights = static_cast<const Scalar*>(data.weights) +
                                 static_cast<Offset>(data.patterns[segment]) * (Offset{Arms} * segment_width) +
@@ -26,21 +25,40 @@ struct Stencil {
             offsets[row + 1] = data.neighbours == nullptr ? data.box_row_offsets[row]
                                                           : data.neighbours[segment * rows + row];
         }
-        // Sums of differences leave a uniform field exactly as it is.
-        Lanes<Number> sums[2] = {};
         TECIDO_UNROLL
         for (int index = 0; index < Arms; ++index) {
             const Arm arm = arm_of(Arms, index);
-            const Lanes<Number> neighbour = load(values + (slot + offsets[row_of(arm) + 1]) + arm.x);
-            sums[index % 2] += convert<Number>(load_constant(weights + Offset{index} * segment_width)) *
-                               (neighbour - centre);
+            visit(index, load_constant(weights + Offset{index} * segment_width), [&](const auto* values) {
+                return load(values + (slot + offsets[row_of(arm) + 1]) + arm.x);
+            });
         }
+    }
+
+    /// The sum of the weights times the differences in `values`, at those slots, where they are `centre`.
+    template <class Number>
+    TECIDO_INLINE static Lanes<Number> rate(const OperatorData& data, const Number* values, Index slot,
+                                            Lanes<Number> centre) {
+        // Sums of differences leave a uniform field exactly as it is.
+        Lanes<Number> sums[2] = {};
+        for_each_neighbour(data, slot, [&](int arm, Real weight, const auto& at) {
+            sums[arm % 2] += convert<Number>(weight) * (at(values) - centre);
+        });
         return sums[0] + sums[1];
     }
 };
 
 /// The same on any geometry. The rows of a segment are padded to one length, and lie side by side.
 struct SparseRows {
+    template <class Visit>
+    TECIDO_INLINE static void for_each_neighbour(const OperatorData& data, Index slot, const Visit& visit) {
+        const auto segment = static_cast<unsigned>(slot) / segment_width;
+        for (Index entry = data.patterns[segment]; entry < data.patterns[segment + 1]; ++entry) {
+            const Offset at = Offset{entry} * segment_width + static_cast<unsigned>(slot) % segment_width;
+            visit(0, load_constant(static_cast<const Scalar*>(data.weights) + at),
+                  [&](const auto* values) { return load_each(values, data.neighbours + at); });
+        }
+    }
+
     template <class Number>
     TECIDO_INLINE static Lanes<Number> rate(const OperatorData& data, const Number* values, Index slot,
                                             Lanes<Number> centre) {

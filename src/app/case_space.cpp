@@ -1,0 +1,53 @@
+#include "app/case_space.hpp"
+
+#include "app/anatomy_fields.hpp"
+#include "app/case_geometry.hpp"
+#include "app/case_sections.hpp"
+#include "base/log.hpp"
+
+namespace tecido {
+
+FieldReader read_space(Section& root, SpatialCase& into) {
+    into.anatomy = read_anatomy(root, into.file.parent_path());
+    FieldReader fields;
+    provide_data(into.anatomy, fields);
+    fields = read_definitions(root, std::move(fields));
+    read_level_set(root, fields, into.anatomy);
+    return fields;
+}
+
+std::vector<Probe> read_probes(const Section& root, const Anatomy& anatomy) {
+    std::vector<Probe> probes;
+    if (Setting* table = root.find("probes")) {
+        for (const auto& [name, position] : Section(*table, "").members())
+            probes.push_back({name, read_position(position, anatomy), position.place});
+    }
+    return probes;
+}
+
+std::unique_ptr<Domain> make_domain(const SpatialCase& source, const VectorShape& shape) {
+    std::unique_ptr<Domain> domain = (source.anatomy.mesh ? make_mesh_domain : make_voxel_domain)(
+        source.anatomy, source.scar, segment_width_for(shape));
+    if (source.scar && !domain->is_scarred())
+        warn(fmt::format("{}: the scar takes no tissue away, so it has no effect.",
+                         source.scar->place().text()));
+    return domain;
+}
+
+std::vector<Slot> locate_probes(const SpatialCase& source, const Geometry& geometry) {
+    std::vector<Slot> slots;
+    for (const Probe& probe : source.probes) {
+        const std::optional<Slot> slot = geometry.nearest(probe.position_mm);
+        if (!slot) {
+            throw InputError(
+                probe.place,
+                "{} is far outside the tissue{}, whose box runs from {} to {}. Move the probe inside.",
+                format_point(probe.position_mm), source.scar ? " that the scar leaves" : "",
+                format_point(geometry.bounds_mm()[0]), format_point(geometry.bounds_mm()[1]));
+        }
+        slots.push_back(*slot);
+    }
+    return slots;
+}
+
+}  // namespace tecido

@@ -1,0 +1,21 @@
+#pragma once
+
+// What all physics on voxels and meshes do with their geometry.
+
+#include "app/case.hpp"
+#include "app/domain.hpp"
+#include "app/section.hpp"
+
+namespace tecido {
+
+/// Reads `[geometry]`, `[data]` and `[define]`, and gives the reader of the case's other expressions.
+FieldReader read_space(Section& root, SpatialCase& into);
+
+std::vector<Probe> read_probes(const Section& root, const Anatomy& anatomy);
+
+/// Numbers the nodes for a device.
+std::unique_ptr<Domain> make_domain(const SpatialCase& source, const VectorShape& shape);
+
+std::vector<Slot> locate_probes(const SpatialCase& source, const Geometry& geometry);
+
+}  // namespace tecido

@@ -1,0 +1,35 @@
+#pragma once
+
+#include "app/frame_series.hpp"
+#include "app/prepared_species.hpp"
+#include "app/trace_writer.hpp"
+#include "io/background_writer.hpp"
+
+namespace tecido {
+
+/// Fills the output folder of a run with species. Frames are written by another thread as the run goes.
+class SpeciesWriter {
+public:
+    SpeciesWriter(std::filesystem::path folder, const PreparedSpecies& prepared);
+
+    /// `at_probes` has each species for each probe.
+    void add_row(double time_ms, std::vector<double> means, std::vector<double> at_probes);
+    void add_frame(double time_ms, std::vector<SlotField> fields);
+    /// Writes the maps and the pictures, and waits for all files.
+    void finish(double time_ms, std::span<const SlotField> maps);
+
+private:
+    [[nodiscard]] std::string label_of(std::size_t species) const;
+
+    std::filesystem::path folder_;
+    const PreparedSpecies& prepared_;
+    std::unique_ptr<FieldOutput> fields_;
+    CsvWriter means_;
+    CsvWriter probes_;
+    PlottedColumns means_plot_;
+    PlottedColumns probes_plot_;
+    std::optional<FrameSeries> frames_;
+    BackgroundWriter background_;  ///< last, so that it finishes before what it writes with is gone
+};
+
+}  // namespace tecido

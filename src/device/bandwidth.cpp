@@ -1,0 +1,38 @@
+#include "device/bandwidth.hpp"
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+
+#include "base/log.hpp"
+#include "device/kernels/streaming.hpp"
+
+namespace tecido {
+
+double measure_bytes_per_s(Device& device) {
+    constexpr int stride = (1 << 25) + 96;
+    constexpr std::size_t numbers = std::size_t{kernel::copied_rows} * stride;
+    const Kernel copy = device.compile(R"(#include "device/kernels/streaming.hpp"
+namespace tecido::kernel {
+TECIDO_KERNEL(run_copy, CopyArguments, copy_rows)
+}
+)",
+                                       Precision::mixed)("run_copy");
+    std::array arrays = {ScalarArray(device, Precision::mixed, numbers),
+                         ScalarArray(device, Precision::mixed, numbers)};
+    const int copies = device.is_gpu() ? 20 : 2;
+    double shortest_s = HUGE_VAL;
+    for (int trial = 0; trial < 6; ++trial) {
+        const Stopwatch clock;
+        for (int done = 0; done < copies; ++done) {
+            const kernel::CopyArguments arguments{arrays[done % 2].data(), arrays[1 - done % 2].data(),
+                                                  stride};
+            copy(&arguments, {.items = stride / device.shape(Precision::mixed).lanes});
+        }
+        device.synchronize();
+        shortest_s = std::min(shortest_s, clock.elapsed_s());
+    }
+    return 2.0 * copies * numbers * sizeof(float) / shortest_s;
+}
+
+}  // namespace tecido

@@ -1,0 +1,53 @@
+#include "discretize/tempering.hpp"
+
+#include <algorithm>
+#include <set>
+
+namespace tecido {
+
+namespace {
+
+double quantile(std::vector<double> values, double share) {
+    const auto chosen =
+        values.begin() + static_cast<std::ptrdiff_t>(share * static_cast<double>(values.size()));
+    std::ranges::nth_element(values, chosen);
+    return *chosen;
+}
+
+double own_rate(const Couplings& couplings, const ElementMatrix& matrix) {
+    double rate = 0;
+    for (int corner = 0; corner < matrix.size; ++corner)
+        rate = std::max(rate, couplings.rate_bound_per_ms(matrix.slots[corner], matrix.coupling_mS[corner]));
+    return rate;
+}
+
+}  // namespace
+
+DiffusionOperator temper_stiff_elements(const Couplings& couplings, const ElementMatrices& elements) {
+    const MeshNodes& nodes = couplings.nodes();
+    std::vector<double> rates(nodes.nodes());
+    for (Slot slot = 0; slot < nodes.nodes(); ++slot)
+        rates[slot] = couplings.rate_bound_per_ms(slot, couplings.row_mS(slot));
+    const double limit = std::max(8 * quantile(rates, 0.5), quantile(rates, 0.99));
+    std::set<int> suspects;
+    for (Slot slot = 0; slot < nodes.nodes(); ++slot) {
+        if (rates[slot] > limit)
+            std::ranges::copy(nodes.elements_at(slot), std::inserter(suspects, suspects.end()));
+    }
+    Couplings tempered = couplings;
+    std::set<Slot> touched;
+    for (const int position : suspects) {
+        ElementMatrix matrix;
+        elements.compute({&position, 1}, {&matrix, 1});
+        const double rate = own_rate(couplings, matrix);
+        for (int corner = 0; corner < matrix.size && rate > limit; ++corner) {
+            tempered.add_row(matrix, corner, limit / rate - 1);
+            touched.insert(matrix.slots[corner]);
+        }
+    }
+    DiffusionOperator result = tempered.to_operator();
+    result.softened_nodes = static_cast<int>(touched.size());
+    return result;
+}
+
+}  // namespace tecido

@@ -1,0 +1,108 @@
+#include <algorithm>
+#include <cmath>
+
+#include "physics/species/species_stepper.hpp"
+
+namespace tecido {
+
+namespace {
+
+/// Errors are relative to a value plus this share of the species' peak so far.
+constexpr double least_share_of_peak = 1e-3;
+// As shares of the run: the first step, up to which a species that is still 0 everywhere may have any error,
+// and the shortest, which is taken whatever its error, to cross a jump in a rate.
+constexpr double first_step = 1e-6;
+constexpr double shortest_step = 1e-12;
+constexpr int most_shortest_steps = 1000;
+constexpr double most_growth = 3;
+constexpr double safety = 0.85;
+
+class AdaptiveStepper final : public SpeciesStepper {
+public:
+    AdaptiveStepper(SpeciesState& state, double end_ms, double tolerance)
+        : state_(state),
+          end_ms_(end_ms),
+          tolerance_(tolerance),
+          // Each stage is half a step of Euler's method.
+          longest_ms_(2 * 0.95 * state.plan().diffusion_limit_ms()),
+          step_ms_(first_step * end_ms) {
+        for (const auto [lowest, highest] : state.plan().initial_ranges)
+            peaks_.push_back(std::max(-lowest, highest));
+    }
+
+    std::optional<SpeciesFailure> advance(double until_ms) override {
+        const double shortest_ms = std::min(shortest_step * end_ms_, longest_ms_);
+        step_ms_ = std::clamp(step_ms_, shortest_ms, longest_ms_);
+        const double steps_left = std::ceil((until_ms - time_ms_) / step_ms_);
+        const double step_ms = (until_ms - time_ms_) / steps_left;
+        const SpeciesState::Record record = try_step(step_ms);
+        const bool is_shortest = step_ms <= shortest_ms;
+        if (record.trouble == kernel::Trouble::negative &&
+            (is_shortest || state_.reacts_below_zero(shown_, record.troubled, time_ms_))) {
+            state_.allow_negative(record.troubled.species);
+            ++counts_.rejected;
+            return std::nullopt;
+        }
+        if (record.trouble && is_shortest) return SpeciesFailure{false, time_ms_, record.troubled};
+        const double factor = std::clamp(safety * std::cbrt(tolerance_ / record.error), 0.2, most_growth);
+        if (record.trouble || (record.error > tolerance_ && !is_shortest)) {
+            step_ms_ = step_ms * (record.trouble ? std::min(factor, 0.5) : factor);
+            wariness_ = 8;
+            ++counts_.rejected;
+            return std::nullopt;
+        }
+        forced_steps_ = record.error > tolerance_ ? forced_steps_ + 1 : 0;
+        if (forced_steps_ > most_shortest_steps) return SpeciesFailure{true, time_ms_, record.least_accurate};
+        accept(record, steps_left == 1 ? until_ms : time_ms_ + step_ms);
+        // A step that was cut short to land on a time says little about a longer one.
+        const double wanted_ms = step_ms * (wariness_ > 0 ? std::min(factor, 1.1) : factor);
+        step_ms_ = factor >= 1 ? std::max(step_ms_, wanted_ms) : wanted_ms;
+        wariness_ = std::max(0, wariness_ - 1);
+        return std::nullopt;
+    }
+
+private:
+    SpeciesState::Record try_step(double step_ms) {
+        for (int species = 0; species < std::ssize(peaks_); ++species) {
+            const bool is_excused = peaks_[species] == 0 && step_ms <= first_step * end_ms_;
+            state_.set_number(kernel::number_levels + species,
+                              is_excused ? HUGE_VAL : least_share_of_peak * peaks_[species] + 1e-30);
+            state_.set_number(kernel::number_sizes + species, 1.5 * peaks_[species]);
+        }
+        const int a = spare(shown_, 0);
+        const int b = spare(shown_, 1);
+        const double half_ms = step_ms / 2;
+        const std::int64_t count = 4 * counts_.steps;
+        state_.queue({shown_, a, time_ms_, half_ms, count});
+        state_.queue({a, b, time_ms_ + half_ms, half_ms, count + 1});
+        state_.queue({b, a, time_ms_ + step_ms, half_ms / 3, count + 2, 0, shown_, 2.0 / 3});
+        state_.queue({a, b, time_ms_ + half_ms, half_ms, count + 3, 0, shown_, 0,
+                      tolerance_ * std::pow(safety / most_growth, 3)});
+        counts_.stages += 4;
+        return state_.take_record();
+    }
+
+    void accept(const SpeciesState::Record& record, double time_ms) {
+        std::ranges::transform(peaks_, record.peaks, peaks_.begin(), std::ranges::max);
+        shown_ = spare(shown_, 1);
+        time_ms_ = time_ms;
+        ++counts_.steps;
+    }
+
+    SpeciesState& state_;
+    double end_ms_;
+    double tolerance_;
+    double longest_ms_;
+    double step_ms_;        ///< the next to try
+    int wariness_ = 0;      ///< steps for which growth is slow, after one was rejected
+    int forced_steps_ = 0;  ///< in a row
+    std::vector<double> peaks_;
+};
+
+}  // namespace
+
+std::unique_ptr<SpeciesStepper> make_adaptive_stepper(SpeciesState& state, double end_ms, double tolerance) {
+    return std::make_unique<AdaptiveStepper>(state, end_ms, tolerance);
+}
+
+}  // namespace tecido

@@ -1,0 +1,82 @@
+#pragma once
+
+// The arguments of the species' kernels. Untyped pointers are to Scalar on the device.
+
+#include "codegen/kernels/cell_data.hpp"
+#include "linalg/kernels/operator_data.hpp"
+
+namespace tecido::kernel {
+
+constexpr int most_species = 100;
+constexpr int most_flows = 140;
+
+/// One way in which a species moves.
+struct Flow {
+    int species;
+    int attractant;  ///< -1 for diffusion
+    int field;       ///< the row that holds its coefficient, over the largest; -1 if it is uniform
+    int sign;        ///< of a uniform coefficient
+};
+
+/// How much more of a species than it has a node may seem to lose along a coupling that is negative.
+constexpr double antidiffusion_reach = 2;
+
+/// Where each number stands in `SpeciesArguments`. They travel with the launch, which costs a GPU no loads.
+enum SpeciesNumber {
+    number_time_ms,
+    number_weight_ms,  ///< of the rate
+    number_keep,       ///< how far the result is moved towards the start
+    number_scales,     ///< for each flow, its largest coefficient
+    /// For each species: 0 if it must not turn negative, and minus infinity otherwise.
+    number_lowest = number_scales + most_flows,
+    /// In Euler's method, the fastest relaxation that the step allows. Otherwise, what is added to a value
+    /// before its error is divided by it.
+    number_levels = number_lowest + most_species,
+    number_sizes = number_levels + most_species,  ///< beyond which a value is reported as a new peak
+    species_numbers = number_sizes + most_species
+};
+
+/// What went wrong at a node, the most telling first.
+enum class Trouble { too_stiff, not_finite, negative };
+
+/// Each entry is the least of the codes that nodes offer, or `no_failure`. Codes end in a slot and a species.
+struct SpeciesRecord {
+    FailureCode trouble;              ///< starts with the step of the burst and the Trouble
+    FailureCode error;                ///< starts with the inverted leading bits of a float
+    FailureCode peaks[most_species];  ///< wholly the inverted bits of a double
+};
+constexpr int trouble_step_shift = 44;
+constexpr int trouble_kind_shift = 42;
+constexpr int trouble_slot_shift = 11;
+
+struct SpeciesArguments {
+    // Each of these holds one row of `stride` numbers for each species.
+    const void* input;
+    void* output;
+    const void* start;   ///< of the whole step; null if it plays no part
+    const void* fields;  ///< rows of varying parameters, then of coefficients
+    Offset stride;
+    Index slots;
+    Index row_warps;  ///< about how many warps lie along x
+    /// The slots of each segment that are free to change: in row 0 the tissue, and more for held species.
+    const unsigned short* masks;
+    OperatorData weights;  ///< of a unit diffusion coefficient
+    CellData cell;
+    unsigned count;  ///< of stages, for the dither; it may wrap
+    SpeciesRecord* record;
+    FailureCode step_code;
+    /// If positive, this stage ends a step, and errors beyond it are recorded.
+    float least_error;
+    union {
+        float single[species_numbers];
+        double full[species_numbers];
+    };
+};
+
+struct MeanArguments {
+    const void* values;
+    const void* weights;  ///< null if all are 1
+    double* total;
+};
+
+}  // namespace tecido::kernel
