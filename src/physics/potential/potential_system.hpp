@@ -1,0 +1,64 @@
+#pragma once
+
+// -div(k grad u) = f, with u in V. For currents k is in S/m and f in A/m^3; for charges, in F/m and C/m^3.
+
+#include "linalg/device_matrix.hpp"
+#include "physics/potential/boundaries.hpp"
+
+namespace tecido {
+
+/// The k and f of a zone.
+struct Medium {
+    Field coefficient = 1.0;
+    Field source;
+};
+
+struct PotentialProbe {
+    Point position_mm;
+    Place place;
+};
+
+struct PotentialProblem {
+    std::vector<Field> regions;  ///< conditions
+    /// The medium where just these regions overlap, at the point given for messages. Call it from one thread.
+    std::function<Medium(const std::vector<int>& regions, const Point& example_mm)> medium_of;
+    std::vector<Boundary> boundaries;
+    std::vector<PotentialProbe> probes;
+};
+
+struct LocalValue {
+    double potential_V = 0;
+    Vector gradient_V_per_m = {};
+};
+
+/// What a solution gives on each facet.
+struct FacetValues {
+    std::vector<double> potentials_V;
+    std::vector<double> inflows;  ///< through the whole facet, in A or C; with fewer dimensions, per m or m^2
+};
+
+/// A potential problem as a linear system on a device. Making one refuses all bad input.
+class PotentialSystem {
+public:
+    virtual ~PotentialSystem() = default;
+
+    [[nodiscard]] virtual int dimension() const = 0;
+    [[nodiscard]] virtual std::int64_t nodes() const = 0;
+    [[nodiscard]] virtual double spacing_mm() const = 0;
+    [[nodiscard]] virtual const std::vector<Facet>& facets() const = 0;
+    /// The problem's own.
+    [[nodiscard]] virtual const FacetConditions& conditions() const = 0;
+
+    [[nodiscard]] virtual const DeviceMatrix& matrix() const = 0;
+    /// The conditions hold the same facets as the problem's own.
+    [[nodiscard]] virtual DeviceArray<double> right_side(const FacetConditions& conditions,
+                                                         bool with_sources) const = 0;
+
+    // Of a solution for the problem's own conditions and sources.
+    [[nodiscard]] virtual std::vector<LocalValue> at_probes(const DeviceArray<double>& solution) const = 0;
+    [[nodiscard]] virtual FacetValues at_facets(const DeviceArray<double>& solution) const = 0;
+    /// By row. The potentials are right for any solution.
+    [[nodiscard]] virtual std::vector<LocalValue> at_nodes(const DeviceArray<double>& solution) const = 0;
+};
+
+}  // namespace tecido
