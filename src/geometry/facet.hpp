@@ -1,5 +1,6 @@
 #pragma once
 
+#include "expr/field.hpp"
 #include "geometry/vectors.hpp"
 
 namespace tecido {
