@@ -94,10 +94,10 @@ EcgSensors::EcgSensors(Device& device, Precision precision, const EcgWeights& we
 
 void EcgSensors::sample(const ScalarArray& before, const ScalarArray& after, double share, double reference,
                         const ScalarArray& output, std::size_t first) const {
-    for (std::size_t channel = 0; channel < channels(); channel += kernel::most_sums) {
+    for (std::size_t channel = 0; channel < channels(); channel += kernel::weighed_at_once) {
         kernel::WeighArguments arguments{before.data(), after.data(), share, reference,
                                          output.data(first + channel)};
-        for (std::size_t at = 0; at < kernel::most_sums && channel + at < channels(); ++at)
+        for (std::size_t at = 0; at < kernel::weighed_at_once && channel + at < channels(); ++at)
             arguments.weights[at] = weights_[channel + at].data();
         weigh_(&arguments, {.items = static_cast<int>(after.size()) / lanes_, .cost = 16, .sums = true});
     }

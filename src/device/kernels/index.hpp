@@ -26,6 +26,6 @@ using Index = int;
 using Offset = long long;
 
 /// The most totals that one kernel forms.
-constexpr int most_sums = 4;
+constexpr int most_sums = 8;
 
 }  // namespace tecido::kernel

@@ -86,6 +86,8 @@ struct SourceArguments {
     OperatorData rates;
 };
 
+constexpr int weighed_at_once = 4;
+
 /// output[i] = the sum of weights[i] * (before + share * (after - before) - reference), until weights are
 /// null
 struct WeighArguments {
@@ -94,7 +96,7 @@ struct WeighArguments {
     double share;
     double reference;
     void* output;
-    const void* weights[most_sums];
+    const void* weights[weighed_at_once];
 };
 
 struct RestArguments {

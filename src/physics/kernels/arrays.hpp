@@ -28,7 +28,7 @@ TECIDO_INLINE void find_sources(const SourceArguments& arguments, Index item) {
 }
 
 struct Weigh {
-    static constexpr int count = most_sums;
+    static constexpr int count = weighed_at_once;
 
     TECIDO_INLINE static void add(const WeighArguments& arguments, Index item, Real* sums) {
         const Real before = load_at(arguments.before, item * lanes);

@@ -1,0 +1,51 @@
+#include "linalg/general/kernels/cycle.hpp"
+
+#include "linalg/general/hierarchy.hpp"
+
+namespace tecido::general {
+
+namespace {
+
+/// The inverse roots of Chebyshev's quadratic on the eigenvalues from 0.25 to 2.
+constexpr std::array sweep_weights = {0.5735, 1.9752};
+
+void cycle_from(std::size_t depth, const Toolkit& tools, const Hierarchy& hierarchy, const Values& right_side,
+                const Values& solution) {
+    const GridLevel& level = hierarchy.levels[depth];
+    const int rows = level.matrix.rows();
+    const bool is_last = depth + 1 == hierarchy.levels.size();
+    if (is_last && hierarchy.inverse.size() > 0) {
+        tools.kernels.run(
+            "multiply_full_row",
+            kernel::FullProductArguments{hierarchy.inverse.data(), rows, right_side.data(), solution.data()},
+            rows, rows);
+        return;
+    }
+    const auto sweep = [&](double weight, const Values& guess, const Values& result) {
+        tools.kernels.run("relax_row",
+                          kernel::RelaxationArguments{level.matrix.view(), level.steps.data(), weight,
+                                                      right_side.data(), guess.data(), result.data()},
+                          rows, level.matrix.cost());
+    };
+    sweep(sweep_weights[0], {}, level.spare);
+    sweep(sweep_weights[1], level.spare, solution);
+    if (!is_last) {
+        const GridLevel& below = hierarchy.levels[depth + 1];
+        multiply(tools, level.matrix, solution, level.spare, right_side, -1);
+        multiply(tools, level.restriction, level.spare, below.right_side);
+        cycle_from(depth + 1, tools, hierarchy, below.right_side, below.solution);
+        multiply(tools, level.prolongation, below.solution, solution, solution);
+    }
+    // In the reverse order, so that transposing each matrix transposes the cycle.
+    sweep(sweep_weights[1], solution, level.spare);
+    sweep(sweep_weights[0], level.spare, solution);
+}
+
+}  // namespace
+
+void cycle(const Toolkit& tools, const Hierarchy& hierarchy, const Values& right_side,
+           const Values& solution) {
+    cycle_from(0, tools, hierarchy, right_side, solution);
+}
+
+}  // namespace tecido::general

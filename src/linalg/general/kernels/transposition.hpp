@@ -1,0 +1,72 @@
+#pragma once
+
+// Entries reach their new rows in any order, and are then sorted, so that sums over them repeat exactly.
+
+#include "linalg/general/kernels/rows.hpp"
+
+namespace tecido::kernel {
+
+struct TranspositionArguments {
+    const Offset* first;
+    const ShortEntry* entries;  ///< null for exact rows, which have the next three
+    const Index* columns;
+    const double* values;
+    const double* divisors;
+
+    Offset* new_first;
+    Offset* filled;   ///< of each new row
+    Offset* origins;  ///< of each new entry: the old row in the high half, and the place in it
+    ShortEntry* new_entries;
+    Index* new_columns;
+    double* new_values;
+
+    [[nodiscard]] TECIDO_INLINE Index column(Offset at) const {
+        return entries == nullptr ? columns[at] : entries[at].column;
+    }
+};
+
+TECIDO_INLINE void count_by_column(const TranspositionArguments& arguments, Index row) {
+    for (Offset at = arguments.first[row]; at < arguments.first[row + 1]; ++at)
+        add_atomically(arguments.new_first + arguments.column(at), 1);
+}
+
+TECIDO_INLINE void deal_by_column(const TranspositionArguments& arguments, Index row) {
+    const Offset first = arguments.first[row];
+    for (Offset at = first; at < arguments.first[row + 1]; ++at) {
+        const Index column = arguments.column(at);
+        arguments.origins[arguments.new_first[column] + add_atomically(arguments.filled + column, 1)] =
+            Offset{row} << 32 | (at - first);
+    }
+}
+
+/// Shell's sort, which needs no room and is quick on what is nearly in order.
+TECIDO_INLINE void sort_origins(Offset* origins, Offset count) {
+    Offset gap = 1;
+    while (gap < count / 9) gap = 3 * gap + 1;
+    for (; gap > 0; gap /= 3) {
+        for (Offset next = gap; next < count; ++next) {
+            const Offset moved = origins[next];
+            Offset at = next;
+            for (; at >= gap && origins[at - gap] > moved; at -= gap) origins[at] = origins[at - gap];
+            origins[at] = moved;
+        }
+    }
+}
+
+TECIDO_INLINE void gather_column(const TranspositionArguments& arguments, Index column) {
+    const Offset first = arguments.new_first[column];
+    const Offset end = arguments.new_first[column + 1];
+    sort_origins(arguments.origins + first, end - first);
+    for (Offset at = first; at < end; ++at) {
+        const auto row = static_cast<Index>(arguments.origins[at] >> 32);
+        const Offset from = arguments.first[row] + (arguments.origins[at] & 0xffffffff);
+        if (arguments.entries == nullptr) {
+            arguments.new_columns[at] = row;
+            arguments.new_values[at] = arguments.values[from] / arguments.divisors[row];
+        } else {
+            arguments.new_entries[at] = {row, arguments.entries[from].value};
+        }
+    }
+}
+
+}  // namespace tecido::kernel

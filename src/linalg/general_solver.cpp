@@ -1,0 +1,97 @@
+#include "linalg/general_solver.hpp"
+
+#include <algorithm>
+
+#include "linalg/general/krylov.hpp"
+#include "linalg/general/scaled_system.hpp"
+
+namespace tecido {
+
+namespace {
+
+using general::Outcome;
+using general::Values;
+
+constexpr std::array methods = {general::bicg, general::cgs, general::bicgstab, general::ibicgstab};
+
+constexpr int most_restarts = 10;
+/// One run is trusted to reduce its residual by this much; recurrences part from the truth beyond it.
+constexpr double deepest_reduction = 1e-13;
+/// A run that claims its goal, and leaves more of the true residual than this, has met the limit of rounding.
+constexpr double stalled_share = 0.5;
+
+}  // namespace
+
+struct GeneralSolver::Parts {
+    GeneralSettings settings;
+    general::Toolkit tools;
+    std::optional<general::ScaledSystem> system;
+};
+
+GeneralSolver::GeneralSolver(Device& device, const GeneralSettings& settings)
+    : parts_(std::make_unique<Parts>(Parts{settings, {device, settings.has_multigrid}})) {}
+
+GeneralSolver::~GeneralSolver() = default;
+
+void GeneralSolver::set_matrix(const DeviceMatrix& matrix) {
+    const KrylovMethod method = parts_->settings.method;
+    parts_->system.emplace(parts_->tools, matrix, parts_->settings.has_multigrid,
+                           method == KrylovMethod::bicg || method == KrylovMethod::ibicgstab);
+}
+
+GeneralReport GeneralSolver::solve(const Values& right_side, const Values& solution) {
+    const GeneralSettings& settings = parts_->settings;
+    const general::ScaledSystem& system = parts_->system.value();
+    const general::VectorSpace space(parts_->tools, system.rows());
+    const auto [b, x, r, shadow] = space.vectors<4>();
+    system.scale(right_side, b);
+    space.set(r, {{1, b}});
+    space.set(solution, {});
+    const double size = std::sqrt(space.dot(b, b));
+    if (size == 0) return {.converged = true};
+    if (!std::isfinite(size)) return {.broke_down = true, .residual = 1};
+
+    GeneralReport report{.converged = settings.tolerance >= 1, .residual = 1};
+    for (; !report.converged; ++report.restarts) {
+        // The usual shadow, the first residual, fails at once if that lies only in rows of given potential.
+        space.scatter(shadow, report.restarts + 1);
+        space.set(x, {});
+        general::KrylovRun run{
+            .space = space,
+            .apply = std::bind_front(&general::ScaledSystem::apply, &system),
+            .apply_transposed = std::bind_front(&general::ScaledSystem::apply_transposed, &system),
+            .x = x,
+            .r = r,
+            .shadow = shadow,
+            .start = size * report.residual,
+            .goal = size * std::max(settings.tolerance, deepest_reduction * report.residual),
+            .most_iterations = settings.most_iterations - report.iterations};
+        const Outcome outcome = methods.at(static_cast<std::size_t>(settings.method))(run);
+        report.iterations += run.iterations;
+
+        space.set(x, {{1, solution}, {1, system.preconditioned(x)}});
+        system.multiply(x, r);
+        space.set(r, {{1, b}, {-1, r}});
+        const double residual = std::sqrt(space.dot(r, r)) / size;
+        const bool has_progressed =
+            residual < (outcome == Outcome::broke_down ? 1 : stalled_share) * report.residual;
+        if (residual < report.residual) {
+            space.set(solution, {{1, x}});
+            report.residual = residual;
+        }
+        report.converged = report.residual <= settings.tolerance;
+        report.broke_down = !report.converged && outcome == Outcome::broke_down;
+        if (report.converged || !has_progressed || report.iterations >= settings.most_iterations ||
+            report.restarts == most_restarts)
+            break;
+    }
+    return report;
+}
+
+std::vector<int> GeneralSolver::level_sizes() const {
+    return parts_->system ? parts_->system->level_sizes() : std::vector<int>();
+}
+
+double GeneralSolver::device_bytes(double rows, double entries) { return 300 * rows + 40 * entries; }
+
+}  // namespace tecido
