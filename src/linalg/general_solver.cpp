@@ -54,7 +54,7 @@ GeneralReport GeneralSolver::solve(const Values& right_side, const Values& solut
     GeneralReport report{.converged = settings.tolerance >= 1, .residual = 1};
     for (; !report.converged; ++report.restarts) {
         // The usual shadow, the first residual, fails at once if that lies only in rows of given potential.
-        space.scatter(shadow, report.restarts + 1);
+        space.randomise(shadow, report.restarts + 1);
         space.set(x, {});
         general::KrylovRun run{
             .space = space,

@@ -14,7 +14,8 @@ KernelList kernel_list(bool has_multigrid) {
     KernelList list{
         "#include \"linalg/general/kernels/transposition.hpp\"\n"
         "#include \"linalg/general/kernels/vectors.hpp\"\n",
-        {TECIDO_ENTRY(CombinationArguments, combine_vectors), TECIDO_ENTRY(ScatterArguments, scatter_values),
+        {TECIDO_ENTRY(CombinationArguments, combine_vectors),
+         TECIDO_ENTRY(RandomVectorArguments, randomise_vector),
          TECIDO_SUMMING_ENTRY(InnerProductArguments, FewInnerProducts),
          TECIDO_SUMMING_ENTRY(InnerProductArguments, ManyInnerProducts),
          TECIDO_ENTRY(ScaledRowArguments, find_row_divisor), TECIDO_ENTRY(ScaledRowArguments, divide_row),

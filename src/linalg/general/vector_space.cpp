@@ -16,8 +16,8 @@ void VectorSpace::set(const Values& result, std::initializer_list<Term> terms) c
     tools_.kernels.run("combine_vectors", arguments, size_, 4);
 }
 
-void VectorSpace::scatter(const Values& result, unsigned seed) const {
-    tools_.kernels.run("scatter_values", kernel::ScatterArguments{result.data(), seed}, size_, 4);
+void VectorSpace::randomise(const Values& result, unsigned seed) const {
+    tools_.kernels.run("randomise_vector", kernel::RandomVectorArguments{result.data(), seed}, size_, 4);
 }
 
 void VectorSpace::reduce(std::span<const Pair> pairs, double* totals) const {

@@ -31,7 +31,7 @@ public:
     /// To the sum of up to four terms, which may include it.
     void set(const Values& result, std::initializer_list<Term> terms) const;
     /// To values from -1 to 1 that follow from the seed.
-    void scatter(const Values& result, unsigned seed) const;
+    void randomise(const Values& result, unsigned seed) const;
 
     /// All in one reduction, for which the host waits.
     template <std::size_t Count>

@@ -24,13 +24,13 @@ TECIDO_INLINE void combine_vectors(const CombinationArguments& arguments, Index 
     arguments.result[row] = sum;
 }
 
-struct ScatterArguments {
+struct RandomVectorArguments {
     double* result;
     unsigned seed;
 };
 
 /// From -1 to 1.
-TECIDO_INLINE void scatter_values(const ScatterArguments& arguments, Index row) {
+TECIDO_INLINE void randomise_vector(const RandomVectorArguments& arguments, Index row) {
     arguments.result[row] = static_cast<int>(scrambled(row + scrambled(arguments.seed))) * 0x1p-31;
 }
 
