@@ -34,7 +34,10 @@ PreparedSpecies::PreparedSpecies(SpeciesCase source, const Device& device) : set
     const auto uniform = [&](const Sites& sites) { return MaterialMap{{sites, {}}, {unit}}; };
     const MaterialMap map = uniform(geometry());
     plan = plan_species(resolver.resolve(stacks), geometry(), std::move(zones),
-                        *domain->discretise(map, uniform), options);
+                        *domain->discretise(map, uniform), settings.tempers_slivers, options);
+    // A dose that starts and ends between two stages would go unseen.
+    if (uses_input(plan->program.increments, plan->program.inputs.time()) && std::isinf(settings.control.longest_ms))
+        settings.control.longest_ms = settings.end_ms / 2000;
     check_diffusion_limit();
     require_memory(settings.anatomy, static_cast<double>(geometry().nodes()), device_bytes(),
                    device.free_bytes(), device.is_gpu() ? "GPU" : "machine");
@@ -61,7 +64,7 @@ std::string PreparedSpecies::describe() const {
     std::string text = domain->describe() + fmt::format("model    {}\n         {} species: {}\n",
                                                         plan->problem.ode.source, names.size(), join(names));
     text += settings.step_ms ? fmt::format("step     {}, by Euler's method", format_time(*settings.step_ms))
-                             : fmt::format("step     automatic, to a tolerance of {:g}", settings.tolerance);
+                             : fmt::format("step     automatic, to a tolerance of {:g}", settings.control.tolerance);
     if (plan->diffusion_limit_ms() < settings.end_ms)
         text += fmt::format("; diffusion allows stages of {}", format_time(plan->diffusion_limit_ms()));
     if (const int tempered = plan->weights.softened_nodes; tempered > 0)

@@ -10,13 +10,13 @@ namespace tecido {
 
 namespace {
 
-/// Times at an interval, from 0 to an end.
+/// Times at an interval from 0, and the end.
 class Schedule {
 public:
     Schedule(std::optional<double> every_ms, double end_ms)
         : every_ms_(every_ms.value_or(1)),
           end_ms_(end_ms),
-          last_(every_ms ? in_steps(end_ms, *every_ms) : -1) {}
+          last_(every_ms ? std::ceil(in_steps(end_ms, *every_ms)) : -1) {}
 
     [[nodiscard]] double next_ms() const {
         return count_ > last_ ? HUGE_VAL : count_ == last_ ? end_ms_ : count_ * every_ms_;
@@ -45,15 +45,12 @@ std::vector<SlotField> read_fields(const PreparedSpecies& prepared, const Specie
 }
 
 void warn_if_stiff(const PreparedSpecies& prepared, const SpeciesStepper& stepper) {
-    constexpr std::int64_t trial_steps = 20000;
+    constexpr std::int64_t trial_steps = 50000;
     if (prepared.settings.step_ms || stepper.counts().steps != trial_steps ||
-        stepper.time_ms() > 1e-3 * prepared.settings.end_ms)
+        stepper.time_ms() > 0.05 * prepared.settings.end_ms)
         return;
-    warn(
-        fmt::format("{}: {} steps have reached only {}. The steps are explicit, so the fastest reaction sets "
-                    "their length: check "
-                    "the rates' units, or put a fast reaction at its equilibrium in the model.",
-                    prepared.plan->problem.ode.source, trial_steps, prepared.format_time(stepper.time_ms())));
+    warn(fmt::format("{}: {} steps have reached only {}. They are explicit, so the fastest reaction or diffusion sets their length: check the units. If an if() switches a rate on and off at a level, smooth it or give a fixed time.step.",
+                     prepared.plan->problem.ode.source, trial_steps, prepared.format_time(stepper.time_ms())));
 }
 
 std::optional<SpeciesFailure> run_to_end(const PreparedSpecies& prepared, const SpeciesState& state,
@@ -85,10 +82,10 @@ std::optional<SpeciesFailure> run_to_end(const PreparedSpecies& prepared, const 
     throw RunError(
         "{} of {} {} at {}, at the node {}. {}Check the parameters and the initial values{}.",
         prepared.names[failure.where.species], prepared.plan->problem.ode.source,
-        failure.is_too_stiff ? "changes faster than any step can follow" : "became NaN or infinite",
+        failure.is_too_stiff ? "changes faster than the steps can follow" : "became NaN or infinite",
         prepared.format_time(failure.time_ms),
         format_point(prepared.geometry().position_mm(failure.where.slot)), options.what_is_kept(),
-        has_step ? ", or try time.step = \"auto\"" : "");
+        has_step ? ", or try a shorter time.step, or \"auto\"" : "");
 }
 
 }  // namespace
@@ -106,7 +103,7 @@ SpeciesSummary run_species(const PreparedSpecies& prepared, Device& device, cons
     SpeciesState state(device, *prepared.plan, prepared.geometry(), kernels, prepared.probe_slots);
     const std::unique_ptr<SpeciesStepper> stepper =
         settings.step_ms ? make_euler_stepper(state, *settings.step_ms)
-                         : make_adaptive_stepper(state, settings.end_ms, settings.tolerance);
+                         : make_adaptive_stepper(state, settings.end_ms, settings.control);
     std::optional<SpeciesWriter> writer;
     if (options.folder) {
         start_output_folder(*options.folder, options.overwrite, settings);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "app/case.hpp"
+#include "physics/species/step_counts.hpp"
 
 namespace tecido {
 
@@ -18,7 +19,8 @@ struct SpeciesCase : SpatialCase {
     std::string time_unit;  ///< that of `time.end`, in which times are reported
     double time_unit_ms = 1;
     std::optional<double> step_ms;
-    double tolerance = 1e-4;  ///< of automatic steps
+    StepControl control;
+    bool tempers_slivers = true;
     Method method;
     SpeciesOutput output;
 };

@@ -262,7 +262,7 @@ std::string format_unit(const Unit& unit) {
              split("1 ms s day mV V mM uM nM M A/F mA/F pA nA uA A uA/cm^2 uA/cm^3 1/ms 1/s 1/day mS/uF S/F "
                    "mS/cm^2 nS uS mS S pF nF uF F uF/cm^2 mM/ms uM/ms mM/s 1/mV 1/V 1/mM 1/mM/ms 1/uM/ms "
                    "1/mM/s 1/mV/ms K um mm cm m um^2 cm^2 um^3 nL uL mL L C/mol C/mmol J/mol/K mJ/mol/K S/m "
-                   "1/mm 1/cm cm/s cm/ms",
+                   "1/mm 1/cm cm/s cm/ms mm^2/ms ohm F/m A/m^2 A/m^3 C/m^2 C/m^3 A/m C/m C",
                    ' ')) {
             units.emplace_back(name, parse_unit(name));
         }

@@ -21,6 +21,19 @@ double own_rate(const Couplings& couplings, const ElementMatrix& matrix) {
     return rate;
 }
 
+/// Whether it is thin, and not just small. By this measure a regular element is at 8 to 20.
+bool is_sliver(const MeshNodes& nodes, const ElementMatrix& matrix) {
+    double longest_mm = 0;
+    double fastest = 0;
+    for (int corner = 0; corner < matrix.size; ++corner) {
+        for (int other = 0; other < corner; ++other) {
+            longest_mm = std::max(longest_mm, length_of(difference(nodes.position_mm(matrix.slots[corner]), nodes.position_mm(matrix.slots[other]))));
+            fastest = std::max(fastest, 4 * std::abs(matrix.coupling_mS[corner][other]) / matrix.mass_uF[corner]);
+        }
+    }
+    return fastest * longest_mm * longest_mm > 200;
+}
+
 }  // namespace
 
 DiffusionOperator temper_stiff_elements(const Couplings& couplings, const ElementMatrices& elements) {
@@ -39,6 +52,7 @@ DiffusionOperator temper_stiff_elements(const Couplings& couplings, const Elemen
     for (const int position : suspects) {
         ElementMatrix matrix;
         elements.compute({&position, 1}, {&matrix, 1});
+        if (!is_sliver(nodes, matrix)) continue;
         const double rate = own_rate(couplings, matrix);
         for (int corner = 0; corner < matrix.size && rate > limit; ++corner) {
             tempered.add_row(matrix, corner, limit / rate - 1);

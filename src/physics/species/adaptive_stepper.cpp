@@ -7,24 +7,26 @@ namespace tecido {
 
 namespace {
 
-/// Errors are relative to a value plus this share of the species' peak so far.
+/// Errors are relative to a value plus this share of the species' peak. A peak follows the species
+/// down as well as up, unless it has both signs, when all that is left of it may be rounding.
 constexpr double least_share_of_peak = 1e-3;
 // As shares of the run: the first step, up to which a species that is still 0 everywhere may have any error,
 // and the shortest, which is taken whatever its error, to cross a jump in a rate.
 constexpr double first_step = 1e-6;
 constexpr double shortest_step = 1e-12;
 constexpr int most_shortest_steps = 1000;
+constexpr int steps_between_surveys = 8;
 constexpr double most_growth = 3;
 constexpr double safety = 0.85;
 
 class AdaptiveStepper final : public SpeciesStepper {
 public:
-    AdaptiveStepper(SpeciesState& state, double end_ms, double tolerance)
+    AdaptiveStepper(SpeciesState& state, double end_ms, const StepControl& control)
         : state_(state),
           end_ms_(end_ms),
-          tolerance_(tolerance),
+          tolerance_(control.tolerance),
           // Each stage is half a step of Euler's method.
-          longest_ms_(2 * 0.95 * state.plan().diffusion_limit_ms()),
+          longest_ms_(std::min(control.longest_ms, 2 * 0.95 * state.plan().diffusion_limit_ms())),
           step_ms_(first_step * end_ms) {
         for (const auto [lowest, highest] : state.plan().initial_ranges)
             peaks_.push_back(std::max(-lowest, highest));
@@ -37,12 +39,7 @@ public:
         const double step_ms = (until_ms - time_ms_) / steps_left;
         const SpeciesState::Record record = try_step(step_ms);
         const bool is_shortest = step_ms <= shortest_ms;
-        if (record.trouble == kernel::Trouble::negative &&
-            (is_shortest || state_.reacts_below_zero(shown_, record.troubled, time_ms_))) {
-            state_.allow_negative(record.troubled.species);
-            ++counts_.rejected;
-            return std::nullopt;
-        }
+        if (record.trouble == kernel::Trouble::negative && changes_rule(record.troubled, is_shortest)) return std::nullopt;
         if (record.trouble && is_shortest) return SpeciesFailure{false, time_ms_, record.troubled};
         const double factor = std::clamp(safety * std::cbrt(tolerance_ / record.error), 0.2, most_growth);
         if (record.trouble || (record.error > tolerance_ && !is_shortest)) {
@@ -62,12 +59,24 @@ public:
     }
 
 private:
+    [[nodiscard]] bool is_surveyed(int species) const {
+        return counts_.steps % steps_between_surveys == 0 && state_.sign_rule(species) == SignRule::watched;
+    }
+
+    bool changes_rule(const SpeciesState::Culprit& where, bool is_shortest) {
+        const SignRule rule = state_.rule_at(shown_, where, time_ms_);
+        if (rule == SignRule::watched && !is_shortest) return false;
+        state_.set_sign_rule(where.species, rule == SignRule::watched ? SignRule::free : rule);
+        ++counts_.rejected;
+        return true;
+    }
+
     SpeciesState::Record try_step(double step_ms) {
         for (int species = 0; species < std::ssize(peaks_); ++species) {
             const bool is_excused = peaks_[species] == 0 && step_ms <= first_step * end_ms_;
             state_.set_number(kernel::number_levels + species,
-                              is_excused ? HUGE_VAL : least_share_of_peak * peaks_[species] + 1e-30);
-            state_.set_number(kernel::number_sizes + species, 1.5 * peaks_[species]);
+                              is_excused ? HUGE_VAL : (state_.sign_rule(species) == SignRule::clamped ? 1 : least_share_of_peak) * peaks_[species] + 1e-30);
+            state_.set_number(kernel::number_sizes + species, is_surveyed(species) ? 0 : 1.5 * peaks_[species]);
         }
         const int a = spare(shown_, 0);
         const int b = spare(shown_, 1);
@@ -83,7 +92,8 @@ private:
     }
 
     void accept(const SpeciesState::Record& record, double time_ms) {
-        std::ranges::transform(peaks_, record.peaks, peaks_.begin(), std::ranges::max);
+        for (int species = 0; species < std::ssize(peaks_); ++species)
+ peaks_[species] = std::max(record.peaks[species], is_surveyed(species) ? 0 : peaks_[species]);
         shown_ = spare(shown_, 1);
         time_ms_ = time_ms;
         ++counts_.steps;
@@ -101,8 +111,8 @@ private:
 
 }  // namespace
 
-std::unique_ptr<SpeciesStepper> make_adaptive_stepper(SpeciesState& state, double end_ms, double tolerance) {
-    return std::make_unique<AdaptiveStepper>(state, end_ms, tolerance);
+std::unique_ptr<SpeciesStepper> make_adaptive_stepper(SpeciesState& state, double end_ms, const StepControl& control) {
+    return std::make_unique<AdaptiveStepper>(state, end_ms, control);
 }
 
 }  // namespace tecido

@@ -11,7 +11,7 @@ namespace tecido {
 namespace {
 
 /// Sub-steps double until they are this many times those that diffusion needs.
-constexpr int most_doublings = 12;
+constexpr int most_doublings = 16;
 /// A species that still turns negative after so many is taken to have a right to.
 constexpr int most_doublings_for_a_sign = 6;
 /// After each so many steps, fewer sub-steps are tried.
@@ -42,7 +42,7 @@ public:
             whole - counts_.steps, 1,
             std::min<std::int64_t>(burst_, steps_between_trials - counts_.steps % steps_between_trials)));
         const Stopwatch clock;
-        const int result = run(count, is_part ? until_ms - start_ms() : step_ms_);
+        const int result = run(count, is_part ? position - static_cast<double>(whole) : 1);
         const SpeciesState::Record record = state_.take_record();
         if (record.trouble) return recover(record);
         burst_ = clock.elapsed_s() < burst_s ? std::min(2 * burst_, steps_between_trials)
@@ -56,13 +56,15 @@ public:
 private:
     [[nodiscard]] double start_ms() const { return static_cast<double>(counts_.steps) * step_ms_; }
 
-    /// Gives the copy with the result.
-    int run(int steps, double step_ms) {
-        const std::int64_t substeps = std::int64_t{fewest_substeps_} << doublings_;
-        const double substep_ms = step_ms / static_cast<double>(substeps);
+    [[nodiscard]] std::int64_t most_substeps() const { return std::int64_t{fewest_substeps_} << doublings_; }
+
+    /// Takes steps of a share of the full length, and gives the copy with the result.
+    int run(int steps, double share = 1) {
+        const std::int64_t substeps = static_cast<std::int64_t>(std::ceil(share * static_cast<double>(most_substeps())));
+        const double substep_ms = share * step_ms_ / static_cast<double>(substeps);
         for (int species = 0; species < state_.plan().species(); ++species)
             state_.set_number(kernel::number_levels + species,
-                              (1 + 1e-6) / substep_ms - state_.plan().outflow_per_ms[species]);
+                              state_.sign_rule(species) == SignRule::clamped ? HUGE_VAL : (1 + 1e-6) / substep_ms - state_.plan().outflow_per_ms[species]);
         int from = start_;
         for (std::int64_t done = 0; done < steps * substeps; ++done) {
             const int to = spare(start_, static_cast<int>(done % 2));
@@ -82,7 +84,7 @@ private:
 
     void commit(int steps, int copy) {
         counts_.steps += steps;
-        counts_.most_substeps = std::max(counts_.most_substeps, fewest_substeps_ << doublings_);
+        counts_.most_substeps = std::max(counts_.most_substeps, most_substeps());
         shown_ = start_ = copy;
         time_ms_ = start_ms();
         if (steps == 0) return;
@@ -94,20 +96,21 @@ private:
     }
 
     std::optional<SpeciesFailure> recover(const SpeciesState::Record& record) {
-        commit(record.step_of_burst, run(record.step_of_burst, step_ms_));
+        commit(record.step_of_burst, run(record.step_of_burst));
         burst_ = 1;
         ++counts_.rejected;
         if (record.trouble == kernel::Trouble::not_finite)
             return SpeciesFailure{false, time_ms_ + step_ms_, record.troubled};
-        if (record.trouble == kernel::Trouble::negative) {
-            if (doublings_for_a_sign_ == most_doublings_for_a_sign || doublings_ == most_doublings ||
-                state_.reacts_below_zero(start_, record.troubled, time_ms_)) {
-                state_.allow_negative(record.troubled.species);
-                doublings_ -= std::exchange(doublings_for_a_sign_, 0);
-                return std::nullopt;
-            }
-            ++doublings_for_a_sign_;
+        const bool is_negative = record.trouble == kernel::Trouble::negative;
+        SignRule rule = state_.rule_at(start_, record.troubled, time_ms_);
+        if (rule == SignRule::watched && (doublings_for_a_sign_ == most_doublings_for_a_sign || doublings_ == most_doublings))
+            rule = SignRule::free;
+        if (state_.sign_rule(record.troubled.species) == SignRule::watched && (rule == SignRule::clamped || (is_negative && rule == SignRule::free))) {
+            state_.set_sign_rule(record.troubled.species, rule);
+            doublings_ -= std::exchange(doublings_for_a_sign_, 0);
+            return std::nullopt;
         }
+        if (is_negative) ++doublings_for_a_sign_;
         if (doublings_ == most_doublings) return SpeciesFailure{true, time_ms_, record.troubled};
         ++doublings_;
         return std::nullopt;

@@ -72,7 +72,7 @@ SpeciesState::SpeciesState(Device& device, const SpeciesPlan& plan, const Geomet
                              geometry.numbering().ghosts_each_side);
     for (int species = 0; species < plan.species(); ++species) {
         fill_row(copies_[0], species, plan.problem.initial[species], 1, geometry);
-        if (plan.initial_ranges[species].lowest < 0) allow_negative(species);
+        set_sign_rule(species, plan.initial_ranges[species].lowest < 0 ? SignRule::free : SignRule::watched);
     }
     for (std::size_t row = 0; row < plan.fields.size(); ++row)
         fill_row(fields_, row, plan.fields[row].first, plan.fields[row].second, geometry);
@@ -120,7 +120,8 @@ void SpeciesState::queue(const Stage& stage) {
     arguments_.input = copies_[stage.from].data();
     arguments_.output = copies_[stage.to].data();
     arguments_.start = stage.start ? copies_[*stage.start].data() : nullptr;
-    arguments_.count = static_cast<unsigned>(stage.count);
+    // An evenly spread sequence would be biased: a fast reaction carries one rounding into the next.
+    if (plan_.precision() == Precision::mixed) set_number(kernel::number_dither, dither_.uniform(stage.count) - 0.5);
     arguments_.step_code = static_cast<kernel::FailureCode>(stage.step_of_burst)
                            << kernel::trouble_step_shift;
     arguments_.least_error = static_cast<float>(stage.least_error);
@@ -148,17 +149,27 @@ SpeciesState::Record SpeciesState::take_record() {
     return record;
 }
 
-bool SpeciesState::reacts_below_zero(int copy, const Culprit& where, double time_ms) const {
+SignRule SpeciesState::rule_at(int copy, const Culprit& where, double time_ms) const {
     const CellProgram& program = plan_.program;
     std::vector<double> words(program.words());
     for (int index = 0; index < program.words(); ++index) {
         const bool is_species = index < plan_.species();
-        words[index] = (is_species ? copies_[copy] : fields_)
-                           .read((is_species ? index : index - plan_.species()) * stride_ + where.slot, 1)[0];
+        words[index] = (is_species ? copies_[copy] : fields_).read((is_species ? index : index - plan_.species()) * stride_ + where.slot, 1)[0];
     }
-    words[where.species] = 0;
-    return evaluate(program.increments,
-                    program.inputs_from(words, plan_.typical_inputs, time_ms))[where.species] < 0;
+    const auto output_at = [&](double value, int first) {
+        words[where.species] = value;
+        return evaluate(program.increments, program.inputs_from(words, plan_.typical_inputs, time_ms))[first + where.species];
+    };
+    const double at_zero = output_at(0, 0);
+    if (at_zero < 0) return SignRule::free;
+    const auto steepness = [&](double value) { return std::max({0.0, (at_zero - output_at(value, 0)) / value, output_at(value, plan_.species())}); };
+    return steepness(1e-200) > 10 * steepness(1e-100) ? SignRule::clamped : SignRule::watched;
+}
+
+void SpeciesState::set_sign_rule(int species, SignRule rule) {
+    sign_rules_[species] = rule;
+    set_number(kernel::number_lowest + species, rule == SignRule::free ? -HUGE_VAL : 0);
+    set_number(kernel::number_clamps + species, rule == SignRule::clamped ? 0 : -HUGE_VAL);
 }
 
 std::vector<double> SpeciesState::means(int copy) const {

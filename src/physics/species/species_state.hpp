@@ -1,8 +1,15 @@
 #pragma once
 
+#include "base/random.hpp"
 #include "physics/species/species_kernels.hpp"
 
 namespace tecido {
+
+enum class SignRule {
+    watched,  ///< a negative value means that a step was too long
+    free,     ///< it starts negative, or its reaction goes on lowering it at 0
+    clamped   ///< its sink empties it in a finite time, as a root does, so any step may overshoot
+};
 
 /// The species on a device, in `species_copies` copies, of which the first starts with the initial values.
 class SpeciesState {
@@ -48,10 +55,10 @@ public:
     /// Waits for the queued stages, and clears the record.
     Record take_record();
 
-    /// Whether the model itself takes a species below 0 at a node, as opposed to a step that is too long.
-    [[nodiscard]] bool reacts_below_zero(int copy, const Culprit& where, double time_ms) const;
-    /// Ends the watch for a species' sign.
-    void allow_negative(int species) { set_number(kernel::number_lowest + species, -HUGE_VAL); }
+    /// The rule that the model calls for, judged by how a species reacts near 0 at a node.
+    [[nodiscard]] SignRule rule_at(int copy, const Culprit& where, double time_ms) const;
+    [[nodiscard]] SignRule sign_rule(int species) const { return sign_rules_[species]; }
+    void set_sign_rule(int species, SignRule rule);
 
     [[nodiscard]] std::vector<double> means(int copy) const;
     /// For each probe, each species.
@@ -81,6 +88,8 @@ private:
     ScalarArray probe_values_;
     kernel::SpeciesArguments arguments_ = {};
     Launch launch_;
+    std::array<SignRule, kernel::most_species> sign_rules_ = {};
+    CounterRandom dither_{1, "species"};
 };
 
 }  // namespace tecido

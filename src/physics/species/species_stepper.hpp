@@ -37,7 +37,7 @@ protected:
 std::unique_ptr<SpeciesStepper> make_euler_stepper(SpeciesState& state, double step_ms);
 
 /// The four-stage, third-order strong-stability-preserving method of Kraaijevanger, with steps that keep the
-/// estimated relative error of each below `tolerance` at every node.
-std::unique_ptr<SpeciesStepper> make_adaptive_stepper(SpeciesState& state, double end_ms, double tolerance);
+/// estimated relative error of each below the tolerance at every node.
+std::unique_ptr<SpeciesStepper> make_adaptive_stepper(SpeciesState& state, double end_ms, const StepControl& control);
 
 }  // namespace tecido

@@ -1,14 +1,21 @@
 #pragma once
 
+#include <cmath>
 #include <cstdint>
 
 namespace tecido {
+
+/// Of automatic steps.
+struct StepControl {
+    double tolerance = 1e-4;
+    double longest_ms = HUGE_VAL;
+};
 
 struct StepCounts {
     std::int64_t steps = 0;
     std::int64_t rejected = 0;  ///< steps that were taken again
     std::int64_t stages = 0;    ///< trips through memory, wasted ones included
-    int most_substeps = 1;
+    std::int64_t most_substeps = 1;
 };
 
 }  // namespace tecido

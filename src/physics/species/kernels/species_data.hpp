@@ -7,8 +7,8 @@
 
 namespace tecido::kernel {
 
-constexpr int most_species = 100;
-constexpr int most_flows = 140;
+constexpr int most_species = 80;
+constexpr int most_flows = 120;
 
 /// One way in which a species moves.
 struct Flow {
@@ -26,12 +26,14 @@ enum SpeciesNumber {
     number_time_ms,
     number_weight_ms,  ///< of the rate
     number_keep,       ///< how far the result is moved towards the start
+    number_dither,  ///< from -1/2 to 1/2
     number_scales,     ///< for each flow, its largest coefficient
     /// For each species: 0 if it must not turn negative, and minus infinity otherwise.
     number_lowest = number_scales + most_flows,
+    number_clamps = number_lowest + most_species,  ///< to which lower values are raised
     /// In Euler's method, the fastest relaxation that the step allows. Otherwise, what is added to a value
     /// before its error is divided by it.
-    number_levels = number_lowest + most_species,
+    number_levels = number_clamps + most_species,
     number_sizes = number_levels + most_species,  ///< beyond which a value is reported as a new peak
     species_numbers = number_sizes + most_species
 };
@@ -62,7 +64,7 @@ struct SpeciesArguments {
     const unsigned short* masks;
     OperatorData weights;  ///< of a unit diffusion coefficient
     CellData cell;
-    unsigned count;  ///< of stages, for the dither; it may wrap
+    
     SpeciesRecord* record;
     FailureCode step_code;
     /// If positive, this stage ends a step, and errors beyond it are recorded.

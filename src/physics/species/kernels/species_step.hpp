@@ -170,8 +170,8 @@ TECIDO_INLINE void species_stage(const SpeciesArguments& arguments, Index item) 
         Real change = number(arguments, number_weight_ms) * rate[species];
         if (!IsEuler) change += number(arguments, number_keep) * back[species];
         Real value = word[species];
-        add_dithered(value, change, is_single ? dither_for(arguments.count) : splat(0));
-        value = select(is_free, value, word[species]);
+        add_dithered(value, change, select(change == splat(0), splat(0), number(arguments, number_dither)));
+        value = select(is_free, max(value, number(arguments, number_clamps + species)), word[species]);
         store(static_cast<Scalar*>(arguments.output) + species * arguments.stride + slot, value);
         if (IsEuler) {
             watch_for_trouble(arguments, slot, species, value,
