@@ -1,5 +1,7 @@
 #include "io/vtk/vtk_mesh_writer.hpp"
 
+#include <algorithm>
+#include <numeric>
 #include <vector>
 
 #include "io/vtk/vtk_appended.hpp"
@@ -21,6 +23,21 @@ std::string pack_types(const std::vector<Shape>& shapes, int threads) {
     return pack_vtk_array(blocked_array<std::uint8_t>(std::ssize(shapes), read), threads);
 }
 
+template <class Number>
+std::string pack_sequence(Number start, std::int64_t count, int threads) {
+    const auto read = [&](std::int64_t first, std::span<Number> numbers) {
+        std::iota(numbers.begin(), numbers.end(), start + static_cast<Number>(first));
+    };
+    return pack_vtk_array(blocked_array<Number>(count, read), threads);
+}
+
+std::string pack_vertex_types(std::int64_t count, int threads) {
+    const auto read = [](std::int64_t /*first*/, std::span<std::uint8_t> types) {
+        std::ranges::fill(types, vtk_type::vertex);
+    };
+    return pack_vtk_array(blocked_array<std::uint8_t>(count, read), threads);
+}
+
 }  // namespace
 
 VtuWriter::VtuWriter(const Mesh& mesh, int threads)
@@ -31,6 +48,14 @@ VtuWriter::VtuWriter(const Mesh& mesh, int threads)
       connectivity_(pack<int>(mesh.corners, threads)),
       offsets_(pack(std::span(mesh.first_corner).subspan(1), threads)),
       types_(pack_types(mesh.shapes, threads)) {}
+
+VtuWriter::VtuWriter(std::span<const Point> points, int threads)
+    : nodes_(static_cast<int>(points.size())),
+      elements_(nodes_),
+      points_(pack(points, threads)),
+      connectivity_(pack_sequence<int>(0, nodes_, threads)),
+      offsets_(pack_sequence<std::int64_t>(1, nodes_, threads)),
+      types_(pack_vertex_types(nodes_, threads)) {}
 
 void VtuWriter::write(const std::filesystem::path& path, std::span<const NodeField> fields,
                       int threads) const {
@@ -45,7 +70,8 @@ void VtuWriter::write(const std::filesystem::path& path, std::span<const NodeFie
 
     // The data stand in the reverse of the XML's order. meshio walks through them, looks for the first
     // array with each offset and changes that offset, which could otherwise hide an array still to come.
-    std::vector<std::string_view> data = {types_, offsets_, connectivity_, points_, tags_};
+    std::vector<std::string_view> data = {types_, offsets_, connectivity_, points_};
+    if (!tags_.empty()) data.emplace_back(tags_);
     data.insert(data.end(), packed_fields.rbegin(), packed_fields.rend());
     std::vector<std::size_t> starts = {0};
     for (const std::string_view array : data) starts.push_back(starts.back() + array.size());
@@ -61,7 +87,7 @@ void VtuWriter::write(const std::filesystem::path& path, std::span<const NodeFie
         fmt::format("      <PointData{}>\n", fields.empty() ? "" : vtk_active_scalars(fields.front().name));
     for (const NodeField& field : fields) list_next("Float32", field.name);
     xml += "      </PointData>\n      <CellData>\n";
-    list_next("Int32", "tag");
+    if (!tags_.empty()) list_next("Int32", "tag");
     xml += "      </CellData>\n      <Points>\n";
     list_next("Float64", "Points", 3);
     xml += "      </Points>\n      <Cells>\n";

@@ -20,6 +20,8 @@ struct NodeField {
 class VtuWriter {
 public:
     VtuWriter(const Mesh& mesh, int threads);
+    /// A cloud, with a vertex at each point and no tags.
+    VtuWriter(std::span<const Point> points, int threads);
 
     /// The file appears atomically. ParaView colours by the first field.
     void write(const std::filesystem::path& path, std::span<const NodeField> fields, int threads) const;

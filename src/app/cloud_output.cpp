@@ -1,0 +1,76 @@
+#include "app/cloud_output.hpp"
+
+#include <mutex>
+
+#include "io/pictures/cloud_views.hpp"
+#include "io/vtk/vtk_mesh_writer.hpp"
+
+namespace tecido {
+
+namespace {
+
+class CloudOutput final : public FieldOutput {
+public:
+    CloudOutput(std::vector<Point> points_mm, int dimension, std::vector<double> spacings_mm,
+                std::function<bool(const Point&)> is_inside)
+        : points_mm_(std::move(points_mm)),
+          dimension_(dimension),
+          spacings_mm_(std::move(spacings_mm)),
+          is_inside_(std::move(is_inside)) {}
+
+    [[nodiscard]] std::string extension() const override { return ".vtu"; }
+
+    void write(const std::filesystem::path& path, std::span<const SlotField> fields,
+               int threads) const override {
+        std::call_once(compressing_, [&] { writer_ = std::make_unique<VtuWriter>(points_mm_, threads); });
+        std::vector<NodeField> by_node;
+        for (const SlotField& field : fields) by_node.push_back({field.name, of_nodes(field.values)});
+        writer_->write(path, by_node, threads);
+    }
+
+    [[nodiscard]] std::vector<MapPanel> panels(std::span<const float> values) const override {
+        std::call_once(drawing_, [&] {
+            views_ = std::make_unique<CloudViews>(points_mm_, dimension_, spacings_mm_, is_inside_);
+        });
+        return views_->panels(of_nodes(values));
+    }
+
+    [[nodiscard]] std::vector<float> in_user_order(std::span<const float> values) const override {
+        const std::span<const float> kept = of_nodes(values);
+        return {kept.begin(), kept.end()};
+    }
+
+    [[nodiscard]] std::array<std::int64_t, 3> user_shape() const override {
+        return {std::ssize(points_mm_), 1, 1};
+    }
+
+    void write_geometry(const std::filesystem::path& /*folder*/, const std::string& /*title*/,
+                        bool /*pictures*/, bool /*for_carp*/) const override {}
+
+private:
+    /// Leaves out any padding after the last node.
+    [[nodiscard]] std::span<const float> of_nodes(std::span<const float> values) const {
+        return values.first(std::min(values.size(), points_mm_.size()));
+    }
+
+    std::vector<Point> points_mm_;
+    int dimension_;
+    std::vector<double> spacings_mm_;
+    std::function<bool(const Point&)> is_inside_;
+    // Each is made when it is first needed.
+    mutable std::once_flag compressing_;
+    mutable std::unique_ptr<VtuWriter> writer_;
+    mutable std::once_flag drawing_;
+    mutable std::unique_ptr<CloudViews> views_;
+};
+
+}  // namespace
+
+std::unique_ptr<FieldOutput> make_cloud_output(std::vector<Point> points_mm, int dimension,
+                                               std::vector<double> spacings_mm,
+                                               std::function<bool(const Point&)> is_inside) {
+    return std::make_unique<CloudOutput>(std::move(points_mm), dimension, std::move(spacings_mm),
+                                         std::move(is_inside));
+}
+
+}  // namespace tecido
