@@ -20,13 +20,25 @@ std::string_view bytes_of(const std::vector<Value>& values) {
     return {reinterpret_cast<const char*>(values.data()), values.size() * sizeof(Value)};
 }
 
-void compress_block(std::string_view plain, std::string& packed) {
+void compress_block(std::string_view plain, std::string& packed, int level) {
     uLongf size = compressBound(plain.size());
     packed.resize(size);
     const int status = compress2(reinterpret_cast<Bytef*>(packed.data()), &size,
-                                 reinterpret_cast<const Bytef*>(plain.data()), plain.size(), Z_BEST_SPEED);
+                                 reinterpret_cast<const Bytef*>(plain.data()), plain.size(), level);
     if (status != Z_OK) throw RunError("cannot compress a VTK file: {}.", zError(status));
     packed.resize(size);
+}
+
+/// Noise, such as the coordinates of shaken points, takes longest to compress and hardly shrinks. A block
+/// that both starts and ends so is only stored.
+int choose_level(std::string_view plain, std::string& scratch) {
+    constexpr std::size_t sample_bytes = 4096;
+    if (plain.size() < 16 * sample_bytes) return Z_BEST_SPEED;
+    for (const std::size_t start : {std::size_t{0}, plain.size() - sample_bytes}) {
+        compress_block(plain.substr(start, sample_bytes), scratch, Z_BEST_SPEED);
+        if (scratch.size() < sample_bytes * 9 / 10) return Z_BEST_SPEED;
+    }
+    return Z_NO_COMPRESSION;
 }
 
 /// Keeps the first exception of a parallel region, which none may leave, and skips the work after it.
@@ -75,7 +87,7 @@ std::string write_blocks(const BlockedArray& array, int threads,
                 const std::size_t count = std::min(block_values, array.count - first);
                 plain.resize(count * array.value_bytes);
                 array.read(first, count, plain.data());
-                compress_block(bytes_of(plain), packed);
+                compress_block(bytes_of(plain), packed, choose_level(bytes_of(plain), packed));
                 header[3 + block] = packed.size();
             });
 #pragma omp ordered
