@@ -109,7 +109,7 @@ public:
 
     double area_of(const Facet& facet, double spacing_mm) {
         normal_ = facet.normal;
-        for (int count = dimension_ == 2 ? 8 : 16;; count *= 2) {
+        for (int count = dimension_ == 2 ? 8 : 20;; count *= 2) {
             tree_.find(facet.site.position_mm, count, near_);
             gather(facet.site.position_mm);
             cell_.reset(normal_, dimension_, reach_in_spacings * spacing_mm);
