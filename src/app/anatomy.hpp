@@ -3,6 +3,7 @@
 #include <memory>
 
 #include "expr/field_reader.hpp"
+#include "geometry/cloud/cloud_shape.hpp"
 #include "geometry/mesh/mesh_data.hpp"
 #include "geometry/voxels/myocyte_layout.hpp"
 #include "geometry/voxels/voxel_grid.hpp"
@@ -21,7 +22,7 @@ struct IndexedImage : VoxelImage {
 
 /// What `[geometry]` and `[data]` describe, with all files read. It is the same for every device.
 struct Anatomy {
-    enum class Kind { voxels, myocytes, mesh, network };
+    enum class Kind { voxels, myocytes, mesh, network, cloud };
 
     Kind kind = Kind::voxels;
     Place size_place;  ///< the setting to change if it is too large
@@ -36,6 +37,8 @@ struct Anatomy {
     SharedMesh mesh;                      ///< of a mesh or a network
     double file_spacing_mm = 0;           ///< of a mesh before it was refined
     std::shared_ptr<const Mesh> surface;  ///< shown in place of a network's edges, if there is one
+
+    std::shared_ptr<const CloudShape> cloud;
 
     std::map<std::string, NamedData> runs;  ///< the fields that come from other runs
 };

@@ -202,6 +202,14 @@ Field where_tagged(const Anatomy& anatomy, const Setting& list, Border border) {
     return Field::from_source(tagged_cells(anatomy, *array, list), list.place);
 }
 
+int dimension_of(const Anatomy& anatomy) {
+    if (!anatomy.mesh) return anatomy.shape.dimension;
+    int highest = 1;
+    for (int node = 0; node < anatomy.mesh->mesh().nodes(); ++node)
+        highest = std::max(highest, anatomy.mesh->dimension_at(node));
+    return highest;
+}
+
 Grain grain_of(const Anatomy& anatomy) {
     if (anatomy.myocytes)
         return [layout = anatomy.myocytes](const Site& site) { return layout->myocyte[site.node]; };

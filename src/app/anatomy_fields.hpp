@@ -31,6 +31,9 @@ std::set<int> read_tags(const Setting& list, const std::set<int>& present,
 /// The condition that a list of tags stands for.
 Field where_tagged(const Anatomy& anatomy, const Setting& list, Border border);
 
+/// Of a mesh, that of its highest elements.
+int dimension_of(const Anatomy& anatomy);
+
 /// The smallest pieces that diffuse fibrosis takes: elements, voxels, cells or myocytes.
 Grain grain_of(const Anatomy& anatomy);
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "app/bench_potential.hpp"
 #include "app/examples.hpp"
 #include "app/run.hpp"
 #include "app/run_cells.hpp"
@@ -146,6 +147,8 @@ void run_benchmarks(Device& device, std::vector<std::string> names, const std::v
         known.push_back(benchmark.name);
         if (usual && benchmark.usual) names.push_back(benchmark.name);
     }
+    known.emplace_back("meshless");
+    const bool has_meshless = std::erase(names, known.back()) > 0 || usual;
     std::vector<int> chosen;
     chosen.reserve(names.size());
     for (const std::string& name : names) chosen.push_back(as_choice(Setting::of(name), known));
@@ -153,9 +156,12 @@ void run_benchmarks(Device& device, std::vector<std::string> names, const std::v
     const double bytes_per_s = device.can_compile() ? measure_bytes_per_s(device) : std::nan("");
     fmt::print("{}; a plain copy moves {:.0f} GB/s; the time loop's median over {} run{}\n", device.name(),
                bytes_per_s / 1e9, repeats, repeats == 1 ? "" : "s");
-    fmt::print("{:<14} {:>12} {:>7} {:>9} {:>7} {:>14} {:>11} {:>7} {:>7}\n", "benchmark", "nodes", "steps",
-               "seconds", "spread", "M node-steps/s", "bytes/node", "GB/s", "of copy");
+    if (!chosen.empty())
+        fmt::print("{:<14} {:>12} {:>7} {:>9} {:>7} {:>14} {:>11} {:>7} {:>7}\n", "benchmark", "nodes",
+                   "steps", "seconds", "spread", "M node-steps/s", "bytes/node", "GB/s", "of copy");
     for (const int index : chosen) run_benchmark(benchmarks[index], device, overrides, repeats, bytes_per_s);
+    if (has_meshless)
+        run_potential_benchmarks(device, usual ? std::vector<std::string>() : overrides, repeats);
 }
 
 }  // namespace tecido

@@ -15,9 +15,9 @@ CaseFile make_case_file(Setting settings, const std::filesystem::path& file,
         throw InputError(format.place, "this tecido reads cases of format {} and below. Install a newer one.",
                          case_format);
     }
-    const auto physics =
-        static_cast<Physics>(as_choice(root.get("physics", Setting::of("monodomain")),
-                                       {"monodomain", "bidomain", "cell", "reaction-diffusion"}));
+    const auto physics = static_cast<Physics>(
+        as_choice(root.get("physics", Setting::of("monodomain")),
+                  {"monodomain", "bidomain", "cell", "reaction-diffusion", "potential"}));
     return {file.stem(), file, std::move(settings), physics};
 }
 

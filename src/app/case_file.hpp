@@ -10,7 +10,7 @@ namespace tecido {
 
 inline constexpr int case_format = 1;
 
-enum class Physics { monodomain, bidomain, cell, reaction_diffusion };
+enum class Physics { monodomain, bidomain, cell, reaction_diffusion, potential };
 
 /// A case's settings, of a format and a physics that this tecido knows.
 struct CaseFile {

@@ -3,6 +3,7 @@
 #include <cmath>
 #include <numeric>
 
+#include "app/case_cloud.hpp"
 #include "app/case_data.hpp"
 #include "app/case_mesh.hpp"
 #include "app/case_runs.hpp"
@@ -20,13 +21,6 @@ namespace tecido {
 namespace fs = std::filesystem;
 
 namespace {
-
-/// Coordinates along absent axes may be left out, and are then those of `rest_mm`.
-Point read_point(const Setting& setting, int dimension, Point rest_mm = {}) {
-    const std::span<const Setting> items = as_list(setting, dimension, 3);
-    for (std::size_t axis = 0; axis < items.size(); ++axis) rest_mm[axis] = as_quantity(items[axis], "mm");
-    return rest_mm;
-}
 
 Anatomy read_box(Section section, std::size_t fewest_axes, std::size_t most_axes) {
     Anatomy into;
@@ -157,14 +151,15 @@ Anatomy read_tables(Section& root, const fs::path& folder) {
 Anatomy read_geometry(Section& root, const fs::path& folder) {
     Section section = root.section("geometry", "");
     const Setting& type = section.get("type", Setting::of(section.find("file") != nullptr ? "mesh" : "box"));
-    as_choice(type, {"box", "mesh", "network", "icosphere", "myocytes"});
+    as_choice(type, {"box", "mesh", "network", "icosphere", "myocytes", "cloud"});
     if (type.text == "mesh") return read_geometry_file(root, folder);
     if (type.text == "network") return read_tables(root, folder);
     if (type.text == "icosphere") return read_icosphere(root, folder);
     const Setting* data = find_file_data(root);
-    if (type.text == "myocytes" && data != nullptr)
+    if ((type.text == "myocytes" || type.text == "cloud") && data != nullptr)
         throw InputError(data->place,
-                         "myocytes take no data from files. Use a run, or expressions under [define].");
+                         "this geometry takes no data from files. Use a run, or expressions under [define].");
+    if (type.text == "cloud") return read_cloud(root, folder);
     if (type.text == "myocytes") return read_myocytes(root, folder);
     Anatomy box = read_box(root.section("geometry", "type size spacing origin level_set"), 1, 3);
     if (data != nullptr) box.image = read_box_data(root, folder, box);
@@ -172,6 +167,12 @@ Anatomy read_geometry(Section& root, const fs::path& folder) {
 }
 
 }  // namespace
+
+Point read_point(const Setting& setting, int dimension, Point rest_mm) {
+    const std::span<const Setting> items = as_list(setting, dimension, 3);
+    for (std::size_t axis = 0; axis < items.size(); ++axis) rest_mm[axis] = as_quantity(items[axis], "mm");
+    return rest_mm;
+}
 
 Anatomy read_anatomy(Section& root, const fs::path& folder) {
     Anatomy anatomy = read_geometry(root, folder);

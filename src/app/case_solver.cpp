@@ -4,16 +4,6 @@ namespace tecido {
 
 namespace {
 
-SolverSettings read_limits(Section& section, SolverSettings solver) {
-    const Setting& tolerance = section.get("tolerance", Setting::of(solver.tolerance));
-    solver.tolerance = as_number(tolerance);
-    if (!(solver.tolerance >= 1e-13 && solver.tolerance < 1))
-        throw InputError(tolerance.place, "it is not between 1e-13 and 1. Give a value such as 1e-4.");
-    solver.most_iterations = static_cast<int>(
-        as_integer(section.get("max_iterations", Setting::of(solver.most_iterations)), 1, 1'000'000));
-    return solver;
-}
-
 void read_elliptic(Section section, ExtracellularProblem& into) {
     EllipticSettings& settings = into.elliptic;
     settings.preconditioning =
@@ -35,6 +25,16 @@ void read_elliptic(Section section, ExtracellularProblem& into) {
 }
 
 }  // namespace
+
+SolverSettings read_limits(Section& section, SolverSettings solver) {
+    const Setting& tolerance = section.get("tolerance", Setting::of(solver.tolerance));
+    solver.tolerance = as_number(tolerance);
+    if (!(solver.tolerance >= 1e-13 && solver.tolerance < 1))
+        throw InputError(tolerance.place, "it is not between 1e-13 and 1. Give a value such as 1e-4.");
+    solver.most_iterations = static_cast<int>(
+        as_integer(section.get("max_iterations", Setting::of(solver.most_iterations)), 1, 1'000'000));
+    return solver;
+}
 
 void read_solvers(Section& root, Case& into) {
     const Setting& scheme = root.section("method", "").get("diffusion", Setting::of("auto"));

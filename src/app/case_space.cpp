@@ -9,6 +9,10 @@ namespace tecido {
 
 FieldReader read_space(Section& root, SpatialCase& into) {
     into.anatomy = read_anatomy(root, into.file.parent_path());
+    if (into.anatomy.cloud && into.physics != Physics::potential)
+        throw InputError(
+            root.section("geometry", "").find("type")->place,
+            "a cloud serves only physics = \"potential\". Use a box, which takes a level set too.");
     FieldReader fields;
     provide_data(into.anatomy, fields);
     fields = read_definitions(root, std::move(fields));
@@ -16,9 +20,9 @@ FieldReader read_space(Section& root, SpatialCase& into) {
     return fields;
 }
 
-std::vector<Probe> read_probes(const Section& root, const Anatomy& anatomy) {
+std::vector<Probe> read_probes(const Section& root, const Anatomy& anatomy, const std::string& key) {
     std::vector<Probe> probes;
-    if (Setting* table = root.find("probes")) {
+    if (Setting* table = root.find(key)) {
         for (const auto& [name, position] : Section(*table, "").members())
             probes.push_back({name, read_position(position, anatomy), position.place});
     }

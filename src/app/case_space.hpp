@@ -11,7 +11,8 @@ namespace tecido {
 /// Reads `[geometry]`, `[data]` and `[define]`, and gives the reader of the case's other expressions.
 FieldReader read_space(Section& root, SpatialCase& into);
 
-std::vector<Probe> read_probes(const Section& root, const Anatomy& anatomy);
+std::vector<Probe> read_probes(const Section& root, const Anatomy& anatomy,
+                               const std::string& key = "probes");
 
 /// Numbers the nodes for a device.
 std::unique_ptr<Domain> make_domain(const SpatialCase& source, const VectorShape& shape);

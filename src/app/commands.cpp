@@ -3,9 +3,11 @@
 #include "app/output_folder.hpp"
 #include "app/run.hpp"
 #include "app/run_cells.hpp"
+#include "app/run_potential.hpp"
 #include "app/run_species.hpp"
 #include "base/host.hpp"
 #include "base/text.hpp"
+#include "geometry/cloud/cloud_generator.hpp"
 #include "model/load.hpp"
 #include "physics/species/species_kernels.hpp"
 
@@ -73,11 +75,26 @@ void do_species(CaseFile file, const CommandOptions& options, const RunOptions* 
     if (run != nullptr) tell(options, format_report(run_species(prepared, *device, *run)));
 }
 
+void do_potential(CaseFile file, const CommandOptions& options, const RunOptions* run) {
+    PotentialCase source = read_potential_case(std::move(file));
+    std::string description;
+    const std::unique_ptr<Device> device = open_chosen_device(options, &description);
+    const PreparedPotential prepared(std::move(source), *device);
+    tell(options, fmt::format("device   {}\n{}", description, prepared.describe()));
+    if (options.show_source && prepared.cloud() != nullptr)
+        fmt::print("{}",
+                   device->complete_source(CloudGenerator::kernel_list(prepared.cloud()->zones()).source(),
+                                           Precision::full));
+    if (run != nullptr) tell(options, format_report(run_potential(prepared, *device, *run)));
+}
+
 void do_case(CaseFile file, const CommandOptions& options, const RunOptions* run) {
     if (file.physics == Physics::cell) {
         do_cells(std::move(file), options, run);
     } else if (file.physics == Physics::reaction_diffusion) {
         do_species(std::move(file), options, run);
+    } else if (file.physics == Physics::potential) {
+        do_potential(std::move(file), options, run);
     } else {
         do_tissue(std::move(file), options, run);
     }

@@ -112,7 +112,7 @@ void add_commands(CLI::App& app, Arguments& arguments) {
     CLI::App* bench = app.add_subcommand("bench", "Measure speed and memory on this machine");
     bench->add_option(
         "NAME", arguments.benchmarks,
-        "slab, slab-fine, slab-double, ventricle, population, or slab-huge (200 million nodes)");
+        "Such as slab, ventricle, wedge, immune, meshless or population (default: all but slab-huge)");
     add_device_options(*bench, options);
     bench->add_option("--repeats", arguments.repeats, "Runs of each (default: 3)")
         ->check(CLI::Range(1, 1000));

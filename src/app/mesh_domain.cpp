@@ -181,7 +181,8 @@ private:
                              counted(unused, "node belongs", "nodes belong")));
         if (const std::vector<int>& pieces = nodes_.piece_sizes(); pieces.size() > 1) {
             warn(
-                fmt::format("{}: the tissue is in {} disconnected pieces; {} outside the largest. Nothing passes between them.",
+                fmt::format("{}: the tissue is in {} disconnected pieces; {} outside the largest. Nothing "
+                            "passes between them.",
                             place, format_count(static_cast<double>(pieces.size())),
                             counted(nodes_.nodes() - pieces[0], "node lies", "nodes lie")));
         }

@@ -23,7 +23,7 @@ std::vector<fs::path> find_results(const fs::path& folder) {
           "activation.dat",   "apd90.dat",       "voltage.dat",       "vm.igb",         "result_mesh.pts",
           "result_mesh.elem", "result_mesh.lon", "myocyte_faces.csv", "myocytes.png",   "ecg.csv",
           "ecg.png",          "phi_e.png",       "phie.dat",          "phie.igb",       "means.csv",
-          "means.png"}) {
+          "means.png",        "potential.png",   "gradient.png",      "lead_field.png"}) {
         if (fs::exists(fs::symlink_status(folder / name, ignored))) found.push_back(folder / name);
     }
     for (const fs::directory_entry& entry : fs::directory_iterator(folder / "frames", ignored)) {

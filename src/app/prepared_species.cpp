@@ -36,7 +36,8 @@ PreparedSpecies::PreparedSpecies(SpeciesCase source, const Device& device) : set
     plan = plan_species(resolver.resolve(stacks), geometry(), std::move(zones),
                         *domain->discretise(map, uniform), settings.tempers_slivers, options);
     // A dose that starts and ends between two stages would go unseen.
-    if (uses_input(plan->program.increments, plan->program.inputs.time()) && std::isinf(settings.control.longest_ms))
+    if (uses_input(plan->program.increments, plan->program.inputs.time()) &&
+        std::isinf(settings.control.longest_ms))
         settings.control.longest_ms = settings.end_ms / 2000;
     check_diffusion_limit();
     require_memory(settings.anatomy, static_cast<double>(geometry().nodes()), device_bytes(),
@@ -63,8 +64,9 @@ std::string PreparedSpecies::format_time(double time_ms) const {
 std::string PreparedSpecies::describe() const {
     std::string text = domain->describe() + fmt::format("model    {}\n         {} species: {}\n",
                                                         plan->problem.ode.source, names.size(), join(names));
-    text += settings.step_ms ? fmt::format("step     {}, by Euler's method", format_time(*settings.step_ms))
-                             : fmt::format("step     automatic, to a tolerance of {:g}", settings.control.tolerance);
+    text += settings.step_ms
+                ? fmt::format("step     {}, by Euler's method", format_time(*settings.step_ms))
+                : fmt::format("step     automatic, to a tolerance of {:g}", settings.control.tolerance);
     if (plan->diffusion_limit_ms() < settings.end_ms)
         text += fmt::format("; diffusion allows stages of {}", format_time(plan->diffusion_limit_ms()));
     if (const int tempered = plan->weights.softened_nodes; tempered > 0)

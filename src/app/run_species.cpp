@@ -49,8 +49,11 @@ void warn_if_stiff(const PreparedSpecies& prepared, const SpeciesStepper& steppe
     if (prepared.settings.step_ms || stepper.counts().steps != trial_steps ||
         stepper.time_ms() > 0.05 * prepared.settings.end_ms)
         return;
-    warn(fmt::format("{}: {} steps have reached only {}. They are explicit, so the fastest reaction or diffusion sets their length: check the units. If an if() switches a rate on and off at a level, smooth it or give a fixed time.step.",
-                     prepared.plan->problem.ode.source, trial_steps, prepared.format_time(stepper.time_ms())));
+    warn(
+        fmt::format("{}: {} steps have reached only {}. They are explicit, so the fastest reaction or "
+                    "diffusion sets their length: check the units. If an if() switches a rate on and off at "
+                    "a level, smooth it or give a fixed time.step.",
+                    prepared.plan->problem.ode.source, trial_steps, prepared.format_time(stepper.time_ms())));
 }
 
 std::optional<SpeciesFailure> run_to_end(const PreparedSpecies& prepared, const SpeciesState& state,

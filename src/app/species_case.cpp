@@ -66,19 +66,25 @@ void read_time(Section time, SpeciesCase& into) {
 
 void read_stepping(Section method, SpeciesCase& into) {
     const Precision precision = into.method.compiler.precision = read_precision(method);
-    if (into.anatomy.mesh) into.tempers_slivers = as_flag(method.get("temper_slivers", Setting::of_flag(true)));
+    if (into.anatomy.mesh)
+        into.tempers_slivers = as_flag(method.get("temper_slivers", Setting::of_flag(true)));
     const Setting& scheme = method.get("reaction", Setting::of("auto"));
     if (as_choice(scheme, {"auto", "euler"}) == 1 && !into.step_ms)
-        throw InputError(scheme.place, "Euler's method needs a step. Give one, as in time.step = \"1e-4 day\".");
+        throw InputError(scheme.place,
+                         "Euler's method needs a step. Give one, as in time.step = \"1e-4 day\".");
     if (into.step_ms) {
         // A saved case holds the usual tolerance, and may be run again with a step.
         for (const char* key : {"tolerance", "longest_step"}) {
-            if (const Setting* unused = method.find(key); unused != nullptr && unused->number != into.control.tolerance)
-                throw InputError(unused->place, "with a fixed step this would not be used. Remove it, or set time.step = \"auto\".");
+            if (const Setting* unused = method.find(key);
+                unused != nullptr && unused->number != into.control.tolerance)
+                throw InputError(
+                    unused->place,
+                    "with a fixed step this would not be used. Remove it, or set time.step = \"auto\".");
         }
         return;
     }
-    if (const Setting* longest = method.find("longest_step")) into.control.longest_ms = read_interval(*longest, into.end_ms, 1e10);
+    if (const Setting* longest = method.find("longest_step"))
+        into.control.longest_ms = read_interval(*longest, into.end_ms, 1e10);
     const Setting& tolerance = method.get("tolerance", Setting::of(into.control.tolerance));
     into.control.tolerance = as_number(tolerance);
     const double least = precision == Precision::mixed ? 1e-6 : 1e-13;
@@ -118,7 +124,9 @@ SpeciesCase read_species_case(CaseFile file) {
         root, scope, "model species",
         [&](Setting& region) { return read_region(region, scope, result.listed); }, result);
     read_time(root.section("time", "end step"), result);
-    read_stepping(root.section("method", std::string("precision reaction tolerance longest_step") + (result.anatomy.mesh ? " temper_slivers" : "")), result);
+    read_stepping(root.section("method", std::string("precision reaction tolerance longest_step") +
+                                             (result.anatomy.mesh ? " temper_slivers" : "")),
+                  result);
     result.probes = read_probes(root, result.anatomy);
     result.output = read_output(root.section("output", "trace_every every maps pictures"), result);
     return result;

@@ -2,15 +2,12 @@
 
 #include <fmt/core.h>
 
-#include <nlohmann/json.hpp>
-
+#include "app/summary_json.hpp"
 #include "base/version.hpp"
 
 namespace tecido {
 
 namespace {
-
-using Json = nlohmann::ordered_json;
 
 Json or_null(const std::optional<double>& value) { return value ? Json(*value) : Json(); }
 
@@ -36,6 +33,15 @@ Json to_json(const DiffusionSummary& diffusion) {
 }
 
 /// The keys of any run, with `results` among them.
+std::string timing_line(const Summary& summary) {
+    return fmt::format(
+        "solved   in {:.3f} s, {:.1f} million node-steps/s; {:.2f} s in all, {:.2f} s of it compiling\n",
+        summary.timing.solve_s, summary.node_steps_per_s() / 1e6, summary.timing.total_s,
+        summary.timing.compile_s);
+}
+
+}  // namespace
+
 std::string with_common_keys(const Summary& summary, const Json& results) {
     const Timing& timing = summary.timing;
     Json json = {
@@ -56,15 +62,6 @@ std::string with_common_keys(const Summary& summary, const Json& results) {
     json["warnings"] = summary.warnings;
     return json.dump(2, ' ', false, Json::error_handler_t::replace) + "\n";
 }
-
-std::string timing_line(const Summary& summary) {
-    return fmt::format(
-        "solved   in {:.3f} s, {:.1f} million node-steps/s; {:.2f} s in all, {:.2f} s of it compiling\n",
-        summary.timing.solve_s, summary.node_steps_per_s() / 1e6, summary.timing.total_s,
-        summary.timing.compile_s);
-}
-
-}  // namespace
 
 std::string format_json(const RunSummary& summary) {
     Json json = {

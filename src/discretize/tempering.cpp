@@ -27,8 +27,10 @@ bool is_sliver(const MeshNodes& nodes, const ElementMatrix& matrix) {
     double fastest = 0;
     for (int corner = 0; corner < matrix.size; ++corner) {
         for (int other = 0; other < corner; ++other) {
-            longest_mm = std::max(longest_mm, length_of(difference(nodes.position_mm(matrix.slots[corner]), nodes.position_mm(matrix.slots[other]))));
-            fastest = std::max(fastest, 4 * std::abs(matrix.coupling_mS[corner][other]) / matrix.mass_uF[corner]);
+            longest_mm = std::max(longest_mm, length_of(difference(nodes.position_mm(matrix.slots[corner]),
+                                                                   nodes.position_mm(matrix.slots[other]))));
+            fastest =
+                std::max(fastest, 4 * std::abs(matrix.coupling_mS[corner][other]) / matrix.mass_uF[corner]);
         }
     }
     return fastest * longest_mm * longest_mm > 200;

@@ -55,6 +55,12 @@ bool Field::has_sources() const {
 
 double Field::at(const Point& point_mm) const { return evaluate(function_, point_mm)[0]; }
 
+double Field::at(const Site& site) const {
+    std::vector<double> inputs(site.position_mm.begin(), site.position_mm.end());
+    for (const Source& source : sources_) inputs.push_back(source ? source(site) : 0);
+    return evaluate(function_, inputs)[0];
+}
+
 std::vector<double> Field::at(std::span<const Site> sites) const {
     std::vector<double> values(sites.size(), at(Point{}));
     if (is_uniform()) return values;

@@ -44,6 +44,7 @@ public:
     [[nodiscard]] bool has_sources() const;
     /// With any sources taken as 0.
     [[nodiscard]] double at(const Point& point_mm) const;
+    [[nodiscard]] double at(const Site& site) const;
     [[nodiscard]] std::vector<double> at(std::span<const Site> sites) const;
     /// The values, with any that is not finite refused by its position.
     [[nodiscard]] std::vector<double> finite_at(std::span<const Site> sites) const;
@@ -52,6 +53,7 @@ public:
     [[nodiscard]] Field transformed(const std::function<Expr(Expr)>& formula) const;
     /// `*this * factor + offset`
     [[nodiscard]] Field scaled(double factor, double offset = 0) const;
+    [[nodiscard]] const Function& function() const { return function_; }
     [[nodiscard]] const Place& place() const { return place_; }
 
 private:

@@ -2,6 +2,7 @@
 
 #include "app/examples.hpp"
 #include "app/prepared_cells.hpp"
+#include "app/prepared_potential.hpp"
 #include "app/prepared_species.hpp"
 #include "base/text.hpp"
 #include "support/cases.hpp"
@@ -147,6 +148,8 @@ TEST_F(Cases, EveryExampleIsValid) {
             EXPECT_FALSE(PreparedCells(read_cell_case(file), *device_).inputs.empty());
         } else if (file.physics == Physics::reaction_diffusion) {
             EXPECT_FALSE(PreparedSpecies(read_species_case(file), *device_).plan->flows.empty());
+        } else if (file.physics == Physics::potential) {
+            EXPECT_GT(PreparedPotential(read_potential_case(file), *device_).system().nodes(), 0);
         } else {
             EXPECT_GT(PreparedCase(read_tissue_case(file), *device_).steps(), 0);
         }

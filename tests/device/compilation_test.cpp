@@ -9,7 +9,10 @@
 #include "device/disk_cache.hpp"
 #include "device/kernel_source.hpp"
 #include "device/nvrtc.hpp"
+#include "discretize/meshless/mlpg.hpp"
+#include "geometry/cloud/cloud_generator.hpp"
 #include "linalg/elliptic_kernels.hpp"
+#include "linalg/general/toolkit.hpp"
 #include "physics/species/species_kernels.hpp"
 #include "physics/tissue_kernels.hpp"
 #include "support/cases.hpp"
@@ -61,6 +64,19 @@ TEST(CpuDevice, ReportsWhatTheCompilerSaid) {
 }
 
 // NVRTC needs no GPU, so this runs wherever the library is installed.
+TEST(GpuKernels, OfPotentialProblemsCompile) {
+    std::optional<Nvrtc> nvrtc;
+    try {
+        nvrtc.emplace();
+    } catch (const RunError& error) {
+        GTEST_SKIP() << error.what();
+    }
+    for (const KernelList& list : {CloudGenerator::kernel_list(0.0), Mlpg::kernel_list(2, {.support = 14}),
+                                   general::kernel_list(true)})
+        EXPECT_THAT(nvrtc->compile(assemble_source(list.source(), Precision::full, gpu_shape, true), 90).log,
+                    HasSubstr("run_" + list.entries.back().function));
+}
+
 TEST(GpuKernels, CompileWithoutSpillingRegisters) {
     std::optional<Nvrtc> nvrtc;
     try {

@@ -54,8 +54,9 @@ TEST_P(Stepping, TheErrorFollowsTheToleranceAtThirdOrder) {
     const Workspace space(device());
     const auto solve = [&](double tolerance) {
         const SpeciesEnd end = solve_species(
-            space, {space.use_model(species_model({{"u", "1", "-a"}, {"a", "0", "u"}, {"b", "0", "cos(t)"}})),
-                    "time.end=10 ms", "method.longest_step=10 ms", fmt::format("method.tolerance={}", tolerance)});
+            space,
+            {space.use_model(species_model({{"u", "1", "-a"}, {"a", "0", "u"}, {"b", "0", "cos(t)"}})),
+             "time.end=10 ms", "method.longest_step=10 ms", fmt::format("method.tolerance={}", tolerance)});
         EXPECT_NEAR(end.means[2], std::sin(10), 10 * tolerance);
         return std::pair(std::hypot(end.means[0] - std::cos(10), end.means[1] - std::sin(10)),
                          static_cast<double>(end.counts.steps));
@@ -90,21 +91,31 @@ TEST_P(Stepping, IncrementsFarBelowAFloatsLastDigitStillCount) {
 
 TEST_P(Stepping, RoundingDoesNotDrainFastBinding) {
     const Workspace space(device());
-    const SpeciesEnd end = solve_species(space, {space.use_model(species_model({{"a", "1", "10 * c - 100 * a * b"}, {"b", "1", "10 * c - 100 * a * b"}, {"c", "0", "100 * a * b - 10 * c"}})),
-        "method.precision=mixed", "time={end='400 ms', step='0.002 ms'}", "species.a={diffusion='1e-3 mm^2/ms', initial='1 + x / 1 [mm]'}"});
+    const SpeciesEnd end =
+        solve_species(space, {space.use_model(species_model({{"a", "1", "10 * c - 100 * a * b"},
+                                                             {"b", "1", "10 * c - 100 * a * b"},
+                                                             {"c", "0", "100 * a * b - 10 * c"}})),
+                              "method.precision=mixed", "time={end='400 ms', step='0.002 ms'}",
+                              "species.a={diffusion='1e-3 mm^2/ms', initial='1 + x / 1 [mm]'}"});
     EXPECT_NEAR(end.means[0] + end.means[2], 1.5, 1e-4);
 }
 
 TEST_P(Stepping, ASpeciesThatAlmostDiesOutReboundsOnTime) {
     const Workspace space(device());
-    EXPECT_NEAR(solve_species(space, {space.use_model(species_model({{"u", "1", "a * u"}, {"a", "-4", "0.4"}})), "time.end=20 ms"}).means[0], 1, 0.02);
+    EXPECT_NEAR(
+        solve_species(space, {space.use_model(species_model({{"u", "1", "a * u"}, {"a", "-4", "0.4"}})),
+                              "time.end=20 ms"})
+            .means[0],
+        1, 0.02);
 }
 
 TEST_P(Stepping, ASinkThatEmptiesANodeStopsAtZero) {
     const Workspace space(device());
     for (const auto& [rate, left] : {std::pair{"-sqrt(u)", 0.25}, {"if(u > 0, -0.5, 0)", 0.5}}) {
         for (const char* step : {"auto", "0.001 ms"}) {
-            const SpeciesEnd end = solve_species(space, {space.use_model(species_model({{"u", "0", rate}})), fmt::format("time.step={}", step), "species.u.initial=if(x < 0.5 [mm], 1, 0.1)"});
+            const SpeciesEnd end = solve_species(
+                space, {space.use_model(species_model({{"u", "0", rate}})), fmt::format("time.step={}", step),
+                        "species.u.initial=if(x < 0.5 [mm], 1, 0.1)"});
             EXPECT_NEAR(end.values[0][0], left, 1e-3);
             EXPECT_EQ(end.values[0][19], 0);
             EXPECT_EQ(end.lowest_ever, 0);

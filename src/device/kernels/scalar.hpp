@@ -7,6 +7,8 @@
 namespace tecido::kernel {
 
 #ifdef __CUDACC__
+/// For a function that is declared apart from its definition.
+#define TECIDO_DEVICE __device__ __noinline__
 TECIDO_INLINE double square_root(double x) { return ::sqrt(x); }
 /// These give the value before.
 TECIDO_INLINE Offset add_atomically(Offset* to, Offset value) {
@@ -20,6 +22,7 @@ TECIDO_INLINE Index replace_atomically(Index* at, Index expected, Index value) {
 TECIDO_INLINE Index load_shared(const Index* from) { return *static_cast<const volatile Index*>(from); }
 TECIDO_INLINE void store_shared(Index* to, Index value) { *static_cast<volatile Index*>(to) = value; }
 #else
+#define TECIDO_DEVICE
 TECIDO_INLINE double square_root(double x) { return __builtin_sqrt(x); }
 TECIDO_INLINE Offset add_atomically(Offset* to, Offset value) {
     return __atomic_fetch_add(to, value, __ATOMIC_RELAXED);

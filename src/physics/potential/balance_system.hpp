@@ -9,8 +9,6 @@
 
 namespace tecido {
 
-inline constexpr double metres_per_mm = 1e-3;
-
 /// A problem's media on voxels or on elements.
 struct Media {
     /// Refuses a coefficient that is not positive.

@@ -50,7 +50,9 @@ void set_values(const Boundary& boundary, int index, std::span<const Facet> face
 
 }  // namespace
 
-double area_in_si(const Facet& facet, int dimension) { return facet.area * std::pow(1e-3, dimension - 1); }
+double area_in_si(const Facet& facet, int dimension) {
+    return facet.area * std::pow(metres_per_mm, dimension - 1);
+}
 
 FacetConditions assign_boundaries(std::span<const Boundary> boundaries, std::span<const Facet> facets,
                                   int dimension) {

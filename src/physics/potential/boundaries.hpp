@@ -4,6 +4,8 @@
 
 namespace tecido {
 
+inline constexpr double metres_per_mm = 1e-3;
+
 /// What a case says about a part of the boundary. Fluxes go inwards, in A/m^2 or C/m^2.
 struct Boundary {
     enum class Kind { potential, flux, total };

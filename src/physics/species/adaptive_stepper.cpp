@@ -39,7 +39,8 @@ public:
         const double step_ms = (until_ms - time_ms_) / steps_left;
         const SpeciesState::Record record = try_step(step_ms);
         const bool is_shortest = step_ms <= shortest_ms;
-        if (record.trouble == kernel::Trouble::negative && changes_rule(record.troubled, is_shortest)) return std::nullopt;
+        if (record.trouble == kernel::Trouble::negative && changes_rule(record.troubled, is_shortest))
+            return std::nullopt;
         if (record.trouble && is_shortest) return SpeciesFailure{false, time_ms_, record.troubled};
         const double factor = std::clamp(safety * std::cbrt(tolerance_ / record.error), 0.2, most_growth);
         if (record.trouble || (record.error > tolerance_ && !is_shortest)) {
@@ -74,9 +75,14 @@ private:
     SpeciesState::Record try_step(double step_ms) {
         for (int species = 0; species < std::ssize(peaks_); ++species) {
             const bool is_excused = peaks_[species] == 0 && step_ms <= first_step * end_ms_;
-            state_.set_number(kernel::number_levels + species,
-                              is_excused ? HUGE_VAL : (state_.sign_rule(species) == SignRule::clamped ? 1 : least_share_of_peak) * peaks_[species] + 1e-30);
-            state_.set_number(kernel::number_sizes + species, is_surveyed(species) ? 0 : 1.5 * peaks_[species]);
+            state_.set_number(
+                kernel::number_levels + species,
+                is_excused ? HUGE_VAL
+                           : (state_.sign_rule(species) == SignRule::clamped ? 1 : least_share_of_peak) *
+                                     peaks_[species] +
+                                 1e-30);
+            state_.set_number(kernel::number_sizes + species,
+                              is_surveyed(species) ? 0 : 1.5 * peaks_[species]);
         }
         const int a = spare(shown_, 0);
         const int b = spare(shown_, 1);
@@ -93,7 +99,7 @@ private:
 
     void accept(const SpeciesState::Record& record, double time_ms) {
         for (int species = 0; species < std::ssize(peaks_); ++species)
- peaks_[species] = std::max(record.peaks[species], is_surveyed(species) ? 0 : peaks_[species]);
+            peaks_[species] = std::max(record.peaks[species], is_surveyed(species) ? 0 : peaks_[species]);
         shown_ = spare(shown_, 1);
         time_ms_ = time_ms;
         ++counts_.steps;
@@ -111,7 +117,8 @@ private:
 
 }  // namespace
 
-std::unique_ptr<SpeciesStepper> make_adaptive_stepper(SpeciesState& state, double end_ms, const StepControl& control) {
+std::unique_ptr<SpeciesStepper> make_adaptive_stepper(SpeciesState& state, double end_ms,
+                                                      const StepControl& control) {
     return std::make_unique<AdaptiveStepper>(state, end_ms, control);
 }
 

@@ -60,11 +60,14 @@ private:
 
     /// Takes steps of a share of the full length, and gives the copy with the result.
     int run(int steps, double share = 1) {
-        const std::int64_t substeps = static_cast<std::int64_t>(std::ceil(share * static_cast<double>(most_substeps())));
+        const std::int64_t substeps =
+            static_cast<std::int64_t>(std::ceil(share * static_cast<double>(most_substeps())));
         const double substep_ms = share * step_ms_ / static_cast<double>(substeps);
         for (int species = 0; species < state_.plan().species(); ++species)
             state_.set_number(kernel::number_levels + species,
-                              state_.sign_rule(species) == SignRule::clamped ? HUGE_VAL : (1 + 1e-6) / substep_ms - state_.plan().outflow_per_ms[species]);
+                              state_.sign_rule(species) == SignRule::clamped
+                                  ? HUGE_VAL
+                                  : (1 + 1e-6) / substep_ms - state_.plan().outflow_per_ms[species]);
         int from = start_;
         for (std::int64_t done = 0; done < steps * substeps; ++done) {
             const int to = spare(start_, static_cast<int>(done % 2));
@@ -103,9 +106,11 @@ private:
             return SpeciesFailure{false, time_ms_ + step_ms_, record.troubled};
         const bool is_negative = record.trouble == kernel::Trouble::negative;
         SignRule rule = state_.rule_at(start_, record.troubled, time_ms_);
-        if (rule == SignRule::watched && (doublings_for_a_sign_ == most_doublings_for_a_sign || doublings_ == most_doublings))
+        if (rule == SignRule::watched &&
+            (doublings_for_a_sign_ == most_doublings_for_a_sign || doublings_ == most_doublings))
             rule = SignRule::free;
-        if (state_.sign_rule(record.troubled.species) == SignRule::watched && (rule == SignRule::clamped || (is_negative && rule == SignRule::free))) {
+        if (state_.sign_rule(record.troubled.species) == SignRule::watched &&
+            (rule == SignRule::clamped || (is_negative && rule == SignRule::free))) {
             state_.set_sign_rule(record.troubled.species, rule);
             doublings_ -= std::exchange(doublings_for_a_sign_, 0);
             return std::nullopt;

@@ -38,10 +38,9 @@ TECIDO_SUMMING_KERNEL(run_total, MeanArguments, WeightedTotal)
 TECIDO_KERNEL(run_gather, GatherArguments, gather)
 }}
 )",
-        fmt::arg("budget", getenv("BUDGET") ? atoi(getenv("BUDGET")) : 2 * words + plan.flows.size()),
-        fmt::arg("words", words), fmt::arg("flow_count", plan.flows.size()),
-        fmt::arg("negative", plan.has_negative_weights), fmt::arg("count", plan.species()),
-        fmt::arg("flows", flows), fmt::arg("mask_rows", mask_rows),
+        fmt::arg("budget", words + plan.flows.size()), fmt::arg("words", words),
+        fmt::arg("flow_count", plan.flows.size()), fmt::arg("negative", plan.has_negative_weights),
+        fmt::arg("count", plan.species()), fmt::arg("flows", flows), fmt::arg("mask_rows", mask_rows),
         fmt::arg("rates", print_rates(plan.program)), fmt::arg("type", operator_type(plan.weights.arms)),
         fmt::arg("is_euler", is_euler));
 }

@@ -76,9 +76,10 @@ double SpeciesPlan::device_bytes(const Numbering& numbering) const {
            (1.0 + std::ranges::max(mask_rows)) * numbering.segments() * sizeof(unsigned short);
 }
 
-SpeciesPlan plan_species(SpeciesProblem problem, const Geometry& geometry, Zones zones, Discretisation& unit, bool tempers_slivers,
-                         const CompilerOptions& options) {
-    SpeciesPlan plan{std::move(problem), std::move(zones), tempers_slivers ? unit.assemble_tempered() : unit.assemble()};
+SpeciesPlan plan_species(SpeciesProblem problem, const Geometry& geometry, Zones zones, Discretisation& unit,
+                         bool tempers_slivers, const CompilerOptions& options) {
+    SpeciesPlan plan{std::move(problem), std::move(zones),
+                     tempers_slivers ? unit.assemble_tempered() : unit.assemble()};
     if (plan.species() > kernel::most_species) {
         throw InputError({plan.problem.ode.source},
                          "the model has {} states, and the limit for species is {}. Use a smaller one.",

@@ -58,7 +58,7 @@ inline constexpr int species_copies = 3;
 inline constexpr int most_species_words = 2 * kernel::most_species;
 
 /// `unit` discretises a coefficient and a capacity of 1.
-SpeciesPlan plan_species(SpeciesProblem problem, const Geometry& geometry, Zones zones, Discretisation& unit, bool tempers_slivers,
-                         const CompilerOptions& options);
+SpeciesPlan plan_species(SpeciesProblem problem, const Geometry& geometry, Zones zones, Discretisation& unit,
+                         bool tempers_slivers, const CompilerOptions& options);
 
 }  // namespace tecido

@@ -86,16 +86,12 @@ SpeciesState::SpeciesState(Device& device, const SpeciesPlan& plan, const Geomet
         set_number(kernel::number_scales + flow, plan.scales_mm2_per_ms[flow]);
     arguments_.fields = fields_.data();
     arguments_.stride = static_cast<kernel::Offset>(stride_);
-    arguments_.slots = slots_;
-    arguments_.row_warps = plan.weights.is_full_box && !getenv("PLAIN")
-                               ? std::max(1, (weights_.data().box_row_offsets[1] + 16) / 32)
-                               : 1;
     arguments_.masks = reinterpret_cast<const unsigned short*>(masks_.get());
     arguments_.weights = weights_.data();
     arguments_.cell = {uniforms_.data()};
     arguments_.record = reinterpret_cast<kernel::SpeciesRecord*>(record_.get());
-    const int group = device.is_gpu() ? arguments_.row_warps * gpu_block_threads : 1;
-    launch_ = {.items = (slots_ / device.shape(plan.precision()).lanes + group - 1) / group * group,
+
+    launch_ = {.items = slots_ / device.shape(plan.precision()).lanes,
                .cost = plan.species() * (10 + 3 * plan.weights.row_length())};
     device.synchronize();
 }
@@ -121,7 +117,8 @@ void SpeciesState::queue(const Stage& stage) {
     arguments_.output = copies_[stage.to].data();
     arguments_.start = stage.start ? copies_[*stage.start].data() : nullptr;
     // An evenly spread sequence would be biased: a fast reaction carries one rounding into the next.
-    if (plan_.precision() == Precision::mixed) set_number(kernel::number_dither, dither_.uniform(stage.count) - 0.5);
+    if (plan_.precision() == Precision::mixed)
+        set_number(kernel::number_dither, dither_.uniform(stage.count) - 0.5);
     arguments_.step_code = static_cast<kernel::FailureCode>(stage.step_of_burst)
                            << kernel::trouble_step_shift;
     arguments_.least_error = static_cast<float>(stage.least_error);
@@ -154,15 +151,19 @@ SignRule SpeciesState::rule_at(int copy, const Culprit& where, double time_ms) c
     std::vector<double> words(program.words());
     for (int index = 0; index < program.words(); ++index) {
         const bool is_species = index < plan_.species();
-        words[index] = (is_species ? copies_[copy] : fields_).read((is_species ? index : index - plan_.species()) * stride_ + where.slot, 1)[0];
+        words[index] = (is_species ? copies_[copy] : fields_)
+                           .read((is_species ? index : index - plan_.species()) * stride_ + where.slot, 1)[0];
     }
     const auto output_at = [&](double value, int first) {
         words[where.species] = value;
-        return evaluate(program.increments, program.inputs_from(words, plan_.typical_inputs, time_ms))[first + where.species];
+        return evaluate(program.increments,
+                        program.inputs_from(words, plan_.typical_inputs, time_ms))[first + where.species];
     };
     const double at_zero = output_at(0, 0);
     if (at_zero < 0) return SignRule::free;
-    const auto steepness = [&](double value) { return std::max({0.0, (at_zero - output_at(value, 0)) / value, output_at(value, plan_.species())}); };
+    const auto steepness = [&](double value) {
+        return std::max({0.0, (at_zero - output_at(value, 0)) / value, output_at(value, plan_.species())});
+    };
     return steepness(1e-200) > 10 * steepness(1e-100) ? SignRule::clamped : SignRule::watched;
 }
 

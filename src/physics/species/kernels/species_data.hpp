@@ -26,7 +26,7 @@ enum SpeciesNumber {
     number_time_ms,
     number_weight_ms,  ///< of the rate
     number_keep,       ///< how far the result is moved towards the start
-    number_dither,  ///< from -1/2 to 1/2
+    number_dither,     ///< from -1/2 to 1/2
     number_scales,     ///< for each flow, its largest coefficient
     /// For each species: 0 if it must not turn negative, and minus infinity otherwise.
     number_lowest = number_scales + most_flows,
@@ -58,13 +58,11 @@ struct SpeciesArguments {
     const void* start;   ///< of the whole step; null if it plays no part
     const void* fields;  ///< rows of varying parameters, then of coefficients
     Offset stride;
-    Index slots;
-    Index row_warps;  ///< about how many warps lie along x
     /// The slots of each segment that are free to change: in row 0 the tissue, and more for held species.
     const unsigned short* masks;
     OperatorData weights;  ///< of a unit diffusion coefficient
     CellData cell;
-    
+
     SpeciesRecord* record;
     FailureCode step_code;
     /// If positive, this stage ends a step, and errors beyond it are recorded.

@@ -106,19 +106,6 @@ TECIDO_INLINE void watch_error(const SpeciesArguments& arguments, Index slot, in
     }
 }
 
-/// The warps of a block take neighbouring rows of voxels, so that they share most of what they load.
-TECIDO_INLINE Index slot_of_item(const SpeciesArguments& arguments, Index item) {
-#ifdef __CUDACC__
-    const unsigned rows = TECIDO_BLOCK / 32;
-    const unsigned block = static_cast<unsigned>(item) / TECIDO_BLOCK;
-    const unsigned along = block % arguments.row_warps;
-    return ((block - along) * rows + threadIdx.x / 32 * arguments.row_warps + along) * 32 + threadIdx.x % 32;
-#else
-    static_cast<void>(arguments);
-    return item * lanes;
-#endif
-}
-
 /// A processor follows only a few streams by itself, and each species has four.
 TECIDO_INLINE void fetch_ahead([[maybe_unused]] const SpeciesArguments& arguments,
                                [[maybe_unused]] Offset at) {
@@ -135,8 +122,7 @@ TECIDO_INLINE void fetch_ahead([[maybe_unused]] const SpeciesArguments& argument
 /// output = input + keep (start - input) + weight rate(input)
 template <class Species, class Operator, bool IsEuler>
 TECIDO_INLINE void species_stage(const SpeciesArguments& arguments, Index item) {
-    const Index slot = slot_of_item(arguments, item);
-    if (slot >= arguments.slots) return;
+    const Index slot = item * lanes;
     const auto row = [&](const void* rows, int index) {
         return load(static_cast<const Scalar*>(rows) + index * arguments.stride + slot);
     };

@@ -1,0 +1,33 @@
+#pragma once
+
+#include "app/domain.hpp"
+#include "app/potential_case.hpp"
+#include "physics/potential/cloud_system.hpp"
+
+namespace tecido {
+
+/// A potential problem assembled on one device. All bad input has been refused by now.
+class PreparedPotential {
+public:
+    PreparedPotential(PotentialCase source, Device& device);
+
+    [[nodiscard]] const PotentialCase& settings() const { return settings_; }
+    [[nodiscard]] const PotentialSystem& system() const { return *system_; }
+    /// Null on voxels and meshes.
+    [[nodiscard]] const CloudSystem* cloud() const { return dynamic_cast<const CloudSystem*>(system_.get()); }
+    /// By electrode.
+    [[nodiscard]] const std::vector<FacetConditions>& lead_conditions() const { return lead_conditions_; }
+
+    /// For fields by row.
+    [[nodiscard]] std::unique_ptr<FieldOutput> output() const;
+    /// What `tecido check` prints, less the device.
+    [[nodiscard]] std::string describe() const;
+
+private:
+    PotentialCase settings_;
+    std::unique_ptr<Domain> domain_;
+    std::unique_ptr<PotentialSystem> system_;
+    std::vector<FacetConditions> lead_conditions_;
+};
+
+}  // namespace tecido

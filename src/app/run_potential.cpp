@@ -1,0 +1,143 @@
+#include "app/run_potential.hpp"
+
+#include "app/output_folder.hpp"
+#include "base/host.hpp"
+
+namespace tecido {
+
+namespace {
+
+/// A solve that rounding stops below this is still worth having.
+constexpr double usable_residual = 1e-6;
+
+void check_convergence(const GeneralReport& report, const PotentialCase& settings) {
+    if (report.converged) return;
+    const GeneralSettings& solver = settings.solver;
+    const bool is_out_of_iterations = report.iterations >= solver.most_iterations;
+    const std::string cause =
+        fmt::format("{} {} after {} iterations, at a true residual of {:.2g}, above the tolerance of {:g}.",
+                    krylov_names.at(static_cast<std::size_t>(solver.method)),
+                    report.broke_down      ? "broke down"
+                    : is_out_of_iterations ? "stopped"
+                                           : "met the limit of rounding",
+                    report.iterations, report.residual, solver.tolerance);
+    if (!is_out_of_iterations && report.residual < usable_residual) return warn(cause);
+    throw RunError(
+        "{} {}", cause,
+        !solver.has_multigrid ? "Set solver.preconditioner = \"amg\", or raise solver.max_iterations."
+        : solver.method != KrylovMethod::bicgstab ? "Set solver.method = \"bicgstab\"."
+        : settings.anatomy.cloud ? "Raise solver.max_iterations or method.support, or use more even points."
+                                 : "Raise solver.max_iterations or solver.tolerance.");
+}
+
+template <class Pick>
+SlotField field_of(const std::string& name, const std::vector<LocalValue>& values, const Pick& pick) {
+    SlotField field{name, std::vector<float>(values.size())};
+    std::ranges::transform(values, field.values.begin(), [&](const LocalValue& value) {
+        return static_cast<float>(std::invoke(pick, value));
+    });
+    return field;
+}
+
+/// The potential and the size of its gradient come first.
+std::vector<SlotField> fields_of(const std::vector<LocalValue>& values) {
+    std::vector<SlotField> fields;
+    fields.push_back(field_of("potential_V", values, &LocalValue::potential_V));
+    fields.push_back(field_of("gradient", values,
+                              [](const LocalValue& value) { return length_of(value.gradient_V_per_m); }));
+    for (int axis = 0; axis < 3; ++axis)
+        fields.push_back(field_of(fmt::format("gradient_{}", "xyz"[axis]), values,
+                                  [&](const LocalValue& value) { return value.gradient_V_per_m[axis]; }));
+    return fields;
+}
+
+void write_fields(const std::filesystem::path& folder, const PreparedPotential& prepared,
+                  const std::vector<SlotField>& fields) {
+    const PotentialCase& settings = prepared.settings();
+    const std::unique_ptr<FieldOutput> output = prepared.output();
+    if (settings.maps) output->write(folder / ("maps" + output->extension()), fields, thread_count());
+    if (!settings.pictures) return;
+    write_map_picture(folder / "potential.png", {settings.name + ": potential", "potential (V)", "not finite",
+                                                 true, output->panels(fields[0].values)});
+    write_map_picture(folder / "gradient.png", {settings.name + ": strength of the field", "gradient (V/m)",
+                                                "not finite", false, output->panels(fields[1].values)});
+    if (settings.electrodes.empty()) return;
+    write_map_picture(
+        folder / "lead_field.png",
+        {fmt::format("{}: lead field of {}", settings.name, fields.back().name),
+         "potential for each ampere (V)", "not finite", true, output->panels(fields.back().values)});
+}
+
+void read_results(const PreparedPotential& prepared, const DeviceArray<double>& solution,
+                  PotentialSummary& into) {
+    const PotentialCase& settings = prepared.settings();
+    for (auto probe = settings.probes.begin();
+         const LocalValue& value : prepared.system().at_probes(solution))
+        into.probes[probe++->name] = value;
+    const std::vector<Terminal> terminals =
+        measure_terminals(prepared.system(), settings.boundaries.size(), solution);
+    for (auto boundary = settings.boundaries.begin(); const Terminal& terminal : terminals)
+        into.boundaries[boundary++->name] = terminal;
+    if (!settings.has_sources()) into.inflow_per_volt = inflow_per_volt(settings.boundaries, terminals);
+}
+
+}  // namespace
+
+PotentialSummary run_potential(const PreparedPotential& prepared, Device& device, const RunOptions& options) {
+    const PotentialCase& settings = prepared.settings();
+    const PotentialSystem& system = prepared.system();
+    PotentialSummary summary{{device.is_gpu(), device.name(), system.nodes()},
+                             system.dimension(),
+                             settings.is_conductor,
+                             krylov_names.at(static_cast<std::size_t>(settings.solver.method))};
+    const Stopwatch compiling;
+    GeneralSolver solver(device, settings.solver);
+    summary.timing.compile_s = compiling.elapsed_s();
+    if (const CloudSystem* cloud = prepared.cloud()) {
+        const CloudTimes& times = cloud->stage_times();
+        summary.timing.compile_s += times.compile_s;
+        summary.stages_s = {{"cloud", times.cloud_s},
+                            {"neighbours", times.neighbours_s},
+                            {"boundary", times.boundary_s},
+                            {"assembly", times.assembly_s}};
+    }
+    if (options.folder) start_output_folder(*options.folder, options.overwrite, settings);
+    summary.timing.setup_s = options.clock.elapsed_s() - summary.timing.compile_s;
+
+    const Stopwatch solving;
+    Stopwatch stage;
+    const auto end_stage = [&](const char* name) {
+        device.synchronize();
+        summary.stages_s.emplace_back(name, std::exchange(stage, {}).elapsed_s());
+    };
+    solver.set_matrix(system.matrix());
+    summary.level_sizes = solver.level_sizes();
+    end_stage("preconditioner");
+    const DeviceArray<double> solution(device, system.matrix().rows());
+    summary.solver = solver.solve(system.right_side(system.conditions(), true), solution);
+    check_convergence(summary.solver, settings);
+    end_stage("iterations");
+    read_results(prepared, solution, summary);
+    const bool has_fields = settings.maps || settings.pictures;
+    std::vector<SlotField> fields =
+        has_fields ? fields_of(system.at_nodes(solution)) : std::vector<SlotField>();
+    end_stage("results");
+    for (std::size_t lead = 0; lead < settings.electrodes.size(); ++lead) {
+        const GeneralReport report =
+            solver.solve(system.right_side(prepared.lead_conditions()[lead], false), solution);
+        check_convergence(report, settings);
+        summary.solver.iterations += report.iterations;
+        summary.solver.residual = std::max(summary.solver.residual, report.residual);
+        summary.electrodes.push_back(settings.electrodes[lead].name);
+        fields.push_back(
+            field_of(summary.electrodes.back(), system.at_nodes(solution), &LocalValue::potential_V));
+    }
+    if (!settings.electrodes.empty()) end_stage("lead_fields");
+    summary.timing.solve_s = solving.elapsed_s();
+
+    if (options.folder && has_fields) write_fields(*options.folder, prepared, fields);
+    finish_run(summary, options);
+    return summary;
+}
+
+}  // namespace tecido

@@ -1,0 +1,33 @@
+#pragma once
+
+#include <memory>
+
+#include "geometry/cloud/point_cloud.hpp"
+
+namespace tecido {
+
+/// A box with a lattice of nodes from side to side.
+struct CloudBox {
+    int dimension = 2;
+    Point origin_mm = {};
+    Point size_mm = {};
+    double spacing_mm = 1;  ///< along each axis, the nearest step that fits the size is taken
+    double jitter = 0;      ///< the radius, in spacings, within which a node is moved
+    std::uint64_t seed = 1;
+
+    [[nodiscard]] double points_along(int axis) const {
+        return axis < dimension ? std::round(size_mm[axis] / spacing_mm) + 1 : 1;
+    }
+    [[nodiscard]] double lattice_points() const {
+        return points_along(0) * points_along(1) * points_along(2);
+    }
+};
+
+/// A cloud as a case describes it.
+struct CloudShape {
+    CloudBox box;                              ///< of the user's points, their bounds and median spacing
+    std::shared_ptr<const PointCloud> points;  ///< the user's own, if any
+    Place place;                               ///< of the spacing, or of the file
+};
+
+}  // namespace tecido

@@ -1,0 +1,79 @@
+#include "physics/potential/terminals.hpp"
+
+#include <algorithm>
+#include <map>
+
+namespace tecido {
+
+std::vector<Terminal> measure_terminals(const PotentialSystem& system, std::size_t boundaries,
+                                        const DeviceArray<double>& solution) {
+    const FacetValues values = system.at_facets(solution);
+    std::vector<Terminal> terminals(boundaries);
+    for (std::size_t facet = 0; facet < values.inflows.size(); ++facet) {
+        const int boundary = system.conditions().boundary[facet];
+        if (boundary < 0) continue;
+        const double area = area_in_si(system.facets()[facet], system.dimension());
+        terminals[boundary].area += area;
+        terminals[boundary].mean_potential_V += area * values.potentials_V[facet];
+        terminals[boundary].inflow += values.inflows[facet];
+    }
+    for (Terminal& terminal : terminals) terminal.mean_potential_V /= terminal.area;
+    return terminals;
+}
+
+std::optional<double> inflow_per_volt(std::span<const Boundary> boundaries,
+                                      std::span<const Terminal> terminals) {
+    std::map<double, Terminal> by_potential;
+    std::vector<Terminal> driven;
+    for (std::size_t at = 0; at < boundaries.size(); ++at) {
+        const Field& value = boundaries[at].value;
+        if (boundaries[at].kind == Boundary::Kind::potential) {
+            if (!value.is_uniform()) return std::nullopt;
+            by_potential[value.at(Point{})].inflow += terminals[at].inflow;
+            by_potential[value.at(Point{})].area += terminals[at].area;
+        } else if (!value.is_uniform() || value.at(Point{}) != 0) {
+            driven.push_back(terminals[at]);
+        }
+    }
+    const auto [low_V, low] = *by_potential.begin();
+    const auto [high_V, high] = *by_potential.rbegin();
+    // The field is smoother, and so better resolved, at the larger terminal.
+    if (by_potential.size() == 2 && driven.empty())
+        return (high.area > low.area ? high.inflow : -low.inflow) / (high_V - low_V);
+    if (by_potential.size() == 1 && driven.size() == 1 && driven[0].inflow != 0)
+        return driven[0].inflow / (driven[0].mean_potential_V - low_V);
+    return std::nullopt;
+}
+
+FacetConditions electrode_conditions(const PotentialSystem& system, const PotentialProbe& electrode) {
+    // A narrower patch would not be resolved.
+    const double width_mm = 1.5 * system.spacing_mm();
+    const std::vector<Facet>& facets = system.facets();
+    const auto distance_mm = [&](const Facet& facet) {
+        return length_of(difference(facet.site.position_mm, electrode.position_mm));
+    };
+    const auto nearest = std::ranges::min_element(facets, {}, distance_mm);
+    const double gap_mm = distance_mm(*nearest);
+    if (gap_mm > 3 * width_mm) {
+        throw InputError(
+            electrode.place,
+            "the electrode is {:.3g} mm from the boundary, whose nearest point is {}. Move it there.", gap_mm,
+            format_point(nearest->site.position_mm));
+    }
+    FacetConditions conditions = system.conditions().cleared();
+    if (conditions.is_held[nearest - facets.begin()])
+        throw InputError(electrode.place,
+                         "the potential is fixed where the electrode is, so it would read nothing. Move it, "
+                         "or the ground.");
+    double total = 0;
+    for (std::size_t at = 0; at < facets.size(); ++at) {
+        if (conditions.is_held[at]) continue;
+        conditions.values[at] =
+            std::exp((gap_mm * gap_mm - std::pow(distance_mm(facets[at]), 2)) / (2 * width_mm * width_mm));
+        total += conditions.values[at] * area_in_si(facets[at], system.dimension());
+    }
+    for (double& value : conditions.values) value /= total;
+    return conditions;
+}
+
+}  // namespace tecido

@@ -1,0 +1,27 @@
+#pragma once
+
+// What a solution says about the boundaries, and the lead fields of electrodes on them.
+
+#include "physics/potential/potential_system.hpp"
+
+namespace tecido {
+
+struct Terminal {
+    double area = 0;  ///< as `area_in_si` gives it
+    double mean_potential_V = 0;
+    double inflow = 0;  ///< the current into the domain, or the charge on the conductor
+};
+
+/// By boundary.
+std::vector<Terminal> measure_terminals(const PotentialSystem& system, std::size_t boundaries,
+                                        const DeviceArray<double>& solution);
+
+/// The conductance or the capacitance, if the boundaries are two terminals: two fixed potentials, or one and
+/// a boundary with a flux. There must be no sources.
+std::optional<double> inflow_per_volt(std::span<const Boundary> boundaries,
+                                      std::span<const Terminal> terminals);
+
+/// A unit current enters through a patch around an electrode, and leaves where the potential is fixed.
+FacetConditions electrode_conditions(const PotentialSystem& system, const PotentialProbe& electrode);
+
+}  // namespace tecido
