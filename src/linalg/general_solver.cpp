@@ -45,16 +45,26 @@ GeneralReport GeneralSolver::solve(const Values& right_side, const Values& solut
     const general::VectorSpace space(parts_->tools, system.rows());
     const auto [b, x, r, shadow] = space.vectors<4>();
     system.scale(right_side, b);
-    space.set(r, {{1, b}});
     space.set(solution, {});
     const double size = std::sqrt(space.dot(b, b));
     if (size == 0) return {.converged = true};
     if (!std::isfinite(size)) return {.broke_down = true, .residual = 1};
 
-    GeneralReport report{.converged = settings.tolerance >= 1, .residual = 1};
+    const auto true_residual = [&](const Values& of) {
+        system.multiply(of, r);
+        space.set(r, {{1, b}, {-1, r}});
+        return std::sqrt(space.dot(r, r)) / size;
+    };
+    // A residual that lies only in rows of given potential would break each method down at once.
+    space.set(solution, {{1, system.preconditioned(b)}});
+    GeneralReport report{.residual = true_residual(solution)};
+    report.converged = report.residual <= settings.tolerance;
     for (; !report.converged; ++report.restarts) {
-        // The usual shadow, the first residual, fails at once if that lies only in rows of given potential.
-        space.randomise(shadow, report.restarts + 1);
+        if (report.restarts == 0) {
+            space.set(shadow, {{1 / (size * report.residual), r}});
+        } else {
+            space.randomise(shadow, report.restarts);
+        }
         space.set(x, {});
         general::KrylovRun run{
             .space = space,
@@ -70,9 +80,7 @@ GeneralReport GeneralSolver::solve(const Values& right_side, const Values& solut
         report.iterations += run.iterations;
 
         space.set(x, {{1, solution}, {1, system.preconditioned(x)}});
-        system.multiply(x, r);
-        space.set(r, {{1, b}, {-1, r}});
-        const double residual = std::sqrt(space.dot(r, r)) / size;
+        const double residual = true_residual(x);
         const bool has_progressed =
             residual < (outcome == Outcome::broke_down ? 1 : stalled_share) * report.residual;
         if (residual < report.residual) {
@@ -81,7 +89,10 @@ GeneralReport GeneralSolver::solve(const Values& right_side, const Values& solut
         }
         report.converged = report.residual <= settings.tolerance;
         report.broke_down = !report.converged && outcome == Outcome::broke_down;
-        if (report.converged || !has_progressed || report.iterations >= settings.most_iterations ||
+        // After a first breakdown, another shadow is worth a try.
+        const bool may_go_on = has_progressed || (report.broke_down && report.restarts == 0);
+        if (!has_progressed && may_go_on) true_residual(solution);
+        if (report.converged || !may_go_on || report.iterations >= settings.most_iterations ||
             report.restarts == most_restarts)
             break;
     }

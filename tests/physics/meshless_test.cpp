@@ -64,17 +64,24 @@ Errors measure(const Workspace& space, const Overrides& overrides, const Exact& 
             measure_terminals(system, prepared.settings().boundaries.size(), solution)};
 }
 
-/// Gives the errors at the finer spacing.
+/// Gives the errors at the finer spacing. Those of shaken clouds scatter, so several may be averaged.
 Errors expect_second_order(const Workspace& space, const Overrides& overrides, double coarse_mm,
-                           double fine_mm, const Exact& exact) {
+                           double fine_mm, const Exact& exact, int clouds = 1) {
+    Errors last;
     const auto at = [&](double spacing_mm) {
-        return measure(space, overrides + Overrides{fmt::format("geometry.spacing={} mm", spacing_mm)},
-                       exact);
+        double sum_V = 0;
+        for (int seed = 1; seed <= clouds; ++seed) {
+            last = measure(space,
+                           overrides + Overrides{fmt::format("geometry.spacing={} mm", spacing_mm),
+                                                 fmt::format("geometry.seed={}", seed)},
+                           exact);
+            sum_V += last.potential_V;
+        }
+        return sum_V;
     };
-    Errors fine = at(fine_mm);
-    EXPECT_GT(std::log(at(coarse_mm).potential_V / fine.potential_V) / std::log(coarse_mm / fine_mm), 1.7)
-        << overrides.back();
-    return fine;
+    const double coarse_V = at(coarse_mm);
+    EXPECT_GT(std::log(coarse_V / at(fine_mm)) / std::log(coarse_mm / fine_mm), 1.7) << overrides.back();
+    return last;
 }
 
 TECIDO_ON_EACH_DEVICE(Meshless);
@@ -143,7 +150,7 @@ TEST_P(Meshless, ASourceAVaryingConductivityAndFluxesConverge) {
     for (const std::string& shape : shapes) {
         const Errors errors = expect_second_order(
             space, made + Overrides{shape}, 50, 6.25,
-            [](double x, double y, double) { return std::sin(2 * x + 0.3) * std::exp(y); });
+            [](double x, double y, double) { return std::sin(2 * x + 0.3) * std::exp(y); }, 4);
         EXPECT_LT(errors.potential_V, 1e-3);
     }
 }
