@@ -96,12 +96,13 @@ Boundary read_boundary(const std::string& name, Section section, const CaseScope
     return boundary;
 }
 
-MlpgSettings read_meshless(Section section, int dimension) {
+MlpgSettings read_meshless(Section section, const CloudShape& cloud) {
+    const int dimension = cloud.box.dimension;
     MlpgSettings settings;
     settings.is_radial = as_choice(section.get("shape_functions", Setting::of("mls")), {"mls", "rpim"}) == 1;
     const Setting& support = section.get("support", Setting::of("auto"));
     settings.support = support.text == "auto"
-                           ? MlpgSettings::usual_support(dimension)
+                           ? MlpgSettings::usual_support(dimension, cloud.points != nullptr)
                            : static_cast<int>(as_integer(support, MlpgSettings::least_support(dimension),
                                                          MlpgSettings::most_support));
     const Setting& penalty = section.get("penalty", Setting::of(settings.penalty));
@@ -146,7 +147,7 @@ PotentialCase read_potential_case(CaseFile file) {
         "method", result.anatomy.cloud ? "precision shape_functions support penalty" : "precision");
     // All is in double precision, whatever this says.
     if (method.find("precision") != nullptr) read_precision(method);
-    if (result.anatomy.cloud) result.meshless = read_meshless(method, dimension_of(result.anatomy));
+    if (result.anatomy.cloud) result.meshless = read_meshless(method, *result.anatomy.cloud);
     result.solver =
         read_general_solver(root.section("solver", "method preconditioner tolerance max_iterations"));
 

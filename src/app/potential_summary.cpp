@@ -1,6 +1,7 @@
 #include "app/potential_summary.hpp"
 
 #include "app/summary_json.hpp"
+#include "base/text.hpp"
 
 namespace tecido {
 
@@ -69,6 +70,12 @@ std::string format_report(const PotentialSummary& summary) {
         "         {} iterations, to a true residual of {:.1e}\n",
         timing.solve_s, timing.setup_s, timing.total_s, timing.compile_s, summary.solver.iterations,
         summary.solver.residual);
+    if (!summary.electrodes.empty())
+        text += fmt::format("leads    the fields of {}\n", join(summary.electrodes));
+    if (std::ranges::all_of(summary.boundaries,
+                            [](const auto& entry) { return entry.second.traffic == 0; }) &&
+        !summary.electrodes.empty())
+        return text;
     for (const auto& [name, terminal] : summary.boundaries) {
         if (summary.boundaries.size() > most_lines) break;
         text += fmt::format("boundary {}: {}\n", name,

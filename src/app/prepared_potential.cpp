@@ -49,6 +49,17 @@ Medium medium_of(const PotentialCase& source, const std::vector<int>& regions, c
     return {*coefficient, find("source").value_or(Field())};
 }
 
+/// The uniform fixed potential that is nearest to 0, if there is one.
+double choose_reference_V(const std::vector<Boundary>& boundaries) {
+    std::optional<double> nearest_V;
+    for (const Boundary& boundary : boundaries) {
+        if (boundary.kind != Boundary::Kind::potential || !boundary.value.is_uniform()) continue;
+        const double value_V = boundary.value.at(Point{});
+        if (std::abs(value_V) < std::abs(nearest_V.value_or(HUGE_VAL))) nearest_V = value_V;
+    }
+    return nearest_V.value_or(0);
+}
+
 void require_memory_for(const PotentialCase& source, const Device& device) {
     const CloudShape* cloud = source.anatomy.cloud.get();
     const double entries = cloud != nullptr ? source.meshless.support : source.anatomy.mesh ? 15 : 7;
@@ -62,10 +73,15 @@ void require_memory_for(const PotentialCase& source, const Device& device) {
 
 }  // namespace
 
-PreparedPotential::PreparedPotential(PotentialCase source, Device& device) : settings_(std::move(source)) {
+PreparedPotential::PreparedPotential(PotentialCase source, Device& device)
+    : settings_(std::move(source)), reference_V_(choose_reference_V(settings_.boundaries)) {
     require_memory_for(settings_, device);
     std::set<int> reached;
     PotentialProblem problem{.boundaries = settings_.boundaries};
+    for (Boundary& boundary : problem.boundaries) {
+        if (boundary.kind == Boundary::Kind::potential)
+            boundary.value = boundary.value.scaled(1, -reference_V_);
+    }
     problem.medium_of = [&](const std::vector<int>& regions, const Point& example_mm) {
         reached.insert(regions.begin(), regions.end());
         return medium_of(settings_, regions, example_mm);

@@ -15,6 +15,8 @@ public:
     [[nodiscard]] const PotentialSystem& system() const { return *system_; }
     /// Null on voxels and meshes.
     [[nodiscard]] const CloudSystem* cloud() const { return dynamic_cast<const CloudSystem*>(system_.get()); }
+    /// What is taken from all of the system's potentials, so that a common bias costs no digits.
+    [[nodiscard]] double reference_V() const { return reference_V_; }
     /// By electrode.
     [[nodiscard]] const std::vector<FacetConditions>& lead_conditions() const { return lead_conditions_; }
 
@@ -25,6 +27,7 @@ public:
 
 private:
     PotentialCase settings_;
+    double reference_V_ = 0;
     std::unique_ptr<Domain> domain_;
     std::unique_ptr<PotentialSystem> system_;
     std::vector<FacetConditions> lead_conditions_;

@@ -7,8 +7,11 @@ namespace tecido {
 
 namespace {
 
-/// A solve that rounding stops below this is still worth having.
+// A solve that rounding stops below these needs no warning, or is still worth having.
+constexpr double good_residual = 1e-8;
 constexpr double usable_residual = 1e-6;
+/// Of the flow through the boundaries.
+constexpr double tolerable_imbalance = 0.02;
 
 void check_convergence(const GeneralReport& report, const PotentialCase& settings) {
     if (report.converged) return;
@@ -21,7 +24,10 @@ void check_convergence(const GeneralReport& report, const PotentialCase& setting
                     : is_out_of_iterations ? "stopped"
                                            : "met the limit of rounding",
                     report.iterations, report.residual, solver.tolerance);
-    if (!is_out_of_iterations && report.residual < usable_residual) return warn(cause);
+    if (!is_out_of_iterations && report.residual < usable_residual) {
+        if (report.residual > good_residual) warn(cause);
+        return;
+    }
     throw RunError(
         "{} {}", cause,
         !solver.has_multigrid ? "Set solver.preconditioner = \"amg\", or raise solver.max_iterations."
@@ -40,9 +46,10 @@ SlotField field_of(const std::string& name, const std::vector<LocalValue>& value
 }
 
 /// The potential and the size of its gradient come first.
-std::vector<SlotField> fields_of(const std::vector<LocalValue>& values) {
+std::vector<SlotField> fields_of(const std::vector<LocalValue>& values, double reference_V) {
     std::vector<SlotField> fields;
-    fields.push_back(field_of("potential_V", values, &LocalValue::potential_V));
+    fields.push_back(field_of("potential_V", values,
+                              [&](const LocalValue& value) { return value.potential_V + reference_V; }));
     fields.push_back(field_of("gradient", values,
                               [](const LocalValue& value) { return length_of(value.gradient_V_per_m); }));
     for (int axis = 0; axis < 3; ++axis)
@@ -68,17 +75,42 @@ void write_fields(const std::filesystem::path& folder, const PreparedPotential& 
          "potential for each ampere (V)", "not finite", true, output->panels(fields.back().values)});
 }
 
+void warn_if_uncertain(const PreparedPotential& prepared, std::span<const Terminal> terminals,
+                       bool has_lumped_value) {
+    const char* flows = prepared.settings().is_conductor ? "currents" : "charges";
+    const char* remedy = "Voxels (type = \"box\") and meshes conserve the flux.";
+    if (const double share = imbalance(terminals); share > tolerable_imbalance) {
+        warn(fmt::format(
+            "the boundaries' {} differ by {:.0f}%, and the results are uncertain by about as much. {}", flows,
+            100 * share,
+            prepared.cloud() == nullptr
+                ? "Lower solver.tolerance."
+                : fmt::format("Look for inner corners, small electrodes and thin parts. {}", remedy)));
+    } else if (const auto rim_mm = has_lumped_value && prepared.cloud() != nullptr
+                                       ? find_open_rim(prepared.system())
+                                       : std::nullopt) {
+        warn(
+            fmt::format("a fixed potential ends on a smooth side, near {}. The field is infinite there, and "
+                        "a cloud's {} may be 10% off or more. {}",
+                        format_point(*rim_mm), flows, remedy));
+    }
+}
+
 void read_results(const PreparedPotential& prepared, const DeviceArray<double>& solution,
                   PotentialSummary& into) {
     const PotentialCase& settings = prepared.settings();
     for (auto probe = settings.probes.begin();
          const LocalValue& value : prepared.system().at_probes(solution))
-        into.probes[probe++->name] = value;
-    const std::vector<Terminal> terminals =
+        into.probes[probe++->name] = {value.potential_V + prepared.reference_V(), value.gradient_V_per_m};
+    std::vector<Terminal> terminals =
         measure_terminals(prepared.system(), settings.boundaries.size(), solution);
-    for (auto boundary = settings.boundaries.begin(); const Terminal& terminal : terminals)
-        into.boundaries[boundary++->name] = terminal;
-    if (!settings.has_sources()) into.inflow_per_volt = inflow_per_volt(settings.boundaries, terminals);
+    for (std::size_t at = 0; at < terminals.size(); ++at) {
+        terminals[at].mean_potential_V += prepared.reference_V();
+        into.boundaries[settings.boundaries[at].name] = terminals[at];
+    }
+    if (settings.has_sources()) return;
+    into.inflow_per_volt = inflow_per_volt(settings.boundaries, terminals);
+    warn_if_uncertain(prepared, terminals, into.inflow_per_volt.has_value());
 }
 
 }  // namespace
@@ -120,7 +152,7 @@ PotentialSummary run_potential(const PreparedPotential& prepared, Device& device
     read_results(prepared, solution, summary);
     const bool has_fields = settings.maps || settings.pictures;
     std::vector<SlotField> fields =
-        has_fields ? fields_of(system.at_nodes(solution)) : std::vector<SlotField>();
+        has_fields ? fields_of(system.at_nodes(solution), prepared.reference_V()) : std::vector<SlotField>();
     end_stage("results");
     for (std::size_t lead = 0; lead < settings.electrodes.size(); ++lead) {
         const GeneralReport report =

@@ -12,7 +12,7 @@ inline constexpr std::array krylov_names = {"bicg", "cgs", "bicgstab", "ibicgsta
 struct GeneralSettings {
     KrylovMethod method = KrylovMethod::bicgstab;
     bool has_multigrid = true;  ///< otherwise the rows are only scaled
-    double tolerance = 1e-8;    ///< of the true residual over the right side, both with scaled rows
+    double tolerance = 1e-10;   ///< of the true residual over the right side, both with scaled rows
     int most_iterations = 1000;
 };
 

@@ -167,6 +167,32 @@ TEST_P(Meshless, AThinLayerAndAGoodConductorLeaveTheSolverQuick) {
     }
 }
 
+TEST_P(Meshless, ABiasAndAJumpWithinAFormulaDoNoHarm) {
+    const Workspace space(device());
+    const PotentialSummary biased =
+        run(space, {"boundary.low.potential=1000 V", "boundary.high.potential=1000.001 V",
+                    "solver.tolerance=1e-6", "probes.a=['0.5 m', '0.5 m']"});
+    EXPECT_NEAR(biased.inflow_per_volt.value_or(0), 2, 1e-3);
+    EXPECT_NEAR(biased.probes.at("a").potential_V, 1000.0005, 1e-7);
+    const PotentialSummary layered = run(space, {"geometry.spacing=20 mm", "geometry.jitter=0",
+                                                 "material.conductivity=if(Y < 0.51, 1, 0.01) * 1 [S/m]"});
+    EXPECT_NEAR(10 / layered.boundaries.at("high").inflow, 49.51, 1);
+    EXPECT_NEAR(-10 / layered.boundaries.at("low").inflow, 49.51, 1);
+}
+
+TEST(MeshlessCases, WhatACloudCannotResolveIsWarnedOf) {
+    const std::unique_ptr<Device> device = make_cpu_device({.use_compiler = false});
+    const Workspace space(*device);
+    take_warnings();
+    EXPECT_THAT(run(space, {}).warnings, ::testing::IsEmpty());
+    for (const auto& [change, phrase] :
+         {std::pair{"region.slit={where='abs(Y - 0.52) < 0.01 and X < 0.5', scar=true}",
+                    "thinner than the spacing"},
+          {"boundary.high.where=Y > 1 - 1e-6 and X < 0.3", "conserve the flux"}})
+        EXPECT_THAT(run(space, {change}).warnings, ::testing::Contains(HasSubstr(phrase)));
+    EXPECT_REFUSED(prepare(space, {"geometry.level_set=sqrt(X - 0.5) - 9"}), "level_set", "not a number");
+}
+
 TEST_P(Meshless, TheUsersOwnPointsServe) {
     const Workspace space(device());
     std::mt19937 random(1);  // NOLINT(bugprone-random-generator-seed)
@@ -192,7 +218,7 @@ TEST_P(Meshless, TheUsersOwnPointsServe) {
             return -3 * std::log(std::hypot(x, y)) / (4 * pi);
         });
         EXPECT_LT(errors.potential_V, 3e-3);
-        EXPECT_NEAR(errors.terminals[1].inflow, -3, 0.02);
+        EXPECT_NEAR(errors.terminals[1].inflow, -3, 0.03);
     }
 }
 

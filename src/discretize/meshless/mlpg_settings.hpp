@@ -8,7 +8,10 @@ struct MlpgSettings {
     double penalty = 1e6;    ///< of MLS, over k / spacing
 
     static constexpr int most_support = 80;
-    static int usual_support(int dimension) { return dimension == 2 ? 14 : 30; }
+    /// A user's own points may be less even than a lattice's.
+    static int usual_support(int dimension, bool are_own_points) {
+        return (dimension == 2 ? 14 : 30) + (are_own_points ? 8 : 0);
+    }
     /// Two more than the terms of a quadratic.
     static int least_support(int dimension) { return 4 * dimension; }
 };

@@ -1,5 +1,6 @@
 #include "geometry/cloud/cloud_generator.hpp"
 
+#include "base/log.hpp"
 #include "base/random.hpp"
 #include "codegen/printer.hpp"
 #include "geometry/cloud/kernels/generation.hpp"
@@ -22,7 +23,7 @@ Field zone_field(const std::optional<Field>& level_set, const std::optional<Fiel
             zone = zone + select(values[region + 2], zero.number(1 << region), zero);
         return select(make(Op::less, values[0], zero), select(values[1], outside, zone), outside);
     };
-    return Field::combine(fields, formula, fields[0].place());
+    return Field::combine(fields, formula, {.key = "geometry"});
 }
 
 KernelList CloudGenerator::kernel_list(const Field& zones) {
@@ -38,8 +39,9 @@ TECIDO_DEVICE int zone_at(const Lattice&, Vec position) {{
 {}}}
 }})",
                         body),
-            {TECIDO_ENTRY(GenerationArguments, count_drafts), TECIDO_ENTRY(GenerationArguments, place_drafts),
-             TECIDO_ENTRY(GenerationArguments, thin_drafts), TECIDO_ENTRY(GenerationArguments, keep_drafts)}};
+            {TECIDO_ENTRY(GenerationArguments, find_thin), TECIDO_ENTRY(GenerationArguments, count_drafts),
+             TECIDO_ENTRY(GenerationArguments, place_drafts), TECIDO_ENTRY(GenerationArguments, thin_drafts),
+             TECIDO_ENTRY(GenerationArguments, keep_drafts)}};
 }
 
 CloudGenerator::CloudGenerator(Device& device, Field zones)
@@ -67,6 +69,16 @@ DeviceArray<kernel::CloudNode> CloudGenerator::generate(const CloudBox& box) con
     const auto points = static_cast<std::int64_t>(box.lattice_points());
     const DeviceArray<kernel::Offset> places(worker_, points + 1);
     kernel::GenerationArguments arguments{lattice, places.data()};
+    const DeviceArray thin(worker_, std::vector{~0ULL});
+    arguments.thin = thin.data();
+    if (!zones_.is_uniform()) kernels_.run("find_thin", arguments, points, 400);
+    if (const unsigned long long item = thin.at(0); item != ~0ULL) {
+        warn(fmt::format(
+            "{}: near {} a gap or a layer is thinner than the spacing, so the results may be far off. Use a "
+            "smaller spacing.",
+            zones_.place().text(),
+            format_point(to_point(kernel::lattice_point(lattice, static_cast<int>(item)).node.position))));
+    }
     kernels_.run("count_drafts", arguments, points, 100);
     const DeviceArray<kernel::CloudNode> drafts(worker_, prefix_sums_(places));
     const DeviceArray<kernel::Offset> kept(worker_, drafts.size() + 1);

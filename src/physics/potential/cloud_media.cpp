@@ -15,7 +15,7 @@ std::vector<kernel::NodeMedium> evaluate(const Medium& medium, std::span<const S
     const std::vector<double> sources = medium.source.finite_at(sites);
     std::vector<kernel::NodeMedium> media(sites.size());
     for (std::size_t at = 0; at < sites.size(); ++at)
-        media[at] = {std::log(coefficients[at]), sources[at] * metres_per_mm * metres_per_mm};
+        media[at] = {coefficients[at], sources[at] * metres_per_mm * metres_per_mm};
     return media;
 }
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/log.hpp"
+#include "base/random.hpp"
 #include "base/text.hpp"
 #include "geometry/cloud/cloud_generator.hpp"
 #include "geometry/cloud/facet_areas.hpp"
@@ -23,6 +24,15 @@ std::vector<CloudNode> nodes_of(const PointCloud& cloud) {
                        .beyond = cloud.normals[node] == Vector{} ? 0 : kernel::outside};
     }
     return nodes;
+}
+
+/// A kernel would take NaN for the outside, so a sample is checked first.
+void refuse_undefined(const Field& level_set, const CloudBox& box) {
+    const CounterRandom random(1, "level set");
+    std::vector<Site> sites(2000, {box.origin_mm});
+    for (std::size_t at = 0; at < 3 * sites.size(); ++at)
+        sites[at / 3].position_mm[at % 3] += random.uniform(at) * box.size_mm[at % 3];
+    static_cast<void>(level_set.finite_at(sites));
 }
 
 std::vector<Vector> outward_normals(const CloudNode& node) {
@@ -70,6 +80,7 @@ CloudSystem::CloudSystem(Device& device, const CloudShape& shape, const std::opt
         device.synchronize();
         return std::exchange(clock, {}).elapsed_s();
     };
+    if (level_set) refuse_undefined(*level_set, shape.box);
     std::optional<CloudGenerator> generator;
     if (!shape.points) generator.emplace(device, zones_);
     mlpg_.emplace(device, dimension(), settings);

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <map>
 
+#include "geometry/nearest_points.hpp"
+
 namespace tecido {
 
 std::vector<Terminal> measure_terminals(const PotentialSystem& system, std::size_t boundaries,
@@ -16,6 +18,7 @@ std::vector<Terminal> measure_terminals(const PotentialSystem& system, std::size
         terminals[boundary].area += area;
         terminals[boundary].mean_potential_V += area * values.potentials_V[facet];
         terminals[boundary].inflow += values.inflows[facet];
+        terminals[boundary].traffic += std::abs(values.inflows[facet]);
     }
     for (Terminal& terminal : terminals) terminal.mean_potential_V /= terminal.area;
     return terminals;
@@ -42,6 +45,36 @@ std::optional<double> inflow_per_volt(std::span<const Boundary> boundaries,
         return (high.area > low.area ? high.inflow : -low.inflow) / (high_V - low_V);
     if (by_potential.size() == 1 && driven.size() == 1 && driven[0].inflow != 0)
         return driven[0].inflow / (driven[0].mean_potential_V - low_V);
+    return std::nullopt;
+}
+
+double imbalance(std::span<const Terminal> terminals) {
+    double lost = 0;
+    double traffic = 0;
+    for (const Terminal& terminal : terminals) {
+        lost += terminal.inflow;
+        traffic += terminal.traffic;
+    }
+    return traffic > 0 ? 2 * std::abs(lost) / traffic : 0;
+}
+
+std::optional<Point> find_open_rim(const PotentialSystem& system) {
+    const std::vector<Facet>& facets = system.facets();
+    std::array<std::vector<Point>, 2> points_mm;
+    std::array<std::vector<Vector>, 2> normals;
+    for (std::size_t at = 0; at < facets.size(); ++at) {
+        const int kind = system.conditions().is_held[at] ? 1 : 0;
+        points_mm.at(kind).push_back(facets[at].sample.position_mm);
+        normals.at(kind).push_back(facets[at].normal);
+    }
+    if (points_mm[0].empty()) return std::nullopt;
+    const std::vector<int> nearest = match_points(points_mm[0], points_mm[1]).nearest;
+    for (std::size_t held = 0; held < points_mm[1].size(); ++held) {
+        const auto free = nearest[held];
+        if (length_of(difference(points_mm[0][free], points_mm[1][held])) < 1.5 * system.spacing_mm() &&
+            dot(normals[0][free], normals[1][held]) > 0.8)
+            return points_mm[1][held];
+    }
     return std::nullopt;
 }
 

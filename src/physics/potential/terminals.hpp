@@ -9,7 +9,8 @@ namespace tecido {
 struct Terminal {
     double area = 0;  ///< as `area_in_si` gives it
     double mean_potential_V = 0;
-    double inflow = 0;  ///< the current into the domain, or the charge on the conductor
+    double inflow = 0;   ///< the current into the domain, or the charge on the conductor
+    double traffic = 0;  ///< the same with all parts counted as positive
 };
 
 /// By boundary.
@@ -20,6 +21,12 @@ std::vector<Terminal> measure_terminals(const PotentialSystem& system, std::size
 /// a boundary with a flux. There must be no sources.
 std::optional<double> inflow_per_volt(std::span<const Boundary> boundaries,
                                       std::span<const Terminal> terminals);
+
+/// The share of the flow that enters and does not leave.
+double imbalance(std::span<const Terminal> terminals);
+
+/// A point at which a fixed potential ends on a smooth side, if there is one.
+std::optional<Point> find_open_rim(const PotentialSystem& system);
 
 /// A unit current enters through a patch around an electrode, and leaves where the potential is fixed.
 FacetConditions electrode_conditions(const PotentialSystem& system, const PotentialProbe& electrode);

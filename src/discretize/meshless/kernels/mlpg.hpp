@@ -97,35 +97,16 @@ TECIDO_INLINE NodeMedium medium_at(const MlpgData& data, Index node, int zone) {
                : data.media[2 * Offset{node} + (data.cloud.nodes[node].zone == zone ? 0 : 1)];
 }
 
-TECIDO_INLINE double exponential(double x) { return lane(exp(splat(x)), 0); }
-
-/// The logarithm of k around a node, less its own: linear, and within the range of the support.
-struct Variation {
-    Vec slope;
-    double lowest, highest;
-
-    [[nodiscard]] TECIDO_INLINE double factor_at(const Vec& point) const {
-        return lowest == highest ? 1 : exponential(greater(lowest, lesser(highest, inner(slope, point))));
+/// Weights each link from the node by the harmonic mean of k at its ends, over the node's own. That is of
+/// second order where k is smooth, and lets about the right flux through where it jumps.
+TECIDO_INLINE void weigh_links(const MlpgData& data, const Support& support, int zone, double own,
+                               double* row) {
+    for (int node = 1; node < support.count; ++node) {
+        const double other = medium_at(data, support.neighbours.nodes[node], zone).coefficient;
+        const double change = row[node] * (other - own) / (other + own);
+        row[node] += change;
+        row[0] -= change;
     }
-};
-
-template <class Shapes>
-TECIDO_INLINE Variation find_variation(const MlpgData& data, const Support& support, Shapes& shapes, int zone,
-                                       double own, double* room) {
-    const auto rise = [&](int node) {
-        return medium_at(data, support.neighbours.nodes[node], zone).log_coefficient - own;
-    };
-    Variation variation = {};
-    for (int node = 0; node < support.count && data.media != nullptr; ++node) {
-        variation.lowest = lesser(variation.lowest, rise(node));
-        variation.highest = greater(variation.highest, rise(node));
-    }
-    for (int axis = 0; axis < support.dimension && variation.lowest < variation.highest; ++axis) {
-        shapes.add({}, 0, along(axis));
-        shapes.take(room);
-        for (int node = 0; node < support.count; ++node) variation.slope[axis] += room[node] * rise(node);
-    }
-    return variation;
 }
 
 /// Whether the first entry, which is the node's own, is large beside the others.
@@ -150,9 +131,8 @@ TECIDO_INLINE void assemble_row(const MlpgData& data, Index item) {
         regather(data, item, side, support);
         Shapes shapes(support);
         const NodeMedium medium = medium_at(data, item, node.zone_of(side));
-        const double conductance = exponential(medium.log_coefficient) * size;
-        const Variation variation =
-            find_variation(data, support, shapes, node.zone_of(side), medium.log_coefficient, row);
+        const double conductance = medium.coefficient * size;
+
         const Vec outwards = outwards_of(node, side);
         // A held node's row is divided by the penalty, which functions that interpolate do not need.
         const double share = !is_held               ? (is_whole ? 1 : norm(outwards))
@@ -171,8 +151,7 @@ TECIDO_INLINE void assemble_row(const MlpgData& data, Index item) {
                                        for (int sign = 1; sign >= (is_whole ? -1 : 1); sign -= 2) {
                                            const Vec point = sign * shrink * ball.radius * direction;
                                            shapes.add(point, 0,
-                                                      -sign * weight / (is_whole ? shrink : 1) *
-                                                          variation.factor_at(point) * direction,
+                                                      -sign * weight / (is_whole ? shrink : 1) * direction,
                                                       shrink);
                                        }
                                    });
@@ -181,6 +160,8 @@ TECIDO_INLINE void assemble_row(const MlpgData& data, Index item) {
             shapes.take(row);
             if (is_held || shrink < 0.2 || is_dominant(row, support.count)) break;
         }
+        if (!is_held && data.media != nullptr)
+            weigh_links(data, support, node.zone_of(side), medium.coefficient, row);
         data.sources[item] += share * (is_whole ? 1 : 0.5 * shrink) * ball.volume * node.spacing *
                               node.spacing * size * medium.source;
         data.boundary_weights[item] += ball.disc * (is_held ? conductance : node.spacing * size);
@@ -230,8 +211,8 @@ TECIDO_INLINE void read_solution(const ReadArguments& arguments, Index item) {
         regather(data, index, side, support);
         Reading& reading = arguments.readings[item] =
             read_support<Shapes>(support, arguments.solution, node.spacing);
-        reading.flux = flux = flux + exponential(medium_at(data, index, node.zone_of(side)).log_coefficient) /
-                                         node.sides() * reading.gradient;
+        reading.flux = flux =
+            flux + medium_at(data, index, node.zone_of(side)).coefficient / node.sides() * reading.gradient;
     }
 }
 

@@ -20,7 +20,7 @@ struct CloudReport {
 
 /// The k and f on one side of a node.
 struct NodeMedium {
-    double log_coefficient;
+    double coefficient;
     double source;  ///< per mm^2, in place of m^2
 };
 

@@ -27,6 +27,7 @@ struct GenerationArguments {
     CloudNode* drafts;
     Offset* kept;  ///< by draft, among the nodes
     CloudNode* nodes;
+    unsigned long long* thin;  ///< the first lattice point beside something thinner than the spacing
 };
 
 struct LatticePoint {
@@ -100,6 +101,42 @@ TECIDO_COLD Vec find_normal(const Lattice& lattice, int zone, Vec crossing, Vec 
     return 1 / norm(normal) * normal;
 }
 
+TECIDO_INLINE Vec nearest_axis(const Vec& direction) {
+    int steepest = 0;
+    for (int axis = 1; axis < 3; ++axis) {
+        if (magnitude(direction[axis]) > magnitude(direction[steepest])) steepest = axis;
+    }
+    return along(steepest, direction[steepest] < 0 ? -1 : 1);
+}
+
+/// Whether the zone that begins between two points ends again, at a parallel surface, within the spacing.
+TECIDO_COLD bool is_thin(const Lattice& lattice, int zone, Vec from, Vec to) {
+    const Vec crossing = find_crossing(lattice, zone, from, to);
+    const Vec normal = find_normal(lattice, zone, crossing, nearest_axis(to - from));
+    const Vec start = crossing + 1e-3 * lattice.spacing * normal;
+    const Vec end = crossing + 0.8 * lattice.spacing * normal;
+    const int entered = zone_at(lattice, start);
+    if (!is_in_box(lattice, end) || zone_at(lattice, end) == entered) return false;
+    return inner(normal, find_normal(lattice, entered, find_crossing(lattice, entered, start, end),
+                                     nearest_axis(normal))) > 0.9;
+}
+
+/// Looks along the lattice's edges, at an eighth of the spacing.
+TECIDO_INLINE void find_thin(const GenerationArguments& arguments, Index item) {
+    const Lattice& lattice = arguments.lattice;
+    const CloudNode node = lattice_point(lattice, item).node;
+    for (int axis = 0; axis < lattice.dimension; ++axis) {
+        const Vec step = along(axis, lattice.step[axis] / 8);
+        for (int zone = node.zone, count = 0; count < 8 && node.faces[axis] != 1; ++count) {
+            const Vec from = node.position + count * step;
+            const int next = zone_at(lattice, from + step);
+            if (next != zone && is_thin(lattice, zone, from, from + step))
+                lower_atomically(arguments.thin, static_cast<unsigned long long>(item));
+            zone = next;
+        }
+    }
+}
+
 /// Half a step along one of the axes' two ways; zero if the point must not move that way. A surface exactly
 /// halfway between two points goes to just one of them.
 TECIDO_INLINE Vec half_step(const Lattice& lattice, const CloudNode& node, int way) {
@@ -133,12 +170,7 @@ TECIDO_INLINE void slide_on_surface(const Lattice& lattice, CloudNode& node, Vec
     if (zone_at(lattice, foot - reach) != node.zone || zone_at(lattice, foot + reach) != node.beyond) return;
     const Vec position = find_crossing(lattice, node.zone, foot - reach, foot + reach);
     if (!is_in_box(lattice, position)) return;
-    int steepest = 0;
-    for (int axis = 1; axis < 3; ++axis) {
-        if (magnitude(node.normal[axis]) > magnitude(node.normal[steepest])) steepest = axis;
-    }
-    const Vec normal =
-        find_normal(lattice, node.zone, position, along(steepest, node.normal[steepest] < 0 ? -1 : 1));
+    const Vec normal = find_normal(lattice, node.zone, position, nearest_axis(node.normal));
     if (inner(normal, node.normal) < 0.8) return;
     node.position = position;
     node.normal = normal;
