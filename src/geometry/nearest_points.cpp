@@ -1,29 +1,14 @@
 #include "geometry/nearest_points.hpp"
 
 #include <algorithm>
-#include <nanoflann.hpp>
+#include <cmath>
+#include <limits>
 #include <numeric>
 
 #include "base/host.hpp"
+#include "geometry/cloud/point_tree.hpp"
 
 namespace tecido {
-
-namespace {
-
-struct Cloud {
-    std::span<const Point> points;
-
-    [[nodiscard]] std::size_t kdtree_get_point_count() const { return points.size(); }
-    [[nodiscard]] double kdtree_get_pt(std::size_t index, std::size_t axis) const {
-        return points[index][axis];
-    }
-    template <class Box>
-    bool kdtree_get_bbox(Box& /*box*/) const {
-        return false;
-    }
-};
-
-}  // namespace
 
 Matching match_points(std::span<const Point> known, std::span<const Point> wanted) {
     Matching matching{std::vector<int>(wanted.size())};
@@ -32,16 +17,15 @@ Matching match_points(std::span<const Point> known, std::span<const Point> wante
         std::iota(matching.nearest.begin(), matching.nearest.end(), 0);
         return matching;
     }
-    const Cloud cloud{known};
-    const nanoflann::KDTreeSingleIndexAdaptor<nanoflann::L2_Simple_Adaptor<double, Cloud>, Cloud, 3,
-                                              std::uint32_t>
-        tree(3, cloud);
+    const PointTree tree(known);
     std::vector<double> squares(wanted.size());
     parallel_ranges(std::ssize(wanted), 1 << 12, [&](std::int64_t begin, std::int64_t end) {
+        NearPoints near;
         for (std::int64_t at = begin; at < end; ++at) {
-            std::uint32_t index = 0;
-            tree.knnSearch(wanted[at].data(), 1, &index, &squares[at]);
-            matching.nearest[at] = static_cast<int>(index);
+            tree.find(wanted[at], 1, near);
+            // No point is found if every distance overflows.
+            matching.nearest[at] = near.points.empty() ? 0 : static_cast<int>(near.points[0]);
+            squares[at] = near.points.empty() ? std::numeric_limits<double>::max() : near.squares[0];
         }
     });
     matching.furthest = std::sqrt(std::ranges::max(squares));

@@ -2,8 +2,8 @@
 
 #include <limits>
 #include <memory>
-#include <nanoflann.hpp>
 
+#include "geometry/cloud/point_tree.hpp"
 #include "geometry/mesh/tissue_mesh.hpp"
 #include "geometry/vectors.hpp"
 
@@ -13,12 +13,6 @@ namespace {
 
 constexpr std::size_t neighbours_an_axis = 7;
 constexpr std::size_t most_neighbours = 3 * neighbours_an_axis;
-
-struct Neighbours {
-    std::size_t count = 0;
-    std::array<std::uint32_t, most_neighbours> points = {};  ///< the nearest first
-    std::array<double, most_neighbours> squared_distances = {};
-};
 
 struct WeightedValue {
     Vector offset;  ///< from where the value is wanted
@@ -72,26 +66,13 @@ double fit_at_origin(std::span<WeightedValue> samples) {
     return remainder.value;
 }
 
-struct CloudPoints {
-    std::vector<Point> points;
-
-    [[nodiscard]] std::size_t kdtree_get_point_count() const { return points.size(); }
-    [[nodiscard]] double kdtree_get_pt(std::size_t index, std::size_t axis) const {
-        return points[index][axis];
-    }
-    template <class Box>
-    bool kdtree_get_bbox(Box& /*box*/) const {
-        return false;
-    }
-};
-
 class CloudValues {
 public:
     CloudValues(std::vector<Point> points_mm, std::vector<double> values)
-        : cloud_{std::move(points_mm)},
+        : points_mm_(std::move(points_mm)),
           values_(std::move(values)),
-          bounds_mm_(bounds_of(cloud_.points)),
-          tree_(3, cloud_) {
+          bounds_mm_(bounds_of(points_mm_)),
+          tree_(points_mm_) {
         for (int axis = 0; axis < 3; ++axis) dimension_ += lacks_axis(bounds_mm_, axis) ? 0 : 1;
         for (const double value : values_) {
             if (std::isfinite(value)) range_ = {std::min(range_[0], value), std::max(range_[1], value)};
@@ -109,17 +90,17 @@ public:
         Point point_mm = given_mm;
         for (int axis = 0; axis < 3; ++axis)
             point_mm[axis] = std::clamp(point_mm[axis], bounds_mm_[0][axis], bounds_mm_[1][axis]);
-        const Neighbours near = nearest(point_mm, std::max<std::size_t>(1, neighbours_an_axis * dimension_));
+        const NearPoints near = nearest(point_mm, std::max<std::size_t>(1, neighbours_an_axis * dimension_));
         std::array<WeightedValue, most_neighbours> samples = {};
         std::size_t count = 0;
-        for (std::size_t at = 0; at < near.count; ++at) {
+        for (std::size_t at = 0; at < near.points.size(); ++at) {
             const std::uint32_t point = near.points[at];
             if (!std::isfinite(values_[point])) continue;
             if (count == 0 && !reaches(point, flattened(given_mm, bounds_mm_))) return std::nullopt;
-            if (near.squared_distances[at] == 0) return values_[point];
+            if (near.squares[at] == 0) return values_[point];
             // A weight fades to almost nothing as its point leaves the nearest, so the fit hardly jumps.
-            const double ratio = near.squared_distances[at] / near.squared_distances[near.count - 1];
-            samples[count++] = {difference(cloud_.points[point], point_mm), values_[point],
+            const double ratio = near.squares[at] / near.squares.back();
+            samples[count++] = {difference(points_mm_[point], point_mm), values_[point],
                                 (1.02 - ratio) * (1.02 - ratio) / (ratio + 1e-16)};
         }
         if (count == 0) return std::nullopt;
@@ -127,31 +108,28 @@ public:
     }
 
 private:
-    [[nodiscard]] Neighbours nearest(const Point& point_mm, std::size_t count) const {
-        Neighbours near;
-        near.count =
-            tree_.knnSearch(point_mm.data(), count, near.points.data(), near.squared_distances.data());
+    [[nodiscard]] NearPoints nearest(const Point& point_mm, std::size_t count) const {
+        NearPoints near;
+        tree_.find(point_mm, static_cast<int>(count), near);
         return near;
     }
 
     /// The distance that takes in two neighbours for each axis, as the spacing of a lattice does.
     [[nodiscard]] double spacing_mm_at(std::size_t point) const {
-        const Neighbours near = nearest(cloud_.points[point], 1 + 2 * dimension_);
-        return near.count == 0 ? 0 : std::sqrt(near.squared_distances[near.count - 1]);
+        const NearPoints near = nearest(points_mm_[point], 1 + 2 * dimension_);
+        return near.points.empty() ? 0 : std::sqrt(near.squares.back());
     }
 
     /// A point reaches farther where the cloud is thinner than usual.
     [[nodiscard]] bool reaches(std::size_t point, const Point& point_mm) const {
-        const double needed_mm = length_of(difference(cloud_.points[point], point_mm)) / reach_in_spacings;
+        const double needed_mm = length_of(difference(points_mm_[point], point_mm)) / reach_in_spacings;
         return needed_mm <= spacing_mm_ || needed_mm <= spacing_mm_at(point);
     }
 
-    CloudPoints cloud_;
+    std::vector<Point> points_mm_;
     std::vector<double> values_;
     BoxCorners bounds_mm_;
-    nanoflann::KDTreeSingleIndexAdaptor<nanoflann::L2_Simple_Adaptor<double, CloudPoints>, CloudPoints, 3,
-                                        std::uint32_t>
-        tree_;
+    PointTree tree_;
     std::size_t dimension_ = 0;
     std::array<double, 2> range_ = {std::numeric_limits<double>::max(),
                                     std::numeric_limits<double>::lowest()};

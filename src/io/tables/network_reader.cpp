@@ -6,6 +6,7 @@
 
 #include "base/log.hpp"
 #include "base/text.hpp"
+#include "io/tables/point_reader.hpp"
 #include "io/tables/row_index.hpp"
 
 namespace tecido {
@@ -26,44 +27,15 @@ void require_rows(const TextTable& table, std::string_view item) {
         throw InputError(table.header_place(), "no rows follow the header. Give a line for each {}.", item);
 }
 
-double coordinate_unit_mm(const TextTable& table, std::size_t column, std::optional<double> unit_mm) {
-    const Place place = heading_place(table, column);
-    const auto [name, unit] = parse_heading(table.header()[column], place);
-    if (!unit && unit_mm) return *unit_mm;
-    if (!unit) {
-        throw InputError(place,
-                         "the coordinates have no unit. Give it in the heading, as in \"{} [mm]\", or as "
-                         "geometry.unit.",
-                         name);
-    }
-    const Unit mm = parse_unit("mm");
-    if (!unit->converts_to(mm))
-        throw InputError(place, "this is {}. Give a length, as in \"{} [mm]\".", describe_dimension(*unit),
-                         name);
-    return conversion_factor(*unit, mm);
-}
-
 /// Adds the columns that it reads to `used`.
 std::vector<Point> read_points(const TextTable& table, std::optional<double> unit_mm,
                                std::set<std::size_t>& used) {
-    const std::array<std::optional<std::size_t>, 3> columns = {
-        table.required_column("x", "id,x [mm],y [mm],z [mm]"), table.find_column("y"),
-        table.find_column("z")};
-    require_rows(table, "node");
-    std::vector<Point> points(table.rows());
-    for (int axis = 0; axis < 3; ++axis) {
-        if (!columns[axis]) continue;
-        const std::size_t column = *columns[axis];
-        used.insert(column);
-        const double factor = coordinate_unit_mm(table, column, unit_mm);
-        const std::vector<double> values = table.numbers(column);
-        for (std::size_t row = 0; row < points.size(); ++row) {
-            points[row][axis] = factor * values[row];
-            if (!std::isfinite(points[row][axis]))
-                throw InputError(table.place_of(row, column), "{} is too large. Correct it.", values[row]);
-        }
+    used.insert(table.required_column("x", "id,x [mm],y [mm],z [mm]"));
+    for (const char* name : {"y", "z"}) {
+        if (const std::optional<std::size_t> column = table.find_column(name)) used.insert(*column);
     }
-    return points;
+    require_rows(table, "node");
+    return read_coordinates(table, unit_mm);
 }
 
 std::vector<DataArray> read_other_columns(const TextTable& table, const std::set<std::size_t>& used) {
