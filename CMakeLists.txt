@@ -31,6 +31,7 @@ find_package(pugixml REQUIRED)
 find_package(Threads REQUIRED)
 find_package(tomlplusplus REQUIRED)
 find_package(ZLIB REQUIRED)
+pkg_check_modules(hdf5 REQUIRED hdf5>=1.10.7)
 pkg_check_modules(stb REQUIRED IMPORTED_TARGET stb)
 # Debian's CMake package for nifticlib names files that it does not install.
 find_path(NIFTI_INCLUDE_DIR nifti2_io.h REQUIRED PATH_SUFFIXES nifti)
@@ -55,7 +56,10 @@ target_include_directories(tecido_core SYSTEM PRIVATE ${NIFTI_INCLUDE_DIR})
 target_link_libraries(tecido_core
     PUBLIC fmt::fmt OpenMP::OpenMP_CXX Threads::Threads
     PRIVATE Eigen3::Eigen nlohmann_json::nlohmann_json pugixml::pugixml tomlplusplus::tomlplusplus PkgConfig::stb
-            nanoflann::nanoflann ZLIB::ZLIB ${NIFTI_LIBRARY} ${ZNZ_LIBRARY} ${CMAKE_DL_LIBS})
+            nanoflann::nanoflann ZLIB::ZLIB ${NIFTI_LIBRARY} ${ZNZ_LIBRARY} ${hdf5_LINK_LIBRARIES} ${CMAKE_DL_LIBS})
+list(TRANSFORM hdf5_INCLUDE_DIRS PREPEND -isystem OUTPUT_VARIABLE hdf5_options)
+set_source_files_properties(src/io/vtk/vtkhdf_output.cpp src/io/vtk/vtkhdf_reader.cpp
+                            PROPERTIES COMPILE_OPTIONS "${hdf5_options}")
 # The matrices are small, and threads that wait on a busy machine cost more than they save.
 set_source_files_properties(src/model/stiff_solver.cpp src/discretize/softening.cpp src/linalg/elliptic_plan.cpp
                             PROPERTIES COMPILE_DEFINITIONS EIGEN_DONT_PARALLELIZE)

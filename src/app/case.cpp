@@ -90,10 +90,11 @@ Case read_tissue_case(CaseFile file) {
         result.ecg = read_ecg(*ecg, scope);
     result.probes = read_probes(root, result.anatomy);
     result.output = read_output(
-        root.section(
-            "output",
-            "trace_every every record activation_threshold measure_from maps pictures voltage_range formats"),
+        root.section("output",
+                     "trace_every every record activation_threshold measure_from maps pictures voltage_range "
+                     "formats vtk"),
         result.end_ms, result.anatomy);
+    result.vtk_format = read_vtk_format(root);
     return result;
 }
 

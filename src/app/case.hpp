@@ -10,6 +10,7 @@
 #include "app/case_file.hpp"
 #include "app/method.hpp"
 #include "expr/field_reader.hpp"
+#include "io/vtk/vtk_format.hpp"
 #include "physics/cardiac_plan.hpp"
 
 namespace tecido {
@@ -97,6 +98,7 @@ struct SpatialCase : CaseFile {
     std::vector<Layer> regions;  ///< but for those that are scar
     std::optional<Field> scar;
     std::vector<Probe> probes;
+    VtkFormat vtk_format = VtkFormat::by_size;
 };
 
 /// A case of cardiac tissue, read and checked as far as it can be without its models and a device.

@@ -29,9 +29,15 @@ std::vector<Probe> read_probes(const Section& root, const Anatomy& anatomy, cons
     return probes;
 }
 
+VtkFormat read_vtk_format(Section& root) {
+    const Setting& format = root.section("output", "").get("vtk", Setting::of("auto"));
+    return static_cast<VtkFormat>(as_choice(format, {"auto", "xml", "hdf"}));
+}
+
 std::unique_ptr<Domain> make_domain(const SpatialCase& source, const VectorShape& shape) {
     std::unique_ptr<Domain> domain = (source.anatomy.mesh ? make_mesh_domain : make_voxel_domain)(
         source.anatomy, source.scar, segment_width_for(shape));
+    domain->set_vtk_format(source.vtk_format);
     if (source.scar && !domain->is_scarred())
         warn(fmt::format("{}: the scar takes no tissue away, so it has no effect.",
                          source.scar->place().text()));

@@ -14,6 +14,9 @@ FieldReader read_space(Section& root, SpatialCase& into);
 std::vector<Probe> read_probes(const Section& root, const Anatomy& anatomy,
                                const std::string& key = "probes");
 
+/// Reads `output.vtk`.
+VtkFormat read_vtk_format(Section& root);
+
 /// Numbers the nodes for a device.
 std::unique_ptr<Domain> make_domain(const SpatialCase& source, const VectorShape& shape);
 

@@ -3,7 +3,7 @@
 #include <mutex>
 
 #include "io/pictures/cloud_views.hpp"
-#include "io/vtk/vtk_mesh_writer.hpp"
+#include "io/vtk/vtk_node_files.hpp"
 
 namespace tecido {
 
@@ -12,20 +12,22 @@ namespace {
 class CloudOutput final : public FieldOutput {
 public:
     CloudOutput(std::vector<Point> points_mm, int dimension, std::vector<double> spacings_mm,
-                std::function<bool(const Point&)> is_inside)
+                std::function<bool(const Point&)> is_inside, VtkFormat format)
         : points_mm_(std::move(points_mm)),
           dimension_(dimension),
           spacings_mm_(std::move(spacings_mm)),
-          is_inside_(std::move(is_inside)) {}
+          is_inside_(std::move(is_inside)),
+          format_(format) {}
 
-    [[nodiscard]] std::string extension() const override { return ".vtu"; }
+    [[nodiscard]] std::string extension() const override {
+        return vtk_extension(format_, std::ssize(points_mm_), ".vtu");
+    }
 
     void write(const std::filesystem::path& path, std::span<const SlotField> fields,
                int threads) const override {
-        std::call_once(compressing_, [&] { writer_ = std::make_unique<VtuWriter>(points_mm_, threads); });
         std::vector<NodeField> by_node;
         for (const SlotField& field : fields) by_node.push_back({field.name, of_nodes(field.values)});
-        writer_->write(path, by_node, threads);
+        files_.write(path, by_node, threads);
     }
 
     [[nodiscard]] std::vector<MapPanel> panels(std::span<const float> values) const override {
@@ -57,9 +59,9 @@ private:
     int dimension_;
     std::vector<double> spacings_mm_;
     std::function<bool(const Point&)> is_inside_;
-    // Each is made when it is first needed.
-    mutable std::once_flag compressing_;
-    mutable std::unique_ptr<VtuWriter> writer_;
+    VtkFormat format_;
+    VtkNodeFiles<std::vector<Point>> files_{points_mm_};
+    // Made when first needed.
     mutable std::once_flag drawing_;
     mutable std::unique_ptr<CloudViews> views_;
 };
@@ -68,9 +70,10 @@ private:
 
 std::unique_ptr<FieldOutput> make_cloud_output(std::vector<Point> points_mm, int dimension,
                                                std::vector<double> spacings_mm,
-                                               std::function<bool(const Point&)> is_inside) {
+                                               std::function<bool(const Point&)> is_inside,
+                                               VtkFormat format) {
     return std::make_unique<CloudOutput>(std::move(points_mm), dimension, std::move(spacings_mm),
-                                         std::move(is_inside));
+                                         std::move(is_inside), format);
 }
 
 }  // namespace tecido

@@ -6,6 +6,7 @@
 #include "discretize/diffusion_operator.hpp"
 #include "discretize/material.hpp"
 #include "io/voxel_fields.hpp"
+#include "io/vtk/vtk_format.hpp"
 
 namespace tecido {
 
@@ -16,6 +17,7 @@ public:
 
     /// Of the files for ParaView, with its dot.
     [[nodiscard]] virtual std::string extension() const = 0;
+    /// The extension of `path` chooses between XML and HDF.
     virtual void write(const std::filesystem::path& path, std::span<const SlotField> fields,
                        int threads) const = 0;
     [[nodiscard]] virtual std::vector<MapPanel> panels(std::span<const float> values) const = 0;
@@ -52,6 +54,13 @@ public:
     [[nodiscard]] virtual std::unique_ptr<FieldOutput> output() const = 0;
     /// Lines for `tecido check`.
     [[nodiscard]] virtual std::string describe() const = 0;
+
+    /// Decides the extension of the outputs made from now on.
+    void set_vtk_format(VtkFormat format) { vtk_format_ = format; }
+    [[nodiscard]] VtkFormat vtk_format() const { return vtk_format_; }
+
+private:
+    VtkFormat vtk_format_ = VtkFormat::by_size;
 };
 
 std::unique_ptr<Domain> make_voxel_domain(const Anatomy& anatomy, const std::optional<Field>& scar,

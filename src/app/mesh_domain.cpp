@@ -8,7 +8,7 @@
 #include "discretize/mesh_discretisation.hpp"
 #include "io/carp/carp_writer.hpp"
 #include "io/pictures/mesh_views.hpp"
-#include "io/vtk/vtk_mesh_writer.hpp"
+#include "io/vtk/vtk_node_files.hpp"
 
 namespace tecido {
 
@@ -16,19 +16,20 @@ namespace {
 
 class MeshOutput final : public FieldOutput {
 public:
-    MeshOutput(const Anatomy& anatomy, const MeshNodes& nodes)
-        : shown_(anatomy.surface ? *anatomy.surface : anatomy.mesh->mesh()), nodes_(nodes) {}
+    MeshOutput(const Anatomy& anatomy, const MeshNodes& nodes, VtkFormat format)
+        : shown_(anatomy.surface ? *anatomy.surface : anatomy.mesh->mesh()), nodes_(nodes), format_(format) {}
 
-    [[nodiscard]] std::string extension() const override { return ".vtu"; }
+    [[nodiscard]] std::string extension() const override {
+        return vtk_extension(format_, nodes_.nodes(), ".vtu");
+    }
 
     void write(const std::filesystem::path& path, std::span<const SlotField> fields,
                int threads) const override {
-        std::call_once(compressing_, [&] { writer_ = std::make_unique<VtuWriter>(shown_, threads); });
         std::vector<std::vector<float>> values(fields.size());
         std::vector<NodeField> by_node(fields.size());
         for (std::size_t at = 0; at < fields.size(); ++at)
             by_node[at] = {fields[at].name, values[at] = in_user_order(fields[at].values)};
-        writer_->write(path, by_node, threads);
+        files_.write(path, by_node, threads);
     }
 
     [[nodiscard]] std::vector<MapPanel> panels(std::span<const float> values) const override {
@@ -67,9 +68,9 @@ private:
 
     const Mesh& shown_;
     const MeshNodes& nodes_;
-    // Each is made when it is first needed, which for a large mesh takes a second or two.
-    mutable std::once_flag compressing_;
-    mutable std::unique_ptr<VtuWriter> writer_;
+    VtkFormat format_;
+    VtkNodeFiles<Mesh> files_{shown_};
+    // Made when first needed, which for a large mesh takes a second or two.
     mutable std::once_flag drawing_;
     mutable std::unique_ptr<MeshViews> views_;
 };
@@ -88,7 +89,7 @@ public:
     [[nodiscard]] const Geometry& geometry() const override { return nodes_; }
     [[nodiscard]] bool is_scarred() const override { return scarred() > 0; }
     [[nodiscard]] std::unique_ptr<FieldOutput> output() const override {
-        return std::make_unique<MeshOutput>(anatomy_, nodes_);
+        return std::make_unique<MeshOutput>(anatomy_, nodes_, vtk_format());
     }
 
     [[nodiscard]] std::unique_ptr<Discretisation> discretise(const MaterialMap& of_nodes,

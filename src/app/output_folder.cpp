@@ -16,14 +16,16 @@ namespace {
 std::vector<fs::path> find_results(const fs::path& folder) {
     std::vector<fs::path> found;
     std::error_code ignored;
-    for (const char* name :
-         {"summary.json",     "case.toml",       "probes.csv",        "probes.png",     "maps.vti",
-          "activation.png",   "apd90.png",       "voltage.png",       "frames.pvd",     "beats.csv",
-          "restitution.csv",  "restitution.png", "population.csv",    "population.png", "maps.vtu",
-          "activation.dat",   "apd90.dat",       "voltage.dat",       "vm.igb",         "result_mesh.pts",
-          "result_mesh.elem", "result_mesh.lon", "myocyte_faces.csv", "myocytes.png",   "ecg.csv",
-          "ecg.png",          "phi_e.png",       "phie.dat",          "phie.igb",       "means.csv",
-          "means.png",        "potential.png",   "gradient.png",      "lead_field.png"}) {
+    for (
+        const char* name :
+        {"summary.json",     "case.toml",       "probes.csv",        "probes.png",     "maps.vti",
+         "activation.png",   "apd90.png",       "voltage.png",       "frames.pvd",     "beats.csv",
+         "restitution.csv",  "restitution.png", "population.csv",    "population.png", "maps.vtu",
+         "activation.dat",   "apd90.dat",       "voltage.dat",       "vm.igb",         "result_mesh.pts",
+         "result_mesh.elem", "result_mesh.lon", "myocyte_faces.csv", "myocytes.png",   "ecg.csv",
+         "ecg.png",          "phi_e.png",       "phie.dat",          "phie.igb",       "means.csv",
+         "means.png",        "potential.png",   "gradient.png",      "lead_field.png", "frames.vtkhdf.series",
+         "maps.vtkhdf"}) {
         if (fs::exists(fs::symlink_status(folder / name, ignored))) found.push_back(folder / name);
     }
     for (const fs::directory_entry& entry : fs::directory_iterator(folder / "frames", ignored)) {

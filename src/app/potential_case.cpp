@@ -162,7 +162,8 @@ PotentialCase read_potential_case(CaseFile file) {
             throw InputError(electrode.place,
                              "another array of the results has such a name. Rename the electrode.");
     }
-    Section output = root.section("output", "maps pictures");
+    Section output = root.section("output", "maps pictures vtk");
+    result.vtk_format = read_vtk_format(root);
     result.maps = as_flag(output.get("maps", Setting::of_flag(true)));
     result.pictures = as_flag(output.get("pictures", Setting::of_flag(true)));
     return result;

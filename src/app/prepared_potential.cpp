@@ -120,7 +120,8 @@ std::unique_ptr<FieldOutput> PreparedPotential::output() const {
         is_inside = [zones = cloud()->zones()](const Point& point_mm) {
             return zones.at(Site{point_mm}) != kernel::outside;
         };
-    return make_cloud_output(std::move(points_mm), system_->dimension(), std::move(spacings_mm), is_inside);
+    return make_cloud_output(std::move(points_mm), system_->dimension(), std::move(spacings_mm), is_inside,
+                             settings_.vtk_format);
 }
 
 std::string PreparedPotential::describe() const {

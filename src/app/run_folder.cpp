@@ -8,8 +8,10 @@
 #include "base/log.hpp"
 #include "geometry/interpolation/cloud_interpolant.hpp"
 #include "geometry/interpolation/mesh_interpolant.hpp"
+#include "io/vtk/vtk_format.hpp"
 #include "io/vtk/vtk_series_reader.hpp"
 #include "io/vtk/vtk_xml_reader.hpp"
+#include "io/vtk/vtkhdf_reader.hpp"
 
 namespace tecido {
 
@@ -17,19 +19,8 @@ namespace fs = std::filesystem;
 
 namespace {
 
-/// One array of one file, on its voxels or, if it has points, on its mesh.
-struct Snapshot {
-    VoxelValues voxels;
-    Mesh mesh;
-    std::vector<double> values;
-
-    [[nodiscard]] bool has_geometry_of(const Snapshot& other) const {
-        return voxels.size == other.voxels.size && voxels.origin_mm == other.voxels.origin_mm &&
-               voxels.spacing_mm == other.voxels.spacing_mm && mesh.points == other.mesh.points;
-    }
-};
-
 Snapshot read_snapshot(const fs::path& path, const Place& named_at, const ArrayChooser& choose) {
+    if (is_vtkhdf(path)) return read_vtkhdf(path, named_at, choose);
     Snapshot snapshot;
     if (path.extension() == ".vti") {
         snapshot.voxels = read_vtk_image(path, named_at, choose);
@@ -70,7 +61,7 @@ RunFolder::RunFolder(fs::path folder, Place named_at)
         throw InputError(place_, "{} is a file. Give the output folder of a run.", folder_.string());
     if (has("summary.json")) {
         read_summary();
-    } else if (has("frames.pvd") || has("maps.vti") || has("maps.vtu")) {
+    } else if (has("frames.pvd") || has("maps.vti") || has("maps.vtu") || has("maps.vtkhdf")) {
         warn(
             fmt::format("{}: the run in {} has no summary.json, so it did not finish. Its times are taken as "
                         "ms, and its units from the arrays' names.",
@@ -108,10 +99,10 @@ void RunFolder::read_summary() {
 }
 
 Interpolant RunFolder::read_maps(const ArrayChooser& choose) const {
-    for (const char* file : {"maps.vti", "maps.vtu"}) {
+    for (const char* file : {"maps.vti", "maps.vtu", "maps.vtkhdf"}) {
         if (has(file)) return interpolate(read_snapshot(folder_ / file, place_, choose));
     }
-    throw InputError(place_, "{} has no maps.vti or maps.vtu. {}", folder_.string(),
+    throw InputError(place_, "{} has no maps.vti, maps.vtu or maps.vtkhdf. {}", folder_.string(),
                      has("frames.pvd") ? "Give a time, to read its frames."
                                        : "Run its case to the end, with maps in VTK's format.");
 }

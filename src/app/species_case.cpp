@@ -128,7 +128,8 @@ SpeciesCase read_species_case(CaseFile file) {
                                              (result.anatomy.mesh ? " temper_slivers" : "")),
                   result);
     result.probes = read_probes(root, result.anatomy);
-    result.output = read_output(root.section("output", "trace_every every maps pictures"), result);
+    result.output = read_output(root.section("output", "trace_every every maps pictures vtk"), result);
+    result.vtk_format = read_vtk_format(root);
     return result;
 }
 

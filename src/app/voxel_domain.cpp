@@ -12,9 +12,12 @@ namespace {
 
 class VoxelOutput final : public FieldOutput {
 public:
-    VoxelOutput(const Anatomy& anatomy, const VoxelGrid& grid) : anatomy_(anatomy), grid_(grid) {}
+    VoxelOutput(const Anatomy& anatomy, const VoxelGrid& grid, VtkFormat format)
+        : anatomy_(anatomy), grid_(grid), format_(format) {}
 
-    [[nodiscard]] std::string extension() const override { return ".vti"; }
+    [[nodiscard]] std::string extension() const override {
+        return vtk_extension(format_, grid_.nodes(), ".vti");
+    }
     void write(const std::filesystem::path& path, std::span<const SlotField> fields,
                int threads) const override {
         write_voxel_fields(path, grid_, fields, threads);
@@ -51,6 +54,7 @@ public:
 private:
     const Anatomy& anatomy_;
     const VoxelGrid& grid_;
+    VtkFormat format_;
 };
 
 VoxelShape with_scar(VoxelShape shape, const std::optional<Field>& scar) {
@@ -66,7 +70,7 @@ public:
     [[nodiscard]] const Geometry& geometry() const override { return grid_; }
     [[nodiscard]] bool is_scarred() const override { return grid_.scarred_voxels() > 0; }
     [[nodiscard]] std::unique_ptr<FieldOutput> output() const override {
-        return std::make_unique<VoxelOutput>(anatomy_, grid_);
+        return std::make_unique<VoxelOutput>(anatomy_, grid_, vtk_format());
     }
 
     [[nodiscard]] std::unique_ptr<Discretisation> discretise(const MaterialMap& of_nodes,

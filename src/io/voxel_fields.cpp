@@ -3,7 +3,8 @@
 #include <algorithm>
 #include <limits>
 
-#include "io/vtk/vtk_image.hpp"
+#include "io/vtk/vtk_format.hpp"
+#include "io/vtk/vtkhdf_writer.hpp"
 
 namespace tecido {
 
@@ -84,7 +85,8 @@ void write_voxel_fields(const std::filesystem::path& path, const VoxelGrid& grid
                           grid.origin_mm(),
                           grid.spacing_mm(),
                           grid.dimension()};
-    write_vtk_image(path, image, readers, grid.is_full_box() ? VoxelMask() : mask, threads);
+    const auto write = is_vtkhdf(path) ? write_vtkhdf_image : write_vtk_image;
+    write(path, image, readers, grid.is_full_box() ? VoxelMask() : mask, threads);
 }
 
 std::vector<MapPanel> slice_panels(const VoxelGrid& grid, std::span<const float> values) {

@@ -15,7 +15,7 @@ struct SlotField {
     std::vector<float> values;
 };
 
-/// Writes a `.vti` file in which voxels outside the tissue are hidden.
+/// Writes a `.vti` or `.vtkhdf` file, by its extension, in which voxels outside the tissue are hidden.
 void write_voxel_fields(const std::filesystem::path& path, const VoxelGrid& grid,
                         std::span<const SlotField> fields, int threads);
 

@@ -13,8 +13,6 @@ namespace tecido {
 
 namespace {
 
-constexpr std::int64_t block_values = std::int64_t{1} << 16;
-
 template <class Value>
 std::string_view bytes_of(const std::vector<Value>& values) {
     return {reinterpret_cast<const char*>(values.data()), values.size() * sizeof(Value)};
@@ -68,13 +66,29 @@ private:
 /// are known only at the end, so the result must replace the header that was written.
 std::string write_blocks(const BlockedArray& array, int threads,
                          const std::function<void(std::string_view)>& write) {
-    const std::int64_t blocks = (array.count + block_values - 1) / block_values;
+    const std::int64_t blocks = (array.count + vtk_block_values - 1) / vtk_block_values;
     std::vector<std::uint64_t> header(3 + blocks);
     header[0] = blocks;
-    header[1] = block_values * array.value_bytes;
-    header[2] = array.count % block_values * array.value_bytes;
+    header[1] = vtk_block_values * array.value_bytes;
+    header[2] = array.count % vtk_block_values * array.value_bytes;
     write(bytes_of(header));
 
+    const auto read = [&](std::int64_t block, std::vector<std::byte>& plain) {
+        const std::int64_t first = block * vtk_block_values;
+        const std::size_t count = std::min(vtk_block_values, array.count - first);
+        plain.resize(count * array.value_bytes);
+        array.read(first, count, plain.data());
+    };
+    compress_blocks(blocks, threads, read, [&](std::int64_t block, std::string_view packed) {
+        header[3 + block] = packed.size();
+        write(packed);
+    });
+    return std::string(bytes_of(header));
+}
+
+}  // namespace
+
+void compress_blocks(std::int64_t blocks, int threads, const BlockReader& read, const BlockWriter& write) {
     FirstFailure failure;
 #pragma omp parallel num_threads(std::max(threads, 1)) if (blocks > 1)
     {
@@ -83,22 +97,15 @@ std::string write_blocks(const BlockedArray& array, int threads,
 #pragma omp for ordered schedule(dynamic)
         for (std::int64_t block = 0; block < blocks; ++block) {
             failure.attempt([&] {
-                const std::int64_t first = block * block_values;
-                const std::size_t count = std::min(block_values, array.count - first);
-                plain.resize(count * array.value_bytes);
-                array.read(first, count, plain.data());
+                read(block, plain);
                 compress_block(bytes_of(plain), packed, choose_level(bytes_of(plain), packed));
-                header[3 + block] = packed.size();
             });
 #pragma omp ordered
-            failure.attempt([&] { write(packed); });
+            failure.attempt([&] { write(block, packed); });
         }
     }
     failure.rethrow();
-    return std::string(bytes_of(header));
 }
-
-}  // namespace
 
 std::string vtk_file_start(std::string_view type) {
     return fmt::format(R"(<?xml version="1.0"?>

@@ -7,6 +7,7 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "base/files.hpp"
 
@@ -51,6 +52,14 @@ BlockedArray blocked_array(std::span<const Value> values) {
                 std::memcpy(memory, &values[first], size * sizeof(Value));
             }};
 }
+
+inline constexpr std::int64_t vtk_block_values = std::int64_t{1} << 16;
+
+using BlockReader = std::function<void(std::int64_t block, std::vector<std::byte>& plain)>;
+using BlockWriter = std::function<void(std::int64_t block, std::string_view packed)>;
+
+/// Reads and compresses blocks on several threads, and writes them one at a time, in order.
+void compress_blocks(std::int64_t blocks, int threads, const BlockReader& read, const BlockWriter& write);
 
 /// Compresses an array into a file, holding one block a thread.
 void append_vtk_array(OutputFile& file, const BlockedArray& array, int threads);

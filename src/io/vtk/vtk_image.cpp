@@ -2,20 +2,16 @@
 
 #include <vector>
 
-#include "io/vtk/vtk_appended.hpp"
+#include "io/vtk/vtk_cell_arrays.hpp"
 
 namespace tecido {
 
 namespace {
 
-constexpr std::uint8_t hidden_cell = 32;  // vtkDataSetAttributes::HIDDENCELL
-
 /// The XML ahead of the data. Its length does not depend on `offsets`, so it can be rewritten in place.
 std::string describe(const ImageGrid& grid, std::span<const VoxelField> fields, bool masked,
                      const std::vector<std::size_t>& offsets) {
-    // VTK's surface filter drops a one-dimensional image and ignores the hidden cells of a flat one. So a
-    // cable is a strip one voxel wide, and anything masked is at least one voxel thick.
-    const bool flat = grid.dimension < 3 && !masked;
+    const bool flat = is_flat_image(grid, masked);
     const std::string extent =
         fmt::format("0 {} 0 {} 0 {}", grid.voxels[0], grid.voxels[1], flat ? 0 : grid.voxels[2]);
     std::string xml = vtk_file_start("ImageData");
@@ -28,7 +24,7 @@ std::string describe(const ImageGrid& grid, std::span<const VoxelField> fields, 
     for (std::size_t i = 0; i < fields.size(); ++i) {
         xml += vtk_array_element("Float32", fields[i].name, offsets[i]);
     }
-    if (masked) xml += vtk_array_element("UInt8", "vtkGhostType", offsets.back());
+    if (masked) xml += vtk_array_element("UInt8", vtk_ghost_array, offsets.back());
     return xml.append("      </CellData>\n    </Piece>\n  </ImageData>\n").append(vtk_data_start);
 }
 
@@ -47,13 +43,7 @@ void write_vtk_image(const std::filesystem::path& path, const ImageGrid& grid,
         append_vtk_array(file, blocked_array<float>(voxels, std::cref(fields[i].read)), threads);
         offsets[i + 1] = file.size() - data_at;
     }
-    if (masked) {
-        const auto read_ghost_types = [&](std::int64_t first, std::span<std::uint8_t> flags) {
-            mask(first, flags);
-            for (std::uint8_t& flag : flags) flag = flag != 0 ? 0 : hidden_cell;
-        };
-        append_vtk_array(file, blocked_array<std::uint8_t>(voxels, read_ghost_types), threads);
-    }
+    if (masked) append_vtk_array(file, ghost_types(voxels, mask), threads);
     file.write(vtk_file_end);
     file.write_at(0, describe(grid, fields, masked, offsets));
     file.commit();

@@ -17,6 +17,13 @@ struct ImageGrid {
     int dimension;
 };
 
+/// VTK's surface filter drops a one-dimensional image and ignores the hidden cells of a flat one. So a
+/// cable is a strip one voxel wide, and anything masked is at least one voxel thick.
+inline bool is_flat_image(const ImageGrid& grid, bool masked) { return grid.dimension < 3 && !masked; }
+
+/// The array that hides cells.
+inline constexpr const char* vtk_ghost_array = "vtkGhostType";
+
 struct VoxelField {
     std::string name;
     /// Fills `values` with voxels `first`, `first + 1`, ... Called from several threads at once.

@@ -4,13 +4,12 @@
 #include <cmath>
 
 #include "base/text.hpp"
+#include "io/vtk/vtk_image.hpp"
 #include "io/vtk/vtk_xml_input.hpp"
 
 namespace tecido {
 
 namespace {
-
-constexpr const char* ghost_array = "vtkGhostType";
 
 [[noreturn]] void refuse(const XmlVtkInput& input, pugi::xml_node element, std::string_view cause) {
     throw InputError(input.place_of(element), "{}. Give an image as tecido wrote it, or run its case again.",
@@ -35,8 +34,6 @@ VoxelValues read_grid(const XmlVtkInput& input, pugi::xml_node image) {
     const std::vector<double> extent = read_numbers(input, image, "WholeExtent", 6);
     const std::vector<double> origin = read_numbers(input, image, "Origin", 3);
     const std::vector<double> spacing = read_numbers(input, image, "Spacing", 3);
-    if (spacing[0] <= 0 || std::ranges::count(spacing, spacing[0]) != 3)
-        refuse(input, image, "the voxels are not cubes of a positive size");
     if (!image.attribute("Direction").empty() &&
         read_numbers(input, image, "Direction", 9) != std::vector<double>{1, 0, 0, 0, 1, 0, 0, 0, 1})
         refuse(input, image, "the image is turned against the axes");
@@ -44,21 +41,29 @@ VoxelValues read_grid(const XmlVtkInput& input, pugi::xml_node image) {
     if (piece.empty() || !piece.next_sibling("Piece").empty() ||
         read_numbers(input, piece, "Extent", 6) != extent)
         refuse(input, image, "the image is not in one piece");
+    return voxels_of_image(extent, origin, spacing,
+                           [&](std::string_view cause) { refuse(input, image, cause); });
+}
 
+}  // namespace
+
+VoxelValues voxels_of_image(const std::vector<double>& extent, const std::vector<double>& origin,
+                            const std::vector<double>& spacing,
+                            const std::function<void(std::string_view cause)>& refuse) {
+    if (spacing[0] <= 0 || std::ranges::count(spacing, spacing[0]) != 3)
+        refuse("the voxels are not cubes of a positive size");
     VoxelValues grid{.spacing_mm = spacing[0]};
     double voxels = 1;
     for (std::size_t axis = 0; axis < 3; ++axis) {
         const double length = extent[2 * axis + 1] - extent[2 * axis];
         voxels *= std::max(length, 1.0);
         if (length < 0 || length != std::floor(length) || voxels > most_vtk_numbers)
-            refuse(input, image, "WholeExtent is no possible box of voxels");
+            refuse("WholeExtent is no possible box of voxels");
         grid.size[axis] = std::max<std::int64_t>(static_cast<std::int64_t>(length), 1);
         grid.origin_mm[axis] = origin[axis] + extent[2 * axis] * grid.spacing_mm;
     }
     return grid;
 }
-
-}  // namespace
 
 VoxelValues read_vtk_image(const std::filesystem::path& path, const Place& named_at,
                            const ArrayChooser& choose) {
@@ -72,7 +77,7 @@ VoxelValues read_vtk_image(const std::filesystem::path& path, const Place& named
     std::vector<std::string> names;
     for (const pugi::xml_node array : data.children("DataArray"))
         names.emplace_back(array.attribute("Name").value());
-    const bool is_masked = std::erase(names, ghost_array) > 0;
+    const bool is_masked = std::erase(names, vtk_ghost_array) > 0;
     if (names.empty()) refuse(input, image, "the image has no arrays by cell");
     const auto read = [&](const std::string& name) {
         const pugi::xml_node array = data.find_child_by_attribute("DataArray", "Name", name.c_str());
@@ -83,7 +88,7 @@ VoxelValues read_vtk_image(const std::filesystem::path& path, const Place& named
     };
     result.values = read(names[choose(names)]);
     if (!is_masked) return result;
-    const std::vector<double> ghost_types = read(ghost_array);
+    const std::vector<double> ghost_types = read(vtk_ghost_array);
     for (std::int64_t voxel = 0; voxel < voxels; ++voxel) {
         if (ghost_types[voxel] != 0) result.values[voxel] = std::nan("");
     }

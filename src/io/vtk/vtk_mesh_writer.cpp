@@ -1,11 +1,8 @@
 #include "io/vtk/vtk_mesh_writer.hpp"
 
-#include <algorithm>
-#include <numeric>
 #include <vector>
 
-#include "io/vtk/vtk_appended.hpp"
-#include "io/vtk/vtk_cell_types.hpp"
+#include "io/vtk/vtk_cell_arrays.hpp"
 
 namespace tecido {
 
@@ -16,29 +13,17 @@ std::string pack(std::span<const Value> values, int threads) {
     return pack_vtk_array(blocked_array(values), threads);
 }
 
-std::string pack_types(const std::vector<Shape>& shapes, int threads) {
-    const auto read = [&](std::int64_t first, std::span<std::uint8_t> types) {
-        for (std::uint8_t& type : types) type = vtk_type_of(shapes[first++]);
-    };
-    return pack_vtk_array(blocked_array<std::uint8_t>(std::ssize(shapes), read), threads);
-}
-
-template <class Number>
-std::string pack_sequence(Number start, std::int64_t count, int threads) {
-    const auto read = [&](std::int64_t first, std::span<Number> numbers) {
-        std::iota(numbers.begin(), numbers.end(), start + static_cast<Number>(first));
-    };
-    return pack_vtk_array(blocked_array<Number>(count, read), threads);
-}
-
-std::string pack_vertex_types(std::int64_t count, int threads) {
-    const auto read = [](std::int64_t /*first*/, std::span<std::uint8_t> types) {
-        std::ranges::fill(types, vtk_type::vertex);
-    };
-    return pack_vtk_array(blocked_array<std::uint8_t>(count, read), threads);
-}
-
 }  // namespace
+
+void check_node_fields(const std::filesystem::path& path, std::span<const NodeField> fields,
+                       std::int64_t nodes) {
+    for (const NodeField& field : fields) {
+        if (std::ssize(field.values) != nodes) {
+            throw RunError("cannot write {}: {} has {} values for {} nodes.", path.string(), field.name,
+                           field.values.size(), nodes);
+        }
+    }
+}
 
 VtuWriter::VtuWriter(const Mesh& mesh, int threads)
     : nodes_(mesh.nodes()),
@@ -47,26 +32,21 @@ VtuWriter::VtuWriter(const Mesh& mesh, int threads)
       points_(pack<Point>(mesh.points, threads)),
       connectivity_(pack<int>(mesh.corners, threads)),
       offsets_(pack(std::span(mesh.first_corner).subspan(1), threads)),
-      types_(pack_types(mesh.shapes, threads)) {}
+      types_(pack_vtk_array(cell_types(mesh.shapes), threads)) {}
 
 VtuWriter::VtuWriter(std::span<const Point> points, int threads)
     : nodes_(static_cast<int>(points.size())),
       elements_(nodes_),
       points_(pack(points, threads)),
-      connectivity_(pack_sequence<int>(0, nodes_, threads)),
-      offsets_(pack_sequence<std::int64_t>(1, nodes_, threads)),
-      types_(pack_vertex_types(nodes_, threads)) {}
+      connectivity_(pack_vtk_array(counting_from<int>(0, nodes_), threads)),
+      offsets_(pack_vtk_array(counting_from<std::int64_t>(1, nodes_), threads)),
+      types_(pack_vtk_array(vertex_types(nodes_), threads)) {}
 
 void VtuWriter::write(const std::filesystem::path& path, std::span<const NodeField> fields,
                       int threads) const {
+    check_node_fields(path, fields, nodes_);
     std::vector<std::string> packed_fields;
-    for (const NodeField& field : fields) {
-        if (std::ssize(field.values) != nodes_) {
-            throw RunError("cannot write {}: {} has {} values for {} nodes.", path.string(), field.name,
-                           field.values.size(), nodes_);
-        }
-        packed_fields.push_back(pack(field.values, threads));
-    }
+    for (const NodeField& field : fields) packed_fields.push_back(pack(field.values, threads));
 
     // The data stand in the reverse of the XML's order. meshio walks through them, looks for the first
     // array with each offset and changes that offset, which could otherwise hide an array still to come.

@@ -13,6 +13,10 @@ struct NodeField {
     std::span<const float> values;  ///< one for each node
 };
 
+/// Refuses to write a field that has not one value for each node.
+void check_node_fields(const std::filesystem::path& path, std::span<const NodeField> fields,
+                       std::int64_t nodes);
+
 /// Writes compressed .vtu files of one mesh, with its nodes and elements in their order and its tags as
 /// the cell array "tag".
 ///
