@@ -2,6 +2,7 @@ cmake_minimum_required(VERSION 3.25)
 project(tecido VERSION 0.1.0 DESCRIPTION "Simulator of living tissue on GPUs and CPUs" LANGUAGES CXX)
 
 option(TECIDO_TESTS "Build the tests" OFF)
+option(TECIDO_MPI "Use MPI if it is installed" ON)
 option(TECIDO_WERROR "Treat compiler warnings as errors" OFF)
 
 set(CMAKE_CXX_STANDARD 20)
@@ -64,6 +65,17 @@ set_source_files_properties(src/io/vtk/vtkhdf_output.cpp src/io/vtk/vtkhdf_reade
 set_source_files_properties(src/model/stiff_solver.cpp src/discretize/softening.cpp src/linalg/elliptic_plan.cpp
                             PROPERTIES COMPILE_DEFINITIONS EIGEN_DONT_PARALLELIZE)
 set_source_files_properties(src/base/version.cpp PROPERTIES COMPILE_DEFINITIONS TECIDO_VERSION="${PROJECT_VERSION}")
+
+if(TECIDO_MPI)
+    set(MPI_CXX_SKIP_MPICXX ON)
+    find_package(MPI COMPONENTS CXX)
+endif()
+if(TECIDO_MPI AND MPI_CXX_FOUND)
+    list(TRANSFORM MPI_CXX_INCLUDE_DIRS PREPEND -isystem OUTPUT_VARIABLE mpi_options)
+    set_source_files_properties(src/parallel/ranks.cpp PROPERTIES COMPILE_DEFINITIONS TECIDO_MPI
+                                                                  COMPILE_OPTIONS "${mpi_options}")
+    target_link_libraries(tecido_core PRIVATE ${MPI_CXX_LIBRARIES})
+endif()
 
 add_executable(tecido src/app/main.cpp)
 target_link_libraries(tecido PRIVATE tecido_core CLI11::CLI11)

@@ -101,13 +101,13 @@ void print_memory(const Summary& run, double device_bytes, std::optional<double>
     if (moved_bytes) fmt::print(" {:>7.0f} {:>6.0f}%", reached / 1e9, 100 * reached / bytes_per_s);
 }
 
-void run_benchmark(const Benchmark& benchmark, Device& device, const std::vector<std::string>& overrides,
-                   int repeats, double bytes_per_s) {
+void run_benchmark(const Benchmark& benchmark, Device& device, const PartOptions& parts,
+                   const std::vector<std::string>& overrides, int repeats, double bytes_per_s) {
     std::vector<std::string> all = benchmark.overrides;
     if (!device.is_gpu()) all.push_back(benchmark.on_cpu);
     all.insert(all.end(), overrides.begin(), overrides.end());
     CaseFile file = parse_case_file(example_text(benchmark.example), benchmark.name, all);
-    const RunOptions options{.show_progress = true};
+    const RunOptions options{.show_progress = true, .parts = parts};
     if (file.physics == Physics::cell) {
         const PreparedCells prepared(read_cell_case(std::move(file)), device);
         time_runs(benchmark.name, repeats, [&] { return run_cells(prepared, device, options); });
@@ -139,8 +139,8 @@ void run_benchmark(const Benchmark& benchmark, Device& device, const std::vector
 
 }  // namespace
 
-void run_benchmarks(Device& device, std::vector<std::string> names, const std::vector<std::string>& overrides,
-                    int repeats) {
+void run_benchmarks(Device& device, const PartOptions& parts, std::vector<std::string> names,
+                    const std::vector<std::string>& overrides, int repeats) {
     std::vector<std::string> known;
     const bool usual = names.empty();
     for (const Benchmark& benchmark : benchmarks) {
@@ -159,7 +159,8 @@ void run_benchmarks(Device& device, std::vector<std::string> names, const std::v
     if (!chosen.empty())
         fmt::print("{:<14} {:>12} {:>7} {:>9} {:>7} {:>14} {:>11} {:>7} {:>7}\n", "benchmark", "nodes",
                    "steps", "seconds", "spread", "M node-steps/s", "bytes/node", "GB/s", "of copy");
-    for (const int index : chosen) run_benchmark(benchmarks[index], device, overrides, repeats, bytes_per_s);
+    for (const int index : chosen)
+        run_benchmark(benchmarks[index], device, parts, overrides, repeats, bytes_per_s);
     if (has_meshless)
         run_potential_benchmarks(device, usual ? std::vector<std::string>() : overrides, repeats);
 }

@@ -92,9 +92,10 @@ Case read_tissue_case(CaseFile file) {
     result.output = read_output(
         root.section("output",
                      "trace_every every record activation_threshold measure_from maps pictures voltage_range "
-                     "formats vtk"),
+                     "formats vtk checkpoint_every"),
         result.end_ms, result.anatomy);
     result.vtk_format = read_vtk_format(root);
+    result.checkpoint_every_ms = read_checkpoint_interval(root, result.end_ms);
     return result;
 }
 

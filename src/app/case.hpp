@@ -98,6 +98,7 @@ struct SpatialCase : CaseFile {
     std::vector<Layer> regions;  ///< but for those that are scar
     std::optional<Field> scar;
     std::vector<Probe> probes;
+    std::optional<double> checkpoint_every_ms;
     VtkFormat vtk_format = VtkFormat::by_size;
 };
 

@@ -29,6 +29,11 @@ std::vector<Probe> read_probes(const Section& root, const Anatomy& anatomy, cons
     return probes;
 }
 
+std::optional<double> read_checkpoint_interval(Section& root, double end_ms) {
+    const Setting* every = root.section("output", "").find("checkpoint_every");
+    return every == nullptr ? std::nullopt : std::optional(read_interval(*every, end_ms, 1e6));
+}
+
 VtkFormat read_vtk_format(Section& root) {
     const Setting& format = root.section("output", "").get("vtk", Setting::of("auto"));
     return static_cast<VtkFormat>(as_choice(format, {"auto", "xml", "hdf"}));

@@ -17,6 +17,9 @@ std::vector<Probe> read_probes(const Section& root, const Anatomy& anatomy,
 /// Reads `output.vtk`.
 VtkFormat read_vtk_format(Section& root);
 
+/// Reads `output.checkpoint_every`.
+std::optional<double> read_checkpoint_interval(Section& root, double end_ms);
+
 /// Numbers the nodes for a device.
 std::unique_ptr<Domain> make_domain(const SpatialCase& source, const VectorShape& shape);
 

@@ -1,6 +1,7 @@
 #include "app/commands.hpp"
 
 #include "app/output_folder.hpp"
+#include "app/placement.hpp"
 #include "app/run.hpp"
 #include "app/run_cells.hpp"
 #include "app/run_potential.hpp"
@@ -9,6 +10,7 @@
 #include "base/text.hpp"
 #include "geometry/cloud/cloud_generator.hpp"
 #include "model/load.hpp"
+#include "parallel/ranks.hpp"
 #include "physics/species/species_kernels.hpp"
 
 namespace tecido {
@@ -22,15 +24,17 @@ constexpr std::size_t fewest_cells_for_a_gpu = 64;
 
 /// With the source on standard output, all else goes to standard error, so that it can be piped.
 void tell(const CommandOptions& options, const std::string& text) {
+    if (!all_ranks().is_leader()) return;
     fmt::print(options.show_source ? stderr : stdout, "{}", text);
     std::fflush(stdout);
 }
 
 /// Without `run`, only checks.
-void do_tissue(CaseFile file, const CommandOptions& options, const RunOptions* run) {
+void do_tissue(CaseFile file, const CommandOptions& options, RunOptions* run) {
     Case source = read_tissue_case(std::move(file));
-    std::string description;
-    const std::unique_ptr<Device> device = open_chosen_device(options, &description);
+    const auto [device, description, ranks, parts] = place_run(options);
+    if (!device) return;
+    if (run != nullptr) run->parts = parts;
     const PreparedCase prepared(std::move(source), *device);
     tell(options, fmt::format("device   {}\n{}", description, prepared.describe()));
     const CardiacPlan& plan = prepared.plan();
@@ -44,13 +48,14 @@ void do_tissue(CaseFile file, const CommandOptions& options, const RunOptions* r
     if (run != nullptr) tell(options, format_report(run_case(prepared, *device, *run)));
 }
 
-void do_cells(CaseFile file, CommandOptions options, const RunOptions* run) {
+void do_cells(CaseFile file, CommandOptions options, RunOptions* run) {
     CellCase source = read_cell_case(std::move(file));
     const bool are_few =
         options.device == "auto" && (!source.population || source.population->size < fewest_cells_for_a_gpu);
     if (are_few) options.device = "cpu";
-    std::string description;
-    const std::unique_ptr<Device> device = open_chosen_device(options, &description);
+    const auto [device, description, ranks, parts] = place_run(options);
+    if (!device) return;
+    if (run != nullptr) run->parts = parts;
     const PreparedCells prepared(std::move(source), *device);
     tell(options, fmt::format("device   {}{}\n{}", description, are_few ? ", the quicker for few cells" : "",
                               prepared.describe()));
@@ -62,10 +67,11 @@ void do_cells(CaseFile file, CommandOptions options, const RunOptions* run) {
     if (run != nullptr) tell(options, format_report(run_cells(prepared, *device, *run)));
 }
 
-void do_species(CaseFile file, const CommandOptions& options, const RunOptions* run) {
+void do_species(CaseFile file, const CommandOptions& options, RunOptions* run) {
     SpeciesCase source = read_species_case(std::move(file));
-    std::string description;
-    const std::unique_ptr<Device> device = open_chosen_device(options, &description);
+    const auto [device, description, ranks, parts] = place_run(options);
+    if (!device) return;
+    if (run != nullptr) run->parts = parts;
     const PreparedSpecies prepared(std::move(source), *device);
     tell(options, fmt::format("device   {}\n{}", description, prepared.describe()));
     if (options.show_source)
@@ -75,10 +81,11 @@ void do_species(CaseFile file, const CommandOptions& options, const RunOptions* 
     if (run != nullptr) tell(options, format_report(run_species(prepared, *device, *run)));
 }
 
-void do_potential(CaseFile file, const CommandOptions& options, const RunOptions* run) {
+void do_potential(CaseFile file, const CommandOptions& options, RunOptions* run) {
     PotentialCase source = read_potential_case(std::move(file));
-    std::string description;
-    const std::unique_ptr<Device> device = open_chosen_device(options, &description);
+    const auto [device, description, ranks, parts] = place_run(options);
+    if (!device) return;
+    if (run != nullptr) run->parts = parts;
     const PreparedPotential prepared(std::move(source), *device);
     tell(options, fmt::format("device   {}\n{}", description, prepared.describe()));
     if (options.show_source && prepared.cloud() != nullptr)
@@ -88,7 +95,16 @@ void do_potential(CaseFile file, const CommandOptions& options, const RunOptions
     if (run != nullptr) tell(options, format_report(run_potential(prepared, *device, *run)));
 }
 
-void do_case(CaseFile file, const CommandOptions& options, const RunOptions* run) {
+void do_case(CaseFile file, const CommandOptions& options, RunOptions* run) {
+    const bool is_cardiac = file.physics == Physics::monodomain || file.physics == Physics::bidomain;
+    const bool has_time_steps = is_cardiac || file.physics == Physics::reaction_diffusion;
+    if (options.hybrid && !is_cardiac)
+        throw InputError({"--hybrid"}, "it serves only cardiac tissue. Remove it.");
+    if (!options.resume.empty() && !has_time_steps)
+        throw InputError({"--resume"}, "this physics has no checkpoints. Remove it.");
+    if (file.physics == Physics::cell && (options.parts != "1" || all_ranks().size() > 1))
+        throw InputError({file.file, 0, "physics"},
+                         "cells outside tissue run on one device. Leave out --parts and mpirun.");
     if (file.physics == Physics::cell) {
         do_cells(std::move(file), options, run);
     } else if (file.physics == Physics::reaction_diffusion) {
@@ -101,10 +117,13 @@ void do_case(CaseFile file, const CommandOptions& options, const RunOptions* run
 }
 
 void run_file(CaseFile file, const CommandOptions& options) {
-    const RunOptions run{.folder = options.out.empty() ? fs::path("out") / file.name : fs::path(options.out),
-                         .overwrite = options.overwrite,
-                         .show_progress = true};
-    check_output_folder(*run.folder, run.overwrite, file.file);
+    RunOptions run{.folder = options.out.empty() ? fs::path("out") / file.name : fs::path(options.out),
+                   .overwrite = options.overwrite,
+                   .show_progress = true};
+    if (!options.resume.empty()) run.resume = options.resume;
+    if (run.resume && options.out.empty()) run.folder = run.resume;
+    if (all_ranks().is_leader() && !run.resumes_in_place())
+        check_output_folder(*run.folder, run.overwrite, file.file);
     do_case(std::move(file), options, &run);
     tell(options, fmt::format("results  {}\n", run.folder->string()));
     if (const std::vector<std::string> pictures = find_pictures(*run.folder); !pictures.empty())
@@ -157,18 +176,10 @@ const std::vector<CellFlag>& cell_flags() {
     return flags;
 }
 
-std::unique_ptr<Device> open_chosen_device(const CommandOptions& options, std::string* description) {
-    set_thread_count(options.threads);
-    std::string why_not_gpu;
-    const DeviceChoice choice = options.device == "gpu"   ? DeviceChoice::gpu
-                                : options.device == "cpu" ? DeviceChoice::cpu
-                                                          : DeviceChoice::automatic;
-    std::unique_ptr<Device> device = open_device(choice, &why_not_gpu);
-    if (description != nullptr) {
-        *description = fmt::format("{} ({})", device->is_gpu() ? "gpu" : "cpu", device->name());
-        if (!why_not_gpu.empty()) *description += fmt::format("\n         no GPU is used: {}", why_not_gpu);
-    }
-    return device;
+DeviceChoice device_choice(const CommandOptions& options) {
+    return options.device == "gpu"   ? DeviceChoice::gpu
+           : options.device == "cpu" ? DeviceChoice::cpu
+                                     : DeviceChoice::automatic;
 }
 
 void run_command(const CommandOptions& options) {

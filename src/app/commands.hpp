@@ -17,6 +17,12 @@ struct CommandOptions {
     int threads = 0;
     std::vector<std::string> overrides;
     bool show_source = false;
+    std::string resume;
+    std::string parts = "1";
+    std::vector<double> weights;
+    std::string halo = "auto";
+    bool aggregate = true;
+    bool hybrid = false;
     /// What was given for each of `cell_flags`.
     std::map<std::string, std::vector<std::string>> cell_values;
 };
@@ -31,8 +37,7 @@ struct CellFlag {
 
 const std::vector<CellFlag>& cell_flags();
 
-/// Sets the threads and opens the device; `description` is told which it is and, for "auto", why.
-std::unique_ptr<Device> open_chosen_device(const CommandOptions& options, std::string* description = nullptr);
+DeviceChoice device_choice(const CommandOptions& options);
 
 void run_command(const CommandOptions& options);
 void check_command(const CommandOptions& options);

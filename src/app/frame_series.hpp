@@ -1,32 +1,27 @@
 #pragma once
 
 #include "app/domain.hpp"
-#include "base/host.hpp"
+#include "app/run_history.hpp"
 #include "io/vtk/vtk_series.hpp"
 
 namespace tecido {
 
-/// The `frames/` of an output folder, and their list for ParaView.
+/// The `frames/` of an output folder, and their list for ParaView, whose times are in `unit_ms`.
 class FrameSeries {
 public:
-    /// `output` must outlive it.
-    FrameSeries(const std::filesystem::path& folder, const FieldOutput& output)
-        : folder_(folder), output_(output), list_(folder / "frames.pvd") {
-        std::filesystem::create_directory(folder / "frames");
-    }
+    /// Starts with the frames of the history. `output` must outlive it.
+    FrameSeries(const std::filesystem::path& folder, const FieldOutput& output, const RunHistory& history,
+                double unit_ms = 1);
 
     /// Leaves most cores to the run.
-    void add(double time, std::span<const SlotField> fields) {
-        const std::string name = fmt::format("frames/frame_{:06}{}", count_++, output_.extension());
-        output_.write(folder_ / name, fields, std::max(1, default_thread_count() / 4));
-        list_.add(time, name);
-    }
+    void add(double time_ms, std::span<const SlotField> fields);
 
 private:
     std::filesystem::path folder_;
     const FieldOutput& output_;
+    double unit_ms_;
     VtkSeries list_;
-    int count_ = 0;
+    std::size_t count_ = 0;
 };
 
 }  // namespace tecido

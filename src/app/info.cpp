@@ -8,6 +8,7 @@
 #include "device/host_compiler.hpp"
 #include "device/nvrtc.hpp"
 #include "model/load.hpp"
+#include "parallel/ranks.hpp"
 
 namespace tecido {
 
@@ -30,11 +31,13 @@ std::string or_reason(const std::function<std::string()>& find) {
 std::string describe_installation() {
     const std::optional<std::filesystem::path> compiler = find_host_compiler();
     return fmt::format(
-        "tecido   {}\ncpu      {}\ncompiler {}\ngpu      {}\nnvrtc    {}\ncache    {}\nmodels   {}\n",
+        "tecido   {}\ncpu      {}\ncompiler {}\ngpu      {}\nnvrtc    {}\nmpi      {}\ncache    {}\nmodels   "
+        "{}\n",
         version(), describe(*make_cpu_device()),
         compiler ? compiler->string()
                  : "none: CPU runs use the slow interpreter. Install g++, or set TECIDO_CXX.",
         or_reason([] { return describe(*make_cuda_device()); }), or_reason([] { return Nvrtc().version(); }),
+        has_mpi() ? "built in" : "none: install Open MPI and build again to run under mpirun",
         cache_folder().string(), join(builtin_model_names()));
 }
 

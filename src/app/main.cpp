@@ -1,12 +1,16 @@
 #include <CLI/CLI.hpp>
+#include <csignal>
 
 #include "app/bench.hpp"
 #include "app/commands.hpp"
 #include "app/examples.hpp"
 #include "app/info.hpp"
 #include "app/model_listing.hpp"
+#include "app/placement.hpp"
+#include "base/log.hpp"
 #include "base/version.hpp"
 #include "model/load.hpp"
+#include "parallel/ranks.hpp"
 
 namespace tecido {
 
@@ -34,12 +38,30 @@ void add_device_options(CLI::App& command, CommandOptions& options) {
         ->allow_extra_args(false);
 }
 
+void add_part_options(CLI::App& command, CommandOptions& options) {
+    command
+        .add_option(
+            "--parts", options.parts,
+            "Split the run in this process, over the GPUs or the cores; \"all\" is one part on each GPU")
+        ->type_name("N");
+    command.add_option("--weights", options.weights, "Each part's share of the nodes, as in 2,1,1")
+        ->delimiter(',')
+        ->allow_extra_args(false)
+        ->check(CLI::Range(1e-6, 1e6));
+    command.add_option("--halo", options.halo, "How the parts exchange their edges")
+        ->check(CLI::IsMember(std::vector<std::string>(halo_names.begin(), halo_names.end())));
+    command.add_flag("!--no-aggregate", options.aggregate,
+                     "Let each rank that shares a GPU launch for itself");
+    command.add_flag("--hybrid", options.hybrid, "Run the cells on the GPU and the diffusion on the CPU");
+}
+
 void add_source_option(CLI::App& command, CommandOptions& options) {
     command.add_flag("--show-source", options.show_source, "Print the generated kernels");
 }
 
 void add_case_options(CLI::App& command, CommandOptions& options) {
     command.add_option("CASE", options.input, "A TOML case file")->required();
+    add_part_options(command, options);
     add_device_options(command, options);
     add_source_option(command, options);
 }
@@ -82,6 +104,9 @@ void add_commands(CLI::App& app, Arguments& arguments) {
     CLI::App* run = app.add_subcommand("run", "Solve a case and write its results");
     add_case_options(*run, options);
     add_output_options(*run, options);
+    run->add_option("--resume", options.resume,
+                    "Go on from the checkpoint in this output folder: there, or into --out")
+        ->type_name("DIR");
     run->callback([&] { run_command(options); });
 
     CLI::App* check =
@@ -116,8 +141,12 @@ void add_commands(CLI::App& app, Arguments& arguments) {
     add_device_options(*bench, options);
     bench->add_option("--repeats", arguments.repeats, "Runs of each (default: 3)")
         ->check(CLI::Range(1, 1000));
+    add_part_options(*bench, options);
     bench->callback([&] {
-        run_benchmarks(*open_chosen_device(options), arguments.benchmarks, options.overrides,
+        if (all_ranks().size() > 1)
+            throw InputError({"bench"}, "it runs in one process. Use --parts, or time tecido run.");
+        const Placement placement = place_run(options);
+        run_benchmarks(*placement.device, placement.parts, arguments.benchmarks, options.overrides,
                        arguments.repeats);
     });
 }
@@ -131,6 +160,7 @@ int run_program(int count, char** words) {
     try {
         app.parse(count, words);
     } catch (const CLI::ParseError& error) {
+        if (!all_ranks().is_leader()) return 0;
         return app.exit(error) == 0 ? 0 : exit_bad_input;
     }
     if (!app.get_subcommands().empty()) return 0;
@@ -138,10 +168,21 @@ int run_program(int count, char** words) {
     return exit_bad_input;
 }
 
-int report(const char* message, int status) {
-    std::fflush(stdout);
-    std::fprintf(stderr, "error: %s\n", message);
-    return status;
+/// The exit status, and any message for it.
+std::pair<int, std::string> run_guarded(int count, char** words) {
+    try {
+        join_ranks();
+        if (!all_ranks().is_leader()) silence_warnings();
+        return {run_program(count, words), ""};
+    } catch (const FellowFailed&) {
+        return {0, ""};
+    } catch (const InputError& error) {
+        return {exit_bad_input, error.what()};
+    } catch (const std::bad_alloc&) {
+        return {exit_failure, "the machine ran out of memory. Use a coarser spacing or a smaller geometry."};
+    } catch (const std::exception& error) {
+        return {exit_failure, error.what()};
+    }
 }
 
 }  // namespace
@@ -149,14 +190,11 @@ int report(const char* message, int status) {
 }  // namespace tecido
 
 int main(int count, char** words) {
-    try {
-        return tecido::run_program(count, words);
-    } catch (const tecido::InputError& error) {
-        return tecido::report(error.what(), tecido::exit_bad_input);
-    } catch (const std::bad_alloc&) {
-        return tecido::report("the machine ran out of memory. Use a coarser spacing or a smaller geometry.",
-                              tecido::exit_failure);
-    } catch (const std::exception& error) {
-        return tecido::report(error.what(), tecido::exit_failure);
-    }
+    // A limit on the size of files then fails a write, as a full disk does.
+    std::signal(SIGXFSZ, SIG_IGN);
+    const std::pair<int, std::string> outcome = tecido::run_guarded(count, words);
+    std::fflush(stdout);
+    return tecido::leave_ranks(outcome.first, [&] {
+        if (!outcome.second.empty()) std::fprintf(stderr, "error: %s\n", outcome.second.c_str());
+    });
 }

@@ -26,9 +26,10 @@ void require_memory(const Anatomy& anatomy, double nodes, double bytes, double f
 void require_memory_for_nodes(const Anatomy& anatomy, double device_bytes, double host_bytes,
                               const Device& device) {
     const double nodes = anatomy.mesh ? anatomy.mesh->mesh().nodes() : anatomy.shape.estimate_nodes();
-    const double on_host = nodes * (host_bytes + (device.is_gpu() ? 0 : device_bytes)) +
+    const double on_host = nodes * (host_bytes + (device.is_gpu() ? 0 : device_bytes / device.pool_size)) +
                            (anatomy.shape.level_set ? anatomy.shape.box_voxels() / 8 : 0);
-    if (device.is_gpu()) require_memory(anatomy, nodes, nodes * device_bytes, device.free_bytes(), "GPU");
+    if (device.is_gpu())
+        require_memory(anatomy, nodes, nodes * device_bytes, device.free_bytes() * device.pool_size, "GPU");
     require_memory(anatomy, nodes, on_host, available_host_bytes(), "machine");
 }
 

@@ -5,6 +5,8 @@
 #include <vector>
 
 #include "app/case_file.hpp"
+#include "app/run_history.hpp"
+#include "app/run_options.hpp"
 
 namespace tecido {
 
@@ -16,6 +18,16 @@ void check_output_folder(const std::filesystem::path& folder, bool overwrite,
 /// Checks and creates the folder, removes any earlier results from it, and saves the case there.
 /// Other files stay.
 void start_output_folder(const std::filesystem::path& folder, bool overwrite, const CaseFile& source);
+
+/// The same, unless the run goes on in the folder: then its checkpoint, its history's frames and the .igb
+/// files stay.
+void open_output_folder(const RunOptions& options, const RunHistory& history, const CaseFile& source);
+
+/// From the output folder.
+std::string frame_name(std::size_t number, std::string_view extension);
+
+/// Gives a run a file of the one that it goes on from. One that never changes may be a link.
+void take_over_file(const std::filesystem::path& from, const std::filesystem::path& to, bool never_changes);
 
 std::vector<std::string> find_pictures(const std::filesystem::path& folder);
 

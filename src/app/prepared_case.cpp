@@ -76,8 +76,8 @@ PreparedCase::PreparedCase(Case source, const Device& device) : case_(std::move(
                          case_.end_ms / plan_.step_ms);
     }
     device_bytes_ = plan_.device_bytes(geometry().numbering(), shape);
-    require_memory(case_.anatomy, static_cast<double>(geometry().nodes()), device_bytes_, device.free_bytes(),
-                   device.is_gpu() ? "GPU" : "machine");
+    require_memory(case_.anatomy, static_cast<double>(geometry().nodes()), device_bytes_,
+                   device.free_bytes() * device.pool_size, device.is_gpu() ? "GPU" : "machine");
 }
 
 std::int64_t PreparedCase::steps() const {

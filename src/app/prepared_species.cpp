@@ -41,7 +41,7 @@ PreparedSpecies::PreparedSpecies(SpeciesCase source, const Device& device) : set
         settings.control.longest_ms = settings.end_ms / 2000;
     check_diffusion_limit();
     require_memory(settings.anatomy, static_cast<double>(geometry().nodes()), device_bytes(),
-                   device.free_bytes(), device.is_gpu() ? "GPU" : "machine");
+                   device.free_bytes() * device.pool_size, device.is_gpu() ? "GPU" : "machine");
 }
 
 void PreparedSpecies::check_diffusion_limit() const {

@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "app/anatomy_fields.hpp"
+#include "app/output_folder.hpp"
 #include "base/host.hpp"
 
 namespace tecido {
@@ -26,11 +27,21 @@ TraceLayout layout_of(const PreparedCase& prepared) {
     return layout;
 }
 
+RunHistory start_history(const RunOptions& options, const PreparedCase& prepared, const StateSource* saved) {
+    RunHistory history{header_of(layout_of(prepared))};
+    for (const EcgChannel& channel : prepared.settings().ecg.channels)
+        history.columns.push_back("ecg " + channel.name);
+    if (saved != nullptr) history.restore(*saved, options.resume.value());
+    open_output_folder(options, history, prepared.settings());
+    return history;
+}
+
 }  // namespace
 
-ResultWriter::ResultWriter(std::filesystem::path folder, const PreparedCase& prepared)
-    : folder_(std::move(folder)),
+ResultWriter::ResultWriter(const RunOptions& options, const PreparedCase& prepared, const StateSource* saved)
+    : folder_(options.folder.value()),
       prepared_(prepared),
+      history_(start_history(options, prepared, saved)),
       fields_(prepared.domain().output()),
       traces_(folder_, layout_of(prepared)) {
     const Case& settings = prepared.settings();
@@ -38,12 +49,25 @@ ResultWriter::ResultWriter(std::filesystem::path folder, const PreparedCase& pre
     if (!settings.ecg.channels.empty())
         ecg_.emplace(folder_, settings.name, settings.ecg, settings.end_ms / output.trace_every_ms,
                      prepared.plan().precision() == Precision::mixed);
-    if (!output.frame_every_ms) return;
-    if (output.for_paraview) frames_.emplace(folder_, *fields_);
+    history_.replay([&](std::vector<std::vector<double>> rows) { write_traces(std::move(rows)); });
+    if (output.for_paraview && (output.frame_every_ms || !history_.frames_ms.empty()))
+        frames_.emplace(folder_, *fields_, history_);
+    if (!output.frame_every_ms || !output.for_carp) return;
+    const double start_ms = saved == nullptr ? 0 : saved->numbers("time_ms").at(0);
+    const auto passed = start_ms == 0
+                            ? 0
+                            : 1 + static_cast<std::int64_t>((start_ms + 0.499 * prepared.plan().step_ms) /
+                                                            *output.frame_every_ms);
     const auto add_series = [&](const std::string& name, const std::string& unit) {
-        if (output.for_carp)
-            series_.push_back(std::make_unique<IgbWriter>(folder_ / (name + ".igb"), fields_->user_shape(),
-                                                          *output.frame_every_ms, unit));
+        const std::filesystem::path path = folder_ / (name + ".igb");
+        // Its frames must be evenly spaced, so those at another interval are left behind.
+        if (passed > 0 && passed == std::ssize(history_.frames_ms)) {
+            take_over_file(history_.frame_folder / path.filename(), path, false);
+        } else {
+            std::filesystem::remove(path);
+        }
+        series_.push_back(
+            std::make_unique<IgbWriter>(path, fields_->user_shape(), *output.frame_every_ms, unit, passed));
     };
     add_series("vm", "mV");
     if (settings.extracellular) add_series("phie", "mV");
@@ -52,7 +76,17 @@ ResultWriter::ResultWriter(std::filesystem::path folder, const PreparedCase& pre
                    format_unit(prepared.recorded_units()[at]));
 }
 
+void ResultWriter::save(StateSink& sink) {
+    background_.finish();
+    history_.save(sink);
+}
+
 void ResultWriter::add_traces(std::vector<std::vector<double>> rows) {
+    for (const std::vector<double>& row : rows) history_.add_row(row);
+    write_traces(std::move(rows));
+}
+
+void ResultWriter::write_traces(std::vector<std::vector<double>> rows) {
     if (rows.empty()) return;
     background_.submit([this, rows = std::move(rows)]() mutable {
         if (ecg_) ecg_->take_from(rows);
@@ -61,9 +95,8 @@ void ResultWriter::add_traces(std::vector<std::vector<double>> rows) {
 }
 
 void ResultWriter::add_frame(double time_ms, std::vector<SlotField> fields) {
-    background_.submit([this, time_ms,
-
-                        fields = std::move(fields)] {
+    history_.frames_ms.push_back(time_ms);
+    background_.submit([this, time_ms, fields = std::move(fields)] {
         for (std::size_t field = 0; field < series_.size(); ++field)
             series_[field]->add_frame(fields_->in_user_order(fields[field].values));
         if (frames_) frames_->add(time_ms, fields);

@@ -7,6 +7,7 @@
 #include "app/ecg_writer.hpp"
 #include "app/frame_series.hpp"
 #include "app/prepared_case.hpp"
+#include "app/run_options.hpp"
 #include "app/trace_writer.hpp"
 #include "io/background_writer.hpp"
 #include "io/carp/carp_writer.hpp"
@@ -16,20 +17,26 @@ namespace tecido {
 /// Fills a run's output folder. Traces and frames are written by another thread as the run goes.
 class ResultWriter {
 public:
-    ResultWriter(std::filesystem::path folder, const PreparedCase& prepared);
+    /// Opens the folder, and writes again what a saved run had.
+    ResultWriter(const RunOptions& options, const PreparedCase& prepared, const StateSource* saved);
 
     void add_traces(std::vector<std::vector<double>> rows);
     void add_frame(double time_ms, std::vector<SlotField> fields);
+
+    /// Waits for the files so far, since a checkpoint counts on them.
+    void save(StateSink& sink);
 
     /// Writes the maps and the pictures, and waits for all files. `maps` are the activation times,
     /// the durations, the last voltages and any extracellular potential.
     void finish(double time_ms, std::span<const SlotField> maps);
 
 private:
+    void write_traces(std::vector<std::vector<double>> rows);
     void write_maps(std::span<const SlotField> maps) const;
 
     std::filesystem::path folder_;
     const PreparedCase& prepared_;
+    RunHistory history_;
     std::unique_ptr<FieldOutput> fields_;
     TraceWriter traces_;
     std::optional<EcgWriter> ecg_;

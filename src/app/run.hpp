@@ -6,8 +6,8 @@
 
 namespace tecido {
 
-/// Solves a case and writes its results. If the solution stops being finite, throws RunError after
-/// writing the results up to then, but for the summary.
+/// Solves a case and writes its results. If the solution stops being finite or a signal comes, throws
+/// RunError after writing the results up to then, but for the summary.
 RunSummary run_case(const PreparedCase& prepared, Device& device, const RunOptions& options = {});
 
 }  // namespace tecido

@@ -3,6 +3,7 @@
 #include <filesystem>
 #include <optional>
 
+#include "app/spread.hpp"
 #include "base/log.hpp"
 
 namespace tecido {
@@ -12,8 +13,22 @@ struct RunOptions {
     std::optional<std::filesystem::path> folder;
     bool overwrite = false;
     bool show_progress = false;
+    /// The output folder whose checkpoint the run goes on from.
+    std::optional<std::filesystem::path> resume;
+    PartOptions parts;
     /// Started when the work that the timings count began.
     Stopwatch clock;
+
+    [[nodiscard]] bool resumes_in_place() const {
+        std::error_code ignored;
+        return folder && resume && std::filesystem::equivalent(*folder, *resume, ignored);
+    }
+
+    /// Ends a run that has written its checkpoint.
+    [[noreturn]] void report_interruption(const std::string& time) const {
+        throw RunError("the run was interrupted at {}. Go on with --resume {}", time,
+                       folder.value().string());
+    }
 
     /// A sentence for the message of a failure, with a blank after it.
     [[nodiscard]] std::string what_is_kept() const {

@@ -128,8 +128,10 @@ SpeciesCase read_species_case(CaseFile file) {
                                              (result.anatomy.mesh ? " temper_slivers" : "")),
                   result);
     result.probes = read_probes(root, result.anatomy);
-    result.output = read_output(root.section("output", "trace_every every maps pictures vtk"), result);
+    result.output =
+        read_output(root.section("output", "trace_every every maps pictures vtk checkpoint_every"), result);
     result.vtk_format = read_vtk_format(root);
+    result.checkpoint_every_ms = read_checkpoint_interval(root, result.end_ms);
     return result;
 }
 

@@ -1,6 +1,7 @@
 #include "app/species_writer.hpp"
 
 #include "app/anatomy_fields.hpp"
+#include "app/output_folder.hpp"
 #include "base/host.hpp"
 
 namespace tecido {
@@ -29,11 +30,22 @@ PlottedColumns make_plot(const SpeciesCase& settings, const std::string& title) 
             settings.time_unit};
 }
 
+RunHistory start_history(const RunOptions& options, const PreparedSpecies& prepared,
+                         const StateSource* saved) {
+    RunHistory history{probes_header(prepared)};
+    history.columns.insert(history.columns.begin() + 1, prepared.names.begin(), prepared.names.end());
+    if (saved != nullptr) history.restore(*saved, options.resume.value());
+    open_output_folder(options, history, prepared.settings);
+    return history;
+}
+
 }  // namespace
 
-SpeciesWriter::SpeciesWriter(std::filesystem::path folder, const PreparedSpecies& prepared)
-    : folder_(std::move(folder)),
+SpeciesWriter::SpeciesWriter(const RunOptions& options, const PreparedSpecies& prepared,
+                             const StateSource* saved)
+    : folder_(options.folder.value()),
       prepared_(prepared),
+      history_(start_history(options, prepared, saved)),
       fields_(prepared.domain->output()),
       means_(folder_ / "means.csv", means_header(prepared), prepared.plan->precision() == Precision::mixed),
       probes_(folder_ / "probes.csv", probes_header(prepared),
@@ -48,7 +60,16 @@ SpeciesWriter::SpeciesWriter(std::filesystem::path folder, const PreparedSpecies
         for (std::size_t probe = 0; probe < std::min(probes.size(), most_plotted); ++probe)
             probes_plot_.add_curve(probes[probe].name, 1 + probe * prepared.names.size() + species);
     }
-    if (prepared.settings.output.frame_every_ms) frames_.emplace(folder_, *fields_);
+    if (prepared.settings.output.frame_every_ms || !history_.frames_ms.empty())
+        frames_.emplace(folder_, *fields_, history_, prepared.settings.time_unit_ms);
+    history_.replay([&](const std::vector<std::vector<double>>& rows) {
+        for (const std::vector<double>& row : rows) write_row(row);
+    });
+}
+
+void SpeciesWriter::save(StateSink& sink) {
+    background_.finish();
+    history_.save(sink);
 }
 
 std::string SpeciesWriter::label_of(std::size_t species) const {
@@ -56,20 +77,30 @@ std::string SpeciesWriter::label_of(std::size_t species) const {
     return unit == "1" ? prepared_.names[species] : fmt::format("{} ({})", prepared_.names[species], unit);
 }
 
-void SpeciesWriter::add_row(double time_ms, std::vector<double> means, std::vector<double> at_probes) {
-    means.insert(means.begin(), time_ms / prepared_.settings.time_unit_ms);
+void SpeciesWriter::add_row(double time_ms, const std::vector<double>& means,
+                            const std::vector<double>& at_probes) {
+    std::vector row = {time_ms};
+    for (const std::vector<double>* values : {&means, &at_probes})
+        row.insert(row.end(), values->begin(), values->end());
+    history_.add_row(row);
+    write_row(row);
+}
+
+void SpeciesWriter::write_row(const std::vector<double>& row) {
+    std::vector<double> means(row.begin(), row.begin() + 1 + std::ssize(prepared_.names));
+    std::vector<double> at_probes(row.begin() + std::ssize(prepared_.names), row.end());
+    means[0] /= prepared_.settings.time_unit_ms;
     means_.append({&means, 1});
     means_plot_.add({&means, 1});
-    at_probes.insert(at_probes.begin(), time_ms);
+    at_probes[0] = row[0];
     probes_.append({&at_probes, 1});
     at_probes[0] = means[0];
     probes_plot_.add({&at_probes, 1});
 }
 
 void SpeciesWriter::add_frame(double time_ms, std::vector<SlotField> fields) {
-    background_.submit([this, time_ms, fields = std::move(fields)] {
-        frames_->add(time_ms / prepared_.settings.time_unit_ms, fields);
-    });
+    history_.frames_ms.push_back(time_ms);
+    background_.submit([this, time_ms, fields = std::move(fields)] { frames_->add(time_ms, fields); });
 }
 
 void SpeciesWriter::finish(double time_ms, std::span<const SlotField> maps) {

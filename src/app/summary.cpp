@@ -16,7 +16,7 @@ std::string or_never(const std::optional<double>& time_ms) {
 }
 
 double mean_of(const IterationCounts& counts) {
-    return static_cast<double>(counts.total) / static_cast<double>(counts.solves);
+    return static_cast<double>(counts.total) / static_cast<double>(std::max<std::int64_t>(1, counts.solves));
 }
 
 Json to_json(const IterationCounts& counts) {
@@ -50,7 +50,7 @@ std::string with_common_keys(const Summary& summary, const Json& results) {
         {"device", summary.on_gpu ? "gpu" : "cpu"},
         {"device_name", summary.device_name},
         {"nodes", summary.nodes},
-        {"parts", 1},
+        {"parts", summary.parts.count},
         {"steps", summary.steps},
         {"timing",
          {{"setup_s", timing.setup_s},
@@ -58,6 +58,11 @@ std::string with_common_keys(const Summary& summary, const Json& results) {
           {"solve_s", timing.solve_s},
           {"total_s", timing.total_s}}},
     };
+    if (const PartsSummary& parts = summary.parts; parts.count > 1)
+        json["partition"] = {{"halo", halo_names.at(static_cast<std::size_t>(parts.halo))},
+                             {"most_slots", parts.most_slots},
+                             {"most_sent", parts.most_sent}};
+    if (summary.resumed_at_ms) json["resumed_at_ms"] = *summary.resumed_at_ms;
     json.update(results);
     json["warnings"] = summary.warnings;
     return json.dump(2, ' ', false, Json::error_handler_t::replace) + "\n";

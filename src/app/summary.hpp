@@ -9,6 +9,7 @@
 #include "app/run_options.hpp"
 #include "base/files.hpp"
 #include "linalg/conjugate_gradient.hpp"
+#include "parallel/share.hpp"
 #include "physics/cell_batch.hpp"
 #include "physics/species/step_counts.hpp"
 
@@ -37,6 +38,8 @@ struct Summary {
     std::int64_t steps = 0;  ///< for cells that choose their own, the mean
     Timing timing;
     std::vector<std::string> warnings;
+    PartsSummary parts;
+    std::optional<double> resumed_at_ms;
 
     [[nodiscard]] double node_steps_per_s() const {
         return static_cast<double>(nodes) * static_cast<double>(steps) / timing.solve_s;

@@ -11,6 +11,8 @@ constexpr std::size_t most_curves = 12;
 constexpr std::size_t most_panels = 6;
 constexpr double most_plotted_rows = 200000;
 
+}  // namespace
+
 std::vector<std::string> header_of(const TraceLayout& layout) {
     std::vector<std::string> header = {"time_ms"};
     for (const std::string& source : layout.sources) {
@@ -20,8 +22,6 @@ std::vector<std::string> header_of(const TraceLayout& layout) {
     }
     return header;
 }
-
-}  // namespace
 
 PlottedColumns::PlottedColumns(std::string title, double expected_rows, const std::string& time_unit)
     : plot_{.title = std::move(title), .x_label = fmt::format("time ({})", time_unit)},

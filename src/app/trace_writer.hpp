@@ -21,6 +21,8 @@ struct TraceLayout {
     Precision precision = Precision::mixed;
 };
 
+std::vector<std::string> header_of(const TraceLayout& layout);
+
 /// Keeps enough of some columns of a growing table to draw them against its first, the time.
 class PlottedColumns {
 public:

@@ -49,8 +49,14 @@ std::string read_text_file(const fs::path& path, const Place& named_at) {
     return text;
 }
 
-OutputFile::OutputFile(fs::path path) : path_(std::move(path)), file_(std::fopen(path_.c_str(), "wbe")) {
+OutputFile::OutputFile(fs::path path, std::size_t kept_bytes)
+    : path_(std::move(path)),
+      file_(std::fopen(path_.c_str(), kept_bytes > 0 ? "r+be" : "wbe")),
+      size_(kept_bytes) {
     if (file_ == nullptr) fail();
+    if (kept_bytes > 0 && (ftruncate(fileno(file_), static_cast<off_t>(kept_bytes)) != 0 ||
+                           std::fseek(file_, 0, SEEK_END) != 0))
+        fail();
 }
 
 OutputFile::~OutputFile() { std::fclose(file_); }
@@ -68,6 +74,11 @@ void OutputFile::write_at(std::size_t offset, std::string_view bytes) {
 
 void OutputFile::flush() {
     if (std::fflush(file_) != 0) fail();
+}
+
+void OutputFile::settle() {
+    flush();
+    if (fsync(fileno(file_)) != 0) fail();
 }
 
 void OutputFile::fail() const {

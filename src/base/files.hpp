@@ -15,7 +15,8 @@ std::string read_text_file(const std::filesystem::path& path, const Place& named
 /// A file being written. Every failure, a full disk included, is a RunError that names it.
 class OutputFile {
 public:
-    explicit OutputFile(std::filesystem::path path);
+    /// Goes on after the first `kept_bytes` of a file that has so many.
+    explicit OutputFile(std::filesystem::path path, std::size_t kept_bytes = 0);
     ~OutputFile();
     OutputFile(const OutputFile&) = delete;
     OutputFile& operator=(const OutputFile&) = delete;
@@ -25,6 +26,8 @@ public:
     void write_at(std::size_t offset, std::string_view bytes);
     [[nodiscard]] std::size_t size() const { return size_; }
     void flush();
+    /// Waits until all is on the disk.
+    void settle();
 
 private:
     [[noreturn]] void fail() const;

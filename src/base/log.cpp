@@ -13,6 +13,7 @@ namespace {
 std::mutex terminal;
 std::vector<std::string> warnings;
 bool status_shown = false;
+bool is_silent = false;
 
 void clear_status() {
     if (std::exchange(status_shown, false)) fmt::print(stderr, "\r\033[K");
@@ -22,11 +23,13 @@ void clear_status() {
 
 void warn(const std::string& message) {
     const std::scoped_lock lock(terminal);
-    if (std::ranges::find(warnings, message) != warnings.end()) return;
+    if (is_silent || std::ranges::find(warnings, message) != warnings.end()) return;
     warnings.push_back(message);
     clear_status();
     fmt::print(stderr, "warning: {}\n", message);
 }
+
+void silence_warnings() { is_silent = true; }
 
 std::vector<std::string> take_warnings() {
     const std::scoped_lock lock(terminal);

@@ -10,6 +10,9 @@ namespace tecido {
 /// Tells the user on standard error, once for each distinct message.
 void warn(const std::string& message);
 
+/// For all ranks but the first, which would only repeat it.
+void silence_warnings();
+
 /// The warnings given since the last call.
 std::vector<std::string> take_warnings();
 

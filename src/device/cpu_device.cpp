@@ -13,6 +13,7 @@
 #include "device/kernel_source.hpp"
 #include "device/kernels/cpu_dialect.hpp"
 #include "device/shared_library.hpp"
+#include "device/transfers.hpp"
 
 namespace tecido {
 
@@ -39,15 +40,17 @@ void run_summing(const HostWork& work, const void* arguments, const Launch& laun
     std::vector<std::array<double, kernel::most_sums>> parts((launch.items - 1) / part_items + 1);
 #pragma omp parallel for schedule(static) if (is_worth_threads(launch))
     for (int part = 0; part < std::ssize(parts); ++part) {
-        const int begin = part * part_items;
-        work(arguments, begin, begin + std::min(part_items, launch.items - begin), parts[part].data());
+        const int begin = launch.first + part * part_items;
+        work(arguments, begin, begin + std::min(part_items, launch.items - part * part_items),
+             parts[part].data());
     }
     std::array<double, kernel::most_sums> totals = {};
     for (const auto& sums : parts) std::ranges::transform(totals, sums, totals.begin(), std::plus());
+    if (launch.combine) launch.combine(totals);
     work(arguments, -1, -1, totals.data());
 }
 
-class CpuDevice final : public Device {
+class CpuDevice final : public Device, Transfers {
 public:
     explicit CpuDevice(const CpuOptions& options)
         : vector_bytes_(options.vector_bytes > 0 ? options.vector_bytes : widest_vector_bytes()),
@@ -83,6 +86,17 @@ public:
     void download(void* to, const void* from, std::size_t bytes) override { upload(to, from, bytes); }
     void synchronize() override {}
 
+    Transfers& transfers() override { return *this; }
+    Buffer allocate_on_host(std::size_t bytes) override { return allocate(bytes); }
+    void copy(Queue /*queue*/, const Copy& copy) override {
+        for (std::size_t row = 0; row < copy.rows; ++row)
+            upload(static_cast<std::byte*>(copy.to) + row * copy.to_pitch,
+                   static_cast<const std::byte*>(copy.from) + row * copy.from_pitch, copy.bytes);
+    }
+    [[nodiscard]] std::unique_ptr<Device> open_sibling(int /*distance*/) const override {
+        return std::make_unique<CpuDevice>(*this);
+    }
+
     [[nodiscard]] bool can_compile() const override { return compiler_.has_value(); }
 
     [[nodiscard]] std::string complete_source(const std::string& source, Precision precision) const override {
@@ -116,7 +130,7 @@ Kernel make_host_kernel(HostWork work) {
         constexpr std::int64_t stride = 512;
         const std::int64_t items = launch.items;
         if (!is_worth_threads(launch)) {
-            work(arguments, 0, launch.items, nullptr);
+            work(arguments, launch.first, launch.first + launch.items, nullptr);
             return;
         }
         // Each thread keeps the same share from launch to launch, so that its cache stays useful.
@@ -126,7 +140,8 @@ Kernel make_host_kernel(HostWork work) {
             const std::int64_t last = items * (omp_get_thread_num() + 1) / omp_get_num_threads();
             for (std::int64_t done = 0; done < last - first; done += stride) {
                 const std::int64_t size = std::min(stride, last - first - done);
-                const std::int64_t begin = launch.backwards ? last - done - size : first + done;
+                const std::int64_t begin =
+                    launch.first + (launch.backwards ? last - done - size : first + done);
                 work(arguments, static_cast<int>(begin), static_cast<int>(begin + size), nullptr);
             }
         }

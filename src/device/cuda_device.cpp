@@ -7,6 +7,7 @@
 #include "device/kernel_source.hpp"
 #include "device/kernels/index.hpp"
 #include "device/nvrtc.hpp"
+#include "device/transfers.hpp"
 
 namespace tecido {
 
@@ -37,16 +38,65 @@ int driver_major_version() {
     return version / 1000;
 }
 
-int first_device() {
-    int device = 0;
+int gpu_count() {
+    int count = 0;
     driver().initialise(0);
-    driver().get_device(&device, 0);
+    driver().count_devices(&count);
+    return count;
+}
+
+int device_at(int gpu) {
+    int device = 0;
+    driver().get_device(&device, gpu % std::max(1, gpu_count()));
     return device;
 }
 
-class CudaDevice final : public Device {
+std::shared_ptr<void> make_stream(int priority) {
+    void* stream = nullptr;
+    driver().create_stream(&stream, CudaDriver::non_blocking_stream, priority);
+    return {stream, [](void* made) { driver().destroy_stream.ignoring_failure(made); }};
+}
+
+/// Where kernels are queued, and where summing ones keep their partial sums.
+struct KernelQueue {
+    std::shared_ptr<void> stream;
+    Buffer sums;
+    bool overlaps =
+        false;  ///< whether a kernel's start hides behind the end of the one before; see TECIDO_KERNEL
+
+    void start(void* function, const void* arguments, const Launch& launch, int option) const {
+        const void* scratch = sums.get();
+        std::array<const void*, 5> parameters = {arguments, &launch.first, &launch.items, &option,
+                                                 static_cast<const void*>(&scratch)};
+        const CudaDriver::LaunchAttribute overlap{CudaDriver::programmatic_stream_serialization, {1}};
+        const unsigned blocks = std::min<std::size_t>((launch.items - 1) / gpu_block_threads + 1,
+                                                      launch.sums ? most_summing_blocks : SIZE_MAX);
+        const CudaDriver::LaunchConfig config{{blocks, 1, 1}, {gpu_block_threads, 1, 1}, 0, stream.get(),
+                                              &overlap,       overlaps ? 1U : 0U};
+        driver().launch(&config, function, parameters.data(), nullptr);
+    }
+
+    void queue(void* function, const void* arguments, const Launch& launch) const {
+        if (!launch.combine) {
+            if (launch.items > 0)
+                start(function, arguments, launch,
+                      launch.sums ? kernel::sum_and_finish : static_cast<int>(launch.backwards));
+            return;
+        }
+        std::array<double, kernel::most_sums> totals = {};
+        std::byte* on_device = sums.get() + sizeof totals;
+        start(function, arguments, launch, kernel::sum_only);
+        driver().download(totals.data(), on_device, sizeof totals, stream.get());
+        driver().finish_stream(stream.get());
+        launch.combine(totals);
+        driver().upload(on_device, totals.data(), sizeof totals, stream.get());
+        start(function, arguments, {.items = 1}, kernel::finish_only);
+    }
+};
+
+class CudaDevice final : public Device, Transfers {
 public:
-    CudaDevice() : device_(first_device()), nvrtc_(driver_major_version()) {
+    explicit CudaDevice(int gpu) : gpu_(gpu), device_(device_at(gpu)), nvrtc_(driver_major_version()) {
         int major = 0;
         int minor = 0;
         driver().get_attribute(&major, CudaDriver::compute_capability_major, device_);
@@ -55,7 +105,8 @@ public:
         void* context = nullptr;
         driver().retain_context(&context, device_);
         driver().set_context(context);
-        partial_sums_ = CudaDevice::allocate((1 + most_summing_blocks) * kernel::most_sums * sizeof(double));
+        main_ = {make_stream(0), nullptr, architecture_ >= 90};
+        main_.sums = CudaDevice::allocate((2 + most_summing_blocks) * kernel::most_sums * sizeof(double));
     }
 
     [[nodiscard]] bool is_gpu() const override { return true; }
@@ -81,19 +132,61 @@ public:
         driver().allocate(&memory, bytes);
         Buffer buffer(static_cast<std::byte*>(memory),
                       [](std::byte* start) { driver().release.ignoring_failure(start); });
-        driver().fill(memory, 0, bytes);
+        driver().fill(memory, 0, bytes, main_.stream.get());
         return buffer;
     }
 
     void upload(void* to, const void* from, std::size_t bytes) override {
-        if (bytes > 0) driver().upload(to, from, bytes);
+        if (bytes > 0) driver().upload(to, from, bytes, main_.stream.get());
     }
 
     void download(void* to, const void* from, std::size_t bytes) override {
-        if (bytes > 0) driver().download(to, from, bytes);
+        if (bytes > 0) driver().download(to, from, bytes, main_.stream.get());
+        synchronize();
     }
 
-    void synchronize() override { driver().synchronize(); }
+    void synchronize() override { driver().finish_stream(main_.stream.get()); }
+
+    Transfers& transfers() override { return *this; }
+
+    [[nodiscard]] std::unique_ptr<Device> open_sibling(int distance) const override {
+        auto sibling = std::make_unique<CudaDevice>(gpu_ + distance);
+        // Without this, or where the hardware refuses it, the driver passes copies through the host.
+        for (const int side : {gpu_count() - 1, 1}) sibling->join(device_at(sibling->gpu_ + side));
+        return sibling;
+    }
+
+    Buffer allocate_on_host(std::size_t bytes) override {
+        void* memory = nullptr;
+        driver().allocate_on_host(&memory, std::max<std::size_t>(bytes, 1), CudaDriver::portable_memory);
+        return {static_cast<std::byte*>(memory),
+                [](std::byte* start) { driver().release_on_host.ignoring_failure(start); }};
+    }
+
+    void copy(Queue queue, const Copy& copy) override {
+        if (copy.bytes == 0) return;
+        if (copy.rows > 1 && std::max(copy.from_pitch, copy.to_pitch) < INT32_MAX) {
+            const CudaDriver::RowCopy rows{{.address = copy.from, .pitch = copy.from_pitch},
+                                           {.address = copy.to, .pitch = copy.to_pitch},
+                                           copy.bytes,
+                                           copy.rows};
+            driver().copy_rows(&rows, stream_of(queue));
+            return;
+        }
+        for (std::size_t row = 0; row < copy.rows; ++row)
+            driver().copy(static_cast<std::byte*>(copy.to) + row * copy.to_pitch,
+                          static_cast<const std::byte*>(copy.from) + row * copy.from_pitch, copy.bytes,
+                          stream_of(queue));
+    }
+
+    Mark make_mark() override {
+        void* event = nullptr;
+        driver().create_event(&event, CudaDriver::untimed_event);
+        return {event, [](void* made) { driver().destroy_event.ignoring_failure(made); }};
+    }
+    void set(Queue queue, void* mark) override { driver().record_event(mark, stream_of(queue)); }
+    void await(Queue queue, void* mark) override { driver().await_event(stream_of(queue), mark, 0); }
+    void reach(void* mark) override { driver().finish_event(mark); }
 
     [[nodiscard]] bool can_compile() const override { return true; }
 
@@ -109,40 +202,54 @@ public:
             driver().synchronize.ignoring_failure();
             driver().unload_module.ignoring_failure(loaded);
         });
-        return [module, sums = partial_sums_,
-                overlaps = architecture_ >= 90](const std::string& name) -> Kernel {
+        return [module, kernels = main_](const std::string& name) -> Kernel {
             void* function = nullptr;
             driver().get_function(&function, module.get(), name.c_str());
-            return [module, function, sums, overlaps](const void* arguments, const Launch& launch) {
-                queue(function, arguments, launch, sums.get(), overlaps);
+            return [module, function, kernels](const void* arguments, const Launch& launch) {
+                kernels.queue(function, arguments, launch);
             };
         };
     }
 
 private:
-    /// With `overlaps`, the kernel's start hides behind the end of the one before; see TECIDO_KERNEL.
-    static void queue(void* function, const void* arguments, const Launch& launch, const void* partial_sums,
-                      bool overlaps) {
-        if (launch.items == 0) return;
-        const int backwards = launch.backwards ? 1 : 0;
-        std::array<const void*, 3> parameters = {arguments, &launch.items, &backwards};
-        if (launch.sums) parameters[2] = static_cast<const void*>(&partial_sums);
-        const CudaDriver::LaunchAttribute overlap{CudaDriver::programmatic_stream_serialization, {1}};
-        const unsigned blocks = std::min<std::size_t>((launch.items - 1) / gpu_block_threads + 1,
-                                                      launch.sums ? most_summing_blocks : SIZE_MAX);
-        const CudaDriver::LaunchConfig config{{blocks, 1, 1}, {gpu_block_threads, 1, 1}, 0, nullptr,
-                                              &overlap,       overlaps ? 1U : 0U};
-        driver().launch(&config, function, parameters.data(), nullptr);
+    void* stream_of(Queue queue) {
+        if (queue == Queue::side && !side_) side_ = make_stream(-1);
+        return (queue == Queue::side ? side_ : main_.stream).get();
     }
 
+    /// Lets this GPU and another reach each other's memory.
+    void join(int other) const {
+        if (other == device_) return;
+        std::array<void*, 2> contexts = {};
+        driver().retain_context(contexts.data(), other);
+        driver().retain_context(&contexts[1], device_);
+        for (const int side : {0, 1}) {
+            driver().set_context(contexts.at(side));
+            driver().enable_peer.ignoring_failure(contexts.at(1 - side), 0);
+        }
+    }
+
+    int gpu_;
     int device_;
     Nvrtc nvrtc_;
     int architecture_ = 0;
-    Buffer partial_sums_;
+    KernelQueue main_;
+    std::shared_ptr<void> side_;
 };
 
 }  // namespace
 
-std::unique_ptr<Device> make_cuda_device() { return std::make_unique<CudaDevice>(); }
+std::unique_ptr<Device> make_cuda_device(int gpu) { return std::make_unique<CudaDevice>(gpu); }
+
+std::vector<std::string> gpu_identities() {
+    try {
+        std::vector identities(gpu_count(), std::string(16, ' '));
+        for (int gpu = 0; gpu < std::ssize(identities); ++gpu)
+            driver().get_identity(identities[gpu].data(), device_at(gpu));
+        return identities;
+    } catch (const RunError&) {
+        return {};
+    }
+}
 
 }  // namespace tecido

@@ -36,7 +36,7 @@ public:
     CudaDriver(const CudaDriver&) = delete;
     CudaDriver& operator=(const CudaDriver&) = delete;
 
-    // The layouts and numbers of CUlaunchAttribute, CUlaunchConfig and CUdevice_attribute.
+    // The layouts and numbers of CUlaunchAttribute, CUlaunchConfig, CUDA_MEMCPY2D and CUdevice_attribute.
     struct LaunchAttribute {
         int id;
         alignas(8) std::array<int, 16> value;
@@ -49,12 +49,29 @@ public:
         const LaunchAttribute* attributes;
         unsigned attribute_count;
     };
+    struct RowCopy {
+        struct End {
+            std::array<std::size_t, 2> corner = {};
+            int memory_type = 4;  ///< unified
+            const void* on_host = nullptr;
+            const void* address = nullptr;
+            void* array = nullptr;
+            std::size_t pitch = 0;
+        };
+        End from, to;
+        std::size_t bytes, rows;
+    };
+    static constexpr unsigned non_blocking_stream = 1;
+    static constexpr unsigned untimed_event = 2;
+    static constexpr unsigned portable_memory = 1;
     static constexpr int programmatic_stream_serialization = 6;
     static constexpr int compute_capability_major = 75;
     static constexpr int compute_capability_minor = 76;
 
     Call<unsigned> initialise{this, "cuInit"};
     Call<int*> get_version{this, "cuDriverGetVersion"};
+    Call<int*> count_devices{this, "cuDeviceGetCount"};
+    Call<char*, int> get_identity{this, "cuDeviceGetUuid_v2"};
     Call<int*, int> get_device{this, "cuDeviceGet"};
     Call<char*, int, int> get_name{this, "cuDeviceGetName"};
     Call<int*, int, int> get_attribute{this, "cuDeviceGetAttribute"};
@@ -64,9 +81,24 @@ public:
     Call<std::size_t*, std::size_t*> get_memory{this, "cuMemGetInfo_v2"};
     Call<void**, std::size_t> allocate{this, "cuMemAlloc_v2"};
     Call<void*> release{this, "cuMemFree_v2"};
-    Call<void*, unsigned char, std::size_t> fill{this, "cuMemsetD8_v2"};
-    Call<void*, const void*, std::size_t> upload{this, "cuMemcpyHtoD_v2"};
-    Call<void*, const void*, std::size_t> download{this, "cuMemcpyDtoH_v2"};
+    Call<void**, std::size_t, unsigned> allocate_on_host{this, "cuMemHostAlloc"};
+    Call<void*> release_on_host{this, "cuMemFreeHost"};
+    // The last argument of these is a stream.
+    Call<void*, unsigned char, std::size_t, void*> fill{this, "cuMemsetD8Async"};
+    Call<void*, const void*, std::size_t, void*> upload{this, "cuMemcpyHtoDAsync_v2"};
+    Call<void*, const void*, std::size_t, void*> download{this, "cuMemcpyDtoHAsync_v2"};
+    Call<void*, const void*, std::size_t, void*> copy{this, "cuMemcpyAsync"};
+    Call<const RowCopy*, void*> copy_rows{this, "cuMemcpy2DAsync_v2"};
+    Call<void*, void*> record_event{this, "cuEventRecord"};
+    Call<void*> finish_stream{this, "cuStreamSynchronize"};
+    Call<void*> destroy_stream{this, "cuStreamDestroy_v2"};
+
+    Call<void**, unsigned, int> create_stream{this, "cuStreamCreateWithPriority"};
+    Call<void*, void*, unsigned> await_event{this, "cuStreamWaitEvent"};
+    Call<void**, unsigned> create_event{this, "cuEventCreate"};
+    Call<void*> finish_event{this, "cuEventSynchronize"};
+    Call<void*> destroy_event{this, "cuEventDestroy_v2"};
+    Call<void*, unsigned> enable_peer{this, "cuCtxEnablePeerAccess"};
     Call<void**, const void*> load_module{this, "cuModuleLoadData"};
     Call<void*> unload_module{this, "cuModuleUnload"};
     Call<void**, void*, const char*> get_function{this, "cuModuleGetFunction"};

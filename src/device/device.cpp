@@ -15,10 +15,10 @@ constexpr std::size_t transfer_size = std::size_t{1} << 20;
 
 }  // namespace
 
-std::unique_ptr<Device> open_device(DeviceChoice choice, std::string* why_not_gpu) {
+std::unique_ptr<Device> open_device(DeviceChoice choice, std::string* why_not_gpu, int gpu) {
     if (choice == DeviceChoice::cpu) return make_cpu_device();
     try {
-        return make_cuda_device();
+        return make_cuda_device(gpu);
     } catch (const RunError& error) {
         if (choice == DeviceChoice::gpu)
             throw RunError("no GPU can be used: {} Use --device cpu or auto.", error.what());
@@ -27,11 +27,13 @@ std::unique_ptr<Device> open_device(DeviceChoice choice, std::string* why_not_gp
     }
 }
 
-ScalarArray::ScalarArray(Device& device, Precision precision, std::size_t size, std::size_t margin)
+ScalarArray::ScalarArray(Device& device, Precision precision, std::size_t size, std::size_t margin,
+                         std::int64_t begin)
     : device_(&device),
       precision_(precision),
       size_(size),
       margin_((margin + 31) / 32 * 32),
+      begin_(begin),
       buffer_(device.allocate((size + 2 * margin_) * scalar_bytes(precision))) {}
 
 ScalarArray::ScalarArray(Device& device, Precision precision, std::span<const double> values)
@@ -40,7 +42,9 @@ ScalarArray::ScalarArray(Device& device, Precision precision, std::span<const do
 }
 
 void* ScalarArray::data(std::size_t first) const {
-    return buffer_ ? buffer_.get() + (margin_ + first) * scalar_bytes(precision_) : nullptr;
+    return buffer_ ? buffer_.get() +
+                         static_cast<std::ptrdiff_t>((margin_ + first - begin_) * scalar_bytes(precision_))
+                   : nullptr;
 }
 
 void ScalarArray::write(std::size_t first, std::span<const double> values) {
@@ -59,7 +63,7 @@ void ScalarArray::write(std::size_t first, std::span<const double> values) {
 void ScalarArray::fill(double value) {
     const std::vector<double> values(std::min(transfer_size, size_), value);
     for (std::size_t done = 0; done < size_; done += transfer_size) {
-        write(done, std::span(values).first(std::min(transfer_size, size_ - done)));
+        write(begin_ + done, std::span(values).first(std::min(transfer_size, size_ - done)));
     }
 }
 
@@ -77,11 +81,11 @@ std::vector<double> ScalarArray::read(std::size_t first, std::size_t count) cons
 std::vector<float> ScalarArray::read_floats() const {
     std::vector<float> values(size_);
     if (precision_ == Precision::mixed) {
-        device_->download(values.data(), data(), size_ * sizeof(float));
+        device_->download(values.data(), data(begin_), size_ * sizeof(float));
         return values;
     }
     for (std::size_t done = 0; done < size_; done += transfer_size) {
-        std::ranges::copy(read(done, std::min(transfer_size, size_ - done)), &values[done]);
+        std::ranges::copy(read(begin_ + done, std::min(transfer_size, size_ - done)), &values[done]);
     }
     return values;
 }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <functional>
 #include <memory>
 #include <span>
@@ -24,6 +25,9 @@ struct Launch {
     /// The work of one item, in additions, roughly; little work in all is not worth waking threads.
     int cost = 4;
     bool sums = false;  ///< for a TECIDO_SUMMING_KERNEL
+    int first = 0;      ///< the number of the first item
+    /// If set, turns the sums of these items into the totals, for which the host waits.
+    std::function<void(std::span<double> sums)> combine = {};
 };
 
 /// Queues a kernel. `arguments` points to its struct of arguments, which is copied at once.
@@ -38,6 +42,8 @@ struct VectorShape {
     int tile = 1;         ///< nodes whose values of one variable lie together
     int table_group = 1;  ///< columns of a table that are read at once
 };
+
+class Transfers;
 
 /// A CPU or a GPU. Work runs in the order in which it is queued.
 class Device {
@@ -55,6 +61,9 @@ public:
     /// Waits for queued work, then copies.
     virtual void download(void* to, const void* from, std::size_t bytes) = 0;
     virtual void synchronize() = 0;
+    virtual Transfers& transfers() = 0;
+    /// A device for the calling thread: the GPU so many after this one, in a ring, or the same CPU.
+    [[nodiscard]] virtual std::unique_ptr<Device> open_sibling(int distance) const = 0;
 
     /// False on a CPU without a C++ compiler.
     [[nodiscard]] virtual bool can_compile() const = 0;
@@ -63,12 +72,18 @@ public:
                                                       Precision precision) const = 0;
     /// Compiles a source that includes kernel headers, or takes it from the cache.
     virtual Module compile(const std::string& source, Precision precision) = 0;
+
+    /// How many times its own share of a run all devices hold together.
+    double pool_size = 1;
 };
 
 enum class DeviceChoice { automatic, cpu, gpu };
 
 /// With `automatic`, the GPU if one can be used; if not, `why_not_gpu` is told the reason.
-std::unique_ptr<Device> open_device(DeviceChoice choice, std::string* why_not_gpu = nullptr);
+std::unique_ptr<Device> open_device(DeviceChoice choice, std::string* why_not_gpu = nullptr, int gpu = 0);
+
+/// What tells each visible GPU from all others in the world. None if there is no driver.
+std::vector<std::string> gpu_identities();
 
 template <class T>
 Buffer upload_array(Device& device, const std::vector<T>& values) {
@@ -77,20 +92,33 @@ Buffer upload_array(Device& device, const std::vector<T>& values) {
     return buffer;
 }
 
+/// Copies some of the values, and gives the address that the first of them all would have.
+template <class T>
+Buffer upload_range(Device& device, const std::vector<T>& values, std::size_t begin, std::size_t end) {
+    const Buffer buffer = device.allocate((end - begin) * sizeof(T));
+    device.upload(buffer.get(), values.data() + begin, (end - begin) * sizeof(T));
+    return {buffer, buffer.get() - begin * sizeof(T)};
+}
+
 /// An array of float or double on a device, seen as doubles from the host.
 class ScalarArray {
 public:
     ScalarArray() = default;
-    /// `margin` zeros lie before and after, for stencils that reach past the ends.
-    ScalarArray(Device& device, Precision precision, std::size_t size, std::size_t margin = 0);
+    /// `margin` zeros lie before and after, for stencils that reach past the ends. Entries are numbered
+    /// from `begin`.
+    ScalarArray(Device& device, Precision precision, std::size_t size, std::size_t margin = 0,
+                std::int64_t begin = 0);
     ScalarArray(Device& device, Precision precision, std::span<const double> values);
 
     [[nodiscard]] void* data(std::size_t first = 0) const;
     [[nodiscard]] std::size_t size() const { return size_; }
+    [[nodiscard]] std::size_t begin() const { return begin_; }
+    [[nodiscard]] Precision precision() const { return precision_; }
 
     void write(std::size_t first, std::span<const double> values);
     void fill(double value);
     [[nodiscard]] std::vector<double> read(std::size_t first, std::size_t count) const;
+    [[nodiscard]] std::vector<double> read_all() const { return read(begin_, size_); }
     [[nodiscard]] std::vector<float> read_floats() const;
 
 private:
@@ -98,6 +126,7 @@ private:
     Precision precision_ = Precision::full;
     std::size_t size_ = 0;
     std::size_t margin_ = 0;
+    std::size_t begin_ = 0;
     Buffer buffer_;
 };
 

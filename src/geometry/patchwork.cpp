@@ -18,12 +18,12 @@ std::optional<double> Patchwork::uniform_value() const {
     return common;
 }
 
-std::vector<double> Patchwork::values(const Sites& sites, const Zones& zones) const {
-    std::vector<double> by_slot(sites.numbering().owned);
-    zones.for_each_part(sites, [&](int zone, const SiteBatch& part) {
+std::vector<double> Patchwork::values(const Sites& sites, const Zones& zones, IndexRange slots) const {
+    std::vector<double> by_slot(slots.size());
+    zones.for_each_part(SitesWithin(sites, slots), [&](int zone, const SiteBatch& part) {
         if (!by_zone[zone]) return;
         const std::vector<double> own = by_zone[zone]->finite_at(part.sites);
-        for (std::size_t at = 0; at < own.size(); ++at) by_slot[part.slots[at]] = own[at];
+        for (std::size_t at = 0; at < own.size(); ++at) by_slot[part.slots[at] - slots.begin] = own[at];
     });
     return by_slot;
 }

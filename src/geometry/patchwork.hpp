@@ -14,8 +14,9 @@ struct Patchwork {
     [[nodiscard]] bool is_absent() const;
     /// Its one value, if it has the same everywhere. Zones that leave it out count as 0.
     [[nodiscard]] std::optional<double> uniform_value() const;
-    /// By slot, with 0 where it is left out. A value that is not finite is refused.
-    [[nodiscard]] std::vector<double> values(const Sites& sites, const Zones& zones) const;
+    /// For the slots of some whole segments, with 0 where it is left out. A value that is not finite is
+    /// refused.
+    [[nodiscard]] std::vector<double> values(const Sites& sites, const Zones& zones, IndexRange slots) const;
 
     struct Range {
         double lowest = HUGE_VAL;

@@ -3,6 +3,7 @@
 #include <functional>
 #include <vector>
 
+#include "base/index_range.hpp"
 #include "expr/field.hpp"
 
 namespace tecido {
@@ -60,6 +61,24 @@ public:
 
     /// The slots, in order, where a condition holds.
     [[nodiscard]] std::vector<Slot> select(const Field& where) const;
+};
+
+/// Those of some sites that lie in a range of whole segments.
+class SitesWithin final : public Sites {
+public:
+    SitesWithin(const Sites& all, IndexRange slots)
+        : all_(all), slots_(slots), width_(all.numbering().segment_width) {}
+
+    [[nodiscard]] Numbering numbering() const override { return all_.numbering(); }
+    [[nodiscard]] unsigned members(int segment) const override {
+        return slots_.contains(segment * width_) ? all_.members(segment) : 0;
+    }
+    [[nodiscard]] Site site(Slot slot) const override { return all_.site(slot); }
+
+private:
+    const Sites& all_;
+    IndexRange slots_;
+    int width_;
 };
 
 /// `count` sites in the first slots.

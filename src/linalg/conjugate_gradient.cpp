@@ -5,18 +5,16 @@
 
 namespace tecido {
 
-ConjugateGradient::ConjugateGradient(Device& device, Precision precision, Kernel update,
-                                     std::unique_ptr<Preconditioner> preconditioner)
-    : device_(device),
-      update_(std::move(update)),
+ConjugateGradient::ConjugateGradient(Kernel update, std::unique_ptr<Preconditioner> preconditioner)
+    : update_(std::move(update)),
       preconditioner_(std::move(preconditioner)),
-      solution_(device, precision, preconditioner_->scaled().size()),
-      residual_(device, precision, solution_.size()),
-      product_(device, precision, solution_.size()),
-      direction_(device, precision, solution_.size()),
-      direction_product_(device, precision, solution_.size()),
-      state_(device.allocate(sizeof(kernel::CgState))),
-      items_(static_cast<int>(solution_.size()) / device.shape(precision).lanes) {}
+      share_(preconditioner_->share()),
+      solution_(share_.array()),
+      residual_(share_.ghosted_array()),
+      product_(share_.array()),
+      direction_(share_.array()),
+      direction_product_(share_.array()),
+      state_(share_.device().allocate(sizeof(kernel::CgState))) {}
 
 SolveReport ConjugateGradient::solve(const Multiply& multiply, const SolverSettings& settings,
                                      const Goal& goal) {
@@ -32,21 +30,24 @@ SolveReport ConjugateGradient::solve(const Multiply& multiply, const SolverSetti
                         .relative_norm = settings.tolerance * settings.tolerance,
                         .absolute_norm = goal.norm,
                         .device_norm = goal.on_device,
-                        .iteration = -1};
-    update_(&data, {.items = items_});
+                        .iteration = -1,
+                        .first_slot = share_.own().begin};
+    Device& device = share_.device();
+    update_(&data, share_.launch(4));
     kernel::CgState state = {};
     // On a CPU asking costs nothing.
     const int spare = preconditioner_->is_costly() ? 0 : 1;
-    int wanted = device_.is_gpu() ? last_iterations_ + spare : 1;
+    int wanted = device.is_gpu() ? last_iterations_ + spare : 1;
     for (data.iteration = 0;
          state.status == kernel::cg_running && data.iteration < settings.most_iterations;) {
         for (; data.iteration < std::min(wanted, settings.most_iterations); ++data.iteration) {
             data.preconditioned = preconditioner_->finish(data.residual, data.state);
-            multiply(data, {.items = items_, .cost = 32, .sums = true});
-            update_(&data, {.items = items_, .cost = 16});
+            share_.exchange(data.preconditioned);
+            multiply(data, share_.summing_launch(32));
+            update_(&data, share_.launch(16));
         }
-        device_.download(&state, state_.get(), sizeof state);
-        wanted += device_.is_gpu() ? 1 + spare + wanted / 8 : 1;
+        device.download(&state, state_.get(), sizeof state);
+        wanted += device.is_gpu() ? 1 + spare + wanted / 8 : 1;
     }
     last_iterations_ = state.iterations;
     return {state.status == kernel::cg_converged, state.iterations,

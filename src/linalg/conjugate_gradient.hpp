@@ -2,8 +2,8 @@
 
 #include <cstdint>
 
-#include "device/device.hpp"
 #include "linalg/kernels/cg_data.hpp"
+#include "parallel/share.hpp"
 
 namespace tecido {
 
@@ -33,12 +33,11 @@ struct IterationCounts {
 /// A symmetric approximation to a matrix's inverse. By itself it is Jacobi's.
 class Preconditioner {
 public:
-    /// A row whose inverse diagonal is 0 is left out. The matrix may read `margin` values beyond each end of
-    /// a vector.
-    Preconditioner(Device& device, Precision precision, std::span<const double> inverse_diagonal,
-                   std::size_t margin, double factor = 1)
-        : inverse_diagonal_(device, precision, inverse_diagonal),
-          scaled_(device, precision, inverse_diagonal.size(), margin),
+    /// A row whose inverse diagonal is 0 is left out. The share's ghosts are those that the matrix reads.
+    Preconditioner(const Share& share, std::span<const double> inverse_diagonal, double factor = 1)
+        : share_(share),
+          inverse_diagonal_(share.array_of(inverse_diagonal)),
+          scaled_(share.ghosted_array()),
           factor_(factor) {}
     virtual ~Preconditioner() = default;
 
@@ -49,12 +48,14 @@ public:
     /// Whether that is so much work that one iteration too many costs more than asking the device.
     [[nodiscard]] virtual bool is_costly() const { return false; }
 
+    [[nodiscard]] const Share& share() const { return share_; }
     [[nodiscard]] const ScalarArray& inverse_diagonal() const { return inverse_diagonal_; }
     /// The residual times that and the factor.
     [[nodiscard]] const ScalarArray& scaled() const { return scaled_; }
     [[nodiscard]] double factor() const { return factor_; }
 
 private:
+    Share share_;
     ScalarArray inverse_diagonal_;
     ScalarArray scaled_;
     double factor_;
@@ -79,8 +80,7 @@ public:
     static constexpr int vectors = 7;
 
     /// `update` is kernel::cg_update.
-    ConjugateGradient(Device& device, Precision precision, Kernel update,
-                      std::unique_ptr<Preconditioner> preconditioner);
+    ConjugateGradient(Kernel update, std::unique_ptr<Preconditioner> preconditioner);
 
     /// To be filled ahead of each solve, which overwrites it.
     [[nodiscard]] const ScalarArray& right_side() const { return residual_; }
@@ -91,16 +91,16 @@ public:
     SolveReport solve(const Multiply& multiply, const SolverSettings& settings, const Goal& goal);
 
 private:
-    Device& device_;
     Kernel update_;
     std::unique_ptr<Preconditioner> preconditioner_;
+    const Share& share_;
     ScalarArray solution_;
     ScalarArray residual_;
     ScalarArray product_;
     ScalarArray direction_;
     ScalarArray direction_product_;
     Buffer state_;
-    int items_;
+
     int last_iterations_ = 1;
 };
 

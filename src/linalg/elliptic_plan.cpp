@@ -123,7 +123,7 @@ std::vector<double> dense_inverse(const SparseMatrix& matrix, int size) {
 }  // namespace
 
 EllipticPlan plan_elliptic(Conductor conductor, const EllipticSettings& settings) {
-    EllipticPlan plan{settings, conductor.margin};
+    EllipticPlan plan{settings};
     Preconditioning& choice = plan.settings.preconditioning;
     if (choice == Preconditioning::automatic)
         choice = conductor.box ? Preconditioning::geometric : Preconditioning::algebraic;
@@ -132,7 +132,7 @@ EllipticPlan plan_elliptic(Conductor conductor, const EllipticSettings& settings
     plan.levels.push_back(
         {std::move(conductor.couplings), std::move(leaks), smoothing_diagonal(matrix, matrix.rows())});
     for (const double inverse : plan.levels[0].inverse_diagonal) plan.trace += inverse > 0 ? 1 / inverse : 0;
-    if (choice == Preconditioning::ilu) plan.factors.emplace(matrix, settings.ilu_blocks);
+
     if (choice >= Preconditioning::ilu) return plan;
 
     std::vector<CoarseLevel> coarse = choice == Preconditioning::geometric

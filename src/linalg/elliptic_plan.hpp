@@ -4,7 +4,7 @@
 #include <optional>
 
 #include "linalg/conjugate_gradient.hpp"
-#include "linalg/incomplete_lu.hpp"
+
 #include "linalg/neighbour_weights.hpp"
 
 namespace tecido {
@@ -25,7 +25,6 @@ struct Conductor {
     std::vector<double> volumes;  ///< by slot; 0 in padding
     std::vector<bool> is_fixed;
     std::optional<std::array<int, 3>> box;  ///< if the nodes are all the voxels of one, with x fastest
-    int margin = 0;                         ///< how far the couplings read beyond a vector's ends
 };
 
 /// One level of a multigrid, in the layout of the kernels.
@@ -43,10 +42,9 @@ struct LevelPlan {
 /// its nodes makes the matrix definite, and carries no current if the piece's sources balance.
 struct EllipticPlan {
     EllipticSettings settings;
-    int margin = 0;
     std::vector<LevelPlan> levels;      ///< the finest first, and alone but in a multigrid
     std::vector<double> dense_inverse;  ///< of a multigrid's last
-    std::optional<IncompleteLu> factors;
+
     std::vector<int> floating_piece;   ///< by slot: its number, or -1
     std::vector<double> mean_weights;  ///< of the largest piece if that floats, which is given a mean of zero
     double trace = 0;                  ///< the sum of the diagonal

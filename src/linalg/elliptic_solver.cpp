@@ -2,61 +2,92 @@
 
 #include <algorithm>
 
+#include "linalg/incomplete_lu.hpp"
 #include "linalg/multigrid.hpp"
 
 namespace tecido {
 
 namespace {
 
+/// Without the couplings between parts.
+IncompleteLu factorise_block(const EllipticPlan& plan, IndexRange own) {
+    const LevelPlan& level = plan.levels[0];
+    const auto is_free = [&](int slot) { return own.contains(slot) && level.inverse_diagonal[slot] > 0; };
+    const auto fill = [&](int row, std::vector<SparseMatrix::Entry>& entries) {
+        if (!is_free(own.begin + row)) return;
+        std::vector<SparseMatrix::Entry> couplings;
+        level.couplings.append_row(own.begin + row, -1, couplings);
+        for (const auto& [column, value] : couplings) {
+            if (is_free(column)) entries.push_back({column - own.begin, value});
+        }
+        entries.push_back({row, level.leaks[own.begin + row] + level.couplings.row_sum(own.begin + row)});
+    };
+    return {build_matrix(own.size(), own.size(), fill), plan.settings.ilu_blocks};
+}
+
 /// For a CPU, whose memory the host can read.
 template <class Scalar>
 class IluPreconditioner final : public Preconditioner {
 public:
-    IluPreconditioner(Device& device, Precision precision, const EllipticPlan& plan)
-        : Preconditioner(device, precision, plan.levels[0].inverse_diagonal, plan.margin),
-          factors_(plan.factors.value()) {}
+    IluPreconditioner(const Share& share, const EllipticPlan& plan)
+        : Preconditioner(share, plan.levels[0].inverse_diagonal),
+          factors_(factorise_block(plan, share.own())) {}
 
     const void* finish(const void* residual, const kernel::CgState* /*state*/) override {
-        factors_.solve(std::span(static_cast<const Scalar*>(residual), scaled().size()),
-                       std::span(static_cast<Scalar*>(scaled().data()), scaled().size()));
+        const std::size_t first = scaled().begin();
+        factors_.solve(std::span(static_cast<const Scalar*>(residual) + first, scaled().size()),
+                       std::span(static_cast<Scalar*>(scaled().data(first)), scaled().size()));
         return scaled().data();
     }
 
 private:
-    const IncompleteLu& factors_;
+    IncompleteLu factors_;
 };
 
-std::unique_ptr<Preconditioner> make_preconditioner(Device& device, Precision precision,
-                                                    const EllipticPlan& plan,
+std::unique_ptr<Preconditioner> make_preconditioner(const Share& share, const EllipticPlan& plan,
                                                     const kernel::ConductorData& matrix,
                                                     const EllipticKernels& kernels) {
-    if (plan.factors && precision == Precision::mixed)
-        return std::make_unique<IluPreconditioner<float>>(device, precision, plan);
-    if (plan.factors) return std::make_unique<IluPreconditioner<double>>(device, precision, plan);
-    if (!plan.dense_inverse.empty())
-        return std::make_unique<Multigrid>(device, precision, plan, matrix, kernels);
-    return std::make_unique<Preconditioner>(device, precision, plan.levels[0].inverse_diagonal, plan.margin);
+    const bool is_ilu = plan.settings.preconditioning == Preconditioning::ilu;
+    if (is_ilu && share.precision() == Precision::mixed)
+        return std::make_unique<IluPreconditioner<float>>(share, plan);
+    if (is_ilu) return std::make_unique<IluPreconditioner<double>>(share, plan);
+    if (!plan.dense_inverse.empty()) return std::make_unique<Multigrid>(share, plan, matrix, kernels);
+    return std::make_unique<Preconditioner>(share, plan.levels[0].inverse_diagonal);
 }
 
 }  // namespace
 
-EllipticSolver::EllipticSolver(Device& device, Precision precision, const EllipticPlan& plan,
-                               const EllipticKernels& kernels)
+EllipticSolver::EllipticSolver(const Share& share, const EllipticPlan& plan, const EllipticKernels& kernels)
     : plan_(plan),
       kernels_(kernels),
-      deepest_reduction_(precision == Precision::mixed ? 1e-4 : 1e-10),
-      items_(plan.levels[0].couplings.slots() / device.shape(precision).lanes),
-      couplings_(device, precision, plan.levels[0].couplings),
-      leaks_(device, precision, plan.levels[0].leaks),
+      deepest_reduction_(share.precision() == Precision::mixed ? 1e-4 : 1e-10),
+      outer_(share),
+      share_(share.part(), share.precision(), share.own(), Multigrid::reach_of_finest(plan, share.own())),
+      couplings_(share.device(), share.precision(), plan.levels[0].couplings, share.own()),
+      leaks_(share.array_of(plan.levels[0].leaks)),
       matrix_{couplings_.data(), leaks_.data()},
-      right_side_(device, precision, leaks_.size()),
-      mean_weights_(device, precision, plan.mean_weights),
-      result_(device, precision, leaks_.size(), plan.margin),
-      goal_and_mean_(device, Precision::full, 2),
-      corrector_(device, precision, kernels.cg_update,
-                 make_preconditioner(device, precision, plan, matrix_, kernels)) {
-    for (ScalarArray& solution : solutions_)
-        solution = ScalarArray(device, Precision::full, leaks_.size(), plan.margin);
+      right_side_(share.array()),
+      mean_weights_(share.array_of(plan.mean_weights)),
+      result_(share.ghosted_array()),
+      goal_and_mean_(share.device(), Precision::full, 2),
+      corrector_(kernels.cg_update, make_preconditioner(share_, plan, matrix_, kernels)) {
+    for (ScalarArray& solution : solutions_) solution = share_.ghosted_array(Precision::full);
+}
+
+void EllipticSolver::save(StateSink& sink) const {
+    sink.put("phi_e", result_);
+    for (std::size_t age = 0; age < solutions_.size(); ++age)
+        sink.put(fmt::format("phi_e/{}", age), solutions_.at(age));
+    sink.put_numbers("phi_e/trend", std::array<double, 1>{static_cast<double>(trend_)});
+}
+
+bool EllipticSolver::restore(const StateSource& source) {
+    if (!source.take("phi_e", result_)) return false;
+    outer_.exchange(result_.data());
+    for (std::size_t age = 0; age < solutions_.size(); ++age)
+        source.take(fmt::format("phi_e/{}", age), solutions_.at(age));
+    trend_ = std::clamp(static_cast<int>(source.numbers("phi_e/trend").at(0)), 0, 3);
+    return true;
 }
 
 SolveReport EllipticSolver::solve() {
@@ -86,23 +117,25 @@ SolveReport EllipticSolver::solve() {
         const kernel::CgProductArguments<kernel::ConductorData> product{data, matrix_};
         kernels_.cg_product(&product, launch);
     };
-    kernels_.predict(&arguments, {.items = items_, .cost = 16});
+    kernels_.predict(&arguments, share_.launch(16));
     SolveReport whole{.reduction = 1};
     // After a breakdown, the true residual often starts a sound run of iterations.
     constexpr int most_breakdowns = 8;
     for (int breakdowns = 0;
          !whole.converged && whole.iterations < wanted.most_iterations && breakdowns < most_breakdowns;) {
-        kernels_.residual(&arguments, {.items = items_, .cost = 64, .sums = true});
+        share_.exchange(std::array{HaloRows{arguments.solution, sizeof(double)}});
+        kernels_.residual(&arguments, share_.summing_launch(64));
         const SolveReport part = corrector_.solve(
             multiply,
             {std::max(wanted.tolerance, deepest_reduction_), wanted.most_iterations - whole.iterations},
             goal);
-        kernels_.correct(&arguments, {.items = items_, .cost = 16, .sums = true});
+        kernels_.correct(&arguments, share_.summing_launch(16));
         whole = {part.met_goal, whole.iterations + part.iterations, whole.reduction * part.reduction,
                  part.met_goal, part.broke_down};
         if (part.broke_down) ++breakdowns;
     }
-    kernels_.subtract_mean(&arguments, {.items = items_, .cost = 8});
+    kernels_.subtract_mean(&arguments, share_.launch(8));
+    outer_.exchange(result_.data());
     trend_ = std::min(trend_ + 1, 3);
     counts_.add(whole.iterations);
     return whole;

@@ -3,6 +3,7 @@
 #include "linalg/elliptic_kernels.hpp"
 #include "linalg/elliptic_plan.hpp"
 #include "linalg/kernels/elliptic_data.hpp"
+#include "parallel/saved_state.hpp"
 
 namespace tecido {
 
@@ -14,9 +15,8 @@ namespace tecido {
 /// with multigrid, that is about the relative error in the gradient.
 class EllipticSolver {
 public:
-    /// The plan must outlive it.
-    EllipticSolver(Device& device, Precision precision, const EllipticPlan& plan,
-                   const EllipticKernels& kernels);
+    /// The plan must outlive it. The solution has the ghosts of `share`.
+    EllipticSolver(const Share& share, const EllipticPlan& plan, const EllipticKernels& kernels);
 
     /// The current into each node, or the value of a fixed one. It stays as it is set.
     [[nodiscard]] const ScalarArray& right_side() const { return right_side_; }
@@ -26,13 +26,18 @@ public:
     void forget_trend() { trend_ = 0; }
     SolveReport solve();
 
+    void save(StateSink& sink) const;
+    /// False if the source has no solution.
+    bool restore(const StateSource& source);
+
     [[nodiscard]] const IterationCounts& counts() const { return counts_; }
 
 private:
     const EllipticPlan& plan_;
     EllipticKernels kernels_;
     double deepest_reduction_;
-    int items_;
+    Share outer_;
+    Share share_;
     DeviceOperator couplings_;
     ScalarArray leaks_;
     kernel::ConductorData matrix_;

@@ -7,39 +7,67 @@ namespace {
 /// The inverse roots of Chebyshev's quadratic on the eigenvalues from 0.25 to 2.
 constexpr std::array sweep_weights = {2.0, 0.575};
 
+/// A level with fewer slots is left to the first part, which spares it all exchanges.
+constexpr int fewest_shared_slots = 2048;
+
+/// A part takes the same share of each level, so most of what it reads there is its own.
+IndexRange own_of_level(const EllipticPlan& plan, std::size_t depth, IndexRange own_finest) {
+    if (depth == 0) return own_finest;
+    const int finest = plan.levels[0].couplings.slots();
+    const int slots = plan.levels[depth].couplings.slots();
+    const auto scaled = [&](int slot) {
+        if (slot == finest || (slot > 0 && slots < fewest_shared_slots)) return slots;
+        return static_cast<int>(std::int64_t{slot} * slots / finest) / part_grain * part_grain;
+    };
+    return {scaled(own_finest.begin), scaled(own_finest.end)};
+}
+
 }  // namespace
 
-Multigrid::Multigrid(Device& device, Precision precision, const EllipticPlan& plan,
-                     const kernel::ConductorData& finest, EllipticKernels kernels)
-    : Preconditioner(device, precision, plan.levels[0].inverse_diagonal, plan.margin, sweep_weights[0]),
+IndexRange Multigrid::reach_of_level(const EllipticPlan& plan, std::size_t depth, IndexRange own_finest) {
+    const auto own = [&](std::size_t level) { return own_of_level(plan, level, own_finest); };
+    const LevelPlan& level = plan.levels[depth];
+    IndexRange reach = level.couplings.reach_of(own(depth));
+    if (depth > 0) reach = reach.around(level.prolongation.reach_of(own(depth - 1)));
+    if (depth + 1 < plan.levels.size())
+        return reach.around(plan.levels[depth + 1].restriction.reach_of(own(depth + 1)));
+    return plan.dense_inverse.empty() || own(depth).empty() ? reach
+                                                            : reach.around({0, level.couplings.slots()});
+}
+
+Multigrid::Multigrid(const Share& share, const EllipticPlan& plan, const kernel::ConductorData& finest,
+                     EllipticKernels kernels)
+    : Preconditioner(share, plan.levels[0].inverse_diagonal, sweep_weights[0]),
       kernels_(std::move(kernels)),
-      dense_inverse_(device, precision, plan.dense_inverse),
+      dense_inverse_(share.device(), share.precision(), plan.dense_inverse),
       dense_size_(plan.levels.back().couplings.slots()) {
-    const auto copy = [&](const std::vector<double>& values) {
-        return arrays_.emplace_back(device, precision, values).data();
-    };
-    const auto upload = [&](const NeighbourWeights& weights) {
-        return operators_.emplace_back(device, precision, weights).data();
+    const auto upload = [&](const NeighbourWeights& weights, IndexRange rows) {
+        return operators_.emplace_back(share.device(), share.precision(), weights, rows).data();
     };
     for (const LevelPlan& level : plan.levels) {
-        const int slots = level.couplings.slots();
-        const auto fresh = [&] {
-            return arrays_.emplace_back(device, precision, slots, levels_.empty() ? plan.margin : 0).data();
+        const std::size_t depth = levels_.size();
+        const Share own = depth == 0
+                              ? share
+                              : Share(share.part(), share.precision(), own_of_level(plan, depth, share.own()),
+                                      reach_of_level(plan, depth, share.own()));
+        const auto copy = [&](const std::vector<double>& values) {
+            return arrays_.emplace_back(own.array_of(values)).data();
         };
-        const Launch launch{.items = slots / device.shape(precision).lanes,
-                            .cost = 8 + 4 * level.couplings.row_length()};
-        if (levels_.empty()) {
+        const auto fresh = [&] { return arrays_.emplace_back(own.ghosted_array()).data(); };
+        const int cost = 8 + 4 * level.couplings.row_length();
+        if (depth == 0) {
             levels_.push_back(
-                {finest, inverse_diagonal().data(), nullptr, scaled().data(), fresh(), {}, {}, launch});
+                {finest, inverse_diagonal().data(), nullptr, scaled().data(), fresh(), {}, {}, own, cost});
         } else {
-            levels_.push_back({{upload(level.couplings), copy(level.leaks)},
+            levels_.push_back({{upload(level.couplings, own.own()), copy(level.leaks)},
                                copy(level.inverse_diagonal),
                                fresh(),
                                fresh(),
                                fresh(),
-                               upload(level.prolongation),
-                               upload(level.restriction),
-                               launch});
+                               upload(level.prolongation, levels_.back().share.own()),
+                               upload(level.restriction, own.own()),
+                               own,
+                               cost});
         }
     }
 }
@@ -52,14 +80,17 @@ const void* Multigrid::finish(const void* residual, const kernel::CgState* state
 void Multigrid::cycle(std::size_t depth, const void* right_side, const kernel::CgState* state) {
     const Level& level = levels_[depth];
     if (depth + 1 == levels_.size()) {
+        level.share.exchange(right_side);
         const kernel::DenseArguments arguments{state, dense_inverse_.data(), right_side, level.second,
                                                dense_size_};
-        kernels_.dense(&arguments, {level.launch.items});
+        kernels_.dense(&arguments, level.share.launch(4));
         return;
     }
     const auto sweep = [&](const void* from, void* to, const void* diagonal, double weight) {
+        level.share.exchange(from);
         const kernel::SweepArguments arguments{state, level.matrix, right_side, from, to, diagonal, weight};
-        (depth == 0 ? kernels_.fine_sweep : kernels_.coarse_sweep)(&arguments, level.launch);
+        (depth == 0 ? kernels_.fine_sweep : kernels_.coarse_sweep)(&arguments,
+                                                                   level.share.launch(level.cost));
     };
     const Level& below = levels_[depth + 1];
     sweep(level.first, level.second, level.inverse_diagonal, sweep_weights[1]);
@@ -67,10 +98,12 @@ void Multigrid::cycle(std::size_t depth, const void* right_side, const kernel::C
     const kernel::TransferArguments down{
         state,       below.restriction,      level.first,     below.right_side,
         below.first, below.inverse_diagonal, sweep_weights[0]};
-    kernels_.transfer(&down, below.launch);
+    level.share.exchange(level.first);
+    kernels_.transfer(&down, below.share.launch(below.cost));
     cycle(depth + 1, below.right_side, state);
     const kernel::TransferArguments up{state, below.prolongation, below.second, level.second};
-    kernels_.transfer(&up, level.launch);
+    below.share.exchange(below.second);
+    kernels_.transfer(&up, level.share.launch(level.cost));
     sweep(level.second, level.first, level.inverse_diagonal, sweep_weights[1]);
     sweep(level.first, level.second, level.inverse_diagonal, sweep_weights[0]);
 }

@@ -10,9 +10,15 @@ namespace tecido {
 /// bottom.
 class Multigrid final : public Preconditioner {
 public:
-    /// `finest` is the matrix of the plan's first level, and must outlive this.
-    Multigrid(Device& device, Precision precision, const EllipticPlan& plan,
-              const kernel::ConductorData& finest, EllipticKernels kernels);
+    /// The share has the ghosts that `reach_of_finest` gives. `finest` is the matrix of the plan's first
+    /// level, and must outlive this.
+    Multigrid(const Share& share, const EllipticPlan& plan, const kernel::ConductorData& finest,
+              EllipticKernels kernels);
+
+    /// What a part reads of the first level's vectors.
+    static IndexRange reach_of_finest(const EllipticPlan& plan, IndexRange own) {
+        return reach_of_level(plan, 0, own);
+    }
 
     const void* finish(const void* residual, const kernel::CgState* state) override;
     [[nodiscard]] bool is_costly() const override { return true; }
@@ -26,9 +32,11 @@ private:
         void* second;  ///< holds the second sweep, and at last the result
         kernel::OperatorData prolongation;
         kernel::OperatorData restriction;
-        Launch launch;
+        Share share;
+        int cost;
     };
 
+    static IndexRange reach_of_level(const EllipticPlan& plan, std::size_t depth, IndexRange own_finest);
     void cycle(std::size_t depth, const void* right_side, const kernel::CgState* state);
 
     EllipticKernels kernels_;

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <numeric>
+#include <unordered_map>
 
 #include "base/host.hpp"
 
@@ -43,6 +44,32 @@ double NeighbourWeights::row_sum(int slot) const {
     return sum;
 }
 
+IndexRange NeighbourWeights::reach_of(IndexRange rows) const {
+    IndexRange reach;
+    if (rows.empty()) return reach;
+    const std::int64_t first = rows.begin / segment_width;
+    const std::int64_t last = rows.end / segment_width;
+    if (arms == sparse) {
+        for (auto at = std::int64_t{patterns[first]} * segment_width;
+             at < std::int64_t{patterns[last]} * segment_width; ++at) {
+            if (weights[at] != 0) reach = reach.around({neighbours[at], neighbours[at] + 1});
+        }
+        const bool reads_nothing = patterns[first] == patterns[last];
+        return reach.empty() && !reads_nothing ? IndexRange{0, 1} : reach;
+    }
+    const auto shifted = [](IndexRange slots, int offset) {
+        return IndexRange{slots.begin + offset - 1, slots.end + offset + 1};
+    };
+    reach = shifted(rows, 0);
+    const int others = kernel::rows_reached(arms);
+    for (std::int64_t at = is_full_box ? 0 : first * others; at < (is_full_box ? 1 : last) * others; ++at) {
+        const auto begin = static_cast<int>(at / others) * segment_width;
+        reach = reach.around(
+            shifted(is_full_box ? rows : IndexRange{begin, begin + segment_width}, neighbours[at]));
+    }
+    return reach;
+}
+
 NeighbourWeights pack_rows(int rows, int segment_width,
                            const std::function<void(int, std::vector<SparseMatrix::Entry>&)>& fill) {
     const int segments = (rows + segment_width - 1) / segment_width;
@@ -79,16 +106,61 @@ NeighbourWeights pack_rows(int rows, int segment_width,
     return result;
 }
 
-DeviceOperator::DeviceOperator(Device& device, Precision precision, const NeighbourWeights& source)
-    : weights_(device, precision, source.weights), patterns_(upload_array(device, source.patterns)) {
+DeviceOperator::DeviceOperator(Device& device, Precision precision, const NeighbourWeights& source,
+                               IndexRange rows) {
+    if (rows.empty()) return;
+    const std::size_t width = source.segment_width;
+    const std::size_t first = rows.begin / width;
+    const std::size_t last = rows.end / width;
+    if (source.arms == NeighbourWeights::sparse) {
+        const std::size_t begin = source.patterns[first] * width;
+        const std::size_t count = source.patterns[last] * width - begin;
+        weights_ = ScalarArray(device, precision, count, 0, static_cast<std::int64_t>(begin));
+        weights_.write(begin, std::span(source.weights).subspan(begin, count));
+        patterns_ = upload_range(device, source.patterns, first, last + 1);
+        // An entry without weight may point anywhere, but is still read.
+        const IndexRange reach = source.reach_of(rows);
+        std::vector<kernel::Index> columns(count);
+        for (std::size_t at = 0; at < count; ++at)
+            columns[at] =
+                std::clamp(source.neighbours[begin + at], reach.begin, std::max(reach.begin, reach.end - 1));
+        const Buffer own = upload_array(device, columns);
+        neighbours_ = {own, own.get() - begin * sizeof(kernel::Index)};
+    } else {
+        upload_patterns(device, precision, source, rows);
+        const std::size_t others = kernel::rows_reached(source.arms);
+        if (source.is_full_box) std::ranges::copy(source.neighbours, data_.box_row_offsets);
+        if (!source.is_full_box)
+            neighbours_ = upload_range(device, source.neighbours, first * others, last * others);
+    }
     data_.weights = weights_.data();
     data_.patterns = reinterpret_cast<const kernel::Index*>(patterns_.get());
-    if (source.is_full_box) {
-        std::ranges::copy(source.neighbours, data_.box_row_offsets);
-    } else {
-        neighbours_ = upload_array(device, source.neighbours);
-        data_.neighbours = reinterpret_cast<const kernel::Index*>(neighbours_.get());
+    data_.neighbours = reinterpret_cast<const kernel::Index*>(neighbours_.get());
+}
+
+void DeviceOperator::upload_patterns(Device& device, Precision precision, const NeighbourWeights& source,
+                                     IndexRange rows) {
+    if (rows.size() == source.slots()) {
+        weights_ = ScalarArray(device, precision, source.weights);
+        patterns_ = upload_array(device, source.patterns);
+        return;
     }
+    const std::ptrdiff_t size = std::ptrdiff_t{source.arms} * source.segment_width;
+    const int first = rows.begin / source.segment_width;
+    std::vector<kernel::Index> patterns(source.patterns.begin() + first,
+                                        source.patterns.begin() + rows.end / source.segment_width);
+    std::unordered_map<kernel::Index, kernel::Index> places;
+    std::vector<double> weights;
+    for (kernel::Index& pattern : patterns) {
+        const auto [place, is_new] = places.try_emplace(pattern, places.size());
+        if (is_new)
+            weights.insert(weights.end(), source.weights.begin() + pattern * size,
+                           source.weights.begin() + (pattern + 1) * size);
+        pattern = place->second;
+    }
+    weights_ = ScalarArray(device, precision, weights);
+    const Buffer own = upload_array(device, patterns);
+    patterns_ = {own, own.get() - first * sizeof(kernel::Index)};
 }
 
 std::string operator_type(int arms) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "base/index_range.hpp"
 #include "device/device.hpp"
 #include "linalg/kernels/operator_data.hpp"
 #include "linalg/sparse_matrix.hpp"
@@ -36,6 +37,8 @@ struct NeighbourWeights {
     void append_row(int slot, double factor, std::vector<SparseMatrix::Entry>& entries) const;
     /// The sum of a node's weights.
     [[nodiscard]] double row_sum(int slot) const;
+    /// The slots that the rows of some whole segments read. A stencil's may pass the ends.
+    [[nodiscard]] IndexRange reach_of(IndexRange rows) const;
 };
 
 /// Sparse rows, padded to whole segments. `fill` appends a row's entries; it is called twice for each, on
@@ -43,14 +46,18 @@ struct NeighbourWeights {
 NeighbourWeights pack_rows(int rows, int segment_width,
                            const std::function<void(int row, std::vector<SparseMatrix::Entry>&)>& fill);
 
-/// Their copy on a device.
+/// The copy of some rows on a device.
 class DeviceOperator {
 public:
-    DeviceOperator(Device& device, Precision precision, const NeighbourWeights& source);
+    DeviceOperator(Device& device, Precision precision, const NeighbourWeights& source, IndexRange rows);
 
     [[nodiscard]] const kernel::OperatorData& data() const { return data_; }
 
 private:
+    /// Just those that the rows use.
+    void upload_patterns(Device& device, Precision precision, const NeighbourWeights& source,
+                         IndexRange rows);
+
     ScalarArray weights_;
     Buffer patterns_;
     Buffer neighbours_;

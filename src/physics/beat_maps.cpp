@@ -4,6 +4,8 @@
 #include <cmath>
 #include <limits>
 
+#include "base/log.hpp"
+
 namespace tecido {
 
 namespace {
@@ -20,16 +22,15 @@ double BeatMaps::device_bytes(Slot slots, Precision precision) {
     return static_cast<double>(slots * (sizeof(double) + 4 * scalar_bytes(precision)));
 }
 
-BeatMaps::BeatMaps(Device& device, Precision precision, Kernel sample_rest, Slot slots,
-                   const BeatSettings& settings)
+BeatMaps::BeatMaps(const Share& share, Kernel sample_rest, const BeatSettings& settings)
     : sample_rest_(std::move(sample_rest)),
-      items_(slots / device.shape(precision).lanes),
+      share_(share),
       settings_(settings),
-      activation_ms_(device, Precision::full, slots),
-      apd_ms_(device, precision, slots),
-      rest_mV_(device, precision, slots),
-      peak_mV_(device, precision, slots),
-      level_mV_(device, precision, slots),
+      activation_ms_(share.array(Precision::full)),
+      apd_ms_(share.array()),
+      rest_mV_(share.array()),
+      peak_mV_(share.array()),
+      level_mV_(share.array()),
       data_{static_cast<double*>(activation_ms_.data()),
             apd_ms_.data(),
             rest_mV_.data(),
@@ -54,26 +55,61 @@ void BeatMaps::after_step(std::int64_t step, double step_ms, const void* before,
                                           settings_.highest_rest_mV,
                                           static_cast<double>(step) * step_ms >= settings_.from_ms ? 1 : 0,
                                           data_};
-    sample_rest_(&arguments, {.items = items_, .cost = 8});
+    sample_rest_(&arguments, share_.launch(8));
 }
 
 BeatMaps::Totals BeatMaps::totals() const {
+    // Whole ticks add up to the same in any order, and so in any partition.
+    __extension__ using Ticks = __int128;
+    constexpr double ticks_per_ms = 0x1p32;
+    Ticks sum = 0;
     Totals totals;
-    for (std::size_t first = 0; first < activation_ms_.size(); first += part) {
-        for (const double time_ms :
-             activation_ms_.read(first, std::min(part, activation_ms_.size() - first))) {
-            if (!std::isnan(time_ms))
-                totals = {totals.activated + 1, totals.sum_ms + time_ms, std::max(totals.last_ms, time_ms)};
+    const auto end = static_cast<std::size_t>(share_.own().end);
+    for (std::size_t first = share_.own().begin; first < end; first += part) {
+        for (const double time_ms : activation_ms_.read(first, std::min(part, end - first))) {
+            if (std::isnan(time_ms)) continue;
+            sum += std::llround(time_ms * ticks_per_ms);
+            totals = {totals.activated + 1, 0, std::max(totals.last_ms, time_ms)};
         }
     }
-    return totals;
+    Team& team = share_.team();
+    return {team.reduce(totals.activated, std::plus()),
+            static_cast<double>(team.reduce(sum, std::plus())) / ticks_per_ms,
+            team.reduce(totals.last_ms, std::ranges::max)};
+}
+
+void BeatMaps::save(StateSink& sink) const {
+    sink.put_numbers("beats/settings", std::array{settings_.threshold_mV, settings_.from_ms});
+    sink.put("beats/activation", activation_ms_);
+    sink.put("beats/apd", apd_ms_);
+    sink.put("beats/rest", rest_mV_);
+    sink.put("beats/peak", peak_mV_);
+    sink.put("beats/level", level_mV_);
+}
+
+void BeatMaps::restore(const StateSource& source, const ScalarArray& voltage_mV, double time_ms) {
+    source.take("beats/rest", rest_mV_);
+    if (source.numbers("beats/settings") == std::vector{settings_.threshold_mV, settings_.from_ms}) {
+        source.take("beats/activation", activation_ms_);
+        source.take("beats/apd", apd_ms_);
+        source.take("beats/peak", peak_mV_);
+        source.take("beats/level", level_mV_);
+        return;
+    }
+    peak_mV_.write(share_.own().begin, voltage_mV.read_all());
+    if (settings_.from_ms < time_ms)
+        warn(
+            fmt::format("the checkpoint's maps have another output.measure_from or activation_threshold, so "
+                        "the maps start afresh at {:.6g} ms.",
+                        time_ms));
 }
 
 BeatMaps::LowBeats BeatMaps::find_low_beats(const Geometry& geometry, const ScalarArray& voltage_mV) const {
     const double least_rise_mV = 0.45 * settings_.amplitude_mV;
     LowBeats found{.lowest_peak_mV = data_.threshold_mV};
-    for (std::size_t first = 0; first < peak_mV_.size(); first += part) {
-        const std::size_t count = std::min(part, peak_mV_.size() - first);
+    const auto end = static_cast<std::size_t>(share_.own().end);
+    for (std::size_t first = share_.own().begin; first < end; first += part) {
+        const std::size_t count = std::min(part, end - first);
         const std::vector<double> peak = peak_mV_.read(first, count);
         const std::vector<double> rest = rest_mV_.read(first, count);
         const std::vector<double> now = voltage_mV.read(first, count);
@@ -90,7 +126,8 @@ BeatMaps::LowBeats BeatMaps::find_low_beats(const Geometry& geometry, const Scal
             }
         }
     }
-    return found;
+    return {share_.team().reduce(found.nodes, std::plus()),
+            share_.team().reduce(found.lowest_peak_mV, std::ranges::min)};
 }
 
 }  // namespace tecido

@@ -3,6 +3,8 @@
 #include <vector>
 
 #include "geometry/geometry.hpp"
+#include "parallel/saved_state.hpp"
+#include "parallel/share.hpp"
 #include "physics/kernels/arguments.hpp"
 #include "physics/tissue_kernels.hpp"
 
@@ -22,11 +24,14 @@ class BeatMaps {
 public:
     static double device_bytes(Slot slots, Precision precision);
 
-    BeatMaps(Device& device, Precision precision, Kernel sample_rest, Slot slots,
-             const BeatSettings& settings);
+    BeatMaps(const Share& share, Kernel sample_rest, const BeatSettings& settings);
 
     /// Takes the voltages of some slots at time 0.
     void start(Slot first, std::span<const double> voltages_mV);
+
+    void save(StateSink& sink) const;
+    /// Starts the maps afresh if they were made with other settings.
+    void restore(const StateSource& source, const ScalarArray& voltage_mV, double time_ms);
 
     /// To be called after each step, which its kernel has observed through `data`.
     void after_step(std::int64_t step, double step_ms, const void* before, const void* after);
@@ -42,6 +47,7 @@ public:
         double sum_ms = 0;
         double last_ms = 0;
     };
+    /// Collective, like `find_low_beats`.
     [[nodiscard]] Totals totals() const;
 
     struct LowBeats {
@@ -53,7 +59,7 @@ public:
 
 private:
     Kernel sample_rest_;
-    int items_;
+    Share share_;
     BeatSettings settings_;
     ScalarArray activation_ms_;
     ScalarArray apd_ms_;

@@ -1,58 +1,99 @@
 #include "physics/cardiac_tissue.hpp"
 
 #include <algorithm>
+#include <cmath>
 
 #include "base/log.hpp"
+#include "physics/cell_checkpoint.hpp"
 
 namespace tecido {
 
-CardiacKernels::CardiacKernels(Device& device, const CardiacPlan& plan)
-    : tissue(load_tissue_kernels(device, plan.precision(), plan.diffusion.rates.arms)) {
+CardiacKernels::CardiacKernels(const Part& part, const CardiacPlan& plan)
+    : tissue(load_tissue_kernels(part.device, plan.precision(), plan.diffusion.rates.arms)),
+      repeat(tissue.repeat),
+      steps(plan.cells.size()) {
+    Device& device = part.device;
     if (plan.diffusion.is_implicit())
         implicit = load_implicit_kernels(device, plan.precision(), plan.diffusion.rates.arms);
     if (plan.extracellular)
         elliptic = load_elliptic_kernels(device, plan.precision(),
                                          plan.extracellular->elliptic.levels[0].couplings.arms);
-    for (const CellPlan& cells : plan.cells)
-        steps.push_back(load_step_kernel(device, cells.program, plan.fused_arms()));
+    if (part.cell_device != nullptr)
+        repeat = load_tissue_kernels(*part.cell_device, plan.precision(), plan.diffusion.rates.arms).repeat;
+    Device* for_cells = part.cell_group.empty() ? &device : part.cell_device;
+    for (std::size_t kind = 0; kind < steps.size() && for_cells != nullptr; ++kind)
+        steps[kind] = load_step_kernel(*for_cells, plan.cells[kind].program, plan.fused_arms());
 }
 
-CardiacTissue::CardiacTissue(Device& device, const CardiacPlan& plan, const Geometry& geometry,
-                             const CardiacKernels& kernels)
-    : device_(device),
+namespace {
+
+Share share_of(const Part& part, const CardiacPlan& plan, const Geometry& geometry) {
+    const IndexRange own = take_slots(part, geometry);
+    return {part, plan.precision(), own, plan.diffusion.rates.reach_of(own)};
+}
+
+}  // namespace
+
+CardiacTissue::CardiacTissue(const Part& part, const CardiacPlan& plan, const Geometry& geometry,
+                             const CardiacKernels& kernels, const StateSource* saved)
+    : share_(share_of(part, plan, geometry)),
       plan_(plan),
       geometry_(geometry),
-      stages_(device, plan.precision(), plan.diffusion, geometry.numbering(), plan.step_ms,
-              kernels.tissue.diffuse),
-      rates_(device, plan.precision(), plan.diffusion.rates),
-      stimulus_(device, plan.precision(), kernels.tissue.scatter, geometry.numbering().owned, plan.stimuli),
-      beats_(device, plan.precision(), kernels.tissue.sample_rest, geometry.numbering().owned, plan.beats),
-      failure_(upload_array(device, std::vector{kernel::no_failure})) {
+      stages_(share_, plan.diffusion, plan.step_ms, kernels.tissue.diffuse),
+      rates_(part.device, plan.precision(), plan.diffusion.rates, share_.own()),
+      stimulus_(share_, kernels.tissue.scatter, plan.stimuli),
+      beats_(share_, kernels.tissue.sample_rest, plan.beats),
+      voltages_{share_.ghosted_array(), share_.ghosted_array()} {
+    if (!part.cell_group.empty()) relay_.emplace(share_);
+    failure_ = upload_array(cell_share().device(), std::vector{kernel::no_failure});
     std::vector<StartingStates> starts(plan.cells.begin(), plan.cells.end());
     for (std::size_t kind = 0; kind < plan.cells.size(); ++kind) {
-        if (plan.prepacing) starts[kind].prepace(device, geometry, plan.compiler, *plan.prepacing);
-        groups_.emplace_back(device, plan.cells[kind], starts[kind], geometry, kernels.steps[kind],
-                             kernels.tissue.repeat);
+        if (plan.prepacing && saved == nullptr)
+            starts[kind].prepace(part.device, geometry, plan.compiler, *plan.prepacing);
+        groups_.emplace_back(cell_share(), plan.cells[kind], starts[kind], geometry, kernels.steps[kind],
+                             kernels.repeat);
     }
     if (plan.diffusion.is_implicit())
-        implicit_.emplace(device, plan.precision(), plan.diffusion, geometry.numbering(), plan.step_ms,
-                          kernels.implicit);
-    for (int count = 2; count > 0; --count) {
-        voltages_.emplace_back(device, plan.precision(), geometry.numbering().owned,
-                               geometry.numbering().ghosts_each_side);
-    }
+        implicit_.emplace(share_, plan.diffusion, plan.step_ms, kernels.implicit);
     set_initial_voltage(starts);
     if (plan.extracellular)
-        extracellular_.emplace(device, plan.precision(), *plan.extracellular, kernels.tissue,
-                               kernels.elliptic);
+        extracellular_.emplace(share_, *plan.extracellular, kernels.tissue, kernels.elliptic);
+    if (saved != nullptr) restore(*saved);
+    for (const ScalarArray& array : voltages_) share_.exchange(array.data());
     update_potential();
-    device.synchronize();
+    part.device.synchronize();
+}
+
+void CardiacTissue::save(StateSink& sink) const {
+    sink.put_numbers("time_ms", std::array{time_ms()});
+    sink.put("V", voltage_mV());
+    save_cells(groups_, cell_share(), sink);
+    beats_.save(sink);
+    if (implicit_) sink.put("diffusion current", implicit_->current());
+    if (extracellular_) extracellular_->save(sink, plan_.step_ms);
+}
+
+void CardiacTissue::restore(const StateSource& source) {
+    const double saved_ms = source.numbers("time_ms").at(0);
+    const double steps = in_steps(saved_ms, plan_.step_ms);
+    if (steps != std::floor(steps))
+        throw InputError({.key = "time.step"},
+                         "the checkpoint's time, {:.12g} ms, is no whole number of steps of {} ms. Give a "
+                         "step that divides it.",
+                         saved_ms, plan_.step_ms);
+    checked_steps_ = steps_ = static_cast<std::int64_t>(steps);
+    restore_cells(groups_, cell_share(), geometry_, source);
+    for (ScalarArray& array : voltages_) source.take("V", array);
+    beats_.restore(source, voltage_mV(), time_ms());
+    if (implicit_) source.take("diffusion current", implicit_->current());
+    if (extracellular_) extracellular_->restore(source, plan_.step_ms);
 }
 
 void CardiacTissue::set_initial_voltage(const std::vector<StartingStates>& starts) {
     constexpr Slot part = 1 << 16;
-    const Slot slots = geometry_.numbering().owned;
-    for (Slot first = 0; first < slots; first += part) {
+    const Slot slots = share_.own().end;
+    bool starts_high = false;
+    for (Slot first = share_.own().begin; first < slots; first += part) {
         // Padding rests too, since vector lanes advance cells there.
         std::vector<double> voltages_mV(std::min(part, slots - first),
                                         plan_.cells[0].kind.inputs[CellInputs::voltage]);
@@ -70,14 +111,14 @@ void CardiacTissue::set_initial_voltage(const std::vector<StartingStates>& start
             for (std::size_t at = 0; at < own.size(); ++at)
                 voltages_mV[own[at]] = inputs[uniform ? 0 : at][CellInputs::voltage];
         }
-        if (plan_.beats.from_ms == 0 && std::ranges::max(voltages_mV) > plan_.beats.threshold_mV) {
-            warn(
-                "some nodes start above output.activation_threshold, and count as activated only when they "
-                "next cross it.");
-        }
+        starts_high = starts_high || std::ranges::max(voltages_mV) > plan_.beats.threshold_mV;
         for (ScalarArray& array : voltages_) array.write(first, voltages_mV);
         beats_.start(first, voltages_mV);
     }
+    if (share_.team().any(starts_high) && plan_.beats.from_ms == 0)
+        warn(
+            "some nodes start above output.activation_threshold, and count as activated only when they next "
+            "cross it.");
 }
 
 void CardiacTissue::step() {
@@ -115,7 +156,14 @@ void CardiacTissue::queue_step() {
                          : stages_.queue_early_stages(before, rates_.data()),
         .beats = beats_.data(),
     };
-    for (const CellGroup& group : groups_) group.step(arguments, steps_ % 2 == 1);
+    if (relay_) {
+        relay_->step(arguments, groups_);
+        share_.exchange(arguments.after);
+    } else {
+        share_.produce(arguments.after, [&](IndexRange slots) {
+            for (const CellGroup& group : groups_) group.step(arguments, slots, steps_ % 2 == 1);
+        });
+    }
     if (implicit_)
         note(implicit_->finish_step(arguments,
                                     extracellular_ ? extracellular_->potential_mV().data() : nullptr),
@@ -125,7 +173,8 @@ void CardiacTissue::queue_step() {
 
 std::optional<Failure> CardiacTissue::check() {
     kernel::FailureCode code = 0;
-    device_.download(&code, failure_.get(), sizeof code);
+    cell_share().device().download(&code, failure_.get(), sizeof code);
+    code = share_.team().reduce(code, std::ranges::min);
     if (code == kernel::no_failure) {
         checked_steps_ = steps_;
         return failed_solve_;

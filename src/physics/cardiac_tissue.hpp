@@ -4,7 +4,7 @@
 #include <string>
 
 #include "physics/cardiac_plan.hpp"
-#include "physics/cell_group.hpp"
+#include "physics/cell_relay.hpp"
 #include "physics/explicit_diffusion.hpp"
 #include "physics/extracellular_space.hpp"
 #include "physics/implicit_diffusion.hpp"
@@ -13,11 +13,13 @@ namespace tecido {
 
 /// The compiled kernels of a plan.
 struct CardiacKernels {
-    CardiacKernels(Device& device, const CardiacPlan& plan);
+    CardiacKernels(const Part& part, const CardiacPlan& plan);
 
     TissueKernels tissue;
-    ImplicitKernels implicit;   ///< empty unless diffusion is
-    EllipticKernels elliptic;   ///< empty in a monodomain
+    ImplicitKernels implicit;  ///< empty unless diffusion is
+    EllipticKernels elliptic;  ///< empty in a monodomain
+                               // On the cells' device.
+    Kernel repeat;
     std::vector<Kernel> steps;  ///< by kind of cell
 };
 
@@ -30,7 +32,7 @@ struct Failure {
     std::optional<SolveReport> solve;  ///< of the `variable`, which then is a name for it
 };
 
-/// A monodomain or bidomain problem on a device.
+/// One part of a monodomain or bidomain problem, on its device. All parts make the same calls.
 ///
 /// The cells always advance from the old V, with diffusion as a steady current: that of this step's
 /// explicit stages, or that of the last step, which an implicit solve then corrects. Cells that started from
@@ -38,9 +40,12 @@ struct Failure {
 /// In a bidomain, the extracellular potential then follows the new V.
 class CardiacTissue {
 public:
-    /// Prepaces the cells if the plan says so. The device, the plan and the geometry must outlive it.
-    CardiacTissue(Device& device, const CardiacPlan& plan, const Geometry& geometry,
-                  const CardiacKernels& kernels);
+    /// Starts from a saved state, or else prepaces the cells if the plan says so. The device, the plan and
+    /// the geometry must outlive it.
+    CardiacTissue(const Part& part, const CardiacPlan& plan, const Geometry& geometry,
+                  const CardiacKernels& kernels, const StateSource* saved = nullptr);
+
+    void save(StateSink& sink) const;
 
     /// Queues one step.
     void step();
@@ -49,6 +54,7 @@ public:
     std::optional<Failure> check();
     static constexpr std::int64_t most_unchecked_steps = 1 << 16;
 
+    [[nodiscard]] const Share& share() const { return share_; }
     [[nodiscard]] std::int64_t steps() const { return steps_; }
     [[nodiscard]] double time_ms() const { return static_cast<double>(steps_) * plan_.step_ms; }
     [[nodiscard]] const CardiacPlan& plan() const { return plan_; }
@@ -69,11 +75,14 @@ public:
 
 private:
     void set_initial_voltage(const std::vector<StartingStates>& starts);
+    [[nodiscard]] const Share& cell_share() const { return relay_ ? relay_->share() : share_; }
+    void restore(const StateSource& source);
     void queue_step();
     void update_potential();
     void note(const SolveReport& solve, const char* name, std::int64_t step);
 
-    Device& device_;
+    Share share_;
+    std::optional<CellRelay> relay_;  ///< in a hybrid run
     const CardiacPlan& plan_;
     const Geometry& geometry_;
     ExplicitDiffusion stages_;

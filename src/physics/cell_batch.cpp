@@ -41,7 +41,7 @@ CellBatch::CellBatch(Device& device, const BatchPlan& plan, Kernel kernel,
       kernel_(std::move(kernel)),
       cells_(static_cast<int>(inputs.size())),
       shape_(device.shape(plan.program.precision)),
-      store_(device, plan.program, cells_),
+      store_(device, plan.program, {0, cells_}),
       marks_(device, plan.program.precision, static_cast<std::size_t>(store_.cells()) * kernel::mark_count) {
     restore(inputs, 0);
 }

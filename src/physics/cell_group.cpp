@@ -4,28 +4,37 @@
 
 namespace tecido {
 
-CellGroup::CellGroup(Device& device, const CellPlan& plan, const StartingStates& start,
+CellGroup::CellGroup(const Share& share, const CellPlan& plan, const StartingStates& start,
                      const Geometry& geometry, Kernel step, const Kernel& repeat)
     : plan_(plan),
-      shape_(device.shape(plan.program.precision)),
+      shape_(share.device().shape(plan.program.precision)),
+      slots_(share.own()),
+      cells_(plan.layout.cells_in(slots_)),
       step_(std::move(step)),
-      store_(device, plan.program, plan.layout.cells()) {
-    if (!plan.layout.segments().empty()) segments_ = upload_array(device, plan.layout.segments());
+      store_(share.device(), plan.program, cells_) {
+    if (cells_.empty()) return;
+    Device& device = share.device();
+    const IndexRange stored = store_.range();
+    const int width = geometry.numbering().segment_width;
+    if (!plan.layout.segments().empty())
+        segments_ = upload_range(device, plan.layout.segments(), cells_.begin / width, cells_.end / width);
     if (plan.spec.is_uniform()) {
         const ScalarArray tile(device, plan.program.precision,
                                store_.pack(start.inputs_at(std::vector<Site>(shape_.tile))));
         const kernel::RepeatArguments arguments{store_.words().data(), tile.data(),
                                                 static_cast<kernel::Index>(tile.size())};
-        repeat(&arguments, {.items = store_.cells() / shape_.tile, .cost = arguments.period});
+        repeat(&arguments, {.items = store_.cells() / shape_.tile,
+                            .cost = arguments.period,
+                            .first = stored.begin / shape_.tile});
         device.synchronize();
         return;
     }
     // Padding is advanced along with real cells, so it starts as a copy of one.
-    int real_cell = 0;
+    int real_cell = cells_.begin;
     while (plan.layout.slot_of(real_cell) < 0) ++real_cell;
-    for (int first = 0; first < store_.cells(); first += CellStore::part_cells) {
+    for (int first = stored.begin; first < stored.end; first += CellStore::part_cells) {
         std::vector<Site> sites;
-        for (int cell = first; cell < std::min(first + CellStore::part_cells, store_.cells()); ++cell) {
+        for (int cell = first; cell < std::min(first + CellStore::part_cells, stored.end); ++cell) {
             if (plan.layout.slot_of(cell) >= 0) real_cell = cell;
             sites.push_back(geometry.site(plan.layout.slot_of(real_cell)));
         }
@@ -33,31 +42,37 @@ CellGroup::CellGroup(Device& device, const CellPlan& plan, const StartingStates&
     }
 }
 
-void CellGroup::step(kernel::StepArguments arguments, bool backwards) const {
+void CellGroup::step(kernel::StepArguments arguments, IndexRange slots, bool backwards) const {
+    const IndexRange cells = plan_.layout.cells_in(slots);
+    if (cells.empty()) return;
     arguments.cells = store_.words().data();
     arguments.segments = reinterpret_cast<const kernel::GroupSegment*>(segments_.get());
     arguments.count = plan_.layout.cells();
     arguments.cell = store_.shared();
     const int cost = static_cast<int>(
         std::min(1e6, 40 + 1.0 * plan_.program.increments.graph.size() * plan_.program.substeps));
-    step_(&arguments, {(arguments.count + shape_.lanes - 1) / shape_.lanes, backwards, cost});
+    step_(&arguments, {.items = (cells.size() + shape_.lanes - 1) / shape_.lanes,
+                       .backwards = backwards,
+                       .cost = cost,
+                       .first = cells.begin / shape_.lanes});
 }
 
 void CellGroup::read_recorded(std::span<const float> voltage_mV, double time_ms,
                               std::span<std::vector<float>> fields) const {
     const Ode& ode = plan_.spec.ode;
     Interpreter interpreter(ode.recorded, ode.inputs.count());
-    for (int first = 0; first < store_.cells(); first += CellStore::part_cells) {
+    const IndexRange stored = store_.range();
+    for (int first = stored.begin; first < stored.end; first += CellStore::part_cells) {
         int cell = first;
         for (std::vector<double>& words :
-             store_.read(first, std::min(CellStore::part_cells, store_.cells() - first))) {
+             store_.read(first, std::min(CellStore::part_cells, stored.end - first))) {
             const Slot slot = plan_.layout.slot_of(cell++);
-            if (slot < 0) continue;
-            words[0] = voltage_mV[slot];
+            if (!slots_.contains(slot)) continue;
+            words[0] = voltage_mV[slot - slots_.begin];
             interpreter.set_inputs(plan_.program.inputs_from(words, plan_.kind.inputs, time_ms));
             interpreter.run();
             for (int index = 0; index < std::ssize(fields); ++index)
-                fields[index][slot] = static_cast<float>(interpreter.output(index)[0]);
+                fields[index][slot - slots_.begin] = static_cast<float>(interpreter.output(index)[0]);
         }
     }
 }

@@ -80,6 +80,17 @@ int CellLayout::cell_of(Slot slot) const {
     return slot_of(cell) == slot ? cell : -1;
 }
 
+IndexRange CellLayout::cells_in(IndexRange slots) const {
+    const auto first_from = [&](Slot slot) {
+        if (segments_.empty()) return std::min(slot, cells_);
+        return static_cast<int>(
+                   std::ranges::lower_bound(segments_, slot / width_, {}, &kernel::GroupSegment::segment) -
+                   segments_.begin()) *
+               width_;
+    };
+    return {first_from(slots.begin), first_from(slots.end)};
+}
+
 double CellPlan::device_bytes(const VectorShape& shape) const {
     const double numbers = static_cast<double>(layout.cells()) * (program.words() - 1) +
                            2.0 * VoltageTable::rows * program.table.padded_columns(shape.table_group);

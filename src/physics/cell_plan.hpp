@@ -3,6 +3,7 @@
 #include <map>
 #include <vector>
 
+#include "base/index_range.hpp"
 #include "codegen/compiler.hpp"
 #include "geometry/geometry.hpp"
 #include "physics/kernels/arguments.hpp"
@@ -40,6 +41,8 @@ public:
     [[nodiscard]] Slot slot_of(int cell) const;
     /// -1 for a slot of another kind.
     [[nodiscard]] int cell_of(Slot slot) const;
+    /// Those in some whole segments of slots.
+    [[nodiscard]] IndexRange cells_in(IndexRange slots) const;
 
 private:
     int width_;

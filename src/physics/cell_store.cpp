@@ -1,12 +1,15 @@
 #include "physics/cell_store.hpp"
 
+#include "device/transfers.hpp"
+
 namespace tecido {
 
-CellStore::CellStore(Device& device, const CellProgram& program, int cells)
-    : program_(program),
+CellStore::CellStore(Device& device, const CellProgram& program, IndexRange cells)
+    : device_(device),
+      program_(program),
       tile_(device.shape(program.precision).tile),
-      cells_((cells + tile_ - 1) / tile_ * tile_),
-      words_(device, program.precision, offset_of(cells_, 1)),
+      range_{cells.begin / tile_ * tile_, (cells.end + tile_ - 1) / tile_ * tile_},
+      words_(device, program.precision, offset_of(range_.size(), 1), 0, offset_of(range_.begin, 1)),
       uniforms_(device, program.precision, program.uniforms),
       table_(device, program.precision,
              program.table.interleave(device.shape(program.precision).table_group)) {}
@@ -27,6 +30,28 @@ std::vector<std::vector<double>> CellStore::read(int first, int count) const {
         for (int word = 1; word < program_.words(); ++word) words[cell][word] = packed[offset_of(cell, word)];
     }
     return words;
+}
+
+void CellStore::copy_word(int word, const ScalarArray& column, bool is_read) const {
+    const std::size_t bytes = tile_ * scalar_bytes(program_.precision);
+    const std::size_t pitch = bytes * (program_.words() - 1);
+    const std::size_t tiles = cells() / tile_;
+    void* stored = words_.data(offset_of(range_.begin, word));
+    if (tiles > 0)
+        device_.transfers().copy(Transfers::Queue::main,
+                                 is_read ? Copy{column.data(), stored, bytes, tiles, bytes, pitch}
+                                         : Copy{stored, column.data(), bytes, tiles, pitch, bytes});
+    device_.synchronize();
+}
+
+std::vector<double> CellStore::read_word(int word) const {
+    const ScalarArray column(device_, program_.precision, cells());
+    copy_word(word, column, true);
+    return column.read_all();
+}
+
+void CellStore::write_word(int word, std::span<const double> values) {
+    copy_word(word, {device_, program_.precision, values}, false);
 }
 
 }  // namespace tecido

@@ -2,6 +2,7 @@
 
 #include <vector>
 
+#include "base/index_range.hpp"
 #include "codegen/compiler.hpp"
 #include "codegen/kernels/cell_data.hpp"
 
@@ -16,10 +17,11 @@ inline kernel::Offset tiled_offset(int cell, int index, int words, int tile) {
 class CellStore {
 public:
     /// The program must outlive the store.
-    CellStore(Device& device, const CellProgram& program, int cells);
+    CellStore(Device& device, const CellProgram& program, IndexRange cells);
 
-    /// Rounded up to whole tiles.
-    [[nodiscard]] int cells() const { return cells_; }
+    /// Rounded out to whole tiles.
+    [[nodiscard]] IndexRange range() const { return range_; }
+    [[nodiscard]] int cells() const { return range_.size(); }
     [[nodiscard]] const ScalarArray& words() const { return words_; }
     [[nodiscard]] kernel::CellData shared() const {
         return {uniforms_.data(), table_.data(table_.size() / 2)};
@@ -39,13 +41,20 @@ public:
     /// The words of whole tiles of cells, with 0 in place of the voltage.
     [[nodiscard]] std::vector<std::vector<double>> read(int first, int count) const;
 
+    // One word of all cells of the range.
+    [[nodiscard]] std::vector<double> read_word(int word) const;
+    void write_word(int word, std::span<const double> values);
+
     /// How many cells to move between host and device at a time: a multiple of every tile.
     static constexpr int part_cells = 1 << 14;
 
 private:
+    void copy_word(int word, const ScalarArray& column, bool is_read) const;
+
+    Device& device_;
     const CellProgram& program_;
     int tile_;
-    int cells_;
+    IndexRange range_;
     ScalarArray words_;
     ScalarArray uniforms_;
     ScalarArray table_;

@@ -86,10 +86,13 @@ EcgWeights weigh_potentials(const EcgSettings& settings, const Geometry& geometr
     return weights;
 }
 
-EcgSensors::EcgSensors(Device& device, Precision precision, const EcgWeights& weights, Kernel weigh)
-    : weigh_(std::move(weigh)), lanes_(device.shape(precision).lanes) {
+EcgSensors::EcgSensors(const Share& share, const EcgWeights& weights, Kernel weigh)
+    : weigh_(std::move(weigh)), launch_(share.launch(16)) {
+    launch_.sums = true;
+    const auto [begin, end] = share.own();
     for (const std::vector<float>& channel : weights)
-        weights_.emplace_back(device, precision, std::vector<double>(channel.begin(), channel.end()));
+        weights_.emplace_back(share.array())
+            .write(begin, std::vector<double>(channel.begin() + begin, channel.begin() + end));
 }
 
 void EcgSensors::sample(const ScalarArray& before, const ScalarArray& after, double share, double reference,
@@ -99,7 +102,7 @@ void EcgSensors::sample(const ScalarArray& before, const ScalarArray& after, dou
                                          output.data(first + channel)};
         for (std::size_t at = 0; at < kernel::weighed_at_once && channel + at < channels(); ++at)
             arguments.weights[at] = weights_[channel + at].data();
-        weigh_(&arguments, {.items = static_cast<int>(after.size()) / lanes_, .cost = 16, .sums = true});
+        weigh_(&arguments, launch_);
     }
 }
 

@@ -2,6 +2,7 @@
 
 #include "discretize/diffusion_operator.hpp"
 #include "geometry/geometry.hpp"
+#include "parallel/share.hpp"
 #include "physics/tissue_kernels.hpp"
 
 namespace tecido {
@@ -39,10 +40,10 @@ EcgWeights weigh_voltages(const EcgSettings& settings, const Geometry& geometry,
 /// In a bidomain, each channel is the potential at its nearest node.
 EcgWeights weigh_potentials(const EcgSettings& settings, const Geometry& geometry);
 
-/// The weights on a device.
+/// The weights on a device. Each part sums over its own nodes.
 class EcgSensors {
 public:
-    EcgSensors(Device& device, Precision precision, const EcgWeights& weights, Kernel weigh);
+    EcgSensors(const Share& share, const EcgWeights& weights, Kernel weigh);
 
     [[nodiscard]] std::size_t channels() const { return weights_.size(); }
 
@@ -53,7 +54,7 @@ public:
 
 private:
     Kernel weigh_;
-    int lanes_;
+    Launch launch_;
     std::vector<ScalarArray> weights_;
 };
 

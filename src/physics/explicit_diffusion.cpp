@@ -2,15 +2,14 @@
 
 namespace tecido {
 
-ExplicitDiffusion::ExplicitDiffusion(Device& device, Precision precision, const DiffusionPlan& plan,
-                                     const Numbering& numbering, double step_ms, Kernel diffuse)
+ExplicitDiffusion::ExplicitDiffusion(const Share& share, const DiffusionPlan& plan, double step_ms,
+                                     Kernel diffuse)
     : diffuse_(std::move(diffuse)),
       stages_(plan.stages),
       step_ms_(step_ms),
-      launch_{.items = numbering.owned / device.shape(precision).lanes,
-              .cost = 4 + 3 * plan.rates.row_length()} {
-    while (std::ssize(currents_) < vectors(stages_))
-        currents_.emplace_back(device, precision, numbering.owned, numbering.ghosts_each_side);
+      share_(share),
+      cost_(4 + 3 * plan.rates.row_length()) {
+    while (std::ssize(currents_) < vectors(stages_)) currents_.push_back(share.ghosted_array());
 }
 
 void* ExplicitDiffusion::result_of(int stage) const {
@@ -23,7 +22,9 @@ kernel::StageData ExplicitDiffusion::queue_early_stages(const void* voltage_mV,
     kernel::DiffuseArguments arguments{{.input = voltage_mV, .weight = weight, .rates = rates}};
     for (int stage = 1; stage < stages_; ++stage) {
         arguments.output = result_of(stage);
-        diffuse_(&arguments, {launch_.items, stage % 2 == 0, launch_.cost});
+        share_.produce(arguments.output, [&](IndexRange slots) {
+            diffuse_(&arguments, share_.launch(slots, cost_, stage % 2 == 0));
+        });
         arguments.stage = {result_of(stage),      result_of(stage - 1), result_of(1),
                            stage / (stage + 3.0), weight * step_ms_,    rates};
     }

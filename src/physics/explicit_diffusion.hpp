@@ -15,8 +15,7 @@ class ExplicitDiffusion {
 public:
     static int vectors(int stages) { return std::min(stages - 1, 3); }
 
-    ExplicitDiffusion(Device& device, Precision precision, const DiffusionPlan& plan,
-                      const Numbering& numbering, double step_ms, Kernel diffuse);
+    ExplicitDiffusion(const Share& share, const DiffusionPlan& plan, double step_ms, Kernel diffuse);
 
     /// Gives the last stage, which the cells' kernel takes.
     [[nodiscard]] kernel::StageData queue_early_stages(const void* voltage_mV,
@@ -28,7 +27,8 @@ private:
     Kernel diffuse_;
     int stages_;
     double step_ms_;
-    Launch launch_;
+    Share share_;
+    int cost_;
     std::vector<ScalarArray> currents_;
 };
 

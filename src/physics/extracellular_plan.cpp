@@ -135,8 +135,7 @@ ExtracellularPlan plan_extracellular(const ExtracellularProblem& problem, const 
     const DiffusionOperator outside_rates = outside.assemble();
     Conductor conductor{
         .couplings = add_couplings(geometry, {&inside, &outside}, {&inside_rates, &outside_rates}),
-        .volumes = masses_of(outside, geometry),
-        .margin = geometry.numbering().ghosts_each_side};
+        .volumes = masses_of(outside, geometry)};
     if (const auto* grid = dynamic_cast<const VoxelGrid*>(&geometry); grid != nullptr && grid->is_full_box())
         conductor.box = grid->size();
     if (problem.elliptic.preconditioning == Preconditioning::geometric && !conductor.box)

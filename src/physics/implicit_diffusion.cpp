@@ -1,5 +1,6 @@
 #include "physics/implicit_diffusion.hpp"
 
+#include <cmath>
 #include <limits>
 
 namespace tecido {
@@ -17,28 +18,26 @@ std::vector<double> inverse_diagonal(const DiffusionPlan& plan, double implicit_
 
 }  // namespace
 
-ImplicitDiffusion::ImplicitDiffusion(Device& device, Precision precision, const DiffusionPlan& plan,
-                                     const Numbering& numbering, double step_ms,
+ImplicitDiffusion::ImplicitDiffusion(const Share& share, const DiffusionPlan& plan, double step_ms,
                                      const ImplicitKernels& kernels)
     : kernels_(kernels),
       settings_(plan.solver),
       theta_(plan.scheme == DiffusionScheme::crank_nicolson ? 0.5 : 1),
-      items_(numbering.owned / device.shape(precision).lanes),
-      masses_(device, precision, plan.masses),
-      current_(device, precision, numbering.owned),
-      solver_(device, precision, kernels.cg_update,
-              std::make_unique<Preconditioner>(device, precision, inverse_diagonal(plan, theta_ * step_ms),
-                                               numbering.ghosts_each_side)) {
+      share_(share),
+      masses_(share.array_of(plan.masses)),
+      current_(share.array()),
+      solver_(kernels.cg_update,
+              std::make_unique<Preconditioner>(share, inverse_diagonal(plan, theta_ * step_ms))) {
     // A residual that would move V by a tenth of its last digit is noise. The harmonic mean of the
     // diagonal leaves slivers out of this.
-    const double rounding = precision == Precision::mixed ? std::numeric_limits<float>::epsilon()
-                                                          : std::numeric_limits<double>::epsilon();
+    const double rounding = share.precision() == Precision::mixed ? std::numeric_limits<float>::epsilon()
+                                                                  : std::numeric_limits<double>::epsilon();
     const double noise_mV_per_ms = 5 * rounding / step_ms;
     double compliance = 0;
     const std::vector<double> inverses = inverse_diagonal(plan, theta_ * step_ms);
     for (std::size_t slot = 0; slot < inverses.size(); ++slot)
         compliance += plan.masses[slot] * plan.masses[slot] * inverses[slot];
-    negligible_ = noise_mV_per_ms * noise_mV_per_ms * numbering.owned * numbering.owned / compliance;
+    negligible_ = std::pow(noise_mV_per_ms * static_cast<double>(inverses.size()), 2) / compliance;
 }
 
 SolveReport ImplicitDiffusion::finish_step(const kernel::StepArguments& step, const void* potential_mV) {
@@ -54,7 +53,7 @@ SolveReport ImplicitDiffusion::finish_step(const kernel::StepArguments& step, co
                                               .step_ms = step.step_ms,
                                               .system = system,
                                               .beats = step.beats};
-    kernels_.pose(&arguments, {.items = items_, .cost = 48});
+    kernels_.pose(&arguments, share_.launch(48));
     const SolveReport report = solver_.solve(
         [&](const kernel::CgData& data, const Launch& launch) {
             const kernel::CgProductArguments<kernel::ImplicitSystemData> product{data, system};
@@ -62,7 +61,9 @@ SolveReport ImplicitDiffusion::finish_step(const kernel::StepArguments& step, co
         },
         settings_, {negligible_});
     counts_.add(report.iterations);
-    if (report.converged) kernels_.correct(&arguments, {.items = items_, .cost = 16});
+    if (report.converged)
+        share_.produce(step.after,
+                       [&](IndexRange slots) { kernels_.correct(&arguments, share_.launch(slots, 16)); });
     return report;
 }
 

@@ -16,11 +16,12 @@ class ImplicitDiffusion {
 public:
     static constexpr int vectors = ConjugateGradient::vectors + 2;
 
-    ImplicitDiffusion(Device& device, Precision precision, const DiffusionPlan& plan,
-                      const Numbering& numbering, double step_ms, const ImplicitKernels& kernels);
+    ImplicitDiffusion(const Share& share, const DiffusionPlan& plan, double step_ms,
+                      const ImplicitKernels& kernels);
 
     /// In mV/ms, by slot.
     [[nodiscard]] const ScalarArray& current() const { return current_; }
+    [[nodiscard]] ScalarArray& current() { return current_; }
 
     /// Completes the step whose cells have run, and observes it for the maps. In a bidomain, the
     /// extracellular potential adds to the voltage that L acts on; otherwise it is null.
@@ -32,7 +33,7 @@ private:
     ImplicitKernels kernels_;
     SolverSettings settings_;
     double theta_;
-    int items_;
+    Share share_;
     ScalarArray masses_;
     ScalarArray current_;
     double negligible_ = 0;

@@ -6,7 +6,7 @@
 
 namespace tecido {
 
-ProbeTraces::ProbeTraces(Device& device, const CardiacTissue& tissue, const TissueKernels& kernels,
+ProbeTraces::ProbeTraces(const CardiacTissue& tissue, const TissueKernels& kernels,
                          const std::vector<Slot>& slots, double every_ms, double end_ms)
     : tissue_(tissue),
       gather_(kernels.gather),
@@ -14,25 +14,36 @@ ProbeTraces::ProbeTraces(Device& device, const CardiacTissue& tissue, const Tiss
       total_rows_(static_cast<std::int64_t>(in_steps(end_ms, every_ms)) + 1),
       slots_(slots),
       fields_(tissue.extracellular() == nullptr ? 1 : 2),
-      ecg_(device, tissue.plan().precision(), tissue.plan().ecg, kernels.weigh),
-      voltage_offsets_(upload_array(device, std::vector<kernel::Offset>(slots.begin(), slots.end()))),
-      row_size_(fields_ * slots.size() + ecg_.channels()) {
+      ecg_(tissue.share(), tissue.plan().ecg, kernels.weigh) {
+    Device& device = tissue.share().device();
+    const IndexRange own = tissue.share().own();
+    // For another part's probe, any value is gathered, and then left out.
+    std::vector<kernel::Offset> offsets;
+    for (const Slot slot : slots) offsets.push_back(own.contains(slot) ? slot : own.begin);
+    voltage_offsets_ = upload_array(device, offsets);
+    for (std::size_t at = 0; at < fields_ * slots.size(); ++at)
+        is_own_.push_back(own.contains(slots[at % slots.size()]));
+    is_own_.resize(is_own_.size() + ecg_.channels(), true);
     for (const CellGroup& group : tissue.groups()) {
         if (group.plan().spec.ode.recorded.outputs.empty()) continue;
         std::vector<std::size_t> probes;
-        std::vector<kernel::Offset> offsets;
+        offsets.clear();
         for (std::size_t probe = 0; probe < slots.size(); ++probe) {
             const int cell = group.plan().layout.cell_of(slots[probe]);
             if (cell < 0) continue;
             probes.push_back(probe);
-            for (int word = 1; word < group.plan().program.words(); ++word)
-                offsets.push_back(group.store().offset_of(cell, word));
+            for (int word = 1; word < group.plan().program.words(); ++word) {
+                is_own_.push_back(own.contains(slots[probe]));
+                offsets.push_back(
+                    group.store().offset_of(is_own_.back() ? cell : group.store().range().begin, word));
+            }
         }
         groups_.push_back({&group, probes, upload_array(device, offsets), static_cast<int>(offsets.size())});
-        row_size_ += offsets.size();
     }
-    capacity_ = std::clamp<std::size_t>((1 << 18) / (row_size_ + 1), 1, 4096);
-    waiting_ = ScalarArray(device, tissue.plan().precision(), capacity_ * row_size_);
+    capacity_ = std::clamp<std::size_t>((1 << 18) / (is_own_.size() + 1), 1, 4096);
+    waiting_ = ScalarArray(device, tissue.plan().precision(), capacity_ * is_own_.size());
+    if (tissue.steps() > 0)
+        fetched_rows_ = queued_rows_ = static_cast<std::int64_t>(in_steps(tissue.time_ms(), every_ms)) + 1;
     after_step();
 }
 
@@ -43,13 +54,13 @@ void ProbeTraces::after_step() {
             static_cast<double>(tissue_.steps());
         if (steps_ahead > 0) return;
         if (std::cmp_equal(queued_rows_ - fetched_rows_, capacity_)) fetch_rows();
-        std::size_t next = (queued_rows_ - fetched_rows_) * row_size_;
+        std::size_t next = (queued_rows_ - fetched_rows_) * is_own_.size();
         const auto gather = [&](const ScalarArray& first, const ScalarArray& second, const Buffer& offsets,
                                 int count) {
             const kernel::GatherArguments arguments{first.data(), second.data(),
                                                     reinterpret_cast<const kernel::Offset*>(offsets.get()),
                                                     1 + steps_ahead, waiting_.data(next)};
-            gather_(&arguments, {count});
+            if (first.size() > 0) gather_(&arguments, {count});
             next += count;
         };
         const auto probes = static_cast<int>(slots_.size());
@@ -69,7 +80,10 @@ void ProbeTraces::after_step() {
 }
 
 void ProbeTraces::fetch_rows() {
-    const std::vector<double> values = waiting_.read(0, (queued_rows_ - fetched_rows_) * row_size_);
+    std::vector<double> values = waiting_.read(0, (queued_rows_ - fetched_rows_) * is_own_.size());
+    for (std::size_t at = 0; at < values.size(); ++at)
+        values[at] = is_own_[at % is_own_.size()] ? values[at] : 0;
+    tissue_.share().team().reduce_each(std::span(values), std::plus());
     const std::size_t per_probe = fields_ + tissue_.plan().cells[0].spec.ode.recorded.outputs.size();
     for (auto next = values.begin(); fetched_rows_ < queued_rows_; ++fetched_rows_) {
         const double time_ms = static_cast<double>(fetched_rows_) * every_ms_;

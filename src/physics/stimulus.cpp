@@ -61,14 +61,19 @@ StimulusSites locate_stimulus(const Stimulus& stimulus, const Geometry& geometry
     return sites;
 }
 
-StimulusField::StimulusField(Device& device, Precision precision, Kernel scatter, Slot slots,
-                             const std::vector<StimulusSites>& stimuli)
-    : scatter_(std::move(scatter)), field_(device, precision, slots) {
+StimulusField::StimulusField(const Share& share, Kernel scatter, const std::vector<StimulusSites>& stimuli)
+    : scatter_(std::move(scatter)), field_(share.array()) {
     for (const StimulusSites& sites : stimuli) {
         const bool uniform = sites.values.size() == 1;
-        sources_.push_back({sites.pulses, static_cast<int>(sites.slots.size()),
-                            upload_array(device, sites.slots),
-                            uniform ? ScalarArray() : ScalarArray(device, precision, sites.values),
+        std::vector<Slot> slots;
+        std::vector<double> values;
+        for (std::size_t at = 0; at < sites.slots.size(); ++at) {
+            if (!share.own().contains(sites.slots[at])) continue;
+            slots.push_back(sites.slots[at]);
+            if (!uniform) values.push_back(sites.values[at]);
+        }
+        sources_.push_back({sites.pulses, static_cast<int>(slots.size()), upload_array(share.device(), slots),
+                            uniform ? ScalarArray() : ScalarArray(share.device(), share.precision(), values),
                             uniform ? sites.values[0] : 1});
     }
 }

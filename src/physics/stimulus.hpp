@@ -4,6 +4,7 @@
 
 #include "discretize/material.hpp"
 #include "geometry/geometry.hpp"
+#include "parallel/share.hpp"
 #include "physics/pulse_train.hpp"
 #include "physics/tissue_kernels.hpp"
 
@@ -42,8 +43,7 @@ StimulusSites locate_stimulus(const Stimulus& stimulus, const Geometry& geometry
 /// Keeps the sum of all stimuli at each slot on the device, with work only when a pulse starts or ends.
 class StimulusField {
 public:
-    StimulusField(Device& device, Precision precision, Kernel scatter, Slot slots,
-                  const std::vector<StimulusSites>& stimuli);
+    StimulusField(const Share& share, Kernel scatter, const std::vector<StimulusSites>& stimuli);
 
     /// Whether a step differs from the one last asked for.
     [[nodiscard]] bool changes_at(std::int64_t step, double step_ms) const;

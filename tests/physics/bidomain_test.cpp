@@ -31,8 +31,8 @@ struct Potentials {
 };
 
 Potentials final_potentials(Device& device, const PreparedCase& prepared) {
-    CardiacTissue tissue(device, prepared.plan(), prepared.geometry(),
-                         CardiacKernels(device, prepared.plan()));
+    CardiacTissue tissue({device}, prepared.plan(), prepared.geometry(),
+                         CardiacKernels({device}, prepared.plan()));
     while (tissue.steps() < prepared.steps()) tissue.step();
     EXPECT_FALSE(tissue.check().has_value());
     const std::size_t size = tissue.voltage_mV().size();

@@ -110,8 +110,8 @@ CellSummary Workspace::run_cell(const Overrides& overrides) const {
 }
 
 std::vector<double> Workspace::final_voltages(const PreparedCase& prepared) const {
-    CardiacTissue tissue(device_, prepared.plan(), prepared.geometry(),
-                         CardiacKernels(device_, prepared.plan()));
+    CardiacTissue tissue({device_}, prepared.plan(), prepared.geometry(),
+                         CardiacKernels({device_}, prepared.plan()));
     while (tissue.steps() < prepared.steps()) tissue.step();
     return tissue.voltage_mV().read(0, tissue.voltage_mV().size());
 }

@@ -44,7 +44,7 @@ SpeciesEnd solve_species(const Workspace& space, const Overrides& overrides, con
     const PreparedSpecies prepared = prepare_species(space, overrides, text);
     const SpeciesCase& settings = prepared.settings;
     const Geometry& geometry = prepared.geometry();
-    SpeciesState state(space.device(), *prepared.plan, geometry,
+    SpeciesState state({space.device()}, *prepared.plan, geometry,
                        load_species_kernels(space.device(), *prepared.plan, settings.step_ms.has_value()),
                        {});
     const auto stepper = settings.step_ms ? make_euler_stepper(state, *settings.step_ms)

@@ -120,18 +120,22 @@ TECIDO_INLINE void sum_over_block(double* sums) {
     }
 }
 
-/// `scratch` holds the count of finished blocks, and then each block's sums. The last to finish adds
-/// those in a fixed order, so the totals repeat exactly.
+/// `scratch` holds the count of finished blocks, the totals, and then each block's sums. The last to finish
+/// adds those in a fixed order, so the totals repeat exactly.
 template <class Sum, class Arguments>
-TECIDO_INLINE void sum_items(const Arguments& arguments, int items, double* scratch) {
+TECIDO_INLINE void sum_items(const Arguments& arguments, int first, int items, int task, double* scratch) {
+    if (task == finish_only) {
+        if (threadIdx.x == 0) Sum::finish(arguments, scratch + most_sums);
+        return;
+    }
     Real own[Sum::count] = {};
     for (unsigned item = blockIdx.x * TECIDO_BLOCK + threadIdx.x; item < items;
          item += gridDim.x * TECIDO_BLOCK)
-        Sum::add(arguments, static_cast<int>(item), own);
+        Sum::add(arguments, first + static_cast<int>(item), own);
     double sums[Sum::count];
     for (int sum = 0; sum < Sum::count; ++sum) sums[sum] = own[sum];
     sum_over_block<Sum::count>(sums);
-    double* partial = scratch + most_sums;
+    double* partial = scratch + 2 * most_sums;
     bool is_last = false;
     if (threadIdx.x == 0) {
         for (int sum = 0; sum < Sum::count; ++sum) partial[sum * gridDim.x + blockIdx.x] = sums[sum];
@@ -146,7 +150,9 @@ TECIDO_INLINE void sum_items(const Arguments& arguments, int items, double* scra
             sums[sum] += __ldcg(partial + sum * gridDim.x + block);
     }
     sum_over_block<Sum::count>(sums);
-    if (threadIdx.x == 0) Sum::finish(arguments, sums);
+    if (threadIdx.x != 0) return;
+    if (task == sum_and_finish) return Sum::finish(arguments, sums);
+    for (int sum = 0; sum < Sum::count; ++sum) scratch[most_sums + sum] = sums[sum];
 }
 
 #ifndef TECIDO_CELL_WORDS
@@ -168,18 +174,18 @@ constexpr int resident_blocks = blocks_that_fit < 1 ? 1 : blocks_that_fit > 8 ? 
 #define TECIDO_AWAIT_PREVIOUS_KERNEL
 #endif
 
-#define TECIDO_KERNEL(name, Arguments, ...)                                                      \
-    extern "C" __global__ void __launch_bounds__(TECIDO_BLOCK, resident_blocks)                  \
-        name(const Arguments arguments, int items, int backwards) {                              \
-        const unsigned block = backwards ? gridDim.x - 1 - blockIdx.x : blockIdx.x;              \
-        const unsigned item = block * TECIDO_BLOCK + threadIdx.x;                                \
-        TECIDO_AWAIT_PREVIOUS_KERNEL;                                                            \
-        if (item < static_cast<unsigned>(items)) __VA_ARGS__(arguments, static_cast<int>(item)); \
+#define TECIDO_KERNEL(name, Arguments, ...)                                                              \
+    extern "C" __global__ void __launch_bounds__(TECIDO_BLOCK, resident_blocks)                          \
+        name(const Arguments arguments, int first, int items, int backwards) {                           \
+        const unsigned block = backwards ? gridDim.x - 1 - blockIdx.x : blockIdx.x;                      \
+        const unsigned item = block * TECIDO_BLOCK + threadIdx.x;                                        \
+        TECIDO_AWAIT_PREVIOUS_KERNEL;                                                                    \
+        if (item < static_cast<unsigned>(items)) __VA_ARGS__(arguments, first + static_cast<int>(item)); \
     }
 
-#define TECIDO_SUMMING_KERNEL(name, Arguments, ...)                             \
-    extern "C" __global__ void __launch_bounds__(TECIDO_BLOCK, resident_blocks) \
-        name(const Arguments arguments, int items, double* scratch) {           \
-        TECIDO_AWAIT_PREVIOUS_KERNEL;                                           \
-        sum_items<__VA_ARGS__>(arguments, items, scratch);                      \
+#define TECIDO_SUMMING_KERNEL(name, Arguments, ...)                                        \
+    extern "C" __global__ void __launch_bounds__(TECIDO_BLOCK, resident_blocks)            \
+        name(const Arguments arguments, int first, int items, int task, double* scratch) { \
+        TECIDO_AWAIT_PREVIOUS_KERNEL;                                                      \
+        sum_items<__VA_ARGS__>(arguments, first, items, task, scratch);                    \
     }

@@ -28,4 +28,7 @@ using Offset = long long;
 /// The most totals that one kernel forms.
 constexpr int most_sums = 8;
 
+/// What a GPU's summing kernel does. Between the last two, the host may change the totals.
+enum SummingTask : int { sum_and_finish, sum_only, finish_only };
+
 }  // namespace tecido::kernel

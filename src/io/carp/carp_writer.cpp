@@ -133,11 +133,29 @@ void write_carp_mesh(const fs::path& base, const Mesh& mesh_mm) {
     }
 }
 
+namespace {
+
+std::size_t igb_bytes(std::array<std::int64_t, 3> samples, std::int64_t frames) {
+    return igb_header_bytes + sizeof(float) * samples[0] * samples[1] * samples[2] * frames;
+}
+
+bool has_bytes(const fs::path& path, std::size_t bytes) {
+    std::error_code error;
+    return fs::file_size(path, error) >= bytes && !error;
+}
+
+}  // namespace
+
 IgbWriter::IgbWriter(const fs::path& path, std::array<std::int64_t, 3> samples, double frame_every_ms,
-                     std::string_view unit)
-    : file_(path), samples_(samples), frame_every_ms_(frame_every_ms), unit_(igb_word(unit)) {
-    file_.write(header());
-    file_.flush();
+                     std::string_view unit, std::int64_t first_frame)
+    : frames_(has_bytes(path, igb_bytes(samples, first_frame)) ? first_frame : 0),
+      missing_frames_(first_frame - frames_),
+      file_(path, frames_ > 0 ? igb_bytes(samples, frames_) : 0),
+      samples_(samples),
+      frame_every_ms_(frame_every_ms),
+      unit_(igb_word(unit)) {
+    if (frames_ == 0) file_.write(header());
+    file_.write_at(0, header());
 }
 
 void IgbWriter::add_frame(std::span<const float> values) {
@@ -155,12 +173,13 @@ std::string IgbWriter::header() const {
     const double span_ms = frame_every_ms_ * static_cast<double>(std::max<std::int64_t>(frames_ - 1, 0));
     std::string text = fmt::format(
         "x:{} y:{} z:{} t:{}\r\ntype:float systeme:{}_endian\r\n"
-        "org_t:0 dim_t:{:.12g} inc_t:{:.12g} unites_t:ms\r\n{}facteur:1 zero:0\r\n",
+        "org_t:{:.12g} dim_t:{:.12g} inc_t:{:.12g} unites_t:ms\r\n{}facteur:1 zero:0\r\n",
         samples_[0], samples_[1], samples_[2], frames_,
-        std::endian::native == std::endian::big ? "big" : "little", span_ms, frame_every_ms_,
+        std::endian::native == std::endian::big ? "big" : "little",
+        static_cast<double>(missing_frames_) * frame_every_ms_, span_ms, frame_every_ms_,
         unit_.empty() ? "" : fmt::format("unites:{} ", unit_));
     while (text.size() + igb_line_bytes < igb_header_bytes)
-        text += std::string(igb_line_bytes - 2, ' ') + "\r\n";
+        text.append(igb_line_bytes - 2, ' ').append("\r\n");
     text.resize(igb_header_bytes - 1, ' ');
     return text + '\f';
 }

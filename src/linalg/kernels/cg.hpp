@@ -10,7 +10,7 @@ namespace tecido::kernel {
 
 TECIDO_INLINE void cg_update(const CgData& cg, Index item) {
     const Index slot = item * lanes;
-    if (cg.iteration < 0 && item == 0) cg.state->status = cg_running;
+    if (cg.iteration < 0 && slot == cg.first_slot) cg.state->status = cg_running;
     if (cg.iteration >= 0 && cg.iteration >= cg.state->iterations) return;
     Real residual = load_at(cg.residual, slot);
     if (cg.iteration >= 0) {

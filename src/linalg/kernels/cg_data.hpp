@@ -34,6 +34,7 @@ struct CgData {
     double absolute_norm;
     const double* device_norm;  ///< a further absolute one; may be null
     int iteration;              ///< -1 for the update that starts a solve
+    Index first_slot;
 };
 
 /// `SystemData` is what the matrix needs.

@@ -218,7 +218,7 @@ Media::Media(const Sites& cells, const PotentialProblem& problem)
         for (std::size_t at = 0; at < own.size(); ++at) coefficients[part.slots[at]] = own[at];
     });
     sources = source.uniform_value() == 0.0 ? std::vector<double>(coefficients.size())
-                                            : source.values(cells, map.zones);
+                                            : source.values(cells, map.zones, {0, cells.numbering().owned});
 }
 
 std::unique_ptr<PotentialSystem> make_balance_system(Device& device, const Geometry& geometry,

@@ -59,6 +59,27 @@ public:
         return std::nullopt;
     }
 
+    void save(StateSink& sink) const override {
+        state_.save(shown_, sink);
+        sink.put_numbers("time_ms", std::array{time_ms_});
+        sink.put_numbers("adaptive", std::array{step_ms_, static_cast<double>(counts_.steps), 1.0 * wariness_,
+                                                1.0 * forced_steps_});
+        sink.put_numbers("peaks", peaks_);
+    }
+
+    void restore(const StateSource& source) override {
+        time_ms_ = source.numbers("time_ms").at(0);
+        state_.restore(source);
+        const std::vector<double> saved = source.numbers("adaptive");
+        if (saved.size() != 4) return;
+        step_ms_ = saved[0];
+        counts_.steps = static_cast<std::int64_t>(saved[1]);
+        wariness_ = static_cast<int>(saved[2]);
+        forced_steps_ = static_cast<int>(saved[3]);
+        peaks_ = source.numbers("peaks");
+        peaks_.resize(state_.plan().species());
+    }
+
 private:
     [[nodiscard]] bool is_surveyed(int species) const {
         return counts_.steps % steps_between_surveys == 0 && state_.sign_rule(species) == SignRule::watched;

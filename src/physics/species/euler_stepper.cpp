@@ -45,12 +45,36 @@ public:
         const int result = run(count, is_part ? position - static_cast<double>(whole) : 1);
         const SpeciesState::Record record = state_.take_record();
         if (record.trouble) return recover(record);
-        burst_ = clock.elapsed_s() < burst_s ? std::min(2 * burst_, steps_between_trials)
-                                             : std::max(1, burst_ * 3 / 4);
+        burst_ = state_.share().team().any(clock.elapsed_s() > burst_s)
+                     ? std::max(1, burst_ * 3 / 4)
+                     : std::min(2 * burst_, steps_between_trials);
         if (!is_part) commit(count, result);
         shown_ = result;
         if (is_part || static_cast<double>(counts_.steps) == position) time_ms_ = until_ms;
         return std::nullopt;
+    }
+
+    void save(StateSink& sink) const override {
+        state_.save(start_, sink);
+        sink.put_numbers("time_ms", std::array{start_ms()});
+        sink.put_numbers("euler", std::array{step_ms_, 1.0 * doublings_, 1.0 * doublings_for_a_sign_});
+    }
+
+    void restore(const StateSource& source) override {
+        time_ms_ = source.numbers("time_ms").at(0);
+        const double steps = in_steps(time_ms_, step_ms_);
+        if (steps != std::floor(steps))
+            throw InputError({.key = "time.step"},
+                             "the checkpoint's time, {:.12g} ms, is no whole number of steps. Give a step "
+                             "that divides it, or \"auto\".",
+                             time_ms_);
+        counts_.steps = static_cast<std::int64_t>(steps);
+        state_.restore(source);
+        if (const std::vector<double> saved = source.numbers("euler");
+            saved.size() == 3 && saved[0] == step_ms_) {
+            doublings_ = std::clamp(static_cast<int>(saved[1]), 0, most_doublings);
+            doublings_for_a_sign_ = std::clamp(static_cast<int>(saved[2]), 0, doublings_);
+        }
     }
 
 private:

@@ -2,10 +2,12 @@
 
 #include <algorithm>
 #include <bit>
+#include <utility>
 
 #include "base/host.hpp"
-#include "device/nvrtc.hpp"
+
 #include "expr/interpreter.hpp"
+#include "physics/cell_checkpoint.hpp"
 #include "physics/kernels/arguments.hpp"
 
 namespace tecido {
@@ -15,28 +17,42 @@ namespace {
 /// Rows that start an odd number of cache lines apart do not compete for the same places in a cache.
 std::size_t stride_for(Slot slots) { return (static_cast<std::size_t>(slots) + 1023) / 1024 * 1024 + 96; }
 
-std::vector<unsigned short> make_masks(const SpeciesPlan& plan, const Geometry& geometry,
+std::vector<unsigned short> make_masks(const SpeciesPlan& plan, const Geometry& geometry, IndexRange own,
                                        std::size_t stride) {
     const Numbering numbering = geometry.numbering();
     const std::size_t row_length = stride / numbering.segment_width;
     std::vector<unsigned short> masks((1 + std::ranges::max(plan.mask_rows)) * row_length);
-    parallel_ranges(numbering.segments(), 1 << 14, [&](std::int64_t begin, std::int64_t end) {
-        for (int segment = begin; segment < end; ++segment) {
-            masks[segment] = geometry.members(segment);
+    const int first = own.begin / numbering.segment_width;
+    parallel_ranges(own.size() / numbering.segment_width, 1 << 14, [&](std::int64_t begin, std::int64_t end) {
+        for (int segment = first + begin; segment < first + end; ++segment) {
+            masks[segment - first] = geometry.members(segment);
             for (int species = 0; species < plan.species(); ++species) {
                 if (plan.mask_rows[species] == 0) continue;
-                unsigned free = masks[segment];
+                unsigned free = masks[segment - first];
                 for (int lane = 0; lane < numbering.segment_width; ++lane) {
                     if ((free >> lane & 1U) != 0 &&
                         plan.problem
                             .is_held[species][plan.zones.zone_of(segment * numbering.segment_width + lane)])
                         free &= ~(1U << lane);
                 }
-                masks[plan.mask_rows[species] * row_length + segment] = free;
+                masks[plan.mask_rows[species] * row_length + segment - first] = free;
             }
         }
     });
     return masks;
+}
+
+Share share_of(const Part& part, const SpeciesPlan& plan, const Geometry& geometry) {
+    const IndexRange own = take_slots(part, geometry);
+    return {part, plan.precision(), own, plan.weights.reach_of(own)};
+}
+
+/// The own slots and the ghosts, in whole segments. What a stencil reads beyond them has no weight, and may
+/// be of another row.
+IndexRange held_slots(const Share& share, const Geometry& geometry) {
+    const auto [begin, end] = share.reach();
+    return IndexRange{begin / part_grain * part_grain, (end + part_grain - 1) / part_grain * part_grain}
+        .within({0, geometry.numbering().owned});
 }
 
 SpeciesState::Culprit culprit_of(kernel::FailureCode code) {
@@ -52,56 +68,107 @@ kernel::SpeciesRecord empty_record() {
 
 }  // namespace
 
-SpeciesState::SpeciesState(Device& device, const SpeciesPlan& plan, const Geometry& geometry,
+SpeciesState::SpeciesState(const Part& part, const SpeciesPlan& plan, const Geometry& geometry,
                            SpeciesKernels kernels, std::span<const Slot> probes)
-    : device_(device),
+    : share_(share_of(part, plan, geometry)),
       plan_(plan),
       kernels_(std::move(kernels)),
       nodes_(static_cast<double>(geometry.nodes())),
-      slots_(geometry.numbering().owned),
-      stride_(stride_for(slots_)),
-      fields_(device, plan.precision(), plan.fields.size() * stride_, geometry.numbering().ghosts_each_side),
-      uniforms_(device, plan.precision(), plan.program.uniforms),
-      weights_(device, plan.precision(), plan.weights),
-      masks_(upload_array(device, make_masks(plan, geometry, stride_))),
-      record_(upload_array(device, std::vector{empty_record()})),
-      totals_(device, Precision::full, plan.species()),
-      probe_values_(device, plan.precision(), probes.size() * plan.species()) {
-    for (int copy = 0; copy < species_copies; ++copy)
-        copies_.emplace_back(device, plan.precision(), plan.species() * stride_,
-                             geometry.numbering().ghosts_each_side);
+      stride_(stride_for(held_slots(share_, geometry).size())),
+      fields_(part.device, plan.precision(), plan.fields.size() * stride_, share_.margin(),
+              share_.own().begin),
+      uniforms_(part.device, plan.precision(), plan.program.uniforms),
+      weights_(part.device, plan.precision(), plan.weights, share_.own()),
+      masks_(upload_array(part.device, make_masks(plan, geometry, share_.own(), stride_))),
+      record_(upload_array(part.device, std::vector{empty_record()})),
+      totals_(part.device, Precision::full, plan.species()),
+      probes_(probes.begin(), probes.end()),
+      probe_values_(part.device, plan.precision(), probes.size() * plan.species()) {
+    Device& device = part.device;
+    const IndexRange own = share_.own();
+    for (int copy = 0; copy < species_copies; ++copy) {
+        copies_.emplace_back(device, plan.precision(), plan.species() * stride_, share_.margin(), own.begin);
+        halos_.push_back(coupled_rows(copy));
+    }
     for (int species = 0; species < plan.species(); ++species) {
         fill_row(copies_[0], species, plan.problem.initial[species], 1, geometry);
         set_sign_rule(species, plan.initial_ranges[species].lowest < 0 ? SignRule::free : SignRule::watched);
     }
     for (std::size_t row = 0; row < plan.fields.size(); ++row)
         fill_row(fields_, row, plan.fields[row].first, plan.fields[row].second, geometry);
-    if (!plan.volumes.empty()) volumes_ = ScalarArray(device, plan.precision(), plan.volumes);
+    if (!plan.volumes.empty()) volumes_ = share_.array_of(plan.volumes);
     std::vector<kernel::Offset> offsets(probe_values_.size());
     for (std::size_t at = 0; at < offsets.size(); ++at)
-        offsets[at] = at % plan.species() * stride_ + probes[at / plan.species()];
+        offsets[at] =
+            at % plan.species() * stride_ + std::clamp(probes[at / plan.species()], own.begin, own.end - 1);
     probe_offsets_ = upload_array(device, offsets);
 
     for (int flow = 0; flow < std::ssize(plan.flows); ++flow)
         set_number(kernel::number_scales + flow, plan.scales_mm2_per_ms[flow]);
     arguments_.fields = fields_.data();
     arguments_.stride = static_cast<kernel::Offset>(stride_);
-    arguments_.masks = reinterpret_cast<const unsigned short*>(masks_.get());
+    arguments_.masks = reinterpret_cast<const unsigned short*>(masks_.get()) -
+                       own.begin / geometry.numbering().segment_width;
     arguments_.weights = weights_.data();
     arguments_.cell = {uniforms_.data()};
     arguments_.record = reinterpret_cast<kernel::SpeciesRecord*>(record_.get());
 
-    launch_ = {.items = slots_ / device.shape(plan.precision()).lanes,
-               .cost = plan.species() * (10 + 3 * plan.weights.row_length())};
     device.synchronize();
+}
+
+std::vector<HaloRows> SpeciesState::coupled_rows(int copy) const {
+    std::vector<HaloRows> runs;
+    for (int species = 0, last = -2; species < plan_.species(); ++species) {
+        if (std::ranges::none_of(plan_.flows, [&](const kernel::Flow& flow) {
+                return flow.species == species || flow.attractant == species;
+            }))
+            continue;
+        if (std::exchange(last, species) + 1 != species)
+            runs.push_back(
+                {copies_[copy].data(species * stride_), scalar_bytes(plan_.precision()), 0, stride_});
+        ++runs.back().count;
+    }
+    return runs;
+}
+
+void SpeciesState::save(int copy, StateSink& sink) const {
+    sink.put_text("models", model_identity(plan_.problem.ode));
+    std::vector<double> rules(plan_.species());
+    for (int species = 0; species < plan_.species(); ++species) {
+        sink.put("state/" + plan_.problem.ode.state_names[species], share_.own().begin, read(copy, species),
+                 plan_.precision());
+        rules[species] = static_cast<int>(sign_rules_[species]);
+    }
+    sink.put_numbers("sign rules", rules);
+}
+
+void SpeciesState::restore(const StateSource& source) {
+    const Ode& ode = plan_.problem.ode;
+    if (const std::string saved = source.text("models"); saved != model_identity(ode))
+        source.refuse(fmt::format("its model is {}, whose name or states are not those of {}",
+                                  saved.substr(0, saved.find('\t')), ode.source));
+    const std::vector<double> rules = source.numbers("sign rules");
+    for (int species = 0; species < plan_.species(); ++species) {
+        const std::vector<double> given = read(0, species);
+        std::vector<double> values = given;
+        source.take("state/" + ode.state_names[species], share_.own().begin, values);
+        for (int at = 0; at < std::ssize(values) && plan_.mask_rows[species] > 0; ++at) {
+            if (plan_.problem.is_held[species][plan_.zones.zone_of(share_.own().begin + at)])
+                values[at] = given[at];
+        }
+        copies_[0].write(species * stride_ + share_.own().begin, values);
+        set_sign_rule(species, static_cast<SignRule>(std::clamp(static_cast<int>(rules.at(species)), 0, 2)));
+    }
+    share_.exchange(halos_[0]);
 }
 
 void SpeciesState::fill_row(ScalarArray& rows, std::size_t row, const Patchwork& source, double factor,
                             const Geometry& geometry) const {
     if (source.uniform_value() == 0.0) return;
-    std::vector<double> values = source.values(geometry, plan_.zones);
+    const IndexRange slots = held_slots(share_, geometry);
+    std::vector<double> values = source.values(geometry, plan_.zones, slots);
     for (double& value : values) value *= factor;
-    rows.write(row * stride_, values);
+    rows.write(row * stride_ + slots.begin, values);
 }
 
 void SpeciesState::set_number(int index, double value) {
@@ -125,15 +192,21 @@ void SpeciesState::queue(const Stage& stage) {
     set_number(kernel::number_time_ms, stage.time_ms);
     set_number(kernel::number_weight_ms, stage.weight_ms);
     set_number(kernel::number_keep, stage.keep);
-    launch_.backwards = device_.is_gpu() && !launch_.backwards;
-    kernels_.stage(&arguments_, launch_);
+    is_backwards_ = share_.device().is_gpu() && !is_backwards_;
+    const int cost = plan_.species() * (10 + 3 * plan_.weights.row_length());
+    share_.produce(halos_[stage.to], [&](IndexRange slots) {
+        kernels_.stage(&arguments_, share_.launch(slots, cost, is_backwards_));
+    });
 }
 
 SpeciesState::Record SpeciesState::take_record() {
     kernel::SpeciesRecord codes = {};
-    device_.download(&codes, record_.get(), sizeof codes);
+    share_.device().download(&codes, record_.get(), sizeof codes);
     const kernel::SpeciesRecord empty = empty_record();
-    device_.upload(record_.get(), &empty, sizeof empty);
+    share_.device().upload(record_.get(), &empty, sizeof empty);
+    auto all = std::bit_cast<std::array<kernel::FailureCode, sizeof codes / sizeof codes.error>>(codes);
+    share_.team().reduce_each(std::span<kernel::FailureCode>(all), std::ranges::min);
+    codes = std::bit_cast<kernel::SpeciesRecord>(all);
     Record record{.step_of_burst = static_cast<int>(codes.trouble >> kernel::trouble_step_shift),
                   .troubled = culprit_of(codes.trouble),
                   .least_accurate = culprit_of(codes.error)};
@@ -151,8 +224,8 @@ SignRule SpeciesState::rule_at(int copy, const Culprit& where, double time_ms) c
     std::vector<double> words(program.words());
     for (int index = 0; index < program.words(); ++index) {
         const bool is_species = index < plan_.species();
-        words[index] = (is_species ? copies_[copy] : fields_)
-                           .read((is_species ? index : index - plan_.species()) * stride_ + where.slot, 1)[0];
+        words[index] = share_.value_at(is_species ? copies_[copy] : fields_, where.slot,
+                                       (is_species ? index : index - plan_.species()) * stride_);
     }
     const auto output_at = [&](double value, int first) {
         words[where.species] = value;
@@ -177,9 +250,12 @@ std::vector<double> SpeciesState::means(int copy) const {
     for (int species = 0; species < plan_.species(); ++species) {
         const kernel::MeanArguments arguments{copies_[copy].data(species * stride_), volumes_.data(),
                                               static_cast<double*>(totals_.data(species))};
-        kernels_.total(&arguments, {.items = slots_ / device_.shape(plan_.precision()).lanes, .sums = true});
+        Launch launch = share_.launch(4);
+        launch.sums = true;
+        kernels_.total(&arguments, launch);
     }
     std::vector<double> values = totals_.read(0, plan_.species());
+    share_.team().reduce_each(std::span(values), std::plus());
     for (double& value : values) value /= nodes_;
     return values;
 }
@@ -189,11 +265,15 @@ std::vector<double> SpeciesState::at_probes(int copy) const {
                                             reinterpret_cast<const kernel::Offset*>(probe_offsets_.get()), 1,
                                             probe_values_.data()};
     kernels_.gather(&arguments, {.items = static_cast<int>(probe_values_.size())});
-    return probe_values_.read(0, probe_values_.size());
+    std::vector<double> values = probe_values_.read_all();
+    for (std::size_t at = 0; at < values.size(); ++at)
+        values[at] = share_.own().contains(probes_[at / plan_.species()]) ? values[at] : 0;
+    share_.team().reduce_each(std::span(values), std::plus());
+    return values;
 }
 
 std::vector<double> SpeciesState::read(int copy, int species) const {
-    return copies_[copy].read(species * stride_, slots_);
+    return copies_[copy].read(species * stride_ + share_.own().begin, share_.own().size());
 }
 
 }  // namespace tecido

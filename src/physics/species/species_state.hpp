@@ -1,6 +1,8 @@
 #pragma once
 
 #include "base/random.hpp"
+#include "parallel/saved_state.hpp"
+#include "parallel/share.hpp"
 #include "physics/species/species_kernels.hpp"
 
 namespace tecido {
@@ -11,14 +13,20 @@ enum class SignRule {
     clamped   ///< its sink empties it in a finite time, as a root does, so any step may overshoot
 };
 
-/// The species on a device, in `species_copies` copies, of which the first starts with the initial values.
+/// One part of the species on its device, in `species_copies` copies, of which the first starts with the
+/// initial values.
 class SpeciesState {
 public:
-    /// The plan must outlive it.
-    SpeciesState(Device& device, const SpeciesPlan& plan, const Geometry& geometry, SpeciesKernels kernels,
+    /// The plan must outlive it. All parts make the same calls.
+    SpeciesState(const Part& part, const SpeciesPlan& plan, const Geometry& geometry, SpeciesKernels kernels,
                  std::span<const Slot> probes);
 
     [[nodiscard]] const SpeciesPlan& plan() const { return plan_; }
+    [[nodiscard]] const Share& share() const { return share_; }
+
+    void save(int copy, StateSink& sink) const;
+    /// Into the first copy. Held values stay as the case gives them.
+    void restore(const StateSource& source);
 
     /// One copy becomes another, plus `keep` times the way from that to `start`, plus its rate times a
     /// weight.
@@ -63,18 +71,20 @@ public:
     [[nodiscard]] std::vector<double> means(int copy) const;
     /// For each probe, each species.
     [[nodiscard]] std::vector<double> at_probes(int copy) const;
-    /// By slot.
+    /// By own slot.
     [[nodiscard]] std::vector<double> read(int copy, int species) const;
 
 private:
     void fill_row(ScalarArray& rows, std::size_t row, const Patchwork& source, double factor,
                   const Geometry& geometry) const;
 
-    Device& device_;
+    [[nodiscard]] std::vector<HaloRows> coupled_rows(int copy) const;
+
+    Share share_;
     const SpeciesPlan& plan_;
     SpeciesKernels kernels_;
     double nodes_;
-    Slot slots_;
+
     std::size_t stride_;
     std::vector<ScalarArray> copies_;
     ScalarArray fields_;
@@ -84,10 +94,12 @@ private:
     Buffer masks_;
     Buffer record_;
     ScalarArray totals_;
+    std::vector<Slot> probes_;
     Buffer probe_offsets_;
     ScalarArray probe_values_;
     kernel::SpeciesArguments arguments_ = {};
-    Launch launch_;
+    std::vector<std::vector<HaloRows>> halos_;  ///< by copy
+    bool is_backwards_ = false;
     std::array<SignRule, kernel::most_species> sign_rules_ = {};
     CounterRandom dither_{1, "species"};
 };

@@ -20,6 +20,10 @@ public:
     /// Goes some of the way to a time, and lands on it exactly in the end.
     virtual std::optional<SpeciesFailure> advance(double until_ms) = 0;
 
+    // With the state.
+    virtual void save(StateSink& sink) const = 0;
+    virtual void restore(const StateSource& source) = 0;
+
     [[nodiscard]] double time_ms() const { return time_ms_; }
     /// The copy of the state that holds the values at that time; after a failure, the last good ones.
     [[nodiscard]] int shown() const { return shown_; }

@@ -1,0 +1,47 @@
+#pragma once
+
+#include <string>
+
+#include "device/device.hpp"
+
+namespace tecido {
+
+// A run's state on its way to or from a checkpoint. All calls are collective, values are for consecutive
+// slots in the order of the ranks, and the names are part of the checkpoint's format.
+
+class StateSink {
+public:
+    virtual ~StateSink() = default;
+
+    virtual void put(const std::string& name, int first_slot, std::span<const double> values,
+                     Precision precision) = 0;
+    /// Those of the leader are kept.
+    virtual void put_numbers(const std::string& name, std::span<const double> numbers) = 0;
+    virtual void put_text(const std::string& name, const std::string& text) = 0;
+
+    void put(const std::string& name, const ScalarArray& array) {
+        put(name, static_cast<int>(array.begin()), array.read_all(), array.precision());
+    }
+};
+
+class StateSource {
+public:
+    virtual ~StateSource() = default;
+
+    /// Sets the values of the slots that have nodes. False, with nothing set, if there is no such array.
+    virtual bool take(const std::string& name, int first_slot, std::span<double> values) const = 0;
+    // Empty if there are none.
+    [[nodiscard]] virtual std::vector<double> numbers(const std::string& name) const = 0;
+    [[nodiscard]] virtual std::string text(const std::string& name) const = 0;
+    /// Throws the InputError that says that this does not belong to the case.
+    [[noreturn]] virtual void refuse(const std::string& cause) const = 0;
+
+    bool take(const std::string& name, ScalarArray& array) const {
+        std::vector<double> values = array.read_all();
+        if (!take(name, static_cast<int>(array.begin()), values)) return false;
+        array.write(array.begin(), values);
+        return true;
+    }
+};
+
+}  // namespace tecido
