@@ -26,8 +26,8 @@ PotentialSummary run_plates(Device& device, Overrides overrides, const Overrides
     std::vector<PotentialSummary> runs(repeats);
     std::ranges::generate(runs, [&] {
         const RunOptions options;
-        return run_potential({read_potential_case(parse_case_file(plates, "meshless", overrides)), device},
-                             device, options);
+        return run_potential({read_potential_case(parse_case_file(plates, "meshless", overrides)), {device}},
+                             {device}, options);
     });
     std::ranges::sort(runs, {}, whole_s);
     return runs[runs.size() / 2];

@@ -82,17 +82,22 @@ void do_species(CaseFile file, const CommandOptions& options, RunOptions* run) {
 }
 
 void do_potential(CaseFile file, const CommandOptions& options, RunOptions* run) {
-    PotentialCase source = read_potential_case(std::move(file));
+    const PotentialCase source = read_potential_case(std::move(file));
     const auto [device, description, ranks, parts] = place_run(options);
     if (!device) return;
     if (run != nullptr) run->parts = parts;
-    const PreparedPotential prepared(std::move(source), *device);
-    tell(options, fmt::format("device   {}\n{}", description, prepared.describe()));
-    if (options.show_source && prepared.cloud() != nullptr)
-        fmt::print("{}",
-                   device->complete_source(CloudGenerator::kernel_list(prepared.cloud()->zones()).source(),
-                                           Precision::full));
-    if (run != nullptr) tell(options, format_report(run_potential(prepared, *device, *run)));
+    spread(*device, parts, [&, &named = description](const Part& part) {
+        const PreparedPotential prepared(source, part);
+        const bool leads = part.team.is_leader();
+        if (leads) tell(options, fmt::format("device   {}\n{}", named, prepared.describe()));
+        if (leads && options.show_source && prepared.cloud() != nullptr)
+            fmt::print("{}",
+                       part.device.complete_source(
+                           CloudGenerator::kernel_list(prepared.cloud()->zones()).source(), Precision::full));
+        if (run == nullptr) return;
+        const PotentialSummary summary = run_potential(prepared, part, *run);
+        if (leads) tell(options, format_report(summary));
+    });
 }
 
 void do_case(CaseFile file, const CommandOptions& options, RunOptions* run) {

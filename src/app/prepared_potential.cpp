@@ -73,8 +73,9 @@ void require_memory_for(const PotentialCase& source, const Device& device) {
 
 }  // namespace
 
-PreparedPotential::PreparedPotential(PotentialCase source, Device& device)
+PreparedPotential::PreparedPotential(PotentialCase source, const Part& part)
     : settings_(std::move(source)), reference_V_(choose_reference_V(settings_.boundaries)) {
+    Device& device = part.device;
     require_memory_for(settings_, device);
     std::set<int> reached;
     PotentialProblem problem{.boundaries = settings_.boundaries};
@@ -82,6 +83,7 @@ PreparedPotential::PreparedPotential(PotentialCase source, Device& device)
         if (boundary.kind == Boundary::Kind::potential)
             boundary.value = boundary.value.scaled(1, -reference_V_);
     }
+    problem.take_rows = [&](const Sites& nodes) { return take_rows(part, nodes); };
     problem.medium_of = [&](const std::vector<int>& regions, const Point& example_mm) {
         reached.insert(regions.begin(), regions.end());
         return medium_of(settings_, regions, example_mm);

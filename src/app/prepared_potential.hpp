@@ -6,10 +6,10 @@
 
 namespace tecido {
 
-/// A potential problem assembled on one device. All bad input has been refused by now.
+/// A potential problem with one part's rows assembled on its device. All bad input has been refused by now.
 class PreparedPotential {
 public:
-    PreparedPotential(PotentialCase source, Device& device);
+    PreparedPotential(PotentialCase source, const Part& part);
 
     [[nodiscard]] const PotentialCase& settings() const { return settings_; }
     [[nodiscard]] const PotentialSystem& system() const { return *system_; }

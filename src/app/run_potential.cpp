@@ -115,7 +115,10 @@ void read_results(const PreparedPotential& prepared, const DeviceArray<double>& 
 
 }  // namespace
 
-PotentialSummary run_potential(const PreparedPotential& prepared, Device& device, const RunOptions& options) {
+PotentialSummary run_potential(const PreparedPotential& prepared, const Part& part,
+                               const RunOptions& options) {
+    Device& device = part.device;
+    const bool leads = part.team.is_leader();
     const PotentialCase& settings = prepared.settings();
     const PotentialSystem& system = prepared.system();
     PotentialSummary summary{{device.is_gpu(), device.name(), system.nodes()},
@@ -123,7 +126,8 @@ PotentialSummary run_potential(const PreparedPotential& prepared, Device& device
                              settings.is_conductor,
                              krylov_names.at(static_cast<std::size_t>(settings.solver.method))};
     const Stopwatch compiling;
-    GeneralSolver solver(device, settings.solver);
+    summary.parts.count = part.team.size();
+    GeneralSolver solver(part, settings.solver);
     summary.timing.compile_s = compiling.elapsed_s();
     if (const CloudSystem* cloud = prepared.cloud()) {
         const CloudTimes& times = cloud->stage_times();
@@ -133,7 +137,7 @@ PotentialSummary run_potential(const PreparedPotential& prepared, Device& device
                             {"boundary", times.boundary_s},
                             {"assembly", times.assembly_s}};
     }
-    if (options.folder) start_output_folder(*options.folder, options.overwrite, settings);
+    if (options.folder && leads) start_output_folder(*options.folder, options.overwrite, settings);
     summary.timing.setup_s = options.clock.elapsed_s() - summary.timing.compile_s;
 
     const Stopwatch solving;
@@ -149,8 +153,8 @@ PotentialSummary run_potential(const PreparedPotential& prepared, Device& device
     summary.solver = solver.solve(system.right_side(system.conditions(), true), solution);
     check_convergence(summary.solver, settings);
     end_stage("iterations");
-    read_results(prepared, solution, summary);
-    const bool has_fields = settings.maps || settings.pictures;
+    if (leads) read_results(prepared, solution, summary);
+    const bool has_fields = leads && (settings.maps || settings.pictures);
     std::vector<SlotField> fields =
         has_fields ? fields_of(system.at_nodes(solution), prepared.reference_V()) : std::vector<SlotField>();
     end_stage("results");
@@ -161,14 +165,15 @@ PotentialSummary run_potential(const PreparedPotential& prepared, Device& device
         summary.solver.iterations += report.iterations;
         summary.solver.residual = std::max(summary.solver.residual, report.residual);
         summary.electrodes.push_back(settings.electrodes[lead].name);
-        fields.push_back(
-            field_of(summary.electrodes.back(), system.at_nodes(solution), &LocalValue::potential_V));
+        if (has_fields)
+            fields.push_back(
+                field_of(summary.electrodes.back(), system.at_nodes(solution), &LocalValue::potential_V));
     }
     if (!settings.electrodes.empty()) end_stage("lead_fields");
     summary.timing.solve_s = solving.elapsed_s();
 
     if (options.folder && has_fields) write_fields(*options.folder, prepared, fields);
-    finish_run(summary, options);
+    if (leads) finish_run(summary, options);
     return summary;
 }
 

@@ -5,6 +5,8 @@
 
 namespace tecido {
 
-PotentialSummary run_potential(const PreparedPotential& prepared, Device& device, const RunOptions& options);
+/// Collective, with the part for which it was prepared. The results are the leader's.
+PotentialSummary run_potential(const PreparedPotential& prepared, const Part& part,
+                               const RunOptions& options);
 
 }  // namespace tecido

@@ -58,7 +58,7 @@ std::string with_common_keys(const Summary& summary, const Json& results) {
           {"solve_s", timing.solve_s},
           {"total_s", timing.total_s}}},
     };
-    if (const PartsSummary& parts = summary.parts; parts.count > 1)
+    if (const PartsSummary& parts = summary.parts; parts.count > 1 && parts.most_slots > 0)
         json["partition"] = {{"halo", halo_names.at(static_cast<std::size_t>(parts.halo))},
                              {"most_slots", parts.most_slots},
                              {"most_sent", parts.most_sent}};

@@ -2,6 +2,7 @@
 
 #include <map>
 
+#include "base/index_range.hpp"
 #include "device/cpu_device.hpp"
 #include "device/kernels/dialect.hpp"
 
@@ -48,8 +49,13 @@ public:
     template <class Arguments>
     void run(const std::string& function, const Arguments& arguments, std::int64_t items,
              int cost = 16) const {
+        run(function, arguments, IndexRange{0, static_cast<int>(items)}, cost);
+    }
+
+    template <class Arguments>
+    void run(const std::string& function, const Arguments& arguments, IndexRange items, int cost = 16) const {
         const auto& [kernel, sums] = kernels_.at(function);
-        kernel(&arguments, {.items = static_cast<int>(items), .cost = cost, .sums = sums});
+        kernel(&arguments, {.items = items.size(), .cost = cost, .sums = sums, .first = items.begin});
     }
 
 private:

@@ -2,6 +2,13 @@
 
 namespace tecido {
 
+std::optional<IndexRange> take_rows(const Part& part, const Sites& nodes) {
+    if (part.team.size() == 1 ||
+        nodes.numbering().owned < std::max(fewest_shared_rows, part_grain * part.team.size()))
+        return std::nullopt;
+    return take_slots(part, nodes);
+}
+
 DeviceMatrix upload_matrix(Device& device, const SparseMatrix& matrix) {
     std::vector<kernel::Index> columns;
     std::vector<double> values;

@@ -22,32 +22,38 @@ constexpr double stalled_share = 0.5;
 
 }  // namespace
 
-struct GeneralSolver::Parts {
+struct GeneralSolver::Workings {
+    Part part;
     GeneralSettings settings;
     general::Toolkit tools;
     std::optional<general::ScaledSystem> system;
 };
 
-GeneralSolver::GeneralSolver(Device& device, const GeneralSettings& settings)
-    : parts_(std::make_unique<Parts>(Parts{settings, {device, settings.has_multigrid}})) {}
+GeneralSolver::GeneralSolver(const Part& part, const GeneralSettings& settings)
+    : workings_(std::make_unique<Workings>(Workings{part, settings, {part.device, settings.has_multigrid}})) {
+}
 
 GeneralSolver::~GeneralSolver() = default;
 
 void GeneralSolver::set_matrix(const DeviceMatrix& matrix) {
-    const KrylovMethod method = parts_->settings.method;
-    parts_->system.emplace(parts_->tools, matrix, parts_->settings.has_multigrid,
-                           method == KrylovMethod::bicg || method == KrylovMethod::ibicgstab);
+    const KrylovMethod method = workings_->settings.method;
+    workings_->system.emplace(workings_->tools, workings_->part, matrix, workings_->settings.has_multigrid,
+                              method == KrylovMethod::bicg || method == KrylovMethod::ibicgstab);
 }
 
 GeneralReport GeneralSolver::solve(const Values& right_side, const Values& solution) {
-    const GeneralSettings& settings = parts_->settings;
-    const general::ScaledSystem& system = parts_->system.value();
-    const general::VectorSpace space(parts_->tools, system.rows());
+    const GeneralSettings& settings = workings_->settings;
+    const general::ScaledSystem& system = workings_->system.value();
+    const general::VectorSpace space(workings_->tools, system.share(), system.rows());
     const auto [b, x, r, shadow] = space.vectors<4>();
     system.scale(right_side, b);
     space.set(solution, {});
     const double size = std::sqrt(space.dot(b, b));
-    if (size == 0) return {.converged = true};
+    const Share whole(system.share().part(), Precision::full, system.share().own(), {0, system.rows()});
+    if (size == 0) {
+        whole.exchange(solution.data());
+        return {.converged = true};
+    }
     if (!std::isfinite(size)) return {.broke_down = true, .residual = 1};
 
     const auto true_residual = [&](const Values& of) {
@@ -96,11 +102,12 @@ GeneralReport GeneralSolver::solve(const Values& right_side, const Values& solut
             report.restarts == most_restarts)
             break;
     }
+    whole.exchange(solution.data());
     return report;
 }
 
 std::vector<int> GeneralSolver::level_sizes() const {
-    return parts_->system ? parts_->system->level_sizes() : std::vector<int>();
+    return workings_->system ? workings_->system->level_sizes() : std::vector<int>();
 }
 
 double GeneralSolver::device_bytes(double rows, double entries) { return 300 * rows + 40 * entries; }

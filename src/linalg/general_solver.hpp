@@ -27,13 +27,15 @@ struct GeneralReport {
 /// Solves systems that need not be symmetric. All of it runs on the device, the making of the multigrid too.
 class GeneralSolver {
 public:
-    /// Compiles the kernels.
-    GeneralSolver(Device& device, const GeneralSettings& settings);
+    /// Compiles the kernels. All parts make the same calls.
+    GeneralSolver(const Part& part, const GeneralSettings& settings);
     ~GeneralSolver();
 
     /// Diagonals are positive, and the rows are scaled like balances of flux, which the multigrid adds up.
     void set_matrix(const DeviceMatrix& matrix);
-    /// Starts from zero. Both arrays have a value for each row.
+    /// Starts from zero. Both arrays have a place for each row. The right side counts in the own rows, and
+    /// the
+    /// solution is whole.
     GeneralReport solve(const DeviceArray<double>& right_side, const DeviceArray<double>& solution);
 
     /// The rows on each level of the multigrid.
@@ -42,8 +44,8 @@ public:
     static double device_bytes(double rows, double entries);
 
 private:
-    struct Parts;
-    std::unique_ptr<Parts> parts_;
+    struct Workings;
+    std::unique_ptr<Workings> workings_;
 };
 
 }  // namespace tecido

@@ -149,7 +149,7 @@ TEST_F(Cases, EveryExampleIsValid) {
         } else if (file.physics == Physics::reaction_diffusion) {
             EXPECT_FALSE(PreparedSpecies(read_species_case(file), *device_).plan->flows.empty());
         } else if (file.physics == Physics::potential) {
-            EXPECT_GT(PreparedPotential(read_potential_case(file), *device_).system().nodes(), 0);
+            EXPECT_GT(PreparedPotential(read_potential_case(file), {*device_}).system().nodes(), 0);
         } else {
             EXPECT_GT(PreparedCase(read_tissue_case(file), *device_).steps(), 0);
         }

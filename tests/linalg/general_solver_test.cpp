@@ -29,7 +29,7 @@ struct System {
 
     GeneralReport solve(Device& device, const GeneralSettings& settings,
                         const std::vector<double>& right_side, std::vector<double>& solution) const {
-        GeneralSolver solver(device, settings);
+        GeneralSolver solver({device}, settings);
         solver.set_matrix({{device, first}, {device, columns}, {device, values}});
         const DeviceArray<double> found(device, right_side.size());
         const GeneralReport report = solver.solve({device, right_side}, found);

@@ -59,7 +59,7 @@ struct Solved {
           solution(solve(system->conditions(), true)) {}
 
     [[nodiscard]] DeviceArray<double> solve(const FacetConditions& conditions, bool with_sources) const {
-        static GeneralSolver solver(cpu(), {.tolerance = 1e-12});
+        static GeneralSolver solver({cpu()}, {.tolerance = 1e-12});
         DeviceArray<double> result(cpu(), system->matrix().rows());
         solver.set_matrix(system->matrix());
         EXPECT_TRUE(solver.solve(system->right_side(conditions, with_sources), result).converged);

@@ -32,11 +32,11 @@ const Overrides shapes = {"method.shape_functions=mls", "method.shape_functions=
 
 PreparedPotential prepare(const Workspace& space, const Overrides& overrides,
                           const std::string& text = plates) {
-    return {read_potential_case(load_case_file(space.write("case.toml", text), overrides)), space.device()};
+    return {read_potential_case(load_case_file(space.write("case.toml", text), overrides)), {space.device()}};
 }
 
 PotentialSummary run(const Workspace& space, const Overrides& overrides, const std::string& text = plates) {
-    return run_potential(prepare(space, overrides, text), space.device(),
+    return run_potential(prepare(space, overrides, text), {space.device()},
                          {.folder = space.out(), .overwrite = true});
 }
 
@@ -48,7 +48,7 @@ struct Errors {
 Errors measure(const Workspace& space, const Overrides& overrides, const Exact& exact) {
     const PreparedPotential prepared = prepare(space, overrides);
     const CloudSystem& system = *prepared.cloud();
-    GeneralSolver solver(space.device(), prepared.settings().solver);
+    GeneralSolver solver({space.device()}, prepared.settings().solver);
     solver.set_matrix(system.matrix());
     const DeviceArray<double> solution(space.device(), system.nodes());
     const GeneralReport report = solver.solve(system.right_side(system.conditions(), true), solution);
@@ -191,6 +191,23 @@ TEST(MeshlessCases, WhatACloudCannotResolveIsWarnedOf) {
           {"boundary.high.where=Y > 1 - 1e-6 and X < 0.3", "conserve the flux"}})
         EXPECT_THAT(run(space, {change}).warnings, ::testing::Contains(HasSubstr(phrase)));
     EXPECT_REFUSED(prepare(space, {"geometry.level_set=sqrt(X - 0.5) - 9"}), "level_set", "not a number");
+}
+
+TEST_P(Meshless, PartsAgreeAndTakeFewMoreIterations) {
+    const Workspace space(device());
+    const Overrides common = {"geometry.spacing=4.5 mm", "probes.a=['0.3 m', '0.6 m']",
+                              "material.source=X * 1 [A/m^3]"};
+    for (const Overrides& own : {Overrides{"solver.method=bicgstab"},
+                                 {"solver.method=bicg", "geometry={size=['1 m', '1 m'], spacing='4 mm'}"}}) {
+        const PotentialSummary whole = run(space, common + own);
+        const PotentialCase source = prepare(space, common + own).settings();
+        const PotentialSummary split =
+            spread_for_result(device(), {.count = 3, .weights = {1, 3, 2}},
+                              [&](const Part& part) { return run_potential({source, part}, part, {}); });
+        EXPECT_NEAR(split.probes.at("a").potential_V, whole.probes.at("a").potential_V, 1e-8);
+        EXPECT_NEAR(split.boundaries.at("low").inflow, whole.boundaries.at("low").inflow, 1e-6);
+        EXPECT_LE(split.solver.iterations, whole.solver.iterations + 4);
+    }
 }
 
 TEST_P(Meshless, TheUsersOwnPointsServe) {

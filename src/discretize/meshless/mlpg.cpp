@@ -34,8 +34,8 @@ KernelList Mlpg::kernel_list(int dimension, const MlpgSettings& settings) {
          settings.is_radial ? TECIDO_ENTRY(ReadArguments, read_rpim) : TECIDO_ENTRY(ReadArguments, read_mls),
          TECIDO_ENTRY(SelectionArguments, count_boundary), TECIDO_ENTRY(SelectionArguments, select_boundary),
          TECIDO_ENTRY(RightSideArguments, copy_sources),
-         TECIDO_ENTRY(RightSideArguments, add_boundary_values), TECIDO_ENTRY(PieceArguments, join_pieces),
-         TECIDO_ENTRY(PieceArguments, anchor_pieces), TECIDO_ENTRY(PieceArguments, find_floating)}};
+         TECIDO_ENTRY(RightSideArguments, add_boundary_values), TECIDO_ENTRY(PieceArguments, anchor_pieces),
+         TECIDO_ENTRY(PieceArguments, find_floating)}};
 }
 
 Mlpg::Mlpg(Device& device, int dimension, const MlpgSettings& settings)
@@ -46,7 +46,8 @@ Mlpg::Mlpg(Device& device, int dimension, const MlpgSettings& settings)
       data_{.cloud = {.dimension = dimension}, .support = settings.support, .penalty = settings.penalty} {}
 
 kernel::CloudReport Mlpg::find_supports(const DeviceArray<kernel::CloudNode>& nodes,
-                                        const std::array<Point, 2>& bounds_mm, double spacing_mm) {
+                                        const std::array<Point, 2>& bounds_mm, double spacing_mm,
+                                        std::optional<IndexRange> part_rows) {
     nodes_ = nodes;
     kernel::CloudData& cloud = data_.cloud;
     cloud.nodes = nodes.data();
@@ -73,6 +74,11 @@ kernel::CloudReport Mlpg::find_supports(const DeviceArray<kernel::CloudNode>& no
     fits_ = {device_, 2 * nodes.size()};
     report_ = {device_, std::vector{kernel::CloudReport{0, no_node, no_node}}};
     matrix_.first = {device_, nodes.size() + 1};
+    matrix_.part_rows = part_rows;
+    parents_ = {device_, nodes.size()};
+    data_.first_row = matrix_.own_rows().begin;
+    data_.end_row = matrix_.own_rows().end;
+    data_.parents = parents_.data();
     data_.fits = fits_.data();
     data_.report = report_.data();
     data_.first = matrix_.first.data();
@@ -107,12 +113,11 @@ std::optional<int> Mlpg::assemble(const std::vector<kernel::NodeMedium>& media,
     data_.values = matrix_.values.data();
     data_.sources = sources_.data();
     data_.boundary_weights = boundary_weights_.data();
-    kernels_.run("assemble_" + kind_, data_, std::ssize(nodes_), 4 * fit_cost);
+    kernels_.run("assemble_" + kind_, data_, matrix_.own_rows(), 4 * fit_cost);
 
-    const DeviceArray<Index> room(device_, 2 * nodes_.size());
-    for (const char* function : {"join_pieces", "anchor_pieces", "find_floating"})
-        kernels_.run(function, kernel::PieceArguments{data_, room.data(), room.data() + nodes_.size()},
-                     std::ssize(nodes_));
+    const DeviceArray<Index> is_anchored(device_, nodes_.size());
+    for (const char* function : {"anchor_pieces", "find_floating"})
+        kernels_.run(function, kernel::PieceArguments{data_, is_anchored.data()}, std::ssize(nodes_));
     data_.is_held = nullptr;
     const unsigned long long floating = report_.at(0).floating;
     return floating == no_node ? std::nullopt : std::optional(static_cast<int>(floating));

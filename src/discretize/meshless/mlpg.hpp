@@ -19,7 +19,8 @@ public:
     /// Sorts the nodes into a grid over their bounds, with cells of about this size, and finds each one's
     /// support.
     kernel::CloudReport find_supports(const DeviceArray<kernel::CloudNode>& nodes,
-                                      const std::array<Point, 2>& bounds_mm, double spacing_mm);
+                                      const std::array<Point, 2>& bounds_mm, double spacing_mm,
+                                      std::optional<IndexRange> part_rows);
 
     struct BoundaryNodes {
         DeviceArray<kernel::Index> rows;
@@ -55,6 +56,7 @@ private:
     DeviceArray<kernel::CloudNode> nodes_;
     DeviceArray<kernel::Offset> cells_;
     DeviceArray<kernel::Index> members_;
+    DeviceArray<kernel::Index> parents_;
     DeviceArray<kernel::Fit> fits_;
     DeviceArray<kernel::CloudReport> report_;
     DeviceArray<kernel::NodeMedium> media_;

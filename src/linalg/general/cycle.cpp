@@ -22,18 +22,23 @@ void cycle_from(std::size_t depth, const Toolkit& tools, const Hierarchy& hierar
         return;
     }
     const auto sweep = [&](double weight, const Values& guess, const Values& result) {
+        if (guess.size() > 0) level.share.exchange(guess.data());
         tools.kernels.run("relax_row",
                           kernel::RelaxationArguments{level.matrix.view(), level.steps.data(), weight,
                                                       right_side.data(), guess.data(), result.data()},
-                          rows, level.matrix.cost());
+                          level.matrix.own, level.matrix.cost());
     };
     sweep(sweep_weights[0], {}, level.spare);
     sweep(sweep_weights[1], level.spare, solution);
     if (!is_last) {
         const GridLevel& below = hierarchy.levels[depth + 1];
+        level.share.exchange(solution.data());
         multiply(tools, level.matrix, solution, level.spare, right_side, -1);
+        level.share.exchange(level.spare.data());
         multiply(tools, level.restriction, level.spare, below.right_side);
+        if (below.gathering) below.gathering->exchange(below.right_side.data());
         cycle_from(depth + 1, tools, hierarchy, below.right_side, below.solution);
+        below.share.exchange(below.solution.data());
         multiply(tools, level.prolongation, below.solution, solution, solution);
     }
     // In the reverse order, so that transposing each matrix transposes the cycle.

@@ -1,5 +1,6 @@
 #include "linalg/general/hierarchy.hpp"
 
+#include <numeric>
 #include <utility>
 
 #include "linalg/general/kernels/levels.hpp"
@@ -19,12 +20,13 @@ constexpr double most_kept_share = 0.8;
 
 struct Aggregates {
     int count = 0;
+    IndexRange own;
     DeviceArray<Index> of_node;
 };
 
-/// Reorders the entries within the rows.
-Aggregates aggregate(const Toolkit& tools, const ShortMatrix& matrix, const Values& scales,
-                     const Values& pulls) {
+/// Reorders the entries within the rows. Each part groups its own nodes, since it has no pulls of others.
+Aggregates aggregate(const Toolkit& tools, const Share& share, const ShortMatrix& matrix,
+                     const Values& scales, const Values& pulls) {
     const std::size_t rows = matrix.rows();
     const DeviceArray<Index> room(tools.device, 2 * rows + 1);
     const DeviceArray<Offset> ranks(tools.device, rows);
@@ -39,7 +41,7 @@ Aggregates aggregate(const Toolkit& tools, const ShortMatrix& matrix, const Valu
                                          .last_open_round = room.data(),
                                          .aggregates = aggregates.of_node.data()};
     const auto run = [&](const char* function) {
-        tools.kernels.run(function, arguments, matrix.rows(), row_cost);
+        tools.kernels.run(function, arguments, matrix.own, row_cost);
     };
     run("find_bonds");
     constexpr int rounds_between_reads = 3;
@@ -49,12 +51,16 @@ Aggregates aggregate(const Toolkit& tools, const ShortMatrix& matrix, const Valu
         run("elect_roots");
     } while (arguments.round % rounds_between_reads != 0 || room.at(0) == arguments.round);
     run("mark_roots");
-    aggregates.count = static_cast<int>(tools.prefix_sums(nearby));
+    const std::vector<int> counts = share.team().all_gather(static_cast<int>(tools.prefix_sums(nearby)));
+    aggregates.count = std::reduce(counts.begin(), counts.end());
+    arguments.first_aggregate = std::reduce(counts.begin(), counts.begin() + share.team().rank());
+    aggregates.own = {arguments.first_aggregate, arguments.first_aggregate + counts[share.team().rank()]};
     run("found_aggregates");
     for (Index* joining : {room.data() + 1 + rows, aggregates.of_node.data()}) {
         arguments.joined = std::exchange(arguments.aggregates, joining);
         run("join_aggregates");
     }
+    share.exchange(std::array{HaloRows{aggregates.of_node.data(), sizeof(Index)}});
     return aggregates;
 }
 
@@ -62,17 +68,20 @@ ShortMatrix product(const Toolkit& tools, const ShortMatrix& left, const ShortMa
                     bool omits_diagonal) {
     return build_rows(tools, "multiply_rows",
                       kernel::RowProductArguments{{}, left.view(), right.view(), omits_diagonal}, left.rows(),
-                      4 * left.cost());
+                      left.own, 4 * left.cost());
 }
 
 /// Galerkin's product, with the sums of its rows in the place of its diagonal.
 ShortMatrix coarse_matrix(const Toolkit& tools, const GridLevel& fine) {
     ShortMatrix coarse =
-        product(tools, fine.restriction, product(tools, fine.matrix, fine.prolongation, false), true);
+        product(tools, fine.restriction,
+                widened(fine.share, product(tools, fine.matrix, fine.prolongation, false)), true);
     coarse.diagonal = {tools.device, std::vector<double>(coarse.rows(), 1.0)};
     const Values image(tools.device, fine.matrix.rows());
     multiply(tools, fine.prolongation, coarse.diagonal, fine.spare);
+    fine.share.exchange(fine.spare.data());
     multiply(tools, fine.matrix, fine.spare, image);
+    fine.share.exchange(image.data());
     multiply(tools, fine.restriction, image, coarse.diagonal);
     return coarse;
 }
@@ -81,64 +90,87 @@ ShortMatrix coarse_matrix(const Toolkit& tools, const GridLevel& fine) {
 Values add_transfers(const Toolkit& tools, GridLevel& level, const Values& scales, const Values& pulls) {
     const int rows = level.matrix.rows();
     if (rows <= most_inverted_rows) return {};
-    const Aggregates aggregates = aggregate(tools, level.matrix, scales, pulls);
+    const Aggregates aggregates = aggregate(tools, level.share, level.matrix, scales, pulls);
     if (aggregates.count == 0 || aggregates.count > most_kept_share * rows) return {};
     level.prolongation =
         build_rows(tools, "smooth_aggregates",
                    kernel::ProlongationArguments{
                        {}, level.matrix.view(), scales.data(), pulls.data(), aggregates.of_node.data()},
-                   rows, level.matrix.cost());
-    level.restriction = transposed(tools, level.prolongation, aggregates.count);
+                   rows, level.matrix.own, level.matrix.cost());
+    level.prolongation = widened(level.share, level.prolongation);
+    level.share.exchange(scales.data());
+    level.restriction = transposed(tools, level.prolongation, aggregates.count, aggregates.own);
     Values coarse_scales(tools.device, aggregates.count);
     tools.kernels.run(
         "weigh_restriction",
         kernel::RestrictionArguments{level.restriction.view(), scales.data(), coarse_scales.data()},
-        aggregates.count, level.restriction.cost());
+        aggregates.own, level.restriction.cost());
     return coarse_scales;
+}
+
+GridLevel make_level(const Share& share, const ShortMatrix& matrix, bool is_finest) {
+    const auto vector = [&] { return Values(share.device(), matrix.rows()); };
+    return {.share = share,
+            .matrix = matrix,
+            .steps = vector(),
+            .right_side = is_finest ? Values() : vector(),
+            .solution = is_finest ? Values() : vector(),
+            .spare = vector()};
+}
+
+GridLevel level_below(const Toolkit& tools, const GridLevel& fine, const Values& scales) {
+    const ShortMatrix coarse = coarse_matrix(tools, fine);
+    const Part& part = fine.share.part();
+    if (part.team.size() == 1 || coarse.rows() >= fewest_shared_rows)
+        return make_level(share_rows(tools, part, coarse, fine.prolongation), coarse, false);
+    const IndexRange all{0, coarse.rows()};
+    const Share gathering(part, Precision::full, coarse.own, all);
+    for (const Values& values : {coarse.diagonal, scales}) gathering.exchange(values.data());
+    GridLevel level =
+        make_level({{part.device}, Precision::full, all, all}, widened(gathering, coarse), false);
+    level.matrix.own = all;
+    level.gathering.emplace(gathering);
+    return level;
 }
 
 }  // namespace
 
-Hierarchy coarsen(const Toolkit& tools, const DeviceMatrix& matrix, const Values& diagonal) {
+Hierarchy coarsen(const Toolkit& tools, const Share& share, const DeviceMatrix& matrix,
+                  const Values& diagonal) {
     const Values row_sums(tools.device, matrix.rows());
-    ShortMatrix next =
+    ShortMatrix finest =
         build_rows(tools, "shorten_row",
                    kernel::FinestLevelArguments{{}, view_of(matrix), diagonal.data(), row_sums.data()},
-                   matrix.rows(), row_cost);
-    next.diagonal = row_sums;
-    Hierarchy hierarchy;
+                   matrix.rows(), share.own(), row_cost);
+    finest.diagonal = row_sums;
+    Hierarchy hierarchy{{make_level(share, finest, true)}};
     for (Values scales = diagonal;;) {
-        const auto vector = [&] { return Values(tools.device, next.rows()); };
-        const bool is_finest = hierarchy.levels.empty();
-        GridLevel& level =
-            hierarchy.levels.emplace_back(GridLevel{.matrix = next,
-                                                    .steps = vector(),
-                                                    .right_side = is_finest ? Values() : vector(),
-                                                    .solution = is_finest ? Values() : vector(),
-                                                    .spare = vector()});
+        GridLevel& level = hierarchy.levels.back();
         const Values& pulls = level.spare;
         tools.kernels.run(
             "settle_diagonal",
-            kernel::DiagonalArguments{next.view(), level.steps.data(), pulls.data(), scales.data()},
-            next.rows(), next.cost());
+            kernel::DiagonalArguments{level.matrix.view(), level.steps.data(), pulls.data(), scales.data()},
+            level.matrix.own, level.matrix.cost());
         scales = add_transfers(tools, level, scales, pulls);
         if (scales.size() == 0) break;
-        next = coarse_matrix(tools, level);
+        hierarchy.levels.push_back(level_below(tools, level, scales));
     }
-    if (next.rows() > 0 && next.rows() <= most_inverted_rows)
-        hierarchy.inverse = {tools.device, full_inverse(next)};
+    if (const ShortMatrix& last = hierarchy.levels.back().matrix;
+        last.rows() > 0 && last.rows() <= most_inverted_rows)
+        hierarchy.inverse = {tools.device, full_inverse(last)};
     return hierarchy;
 }
 
 Hierarchy transposed(const Toolkit& tools, const Hierarchy& hierarchy) {
     Hierarchy result = hierarchy;
-    for (GridLevel& level : result.levels) {
-        const int rows = level.matrix.rows();
-        level.matrix = transposed(tools, level.matrix, rows);
-        if (&level == &result.levels.back()) break;
-        const ShortMatrix restriction = level.restriction;
-        level.restriction = transposed(tools, level.prolongation, restriction.rows());
-        level.prolongation = transposed(tools, restriction, rows);
+    for (auto level = result.levels.begin(); level != result.levels.end(); ++level) {
+        const int rows = level->matrix.rows();
+        level->matrix = transposed(tools, widened(level->share, level->matrix), rows, level->matrix.own);
+        if (level + 1 == result.levels.end()) break;
+        const ShortMatrix restriction =
+            widened(level[1].gathering.value_or(level[1].share), level->restriction);
+        level->restriction = transposed(tools, level->prolongation, restriction.rows(), restriction.own);
+        level->prolongation = transposed(tools, restriction, rows, level->matrix.own);
     }
     if (hierarchy.inverse.size() > 0) {
         const int size = result.levels.back().matrix.rows();

@@ -1,10 +1,13 @@
 #pragma once
 
-#include "linalg/general/toolkit.hpp"
+#include "linalg/general/sharing.hpp"
 
 namespace tecido::general {
 
 struct GridLevel {
+    Share share;
+    /// Of the first level that each part has whole: brings together what the parts have restricted.
+    std::optional<Share> gathering;
     ShortMatrix matrix;
     Values steps;  ///< of the smoother
     /// From and to the next level; the last has none.
@@ -24,7 +27,8 @@ struct Hierarchy {
 };
 
 /// Smoothed aggregation, for the matrix with its rows divided by `diagonal`.
-Hierarchy coarsen(const Toolkit& tools, const DeviceMatrix& matrix, const Values& diagonal);
+Hierarchy coarsen(const Toolkit& tools, const Share& share, const DeviceMatrix& matrix,
+                  const Values& diagonal);
 
 /// That whose cycle is the transpose of this one's. They share their room.
 Hierarchy transposed(const Toolkit& tools, const Hierarchy& hierarchy);

@@ -4,13 +4,17 @@
 
 namespace tecido::general {
 
-ScaledSystem::ScaledSystem(const Toolkit& tools, const DeviceMatrix& matrix, bool has_multigrid,
-                           bool has_transpose)
-    : tools_(tools), matrix_(matrix), diagonal_(tools.device, matrix.rows()) {
+ScaledSystem::ScaledSystem(const Toolkit& tools, const Part& part, const DeviceMatrix& matrix,
+                           bool has_multigrid, bool has_transpose)
+    : tools_(tools),
+      share_(share_rows(tools, part, matrix)),
+      matrix_(matrix),
+      diagonal_(tools.device, matrix.rows()) {
     run("find_row_divisor", matrix_, {}, {}, diagonal_);
-    if (has_transpose) transposed_matrix_ = transposed(tools, matrix_, diagonal_);
+    share_.exchange(diagonal_.data());
+    if (has_transpose) transposed_matrix_ = transposed(tools, widened(share_, matrix_), diagonal_);
     if (!has_multigrid) return;
-    multigrid_ = coarsen(tools, matrix_, diagonal_);
+    multigrid_ = coarsen(tools, share_, matrix_, diagonal_);
     if (has_transpose) transposed_multigrid_ = transposed(tools, *multigrid_);
     between_ = Values(tools.device, rows());
 }
@@ -27,7 +31,7 @@ void ScaledSystem::run(const char* function, const DeviceMatrix& matrix, const V
                        const Values& vector, const Values& result) const {
     tools_.kernels.run(
         function, kernel::ScaledRowArguments{view_of(matrix), divisors.data(), vector.data(), result.data()},
-        rows(), row_cost);
+        share_.own(), row_cost);
 }
 
 void ScaledSystem::scale(const Values& vector, const Values& result) const {
@@ -35,6 +39,7 @@ void ScaledSystem::scale(const Values& vector, const Values& result) const {
 }
 
 void ScaledSystem::multiply(const Values& vector, const Values& result) const {
+    share_.exchange(vector.data());
     run("multiply_scaled_row", matrix_, diagonal_, vector, result);
 }
 
@@ -48,6 +53,7 @@ void ScaledSystem::apply(const Values& vector, const Values& result) const {
 }
 
 void ScaledSystem::apply_transposed(const Values& vector, const Values& result) const {
+    share_.exchange(vector.data());
     run("multiply_scaled_row", transposed_matrix_, {}, vector, multigrid_ ? between_ : result);
     if (multigrid_) cycle(tools_, *transposed_multigrid_, between_, result);
 }

@@ -10,8 +10,10 @@ namespace tecido::general {
 /// Methods see A M, so their residual is that of A.
 class ScaledSystem {
 public:
-    ScaledSystem(const Toolkit& tools, const DeviceMatrix& matrix, bool has_multigrid, bool has_transpose);
+    ScaledSystem(const Toolkit& tools, const Part& part, const DeviceMatrix& matrix, bool has_multigrid,
+                 bool has_transpose);
 
+    [[nodiscard]] const Share& share() const { return share_; }
     [[nodiscard]] int rows() const { return matrix_.rows(); }
     [[nodiscard]] std::vector<int> level_sizes() const;
 
@@ -30,6 +32,7 @@ private:
              const Values& result) const;
 
     const Toolkit& tools_;
+    Share share_;
     DeviceMatrix matrix_;
     Values diagonal_;
     DeviceMatrix transposed_matrix_;  ///< scaled already

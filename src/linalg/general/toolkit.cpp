@@ -19,7 +19,7 @@ KernelList kernel_list(bool has_multigrid) {
          TECIDO_SUMMING_ENTRY(InnerProductArguments, FewInnerProducts),
          TECIDO_SUMMING_ENTRY(InnerProductArguments, ManyInnerProducts),
          TECIDO_ENTRY(ScaledRowArguments, find_row_divisor), TECIDO_ENTRY(ScaledRowArguments, divide_row),
-         TECIDO_ENTRY(ScaledRowArguments, multiply_scaled_row),
+         TECIDO_ENTRY(ScaledRowArguments, multiply_scaled_row), TECIDO_ENTRY(BandArguments, measure_band),
          TECIDO_ENTRY(TranspositionArguments, count_by_column),
          TECIDO_ENTRY(TranspositionArguments, deal_by_column),
          TECIDO_ENTRY(TranspositionArguments, gather_column)}};
@@ -50,7 +50,7 @@ void multiply(const Toolkit& tools, const ShortMatrix& matrix, const Values& vec
     tools.kernels.run(
         "multiply_short_row",
         kernel::ShortProductArguments{matrix.view(), factor, vector.data(), addend.data(), result.data()},
-        matrix.rows(), matrix.cost());
+        matrix.own, matrix.cost());
 }
 
 namespace {
@@ -72,8 +72,9 @@ DeviceArray<Offset> transpose(const Toolkit& tools, kernel::TranspositionArgumen
 
 }  // namespace
 
-ShortMatrix transposed(const Toolkit& tools, const ShortMatrix& matrix, int columns) {
-    ShortMatrix result{.entries = {tools.device, matrix.entries.size()}, .diagonal = matrix.diagonal};
+ShortMatrix transposed(const Toolkit& tools, const ShortMatrix& matrix, int columns, IndexRange own) {
+    ShortMatrix result{
+        .entries = {tools.device, matrix.entries.size()}, .diagonal = matrix.diagonal, .own = own};
     result.first = transpose(tools,
                              {.first = matrix.first.data(),
                               .entries = matrix.entries.data(),
@@ -84,7 +85,8 @@ ShortMatrix transposed(const Toolkit& tools, const ShortMatrix& matrix, int colu
 
 DeviceMatrix transposed(const Toolkit& tools, const DeviceMatrix& matrix, const Values& divisors) {
     const std::size_t entries = matrix.values.size();
-    DeviceMatrix result{.columns = {tools.device, entries}, .values = {tools.device, entries}};
+    DeviceMatrix result{
+        .columns = {tools.device, entries}, .values = {tools.device, entries}, .part_rows = matrix.part_rows};
     result.first = transpose(tools,
                              {.first = matrix.first.data(),
                               .columns = matrix.columns.data(),

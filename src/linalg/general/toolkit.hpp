@@ -27,11 +27,12 @@ struct ShortMatrix {
     DeviceArray<kernel::Offset> first;
     DeviceArray<kernel::ShortEntry> entries;
     Values diagonal;
+    IndexRange own;  ///< the rows that this part computes
 
     [[nodiscard]] int rows() const { return static_cast<int>(first.size()) - 1; }
     [[nodiscard]] kernel::ShortRows view() const { return {first.data(), entries.data(), diagonal.data()}; }
     /// The `cost` of a launch that walks along its rows.
-    [[nodiscard]] int cost() const { return static_cast<int>(4 + 4 * entries.size() / first.size()); }
+    [[nodiscard]] int cost() const { return static_cast<int>(4 + 4 * entries.size() / (own.size() + 1)); }
 };
 
 inline kernel::ExactRows view_of(const DeviceMatrix& matrix) {
@@ -41,13 +42,13 @@ inline kernel::ExactRows view_of(const DeviceMatrix& matrix) {
 /// Runs a kernel that makes `arguments.result` with a RowBuilder. The matrix has no diagonal.
 template <class Arguments>
 ShortMatrix build_rows(const Toolkit& tools, const std::string& function, Arguments arguments, int rows,
-                       int cost) {
-    ShortMatrix matrix{.first = {tools.device, std::size_t{1} + rows}};
+                       IndexRange own, int cost) {
+    ShortMatrix matrix{.first = {tools.device, std::size_t{1} + rows}, .own = own};
     arguments.result = matrix.view();
-    tools.kernels.run(function, arguments, rows, cost);
+    tools.kernels.run(function, arguments, own, cost);
     matrix.entries = {tools.device, static_cast<std::size_t>(tools.prefix_sums(matrix.first))};
     arguments.result = matrix.view();
-    tools.kernels.run(function, arguments, rows, cost);
+    tools.kernels.run(function, arguments, own, cost);
     return matrix;
 }
 
@@ -55,8 +56,8 @@ ShortMatrix build_rows(const Toolkit& tools, const std::string& function, Argume
 void multiply(const Toolkit& tools, const ShortMatrix& matrix, const Values& vector, const Values& result,
               const Values& addend = {}, double factor = 1);
 
-/// It shares the diagonal.
-ShortMatrix transposed(const Toolkit& tools, const ShortMatrix& matrix, int columns);
+/// It shares the diagonal. Its `own` rows are whole if the matrix has all rows with such columns.
+ShortMatrix transposed(const Toolkit& tools, const ShortMatrix& matrix, int columns, IndexRange own);
 /// Of a square matrix whose rows have been divided.
 DeviceMatrix transposed(const Toolkit& tools, const DeviceMatrix& matrix, const Values& divisors);
 

@@ -2,11 +2,11 @@
 
 #include <array>
 
-#include "linalg/general/toolkit.hpp"
+#include "linalg/general/sharing.hpp"
 
 namespace tecido::general {
 
-/// Arithmetic on the device's vectors of one length.
+/// Arithmetic on the device's vectors of one length, in a part's own rows.
 class VectorSpace {
 public:
     struct Term {
@@ -18,7 +18,7 @@ public:
         const Values& right;
     };
 
-    VectorSpace(const Toolkit& tools, int size);
+    VectorSpace(const Toolkit& tools, const Share& share, int size);
 
     /// Zeros.
     template <std::size_t Count>
@@ -49,6 +49,7 @@ private:
     void reduce(std::span<const Pair> pairs, double* totals) const;
 
     const Toolkit& tools_;
+    const Share& share_;
     int size_;
     Values totals_;
 };

@@ -14,15 +14,17 @@ using Conductances = std::function<void(Slot, Entries&)>;
 class BalanceSystem final : public PotentialSystem {
 public:
     BalanceSystem(Device& device, const Geometry& geometry, const Conductances& conductances, Balance balance,
-                  std::span<const Boundary> boundaries, std::vector<Slot> probes)
+                  const PotentialProblem& problem, std::vector<Slot> probes)
         : device_(device),
           geometry_(geometry),
           balance_(std::move(balance)),
           probes_(std::move(probes)),
           is_pinned_(rows()) {
         refuse_loose_pieces(conductances);
-        if (balance_.contacts_S.empty()) pin_nodes(conductances, boundaries);
-        matrix_ = upload_matrix(device, assemble(conductances));
+        if (balance_.contacts_S.empty()) pin_nodes(conductances, problem.boundaries);
+        const std::optional<IndexRange> own = problem.take_rows(geometry);
+        matrix_ = upload_matrix(device, assemble(conductances, own.value_or(IndexRange{0, rows()})));
+        matrix_.part_rows = own;
     }
 
     [[nodiscard]] int dimension() const override { return balance_.dimension; }
@@ -139,12 +141,13 @@ private:
         }
     }
 
-    [[nodiscard]] SparseMatrix assemble(const Conductances& conductances) const {
+    [[nodiscard]] SparseMatrix assemble(const Conductances& conductances, IndexRange own) const {
         std::vector<double> to_held_S(rows());
         for (std::size_t facet = 0; facet < balance_.contacts_S.size(); ++facet) {
             if (conditions().is_held[facet]) to_held_S[facets()[facet].row] += balance_.contacts_S[facet];
         }
         return build_matrix(rows(), rows(), [&](Slot slot, Entries& entries) {
+            if (!own.contains(slot)) return;
             if (!geometry_.is_used(slot)) {
                 entries.push_back({slot, 1});
                 return;
@@ -223,7 +226,7 @@ Media::Media(const Sites& cells, const PotentialProblem& problem)
 
 std::unique_ptr<PotentialSystem> make_balance_system(Device& device, const Geometry& geometry,
                                                      Discretisation& discretisation, Balance balance,
-                                                     std::span<const Boundary> boundaries,
+                                                     const PotentialProblem& problem,
                                                      std::vector<Slot> probes) {
     // A weight times a mass is the coefficient times an area over a length, both in mm.
     const DiffusionOperator diffusion = discretisation.assemble();
@@ -231,7 +234,7 @@ std::unique_ptr<PotentialSystem> make_balance_system(Device& device, const Geome
     const auto conductances = [&](Slot slot, Entries& entries) {
         diffusion.append_row(slot, to_si * discretisation.mass_uF(slot), entries);
     };
-    return std::make_unique<BalanceSystem>(device, geometry, conductances, std::move(balance), boundaries,
+    return std::make_unique<BalanceSystem>(device, geometry, conductances, std::move(balance), problem,
                                            std::move(probes));
 }
 

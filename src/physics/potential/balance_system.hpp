@@ -42,7 +42,7 @@ struct Balance {
 /// Refuses a piece that no fixed potential holds. The geometry must outlive the result.
 std::unique_ptr<PotentialSystem> make_balance_system(Device& device, const Geometry& geometry,
                                                      Discretisation& discretisation, Balance balance,
-                                                     std::span<const Boundary> boundaries,
+                                                     const PotentialProblem& problem,
                                                      std::vector<Slot> probes);
 
 }  // namespace tecido

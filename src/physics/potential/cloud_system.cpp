@@ -93,7 +93,7 @@ CloudSystem::CloudSystem(Device& device, const CloudShape& shape, const std::opt
                          "scar: check the sign, the origin and the units.");
     }
     times_.cloud_s = lap();
-    find_supports();
+    find_supports(problem);
     times_.neighbours_s = lap();
     find_facets();
     conditions_ = assign_boundaries(problem.boundaries, facets_, dimension());
@@ -104,12 +104,15 @@ CloudSystem::CloudSystem(Device& device, const CloudShape& shape, const std::opt
     times_.assembly_s = lap();
 }
 
-void CloudSystem::find_supports() {
+void CloudSystem::find_supports(const PotentialProblem& problem) {
+    const auto count = static_cast<int>(nodes());
+    std::optional<IndexRange> rows = problem.take_rows(SiteList(count, {}));
+    if (rows) rows->end = std::min(rows->end, count);
     const CloudBox& box = shape_.box;
     Point far_corner_mm = box.origin_mm;
     add_times(far_corner_mm, 1, box.size_mm);
     const kernel::CloudReport report =
-        mlpg_->find_supports(nodes_, {box.origin_mm, far_corner_mm}, box.spacing_mm);
+        mlpg_->find_supports(nodes_, {box.origin_mm, far_corner_mm}, box.spacing_mm, rows);
     if (report.singular < nodes_.size()) {
         throw InputError(
             shape_.place,

@@ -43,7 +43,7 @@ public:
     [[nodiscard]] const Field& zones() const { return zones_; }
 
 private:
-    void find_supports();
+    void find_supports(const PotentialProblem& problem);
     void find_facets();
     void assemble(const std::vector<kernel::NodeMedium>& media);
     void locate_probes(Device& device, const std::vector<PotentialProbe>& probes);

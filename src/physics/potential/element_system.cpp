@@ -99,7 +99,7 @@ std::unique_ptr<PotentialSystem> make_element_system(Device& device, const MeshN
     // Only a network has materials at its nodes.
     const MaterialMap of_nodes{{nodes, {}}};
     return make_balance_system(device, nodes, *discretise_mesh(nodes, of_nodes, media.map),
-                               std::move(balance), problem.boundaries, std::move(probes));
+                               std::move(balance), problem, std::move(probes));
 }
 
 }  // namespace tecido

@@ -24,6 +24,10 @@ struct PotentialProblem {
     std::function<Medium(const std::vector<int>& regions, const Point& example_mm)> medium_of;
     std::vector<Boundary> boundaries;
     std::vector<PotentialProbe> probes;
+    /// The rows that this part assembles; see DeviceMatrix.
+    std::function<std::optional<IndexRange>(const Sites& nodes)> take_rows = [](const Sites&) {
+        return std::nullopt;
+    };
 };
 
 struct LocalValue {

@@ -35,25 +35,21 @@ TECIDO_INLINE Index root_of(Index* parents, Index row) {
     return row;
 }
 
-TECIDO_INLINE void join_pieces(const PieceArguments& arguments, Index item) {
-    for (Offset entry = arguments.data.first[item]; entry < arguments.data.first[item + 1]; ++entry) {
-        for (Index own = item, other = arguments.data.columns[entry];;) {
-            own = root_of(arguments.parents, own);
-            other = root_of(arguments.parents, other);
-            if (own == other ||
-                replace_atomically(arguments.parents + greater(own, other), 0, lesser(own, other) + 1) == 0)
-                break;
-        }
-    }
+TECIDO_INLINE void join_pieces(Index* parents, Index one, Index other) {
+    do {
+        one = root_of(parents, one);
+        other = root_of(parents, other);
+    } while (one != other &&
+             replace_atomically(parents + greater(one, other), 0, lesser(one, other) + 1) != 0);
 }
 
 TECIDO_INLINE void anchor_pieces(const PieceArguments& arguments, Index item) {
     if (arguments.data.is_held[item] != 0)
-        store_shared(arguments.is_anchored + root_of(arguments.parents, item), 1);
+        store_shared(arguments.is_anchored + root_of(arguments.data.parents, item), 1);
 }
 
 TECIDO_INLINE void find_floating(const PieceArguments& arguments, Index item) {
-    if (arguments.parents[item] == 0 && arguments.is_anchored[item] == 0)
+    if (arguments.data.parents[item] == 0 && arguments.is_anchored[item] == 0)
         lower_atomically(&arguments.data.report->floating, static_cast<unsigned long long>(item));
 }
 

@@ -3,7 +3,7 @@
 // MLPG5: each node's row balances the flux through a small ball around it. On a boundary or an interface the
 // ball is cut in half by the tangent plane.
 
-#include "discretize/meshless/kernels/mlpg_data.hpp"
+#include "discretize/meshless/kernels/bookkeeping.hpp"
 #include "discretize/meshless/kernels/shape_functions.hpp"
 
 namespace tecido::kernel {
@@ -78,7 +78,8 @@ TECIDO_INLINE void find_supports(const MlpgData& data, Index item) {
     for (int side = 0; side < node.sides(); ++side) {
         const Fit fit = data.fits[2 * Offset{item} + side] =
             choose_fit(data, search_around(node, side), usual, support);
-        data.first[item] += fit.count;
+        if (item >= data.first_row && item < data.end_row) data.first[item] += fit.count;
+        for (int at = 1; at < fit.count; ++at) join_pieces(data.parents, item, support.neighbours.nodes[at]);
         if (fit.count == 0) lower_atomically(&data.report->singular, static_cast<unsigned long long>(item));
         if (fit.order < 2) add_atomically(&data.report->lowered, 1);
     }

@@ -28,7 +28,9 @@ struct MlpgData {
     CloudData cloud;
     int support;
     double penalty;
-    Fit* fits;  ///< two for each node
+    Index first_row, end_row;  ///< of this part
+    Index* parents;  ///< of the pieces that supports join: one above each node's parent, and 0 at a root
+    Fit* fits;       ///< two for each node
     CloudReport* report;
     const NodeMedium* media;  ///< two for each node; null if all have the uniform one
     NodeMedium uniform;
@@ -74,7 +76,7 @@ struct RightSideArguments {
 
 struct PieceArguments {
     MlpgData data;
-    Index* parents;      ///< one above each row's parent, and 0 at a root
+
     Index* is_anchored;  ///< by root
 };
 

@@ -29,7 +29,8 @@ struct AggregateArguments {
     Offset* nearby;  ///< the best rank within one bond; later, each root's number
     Index* last_open_round;
     Index round;
-    const Index* joined;  ///< each node's aggregate so far
+    Index first_aggregate;  ///< of this part
+    const Index* joined;    ///< each node's aggregate so far
     Index* aggregates;
 };
 
@@ -96,8 +97,9 @@ TECIDO_INLINE void mark_roots(const AggregateArguments& arguments, Index row) {
 }
 
 TECIDO_INLINE void found_aggregates(const AggregateArguments& arguments, Index row) {
-    arguments.aggregates[row] =
-        arguments.ranks[row] == root_rank ? static_cast<Index>(arguments.nearby[row]) : no_aggregate;
+    arguments.aggregates[row] = arguments.ranks[row] == root_rank
+                                    ? arguments.first_aggregate + static_cast<Index>(arguments.nearby[row])
+                                    : no_aggregate;
 }
 
 /// A free node joins the aggregate that its bonds pull it to most.

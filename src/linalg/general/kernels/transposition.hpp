@@ -25,6 +25,28 @@ struct TranspositionArguments {
     }
 };
 
+struct BandArguments {
+    const Offset* first;
+    const ShortEntry* entries;  ///< null for exact rows, which have columns
+    const Index* columns;
+    bool is_from_range;  ///< whether distances are from `begin` and `end`, and not from each row
+    Index begin;
+    Index end;
+    unsigned long long* inverted_band;
+};
+
+TECIDO_INLINE void measure_band(const BandArguments& arguments, Index row) {
+    const Index low = arguments.is_from_range ? arguments.begin : row;
+    const Index high = arguments.is_from_range ? arguments.end - 1 : row;
+    Index band = 0;
+    for (Offset at = arguments.first[row]; at < arguments.first[row + 1]; ++at) {
+        const Index column =
+            arguments.entries == nullptr ? arguments.columns[at] : arguments.entries[at].column;
+        band = greater(band, greater(low - column, column - high));
+    }
+    lower_atomically(arguments.inverted_band, ~static_cast<unsigned long long>(band));
+}
+
 TECIDO_INLINE void count_by_column(const TranspositionArguments& arguments, Index row) {
     for (Offset at = arguments.first[row]; at < arguments.first[row + 1]; ++at)
         add_atomically(arguments.new_first + arguments.column(at), 1);
