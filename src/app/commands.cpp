@@ -35,7 +35,9 @@ void do_tissue(CaseFile file, const CommandOptions& options, RunOptions* run) {
     const auto [device, description, ranks, parts] = place_run(options);
     if (!device) return;
     if (run != nullptr) run->parts = parts;
-    const PreparedCase prepared(std::move(source), *device);
+    std::optional<Part> rank;
+    if (ranks) rank.emplace(Part{*device, *ranks, parts.halo, parts.weight_of(ranks->rank())});
+    const PreparedCase prepared(std::move(source), *device, rank ? &*rank : nullptr);
     tell(options, fmt::format("device   {}\n{}", description, prepared.describe()));
     const CardiacPlan& plan = prepared.plan();
     for (const CellPlan& cells : plan.cells) {

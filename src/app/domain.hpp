@@ -49,7 +49,8 @@ public:
     [[nodiscard]] virtual bool is_scarred() const = 0;
     /// This must outlive the result.
     [[nodiscard]] virtual std::unique_ptr<Discretisation> discretise(const MaterialMap& of_nodes,
-                                                                     const Mapper& map_of) const = 0;
+                                                                     const Mapper& map_of,
+                                                                     const Scope& scope) const = 0;
     /// This must outlive the result.
     [[nodiscard]] virtual std::unique_ptr<FieldOutput> output() const = 0;
     /// Lines for `tecido check`.

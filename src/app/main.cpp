@@ -106,7 +106,8 @@ void add_commands(CLI::App& app, Arguments& arguments) {
     add_output_options(*run, options);
     run->add_option("--resume", options.resume,
                     "Go on from the checkpoint in this output folder: there, or into --out")
-        ->type_name("DIR");
+        ->type_name("DIR")
+        ->check(CLI::ExistingDirectory);
     run->callback([&] { run_command(options); });
 
     CLI::App* check =
@@ -155,6 +156,10 @@ int run_program(int count, char** words) {
     CLI::App app("Simulates living tissue on GPUs and CPUs.", "tecido");
     app.set_version_flag("--version", std::string(version()));
     app.require_subcommand(0, 1);
+    // Under MPI, only cases are shared among the ranks.
+    if (!all_ranks().is_leader() &&
+        (count < 2 || (words[1] != std::string_view("run") && words[1] != std::string_view("check"))))
+        return 0;
     Arguments arguments;
     add_commands(app, arguments);
     try {

@@ -33,7 +33,8 @@ void require_memory_for_nodes(const Anatomy& anatomy, double device_bytes, doubl
     require_memory(anatomy, nodes, on_host, available_host_bytes(), "machine");
 }
 
-void require_memory_roughly(const Case& source, const Model& model, const Device& device) {
+void require_memory_roughly(const Case& source, const Model& model, const Device& device,
+                            bool is_planned_in_parts) {
     const auto scalar = static_cast<double>(scalar_bytes(source.method.compiler.precision));
     const auto varies = [](const Layer& layer) {
         return std::ranges::any_of(layer.tissue, [](const auto& entry) {
@@ -53,7 +54,8 @@ void require_memory_roughly(const Case& source, const Model& model, const Device
     const double on_host =
         20 + 4 * (channels + elliptic) +
         (has_tensors ? sizeof(Coefficients) + 8.0 * 2 * source.anatomy.shape.dimension : 0);
-    require_memory_for_nodes(source.anatomy, on_device, on_host, device);
+    require_memory_for_nodes(source.anatomy, on_device,
+                             on_host / (is_planned_in_parts ? device.pool_size : 1), device);
 }
 
 std::string describe_memory(double bytes, std::int64_t nodes, Precision precision) {

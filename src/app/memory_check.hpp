@@ -14,7 +14,8 @@ void require_memory_for_nodes(const Anatomy& anatomy, double device_bytes, doubl
                               const Device& device);
 
 /// Refuses what cannot fit, before any time or memory is spent on it.
-void require_memory_roughly(const Case& source, const Model& model, const Device& device);
+void require_memory_roughly(const Case& source, const Model& model, const Device& device,
+                            bool is_planned_in_parts);
 
 /// A line for `tecido check`.
 std::string describe_memory(double bytes, std::int64_t nodes, Precision precision);

@@ -93,7 +93,8 @@ public:
     }
 
     [[nodiscard]] std::unique_ptr<Discretisation> discretise(const MaterialMap& of_nodes,
-                                                             const Mapper& map_of) const override {
+                                                             const Mapper& map_of,
+                                                             const Scope& /*scope*/) const override {
         return discretise_mesh(nodes_, of_nodes, map_of(element_sites()));
     }
 

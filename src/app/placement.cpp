@@ -126,8 +126,9 @@ Placement place_run(const CommandOptions& options) {
     }
     const int count = parts.ranks != nullptr ? parts.ranks->size() : parts.count;
     if (!parts.weights.empty() && std::ssize(parts.weights) != count)
-        throw InputError({"--weights"}, "there are {} weights for {} parts. Give one for each.",
-                         parts.weights.size(), count);
+        throw InputError({"--weights"}, "give one for each part: {}.", count);
+    if (std::ranges::any_of(parts.weights, [](double weight) { return std::isnan(weight); }))
+        throw InputError({"--weights"}, "each must be a positive number.");
     if (options.hybrid) {
         const auto gpu_of = [near, count, has_ranks = world.size() > 1, all = std::ssize(gpus)](int part) {
             return static_cast<int>(has_ranks ? near.index * all / near.count : part * all / count);

@@ -25,7 +25,7 @@ std::string describe_diffusion(const DiffusionPlan& plan) {
 
 }  // namespace
 
-PreparedCase::PreparedCase(Case source, const Device& device) : case_(std::move(source)) {
+PreparedCase::PreparedCase(Case source, const Device& device, const Part* rank) : case_(std::move(source)) {
     case_.method.compiler = case_.method.options_for(device);
     if (case_.extracellular && case_.extracellular->elliptic.preconditioning == Preconditioning::ilu &&
         device.is_gpu())
@@ -35,11 +35,13 @@ PreparedCase::PreparedCase(Case source, const Device& device) : case_(std::move(
     for (const Layer& region : case_.regions) {
         if (region.model.source) resolver.model(*region.model.source);
     }
-    require_memory_roughly(case_, resolver.model(case_.whole.model.source.value()), device);
+    require_memory_roughly(case_, resolver.model(case_.whole.model.source.value()), device, rank != nullptr);
 
     const VectorShape shape = device.shape(case_.method.compiler.precision);
     domain_ = make_domain(case_, shape);
     probe_slots_ = locate_probes(case_, geometry());
+    const Scope scope =
+        rank == nullptr ? Scope::whole(geometry()) : Scope{rank->team, take_slots(*rank, geometry())};
     Zoning zoning(case_);
     const MaterialMap map =
         domain_->map_nodes(zoning.mapper(LayerStack::Space::inside), case_.extracellular.has_value());
@@ -56,15 +58,15 @@ PreparedCase::PreparedCase(Case source, const Device& device) : case_(std::move(
     problem.cells = resolver.finish();
     recorded_units_ = resolver.recorded_units();
     const std::unique_ptr<Discretisation> inside =
-        domain_->discretise(map, zoning.mapper(LayerStack::Space::inside));
+        domain_->discretise(map, zoning.mapper(LayerStack::Space::inside), scope);
     std::optional<MaterialMap> outside_map;
     std::unique_ptr<Discretisation> outside;
     if (case_.extracellular)
         outside = domain_->discretise(outside_map.emplace(zoning.map(geometry(), LayerStack::Space::outside)),
-                                      zoning.mapper(LayerStack::Space::outside));
+                                      zoning.mapper(LayerStack::Space::outside), scope);
     zoning.check_use();
 
-    plan_ = plan_cardiac(problem, geometry(), map, *inside, outside.get());
+    plan_ = plan_cardiac(problem, geometry(), map, *inside, outside.get(), scope);
     if (const auto solver = case_.settings.members.find("solver");
         solver != case_.settings.members.end() && !plan_.diffusion.is_implicit())
         warn(
@@ -75,7 +77,8 @@ PreparedCase::PreparedCase(Case source, const Device& device) : case_(std::move(
         throw InputError({case_.file, 0, "time.end"}, "the run would take {:.3g} steps. Check its unit.",
                          case_.end_ms / plan_.step_ms);
     }
-    device_bytes_ = plan_.device_bytes(geometry().numbering(), shape);
+    device_bytes_ = plan_.device_bytes(geometry().numbering(), shape, scope);
+    pass_on_warnings(scope.team);
     require_memory(case_.anatomy, static_cast<double>(geometry().nodes()), device_bytes_,
                    device.free_bytes() * device.pool_size, device.is_gpu() ? "GPU" : "machine");
 }

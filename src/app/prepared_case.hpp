@@ -12,7 +12,8 @@ namespace tecido {
 /// known to fit. All bad input has been refused by now, and nothing has been written.
 class PreparedCase {
 public:
-    PreparedCase(Case source, const Device& device);
+    /// With `rank`, it is collective, and serves only that part.
+    PreparedCase(Case source, const Device& device, const Part* rank = nullptr);
 
     [[nodiscard]] const Case& settings() const { return case_; }
     [[nodiscard]] const Domain& domain() const { return *domain_; }
@@ -22,6 +23,8 @@ public:
     [[nodiscard]] const std::vector<Unit>& recorded_units() const { return recorded_units_; }
     /// The fewest that reach the end.
     [[nodiscard]] std::int64_t steps() const;
+    /// The time after them.
+    [[nodiscard]] double last_ms() const { return static_cast<double>(steps()) * plan_.step_ms; }
     [[nodiscard]] double device_bytes() const { return device_bytes_; }
 
     /// What `tecido check` prints, less the device.

@@ -34,7 +34,8 @@ PreparedSpecies::PreparedSpecies(SpeciesCase source, const Device& device) : set
     const auto uniform = [&](const Sites& sites) { return MaterialMap{{sites, {}}, {unit}}; };
     const MaterialMap map = uniform(geometry());
     plan = plan_species(resolver.resolve(stacks), geometry(), std::move(zones),
-                        *domain->discretise(map, uniform), settings.tempers_slivers, options);
+                        *domain->discretise(map, uniform, Scope::whole(geometry())), settings.tempers_slivers,
+                        options);
     // A dose that starts and ends between two stages would go unseen.
     if (uses_input(plan->program.increments, plan->program.inputs.time()) &&
         std::isinf(settings.control.longest_ms))

@@ -27,6 +27,16 @@ TraceLayout layout_of(const PreparedCase& prepared) {
     return layout;
 }
 
+/// For an .igb file that cannot be continued, since its frames must be evenly spaced.
+void set_aside(const std::filesystem::path& path, double start_ms) {
+    const std::filesystem::path other =
+        std::filesystem::path(path).replace_extension(fmt::format(".until-{:g}-ms.igb", start_ms));
+    std::error_code error;
+    std::filesystem::rename(path, other, error);
+    warn(fmt::format("{} starts after the checkpoint, as the earlier frames are {}.", path.string(),
+                     error ? "missing" : "at other times. They are in " + other.string()));
+}
+
 RunHistory start_history(const RunOptions& options, const PreparedCase& prepared, const StateSource* saved) {
     RunHistory history{header_of(layout_of(prepared))};
     for (const EcgChannel& channel : prepared.settings().ecg.channels)
@@ -60,12 +70,9 @@ ResultWriter::ResultWriter(const RunOptions& options, const PreparedCase& prepar
                                                             *output.frame_every_ms);
     const auto add_series = [&](const std::string& name, const std::string& unit) {
         const std::filesystem::path path = folder_ / (name + ".igb");
-        // Its frames must be evenly spaced, so those at another interval are left behind.
-        if (passed > 0 && passed == std::ssize(history_.frames_ms)) {
-            take_over_file(history_.frame_folder / path.filename(), path, false);
-        } else {
-            std::filesystem::remove(path);
-        }
+        if (passed > 0) take_over_file(options.resume.value() / path.filename(), path, false);
+        if (passed > 0 && !igb_has_frames(path, fields_->user_shape(), *output.frame_every_ms, passed))
+            set_aside(path, start_ms);
         series_.push_back(
             std::make_unique<IgbWriter>(path, fields_->user_shape(), *output.frame_every_ms, unit, passed));
     };

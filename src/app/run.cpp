@@ -5,7 +5,6 @@
 
 #include "app/checkpoint.hpp"
 #include "app/time_loop.hpp"
-#include "base/interruption.hpp"
 #include "base/text.hpp"
 
 namespace tecido {
@@ -101,7 +100,7 @@ RunSummary run_part(const PreparedCase& prepared, const Part& part, const RunOpt
     std::unique_ptr<SavedRun> saved;
     if (options.resume)
         saved = std::make_unique<SavedRun>(*options.resume, part.team, settings, prepared.geometry(),
-                                           static_cast<double>(prepared.steps()) * prepared.plan().step_ms);
+                                           prepared.last_ms());
     const Stopwatch compiling;
     const CardiacKernels kernels =
         leader_first(part.team, [&] { return CardiacKernels(part, prepared.plan()); });
@@ -109,10 +108,11 @@ RunSummary run_part(const PreparedCase& prepared, const Part& part, const RunOpt
 
     CardiacTissue tissue(part, prepared.plan(), prepared.geometry(), kernels, saved.get());
     ProbeTraces traces(tissue, kernels.tissue, prepared.probe_slots(), settings.output.trace_every_ms,
-                       settings.end_ms);
+                       prepared.last_ms());
     summary.steps = prepared.steps() - tissue.steps();
     summary.parts = summarise_parts(tissue.share());
     if (saved) summary.resumed_at_ms = tissue.time_ms();
+    const std::unique_ptr<InterruptionWatch> watch = options.watch_for(part.team);
     std::unique_ptr<ResultWriter> writer;
     if (options.folder && part.team.is_leader())
         writer = std::make_unique<ResultWriter>(options, prepared, saved.get());
@@ -147,8 +147,6 @@ RunSummary run_part(const PreparedCase& prepared, const Part& part, const RunOpt
 
 RunSummary run_case(const PreparedCase& prepared, Device& device, const RunOptions& options) {
     if (options.parts.open_cell_device) check_hybrid(prepared);
-    std::optional<InterruptionWatch> watch;
-    if (options.folder) watch.emplace();
     return spread_for_result(device, options.parts,
                              [&](const Part& part) { return run_part(prepared, part, options); });
 }

@@ -4,6 +4,7 @@
 #include <optional>
 
 #include "app/spread.hpp"
+#include "base/interruption.hpp"
 #include "base/log.hpp"
 
 namespace tecido {
@@ -22,6 +23,17 @@ struct RunOptions {
     [[nodiscard]] bool resumes_in_place() const {
         std::error_code ignored;
         return folder && resume && std::filesystem::equivalent(*folder, *resume, ignored);
+    }
+
+    /// A run that goes on in its folder leaves no checkpoint there that is older than its results.
+    [[nodiscard]] bool ends_with_checkpoint(std::optional<double> every_ms) const {
+        return every_ms || resumes_in_place();
+    }
+
+    /// Null for a part whose process has another to listen for signals.
+    [[nodiscard]] std::unique_ptr<InterruptionWatch> watch_for(const Team& team) const {
+        return folder && (team.is_leader() || !team.shares_memory()) ? std::make_unique<InterruptionWatch>()
+                                                                     : nullptr;
     }
 
     /// Ends a run that has written its checkpoint.

@@ -91,7 +91,9 @@ std::optional<SpeciesFailure> run_to_end(const PreparedSpecies& prepared, const 
         const bool is_over = time_ms >= settings.end_ms * (1 - 1e-12);
         const bool stops = !is_over && team.any(is_interrupted());
         // No step is cut short for a checkpoint, so checkpoints do not change the results.
-        if ((checkpoints.take(time_ms) || stops) && options.folder) {
+        if ((checkpoints.take(time_ms) || stops ||
+             (is_over && options.ends_with_checkpoint(settings.checkpoint_every_ms))) &&
+            options.folder) {
             checkpoints.skip(time_ms);
             write_checkpoint(*options.folder, team, settings, prepared.geometry(), [&](StateSink& sink) {
                 if (writer != nullptr) writer->save(sink);
@@ -147,6 +149,7 @@ SpeciesSummary run_part(const PreparedSpecies& prepared, const Part& part, const
     }
     const std::int64_t earlier_steps = stepper->counts().steps;
     summary.parts = summarise_parts(state.share());
+    const std::unique_ptr<InterruptionWatch> watch = options.watch_for(part.team);
     std::unique_ptr<SpeciesWriter> writer;
     if (options.folder && part.team.is_leader())
         writer = std::make_unique<SpeciesWriter>(options, prepared, saved.get());
@@ -186,8 +189,6 @@ SpeciesSummary run_part(const PreparedSpecies& prepared, const Part& part, const
 }  // namespace
 
 SpeciesSummary run_species(const PreparedSpecies& prepared, Device& device, const RunOptions& options) {
-    std::optional<InterruptionWatch> watch;
-    if (options.folder) watch.emplace();
     return spread_for_result(device, options.parts,
                              [&](const Part& part) { return run_part(prepared, part, options); });
 }

@@ -22,8 +22,7 @@ void spread(Device& device, const PartOptions& options, const std::function<void
     const auto take_part = [&](Team& team) {
         const bool is_first = options.ranks != nullptr || team.is_leader();
         const std::unique_ptr<Device> sibling = is_first ? nullptr : device.open_sibling(team.rank());
-        Part part{is_first ? device : *sibling, team, options.halo,
-                  options.weights.empty() ? 1 : options.weights.at(team.rank())};
+        Part part{is_first ? device : *sibling, team, options.halo, options.weight_of(team.rank())};
         std::unique_ptr<Device> cell_device;
         if (options.open_cell_device) {
             part.cell_group = find_cell_group(team, options);

@@ -16,6 +16,8 @@ struct PartOptions {
     std::function<std::string(int part)> name_cell_device;
     std::function<std::unique_ptr<Device>(int part)> open_cell_device;
     bool aggregates = true;  ///< whether one part launches for all consecutive ones with the same device
+
+    [[nodiscard]] double weight_of(int part) const { return weights.empty() ? 1 : weights.at(part); }
 };
 
 /// Runs `work` as each part of this process. The first has the calling thread and the given device.

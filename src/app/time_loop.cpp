@@ -32,11 +32,12 @@ std::vector<SlotField> gather_frame(const CardiacTissue& tissue, const OutputSet
 std::vector<SlotField> gather_potentials(const CardiacTissue& tissue) {
     Team& team = tissue.share().team();
     std::vector<SlotField> fields;
-    fields.push_back({"V_mV", team.gather(tissue.voltage_mV().read_floats())});
-    if (tissue.extracellular() == nullptr) return fields;
-    for (Slot slot = 0; slot < std::ssize(fields[0].values); ++slot) {
-        if (tissue.plan().is_bath(slot)) fields[0].values[slot] = std::nanf("");
+    std::vector<float> voltage_mV = tissue.voltage_mV().read_floats();
+    for (int at = 0; at < std::ssize(voltage_mV); ++at) {
+        if (tissue.plan().is_bath(tissue.share().own().begin + at)) voltage_mV[at] = std::nanf("");
     }
+    fields.push_back({"V_mV", team.gather(std::move(voltage_mV))});
+    if (tissue.extracellular() == nullptr) return fields;
     fields.push_back({"phi_e_mV", team.gather(tissue.extracellular()->potential_mV().read_floats())});
     return fields;
 }
@@ -56,11 +57,11 @@ TimeLoop::TimeLoop(const PreparedCase& prepared, const RunOptions& options, Card
 std::int64_t TimeLoop::next_step_of(std::optional<double> every_ms) const {
     if (!options_.folder || !every_ms) return never;
     const auto step_of = [&](double count) {
-        return std::llround(count * *every_ms / prepared_.plan().step_ms);
+        return std::llround(std::min(1e18, count * *every_ms / prepared_.plan().step_ms));
     };
     double count = std::floor(tissue_.time_ms() / *every_ms);
     while (step_of(count) <= tissue_.steps()) ++count;
-    return count > in_steps(prepared_.settings().end_ms, *every_ms) ? never : step_of(count);
+    return step_of(count);
 }
 
 std::optional<Failure> TimeLoop::run() {
@@ -76,7 +77,7 @@ std::optional<Failure> TimeLoop::run() {
         const bool is_over = tissue_.steps() >= steps;
         const bool stops = !is_over && team.any(is_interrupted());
         if (stops || tissue_.steps() == checkpoint_step_ ||
-            (is_over && prepared_.settings().checkpoint_every_ms))
+            (is_over && options_.ends_with_checkpoint(prepared_.settings().checkpoint_every_ms)))
             save();
         if (stops || is_over) return std::nullopt;
         progress.update(static_cast<double>(tissue_.steps()) / static_cast<double>(steps),

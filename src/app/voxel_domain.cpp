@@ -74,9 +74,11 @@ public:
     }
 
     [[nodiscard]] std::unique_ptr<Discretisation> discretise(const MaterialMap& of_nodes,
-                                                             const Mapper& /*map_of*/) const override {
-        return anatomy_.myocytes ? discretise_myocytes(grid_, *anatomy_.myocytes, anatomy_.depth_mm, of_nodes)
-                                 : discretise_voxels(grid_, of_nodes);
+                                                             const Mapper& /*map_of*/,
+                                                             const Scope& scope) const override {
+        return anatomy_.myocytes
+                   ? discretise_myocytes(grid_, *anatomy_.myocytes, anatomy_.depth_mm, of_nodes, scope)
+                   : discretise_voxels(grid_, of_nodes, scope);
     }
 
     [[nodiscard]] std::string describe() const override {

@@ -1,8 +1,11 @@
 #include "base/interruption.hpp"
 
+#include <unistd.h>
+
 #include <array>
 #include <atomic>
 #include <csignal>
+#include <ctime>
 
 namespace tecido {
 
@@ -10,19 +13,24 @@ namespace {
 
 constexpr std::array signals = {SIGINT, SIGTERM, SIGUSR1};
 std::array<struct sigaction, signals.size()> earlier_actions;
-std::atomic<bool> has_come = false;
+std::atomic<double> first_came_s = -1;
 
-void note_signal(int /*signal*/) { has_come = true; }
+// One request may arrive twice, as when it is sent to a process and to its group.
+void note_signal(int signal) {
+    timespec now = {};
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    const double now_s = static_cast<double>(now.tv_sec) + 1e-9 * static_cast<double>(now.tv_nsec);
+    if (first_came_s < 0) first_came_s = now_s;
+    if (signal == SIGINT && now_s > first_came_s + 1) _exit(128 + SIGINT);
+}
 
 }  // namespace
 
 InterruptionWatch::InterruptionWatch() {
-    has_come = false;
     for (std::size_t at = 0; at < signals.size(); ++at) {
         struct sigaction action = {};
         action.sa_handler = note_signal;
-        // A scheduler and mpirun may each pass SIGTERM on, so only SIGINT is heard just once.
-        action.sa_flags = static_cast<int>(SA_RESTART | (signals.at(at) == SIGINT ? SA_RESETHAND : 0));
+        action.sa_flags = SA_RESTART;
         sigaction(signals.at(at), &action, &earlier_actions.at(at));
     }
 }
@@ -30,9 +38,9 @@ InterruptionWatch::InterruptionWatch() {
 InterruptionWatch::~InterruptionWatch() {
     for (std::size_t at = 0; at < signals.size(); ++at)
         sigaction(signals.at(at), &earlier_actions.at(at), nullptr);
-    has_come = false;
+    first_came_s = -1;
 }
 
-bool is_interrupted() { return has_come; }
+bool is_interrupted() { return first_came_s >= 0; }
 
 }  // namespace tecido

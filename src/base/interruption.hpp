@@ -2,7 +2,8 @@
 
 namespace tecido {
 
-/// Within its scope, SIGINT, SIGTERM and SIGUSR1 are noted and do not end the program. A second SIGINT does.
+/// Within its scope, SIGINT, SIGTERM and SIGUSR1 are noted and do not end the program. A SIGINT more
+/// than a second after the first signal does.
 class InterruptionWatch {
 public:
     InterruptionWatch();

@@ -23,8 +23,9 @@ void clear_status() {
 
 void warn(const std::string& message) {
     const std::scoped_lock lock(terminal);
-    if (is_silent || std::ranges::find(warnings, message) != warnings.end()) return;
+    if (std::ranges::find(warnings, message) != warnings.end()) return;
     warnings.push_back(message);
+    if (is_silent) return;
     clear_status();
     fmt::print(stderr, "warning: {}\n", message);
 }

@@ -10,7 +10,7 @@ namespace tecido {
 /// Tells the user on standard error, once for each distinct message.
 void warn(const std::string& message);
 
-/// For all ranks but the first, which would only repeat it.
+/// From now on they are only noted. It is for all ranks but the first.
 void silence_warnings();
 
 /// The warnings given since the last call.

@@ -2,9 +2,9 @@
 
 namespace tecido {
 
-std::vector<double> masses_of(const Discretisation& discretisation, const Sites& nodes) {
-    std::vector<double> masses(nodes.numbering().owned);
-    for (Slot slot = 0; slot < std::ssize(masses); ++slot) {
+Slab<double> masses_of(const Discretisation& discretisation, const Sites& nodes, IndexRange slots) {
+    Slab<double> masses(slots);
+    for (Slot slot = slots.begin; slot < slots.end; ++slot) {
         if (nodes.is_used(slot)) masses[slot] = discretisation.mass_uF(slot);
     }
     return masses;

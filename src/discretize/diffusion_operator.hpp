@@ -4,6 +4,7 @@
 
 #include "geometry/sites.hpp"
 #include "linalg/neighbour_weights.hpp"
+#include "parallel/scope.hpp"
 
 namespace tecido {
 
@@ -23,6 +24,8 @@ public:
     virtual DiffusionOperator assemble() = 0;
     /// A node's capacitance; 0 if it has no cells. A box is 1 mm deep along the axes that it lacks.
     [[nodiscard]] virtual double mass_uF(Slot slot) const = 0;
+    /// For any slot, even one that is outside the scope.
+    [[nodiscard]] virtual bool has_cells(Slot slot) const { return mass_uF(slot) > 0; }
     /// An operator that is no faster than this, if it is enough to treat small clusters of elements
     /// implicitly.
     [[nodiscard]] virtual std::optional<DiffusionOperator> soften(double /*rate_per_ms*/) const {
@@ -33,7 +36,7 @@ public:
     virtual DiffusionOperator assemble_tempered() { return assemble(); }
 };
 
-/// By slot, with 0 in padding.
-std::vector<double> masses_of(const Discretisation& discretisation, const Sites& nodes);
+/// With 0 in padding.
+Slab<double> masses_of(const Discretisation& discretisation, const Sites& nodes, IndexRange slots);
 
 }  // namespace tecido

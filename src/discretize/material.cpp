@@ -107,24 +107,24 @@ std::vector<Coefficients> evaluate_material(const Material& material, std::span<
 }
 
 CoefficientField::CoefficientField(const Sites& geometry, const Zones& zones,
-                                   const std::vector<Material>& materials)
+                                   const std::vector<Material>& materials, std::optional<IndexRange> slots)
     : zones_(zones), by_zone_(std::ranges::all_of(materials, &Material::is_uniform)) {
     if (by_zone_) {
         for (std::size_t zone = 0; zone < materials.size(); ++zone) {
-            values_.push_back(evaluate_material(materials[zone],
-                                                std::array{geometry.site(zones.all()[zone].first_slot)})[0]);
+            values_.values.push_back(evaluate_material(
+                materials[zone], std::array{geometry.site(zones.all()[zone].first_slot)})[0]);
         }
         return;
     }
-    values_.resize(geometry.numbering().owned);
-    zones.for_each_part(geometry, [&](int zone, const SiteBatch& part) {
+    values_ = Slab<Coefficients>(slots.value_or(IndexRange{0, geometry.numbering().owned}));
+    zones.for_each_part(SitesWithin(geometry, values_.range()), [&](int zone, const SiteBatch& part) {
         const std::vector<Coefficients> values = evaluate_material(materials[zone], part.sites);
         for (std::size_t at = 0; at < values.size(); ++at) values_[part.slots[at]] = values[at];
     });
 }
 
 bool CoefficientField::is_oblique(int dimension) const {
-    return std::ranges::any_of(values_, [&](const Coefficients& value) {
+    return std::ranges::any_of(values_.values, [&](const Coefficients& value) {
         const Tensor& tensor = value.conductivity_S_per_m;
         // Far above the cosine of a right angle in doubles, and far below any effect on a wave.
         const double negligible = 1e-14 * (tensor(0, 0) + tensor(1, 1) + tensor(2, 2));

@@ -4,6 +4,7 @@
 #include <optional>
 #include <vector>
 
+#include "base/slab.hpp"
 #include "geometry/vectors.hpp"
 #include "geometry/zones.hpp"
 
@@ -72,8 +73,9 @@ struct MaterialMap {
 /// The coefficients of all nodes, stored once for each zone where no material varies.
 class CoefficientField {
 public:
-    /// `materials` has one entry for each zone.
-    CoefficientField(const Sites& geometry, const Zones& zones, const std::vector<Material>& materials);
+    /// `materials` has one entry for each zone. Only `slots` may be asked for, if they are given.
+    CoefficientField(const Sites& geometry, const Zones& zones, const std::vector<Material>& materials,
+                     std::optional<IndexRange> slots = {});
 
     [[nodiscard]] const Coefficients& at(Slot slot) const {
         return values_[by_zone_ ? zones_.zone_of(slot) : slot];
@@ -84,7 +86,7 @@ public:
 private:
     const Zones& zones_;
     bool by_zone_;
-    std::vector<Coefficients> values_;
+    Slab<Coefficients> values_;
 };
 
 }  // namespace tecido

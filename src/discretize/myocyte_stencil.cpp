@@ -7,10 +7,10 @@ namespace {
 class MyocyteDiscretisation final : public Discretisation {
 public:
     MyocyteDiscretisation(const VoxelGrid& grid, const MyocyteLayout& layout, double depth_mm,
-                          const MaterialMap& map)
-        : grid_(grid), layout_(layout), volumes_(grid.numbering().owned) {
+                          const MaterialMap& map, const Scope& scope)
+        : grid_(grid), layout_(layout), scope_(scope), volumes_(grid.around(scope.own)) {
         const double volume_mm3 = grid.spacing_mm() * grid.spacing_mm() * depth_mm;
-        map.zones.for_each_part(grid, [&](int zone, const SiteBatch& part) {
+        map.zones.for_each_part(SitesWithin(grid, volumes_.range()), [&](int zone, const SiteBatch& part) {
             const Material& material = map.materials[zone];
             const std::vector<Coefficients> cytoplasm = evaluate_material(material, part.sites);
             for (std::size_t at = 0; at < cytoplasm.size(); ++at) {
@@ -28,10 +28,13 @@ public:
     }
 
     DiffusionOperator assemble() override {
-        return assemble_stencil(grid_, arms, [this](Slot slot, std::span<double> weights) {
-            for (int index = 0; index < arms; ++index)
-                weights[index] = conductance_mS(slot, kernel::arm_of(arms, index)) / mass_uF(slot);
-        });
+        return assemble_stencil(
+            grid_, arms,
+            [this](Slot slot, std::span<double> weights) {
+                for (int index = 0; index < arms; ++index)
+                    weights[index] = conductance_mS(slot, kernel::arm_of(arms, index)) / mass_uF(slot);
+            },
+            scope_);
     }
 
     [[nodiscard]] double mass_uF(Slot slot) const override { return volumes_[slot].capacitance_uF; }
@@ -58,14 +61,16 @@ private:
 
     const VoxelGrid& grid_;
     const MyocyteLayout& layout_;
-    std::vector<Volume> volumes_;
+    Scope scope_;
+    Slab<Volume> volumes_;
 };
 
 }  // namespace
 
 std::unique_ptr<Discretisation> discretise_myocytes(const VoxelGrid& grid, const MyocyteLayout& layout,
-                                                    double depth_mm, const MaterialMap& map) {
-    return std::make_unique<MyocyteDiscretisation>(grid, layout, depth_mm, map);
+                                                    double depth_mm, const MaterialMap& map,
+                                                    const Scope& scope) {
+    return std::make_unique<MyocyteDiscretisation>(grid, layout, depth_mm, map, scope);
 }
 
 }  // namespace tecido

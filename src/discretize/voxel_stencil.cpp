@@ -123,12 +123,18 @@ void fill_pattern(const VoxelGrid& grid, int segment, const VoxelWeights& weight
 
 class VoxelDiscretisation final : public Discretisation {
 public:
-    VoxelDiscretisation(const VoxelGrid& grid, const MaterialMap& map)
+    VoxelDiscretisation(const VoxelGrid& grid, const MaterialMap& map, const Scope& scope)
         : grid_(grid),
-          coefficients_(grid, map.zones, map.materials),
+          map_(map),
+          scope_(scope),
+          coefficients_(grid, map.zones, map.materials, grid.around(scope.own)),
           volume_mm3_(std::pow(grid.spacing_mm(), grid.dimension())) {}
 
-    DiffusionOperator assemble() override { return assemble_stencil(grid_, coefficients_); }
+    DiffusionOperator assemble() override { return assemble_stencil(grid_, coefficients_, scope_); }
+
+    [[nodiscard]] bool has_cells(Slot slot) const override {
+        return !map_.materials[map_.zones.zone_of(slot)].is_absent;
+    }
 
     [[nodiscard]] double mass_uF(Slot slot) const override {
         return coefficients_.at(slot).capacity_uF_per_mm3 * volume_mm3_;
@@ -136,13 +142,16 @@ public:
 
 private:
     const VoxelGrid& grid_;
+    const MaterialMap& map_;
+    Scope scope_;
     CoefficientField coefficients_;
     double volume_mm3_;
 };
 
 }  // namespace
 
-DiffusionOperator assemble_stencil(const VoxelGrid& grid, int arms, const VoxelWeights& weights_of) {
+DiffusionOperator assemble_stencil(const VoxelGrid& grid, int arms, const VoxelWeights& weights_of,
+                                   const Scope& scope) {
     DiffusionOperator stencil{{.arms = arms,
                                .segment_width = grid.numbering().segment_width,
                                .neighbours = find_row_offsets(grid, arms),
@@ -152,12 +161,18 @@ DiffusionOperator assemble_stencil(const VoxelGrid& grid, int arms, const VoxelW
     std::vector<double> weights(std::min(round_segments, grid.numbering().segments()) * size);
     std::vector<std::size_t> hashes(round_segments);
     PatternPool pool(stencil);
-    for (int first = 0; first < grid.numbering().segments(); first += round_segments) {
-        const int count = std::min(round_segments, grid.numbering().segments() - first);
-        parallel_ranges(count, 256, [&](std::int64_t begin, std::int64_t end) {
+    const auto add_zeros_until = [&](int segment) {
+        if (std::ssize(stencil.patterns) < segment) pool.add(std::vector<double>(size), 0);
+        if (segment > 0) stencil.patterns.resize(segment, stencil.patterns.back());
+    };
+    const int end = scope.own.end / stencil.segment_width;
+    add_zeros_until(scope.own.begin / stencil.segment_width);
+    for (int first = scope.own.begin / stencil.segment_width; first < end; first += round_segments) {
+        const int count = std::min(round_segments, end - first);
+        parallel_ranges(count, 256, [&](std::int64_t begin, std::int64_t stop) {
             const VoxelWeights own =
                 weights_of;  // NOLINT(performance-unnecessary-copy-initialization): it has state
-            for (std::int64_t at = begin; at < end; ++at) {
+            for (std::int64_t at = begin; at < stop; ++at) {
                 const std::span pattern(&weights[at * size], size);
                 fill_pattern(grid, first + static_cast<int>(at), own, pattern);
                 hashes[at] = std::hash<std::string_view>()(
@@ -166,17 +181,22 @@ DiffusionOperator assemble_stencil(const VoxelGrid& grid, int arms, const VoxelW
         });
         for (int at = 0; at < count; ++at) pool.add({&weights[at * size], size}, hashes[at]);
     }
+    add_zeros_until(grid.numbering().segments());
+    stencil.fastest_rate_per_ms = scope.team.reduce(stencil.fastest_rate_per_ms, std::ranges::max);
     return stencil;
 }
 
-DiffusionOperator assemble_stencil(const VoxelGrid& grid, const CoefficientField& coefficients) {
+DiffusionOperator assemble_stencil(const VoxelGrid& grid, const CoefficientField& coefficients,
+                                   const Scope& scope) {
     const int dimension = grid.dimension();
-    const int arms = coefficients.is_oblique(dimension) ? 2 * dimension * dimension : 2 * dimension;
-    return assemble_stencil(grid, arms, TissueWeights(grid, coefficients, arms));
+    const int arms =
+        scope.team.any(coefficients.is_oblique(dimension)) ? 2 * dimension * dimension : 2 * dimension;
+    return assemble_stencil(grid, arms, TissueWeights(grid, coefficients, arms), scope);
 }
 
-std::unique_ptr<Discretisation> discretise_voxels(const VoxelGrid& grid, const MaterialMap& map) {
-    return std::make_unique<VoxelDiscretisation>(grid, map);
+std::unique_ptr<Discretisation> discretise_voxels(const VoxelGrid& grid, const MaterialMap& map,
+                                                  const Scope& scope) {
+    return std::make_unique<VoxelDiscretisation>(grid, map, scope);
 }
 
 }  // namespace tecido

@@ -16,6 +16,12 @@ SiteBatch SiteBatch::subset(const std::function<bool(std::size_t)>& keep) const 
     return kept;
 }
 
+IndexRange whole_segments(IndexRange slots, const Sites& sites) {
+    const int width = sites.numbering().segment_width;
+    return IndexRange{slots.begin / width * width, (slots.end + width - 1) / width * width}.within(
+        {0, sites.numbering().owned});
+}
+
 bool Sites::is_used(Slot slot) const {
     const int width = numbering().segment_width;
     return (members(slot / width) >> (slot % width) & 1U) != 0;

@@ -63,6 +63,9 @@ public:
     [[nodiscard]] std::vector<Slot> select(const Field& where) const;
 };
 
+/// The whole segments that hold those of some slots that exist.
+IndexRange whole_segments(IndexRange slots, const Sites& sites);
+
 /// Those of some sites that lie in a range of whole segments.
 class SitesWithin final : public Sites {
 public:

@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 
 #include "base/host.hpp"
 #include "linalg/coarsening.hpp"
@@ -22,37 +23,47 @@ constexpr int none = -1;
 
 /// Groups of at least two nodes, each around a root. Nodes without a conductance to any other are in no
 /// group, since the smoother solves for them. So a small separate piece shrinks to a node, then goes.
+/// Each member of a team groups its own nodes.
 class Aggregates {
 public:
-    explicit Aggregates(const SparseMatrix& matrix)
-        : matrix_(matrix), largest_(matrix.rows()), group_(matrix.rows(), none) {
+    Aggregates(const SparseMatrix& matrix, Team& team)
+        : matrix_(matrix), own_(matrix.held()), largest_(own_), group_(own_, none) {
         for_each_node([&](int node) {
             for (const auto& [other, value] : matrix[node]) {
-                if (other != node) largest_[node] = std::max(largest_[node], -value);
+                if (other != node && own_.contains(other)) largest_[node] = std::max(largest_[node], -value);
             }
         });
-        for (int node = 0; node < matrix.rows(); ++node) try_as_root(node);
-        std::vector<int> joined(matrix.rows());
-        for_each_node([&](int node) { joined[node] = nearest_group(node); });
-        group_ = std::move(joined);
+        for (int node = own_.begin; node < own_.end; ++node) try_as_root(node);
+        const std::vector<int> counts = team.all_gather(static_cast<int>(roots_.size()));
+        count_ = std::reduce(counts.begin(), counts.end());
+        first_ = std::reduce(counts.begin(), counts.begin() + team.rank());
+        Slab<double> joined(own_);
+        for_each_node([&](int node) {
+            const int group = nearest_group(node);
+            joined[node] = group == none ? none : first_ + group;
+        });
+        numbers_ = collect(team, joined, matrix.reach().around(own_));
     }
 
-    [[nodiscard]] int count() const { return static_cast<int>(roots_.size()); }
-    [[nodiscard]] int of(int node) const { return group_[node]; }
-    [[nodiscard]] bool is_root(int node) const { return of(node) != none && roots_[of(node)] == node; }
+    [[nodiscard]] int count() const { return count_; }
+    [[nodiscard]] int of(int node) const { return static_cast<int>(numbers_[node]); }
+    [[nodiscard]] bool is_root(int node) const {
+        return of(node) != none && roots_[of(node) - first_] == node;
+    }
     [[nodiscard]] double weak_below(int node) const { return weak_fraction * largest_[node]; }
 
 private:
     template <class Work>
     void for_each_node(const Work& work) const {
-        parallel_ranges(matrix_.rows(), 4096, [&](std::int64_t begin, std::int64_t end) {
-            for (int node = begin; node < end; ++node) work(node);
+        parallel_ranges(own_.size(), 4096, [&](std::int64_t begin, std::int64_t end) {
+            for (int node = begin; node < end; ++node) work(own_.begin + node);
         });
     }
 
     /// Strong for both ends, so that no group grows across a jump in conductivity.
     [[nodiscard]] bool binds(int node, const Entry& entry) const {
-        return -entry.value > weak_below(node) && -entry.value > weak_below(entry.column);
+        return own_.contains(entry.column) && -entry.value > weak_below(node) &&
+               -entry.value > weak_below(entry.column);
     }
 
     void try_as_root(int node) {
@@ -64,9 +75,9 @@ private:
             bound = true;
         }
         if (!bound) return;
-        group_[node] = count();
+        group_[node] = static_cast<int>(roots_.size());
         for (const Entry& entry : matrix_[node]) {
-            if (binds(node, entry)) group_[entry.column] = count();
+            if (binds(node, entry)) group_[entry.column] = group_[node];
         }
         roots_.push_back(node);
     }
@@ -77,6 +88,7 @@ private:
             Entry nearest = {none, 0};
             int better = none;
             for (const Entry& entry : matrix_[node]) {
+                if (!own_.contains(entry.column)) continue;
                 if (group_[entry.column] != none && binds(node, entry) && entry.value < nearest.value)
                     nearest = entry;
                 if (entry.value < 0 && -entry.value == largest_[node]) better = entry.column;
@@ -89,9 +101,13 @@ private:
     }
 
     const SparseMatrix& matrix_;
-    std::vector<double> largest_;  ///< of each node's conductances, the negated entries
-    std::vector<int> group_;
+    IndexRange own_;
+    Slab<double> largest_;  ///< of each node's conductances, the negated entries
+    Slab<int> group_;       ///< among this member's, of the roots and their neighbours
     std::vector<int> roots_;
+    int first_ = 0;
+    int count_ = 0;
+    Slab<double> numbers_;  ///< among all, of each node that the own rows reach
 };
 
 /// Drops the small weights of a row, and keeps its sum.
@@ -136,13 +152,19 @@ void smooth_row(std::span<const Entry> row, int node, double grounding, const Ag
 
 }  // namespace
 
-std::vector<CoarseLevel> coarsen_by_aggregation(const SparseMatrix& matrix) {
-    return galerkin_levels(matrix, [](const SparseMatrix& fine, std::span<const double> grounding) {
-        const Aggregates groups(fine);
-        return build_matrix(fine.rows(), groups.count(), [&](int row, std::vector<Entry>& weights) {
-            smooth_row(fine[row], row, grounding[row], groups, weights);
-        });
-    });
+std::vector<CoarseLevel> coarsen_by_aggregation(const SparseMatrix& matrix, Team& team) {
+    return galerkin_levels(
+        matrix,
+        [&](const SparseMatrix& fine, const Slab<double>& grounding) {
+            const Aggregates groups(fine, team);
+            return build_matrix(
+                fine.rows(), groups.count(),
+                [&](int row, std::vector<Entry>& weights) {
+                    smooth_row(fine[row], row, grounding[row], groups, weights);
+                },
+                fine.held());
+        },
+        team);
 }
 
 }  // namespace tecido

@@ -60,45 +60,55 @@ void normalise(std::vector<Entry>& links, double grounding) {
     for (Entry& link : links) link.value /= positive - negative;
 }
 
-SparseMatrix interpolate_box(const SparseMatrix& matrix, std::span<const double> grounding,
-                             const Triple& size) {
+SparseMatrix interpolate_box(const SparseMatrix& matrix, const Slab<double>& grounding, const Triple& size,
+                             Team& team) {
     const Triple coarse = halved(size);
     const int columns = coarse[0] * coarse[1] * coarse[2];
     const auto odd_axes = [](const Triple& at) { return at[0] % 2 + at[1] % 2 + at[2] % 2; };
-    SparseMatrix known = build_matrix(matrix.rows(), columns, [&](int row, std::vector<Entry>& entries) {
-        const Triple at = position_of(row, size);
-        if (matrix[row].empty() || odd_axes(at) > 0) return;
-        entries.push_back({voxel_at({at[0] / 2, at[1] / 2, at[2] / 2}, coarse), 1});
-    });
+    SparseMatrix known = build_matrix(
+        matrix.rows(), columns,
+        [&](int row, std::vector<Entry>& entries) {
+            const Triple at = position_of(row, size);
+            if (matrix[row].empty() || odd_axes(at) > 0) return;
+            entries.push_back({voxel_at({at[0] / 2, at[1] / 2, at[2] / 2}, coarse), 1});
+        },
+        matrix.held());
     // The edges of the coarse cells, then their faces, then their centres.
     const auto dimensions = std::ranges::count_if(size, [](int length) { return length > 1; });
     for (int stage = 1; stage <= dimensions; ++stage) {
-        known = build_matrix(matrix.rows(), columns, [&](int row, std::vector<Entry>& entries) {
-            const Triple at = position_of(row, size);
-            if (odd_axes(at) != stage) return entries.assign(known[row].begin(), known[row].end());
-            thread_local std::vector<Entry> links;
-            links.clear();
-            collapse(matrix[row], at, size, links);
-            std::erase_if(links, [&](const Entry& link) { return known[link.column].empty(); });
-            normalise(links, grounding[row]);
-            for (const auto& [neighbour, share] : links) {
-                for (const auto& [column, weight] : known[neighbour])
-                    entries.push_back({column, share * weight});
-            }
-        });
+        known = collect(team, std::move(known), matrix.reach().around(matrix.held()));
+        known = build_matrix(
+            matrix.rows(), columns,
+            [&](int row, std::vector<Entry>& entries) {
+                const Triple at = position_of(row, size);
+                if (odd_axes(at) != stage) return entries.assign(known[row].begin(), known[row].end());
+                thread_local std::vector<Entry> links;
+                links.clear();
+                collapse(matrix[row], at, size, links);
+                std::erase_if(links, [&](const Entry& link) { return known[link.column].empty(); });
+                normalise(links, grounding[row]);
+                for (const auto& [neighbour, share] : links) {
+                    for (const auto& [column, weight] : known[neighbour])
+                        entries.push_back({column, share * weight});
+                }
+            },
+            matrix.held());
     }
     return known;
 }
 
 }  // namespace
 
-std::vector<CoarseLevel> coarsen_box(const SparseMatrix& matrix, const std::array<int, 3>& size) {
+std::vector<CoarseLevel> coarsen_box(const SparseMatrix& matrix, const std::array<int, 3>& size, Team& team) {
     Triple level_size = size;
-    return galerkin_levels(matrix, [&](const SparseMatrix& fine, std::span<const double> grounding) {
-        SparseMatrix prolongation = interpolate_box(fine, grounding, level_size);
-        level_size = halved(level_size);
-        return prolongation;
-    });
+    return galerkin_levels(
+        matrix,
+        [&](const SparseMatrix& fine, const Slab<double>& grounding) {
+            SparseMatrix prolongation = interpolate_box(fine, grounding, level_size, team);
+            level_size = halved(level_size);
+            return prolongation;
+        },
+        team);
 }
 
 }  // namespace tecido

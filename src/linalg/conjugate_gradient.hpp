@@ -34,7 +34,7 @@ struct IterationCounts {
 class Preconditioner {
 public:
     /// A row whose inverse diagonal is 0 is left out. The share's ghosts are those that the matrix reads.
-    Preconditioner(const Share& share, std::span<const double> inverse_diagonal, double factor = 1)
+    Preconditioner(const Share& share, const Slab<double>& inverse_diagonal, double factor = 1)
         : share_(share),
           inverse_diagonal_(share.array_of(inverse_diagonal)),
           scaled_(share.ghosted_array()),

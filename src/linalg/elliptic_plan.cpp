@@ -5,7 +5,8 @@
 #include <numeric>
 
 #include "base/host.hpp"
-#include "linalg/coarsening.hpp"
+#include "linalg/galerkin.hpp"
+#include "linalg/pieces.hpp"
 
 namespace tecido {
 
@@ -16,49 +17,29 @@ using Entries = std::vector<SparseMatrix::Entry>;
 /// Of a node's couplings. A stronger leak would be a feature that coarse levels cannot see.
 constexpr double weak_leak = 0.01;
 
-/// Numbers the floating pieces, weights the largest, and gives the leaks.
-std::vector<double> find_pieces(const Conductor& conductor, EllipticPlan& plan) {
-    const int slots = conductor.couplings.slots();
-    std::vector<double> leaks(slots);
-    plan.floating_piece.assign(slots, -1);
-    plan.mean_weights.resize(slots);
-    std::vector<bool> is_seen(slots);
-    std::vector<int> members;
-    std::vector<int> largest;
-    Entries row;
-    for (int first = 0, count = 0; first < slots; ++first) {
-        if (is_seen[first] || conductor.volumes[first] == 0) continue;
-        is_seen[first] = true;
-        members = {first};
-        for (std::size_t next = 0; next < members.size(); ++next) {
-            row.clear();
-            conductor.couplings.append_row(members[next], 1, row);
-            for (const SparseMatrix::Entry& entry : row) {
-                if (!is_seen[entry.column]) members.push_back(entry.column);
-                is_seen[entry.column] = true;
-            }
-        }
-        if (std::ranges::none_of(members, [&](int slot) { return conductor.is_fixed[slot]; })) {
-            for (const int slot : members) plan.floating_piece[slot] = count;
-            // At a weakly coupled node, the leak would be lost in a float's rounding.
-            const int strongest =
-                std::ranges::max(members, {}, [&](int slot) { return conductor.couplings.row_sum(slot); });
-            leaks[strongest] = members.size() == 1 ? 1 : weak_leak * conductor.couplings.row_sum(strongest);
-            ++count;
-        }
-        if (members.size() > largest.size()) std::swap(members, largest);
+/// Names the floating pieces, weights the largest, and gives the leaks.
+Slab<double> settle_pieces(const Conductor& conductor, const Scope& scope, EllipticPlan& plan) {
+    const Pieces pieces = find_pieces(conductor, scope);
+    Slab<double> leaks(scope.own);
+    plan.floating_piece = Slab(scope.own, -1);
+    plan.mean_weights = leaks;
+    for (int slot = scope.own.begin; slot < scope.own.end; ++slot) {
+        if (pieces.of_slot[slot] < 0 || pieces.list[pieces.of_slot[slot]].is_fixed) continue;
+        const Piece& piece = pieces.list[pieces.of_slot[slot]];
+        plan.floating_piece[slot] = piece.first_slot;
+        // At a weakly coupled node, the leak would be lost in a float's rounding.
+        if (slot == piece.strongest_slot)
+            leaks[slot] = piece.nodes == 1 ? 1 : weak_leak * piece.strongest_coupling;
+        if (piece.first_slot == pieces.largest.first_slot)
+            plan.mean_weights[slot] = conductor.volumes[slot] / piece.volume;
     }
-    if (largest.empty() || plan.floating_piece[largest[0]] < 0) return leaks;
-    const double volume = std::accumulate(largest.begin(), largest.end(), 0.0, [&](double sum, int slot) {
-        return sum + conductor.volumes[slot];
-    });
-    for (const int slot : largest) plan.mean_weights[slot] = conductor.volumes[slot] / volume;
     return leaks;
 }
 
-SparseMatrix free_matrix(const Conductor& conductor, const std::vector<double>& leaks) {
+SparseMatrix free_matrix(const Conductor& conductor, const Slab<double>& leaks) {
     return build_matrix(
-        conductor.couplings.slots(), conductor.couplings.slots(), [&](int slot, Entries& entries) {
+        conductor.couplings.slots(), conductor.couplings.slots(),
+        [&](int slot, Entries& entries) {
             if (conductor.is_fixed[slot] || conductor.volumes[slot] == 0) return;
             const auto before = std::ssize(entries);
             conductor.couplings.append_row(slot, -1, entries);
@@ -66,14 +47,15 @@ SparseMatrix free_matrix(const Conductor& conductor, const std::vector<double>& 
                                          [&](const auto& entry) { return conductor.is_fixed[entry.column]; }),
                           entries.end());
             entries.push_back({slot, leaks[slot] + conductor.couplings.row_sum(slot)});
-        });
+        },
+        leaks.range());
 }
 
 /// With half of each row's absolute sum as the diagonal, no eigenvalue of the scaled matrix exceeds 2.
-std::vector<double> smoothing_diagonal(const SparseMatrix& matrix, int slots) {
-    std::vector<double> inverses(slots);
-    parallel_ranges(matrix.rows(), 1 << 14, [&](std::int64_t begin, std::int64_t end) {
-        for (auto row = static_cast<int>(begin); row < end; ++row) {
+Slab<double> smoothing_diagonal(const SparseMatrix& matrix, IndexRange slots) {
+    Slab<double> inverses(slots);
+    parallel_ranges(matrix.held().size(), 1 << 14, [&](std::int64_t begin, std::int64_t end) {
+        for (auto row = static_cast<int>(slots.begin + begin); row < slots.begin + end; ++row) {
             double sum = 0;
             for (const SparseMatrix::Entry& entry : matrix[row]) sum += std::abs(entry.value);
             if (sum > 0) inverses[row] = 2 / sum;
@@ -83,27 +65,37 @@ std::vector<double> smoothing_diagonal(const SparseMatrix& matrix, int slots) {
 }
 
 NeighbourWeights packed(const SparseMatrix& matrix, int rows, int width) {
-    return pack_rows(rows, width, [&](int row, Entries& entries) {
-        if (row < matrix.rows()) entries.assign(matrix[row].begin(), matrix[row].end());
-    });
+    return pack_rows(
+        rows, width,
+        [&](int row, Entries& entries) { entries.assign(matrix[row].begin(), matrix[row].end()); },
+        matrix.held());
 }
 
 LevelPlan plan_level(const CoarseLevel& level, const NeighbourWeights& above) {
     const SparseMatrix& matrix = level.matrix;
     const int width = above.segment_width;
-    LevelPlan plan{.couplings = pack_rows(matrix.rows(), width, [&](int row, Entries& entries) {
-                       for (const auto& [column, value] : matrix[row]) {
-                           if (column != row) entries.push_back({column, -value});
-                       }
-                   })};
-    plan.leaks.resize(plan.couplings.slots());
-    for (int row = 0; row < matrix.rows(); ++row) {
+    const auto fill = [&](int row, Entries& entries) {
+        for (const auto& [column, value] : matrix[row]) {
+            if (column != row) entries.push_back({column, -value});
+        }
+    };
+    LevelPlan plan{.couplings = pack_rows(matrix.rows(), width, fill, matrix.held()), .rows = matrix.rows()};
+    const IndexRange slots = plan.padded(matrix.held());
+    plan.leaks = Slab<double>(slots);
+    for (int row = matrix.held().begin; row < matrix.held().end; ++row) {
         for (const SparseMatrix::Entry& entry : matrix[row]) plan.leaks[row] += entry.value;
     }
-    plan.inverse_diagonal = smoothing_diagonal(matrix, plan.couplings.slots());
+    plan.inverse_diagonal = smoothing_diagonal(matrix, slots);
     plan.prolongation = packed(level.prolongation, above.slots(), width);
-    plan.restriction = packed(transposed(level.prolongation), matrix.rows(), width);
+    plan.restriction = packed(level.restriction, matrix.rows(), width);
     return plan;
+}
+
+/// A level of one row that nothing reaches, in place of one with none.
+CoarseLevel idle_level(const SparseMatrix& above, IndexRange own) {
+    const auto nothing = [](int, Entries&) {};
+    return {build_matrix(above.rows(), 1, nothing, above.held()), build_matrix(1, 1, nothing, own),
+            build_matrix(1, above.rows(), nothing, own)};
 }
 
 /// Empty rows give zeros.
@@ -122,28 +114,30 @@ std::vector<double> dense_inverse(const SparseMatrix& matrix, int size) {
 
 }  // namespace
 
-EllipticPlan plan_elliptic(Conductor conductor, const EllipticSettings& settings) {
+EllipticPlan plan_elliptic(Conductor conductor, const EllipticSettings& settings, const Scope& scope) {
     EllipticPlan plan{settings};
     Preconditioning& choice = plan.settings.preconditioning;
     if (choice == Preconditioning::automatic)
         choice = conductor.box ? Preconditioning::geometric : Preconditioning::algebraic;
-    std::vector<double> leaks = find_pieces(conductor, plan);
+    Slab<double> leaks = settle_pieces(conductor, scope, plan);
     const SparseMatrix matrix = free_matrix(conductor, leaks);
-    plan.levels.push_back(
-        {std::move(conductor.couplings), std::move(leaks), smoothing_diagonal(matrix, matrix.rows())});
-    for (const double inverse : plan.levels[0].inverse_diagonal) plan.trace += inverse > 0 ? 1 / inverse : 0;
-
+    plan.levels.push_back({std::move(conductor.couplings), matrix.rows(), std::move(leaks),
+                           smoothing_diagonal(matrix, scope.own)});
+    for (const double inverse : plan.levels[0].inverse_diagonal.values)
+        plan.trace += inverse > 0 ? 1 / inverse : 0;
+    plan.trace = scope.team.reduce(plan.trace, std::plus());
     if (choice >= Preconditioning::ilu) return plan;
 
     std::vector<CoarseLevel> coarse = choice == Preconditioning::geometric
-                                          ? coarsen_box(matrix, conductor.box.value())
-                                          : coarsen_by_aggregation(matrix);
+                                          ? coarsen_box(matrix, conductor.box.value(), scope.team)
+                                          : coarsen_by_aggregation(matrix, scope.team);
     if (!coarse.empty() && coarse.back().matrix.rows() == 0)
-        coarse.back() = {{1, std::vector<std::int64_t>(1)}, {1, std::vector<std::int64_t>(2)}};
+        coarse.back() = idle_level(coarse.back().prolongation, coarse_share(scope.own, matrix.rows(), 1));
     for (const CoarseLevel& level : coarse)
         plan.levels.push_back(plan_level(level, plan.levels.back().couplings));
+    const SparseMatrix& last = coarse.empty() ? matrix : coarse.back().matrix;
     plan.dense_inverse =
-        dense_inverse(coarse.empty() ? matrix : coarse.back().matrix, plan.levels.back().couplings.slots());
+        dense_inverse(collect(scope.team, last, {0, last.rows()}), plan.levels.back().couplings.slots());
     return plan;
 }
 

@@ -6,6 +6,7 @@
 #include "linalg/conjugate_gradient.hpp"
 
 #include "linalg/neighbour_weights.hpp"
+#include "parallel/scope.hpp"
 
 namespace tecido {
 
@@ -21,19 +22,26 @@ struct EllipticSettings {
 
 /// Nodes joined by conductances, some of them held at given values.
 struct Conductor {
-    NeighbourWeights couplings;   ///< symmetric
-    std::vector<double> volumes;  ///< by slot; 0 in padding
-    std::vector<bool> is_fixed;
+    NeighbourWeights couplings;             ///< symmetric
+    Slab<double> volumes;                   ///< by slot; 0 in padding
+    Slab<bool> is_fixed;                    ///< also for the slots that the own ones reach
     std::optional<std::array<int, 3>> box;  ///< if the nodes are all the voxels of one, with x fastest
 };
 
 /// One level of a multigrid, in the layout of the kernels.
 struct LevelPlan {
     NeighbourWeights couplings;
-    std::vector<double> leaks;
-    std::vector<double> inverse_diagonal;  ///< of the smoother; 0 for a node that is fixed or absent
-    NeighbourWeights prolongation;         ///< to the level above
+    int rows = 0;  ///< less the padding
+    Slab<double> leaks;
+    Slab<double> inverse_diagonal;  ///< of the smoother; 0 for a node that is fixed or absent
+    NeighbourWeights prolongation;  ///< to the level above
     NeighbourWeights restriction;
+
+    /// The slots of some rows: the last rows have the padding too.
+    [[nodiscard]] IndexRange padded(IndexRange some) const {
+        return {some.begin == rows ? couplings.slots() : some.begin,
+                some.end == rows ? couplings.slots() : some.end};
+    }
 };
 
 /// All of an elliptic solver that is made on the host.
@@ -45,14 +53,14 @@ struct EllipticPlan {
     std::vector<LevelPlan> levels;      ///< the finest first, and alone but in a multigrid
     std::vector<double> dense_inverse;  ///< of a multigrid's last
 
-    std::vector<int> floating_piece;   ///< by slot: its number, or -1
-    std::vector<double> mean_weights;  ///< of the largest piece if that floats, which is given a mean of zero
-    double trace = 0;                  ///< the sum of the diagonal
+    Slab<int> floating_piece;   ///< by slot: its number, or -1
+    Slab<double> mean_weights;  ///< of the largest piece if that floats, which is given a mean of zero
+    double trace = 0;           ///< the sum of the diagonal
 
     [[nodiscard]] double device_bytes(Precision precision) const;
 };
 
-/// Geometric multigrid needs a box.
-EllipticPlan plan_elliptic(Conductor conductor, const EllipticSettings& settings);
+/// Collective. Geometric multigrid needs a box.
+EllipticPlan plan_elliptic(Conductor conductor, const EllipticSettings& settings, const Scope& scope);
 
 }  // namespace tecido

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/host.hpp"
+#include "parallel/row_blocks.hpp"
 
 namespace tecido {
 
@@ -13,10 +14,10 @@ namespace {
 constexpr double largest_leak = 0.015;
 
 template <class ValueOf>
-std::vector<double> for_each_row(const SparseMatrix& matrix, const ValueOf& value_of) {
-    std::vector<double> values(matrix.rows());
-    parallel_ranges(matrix.rows(), 4096, [&](std::int64_t begin, std::int64_t end) {
-        for (int row = begin; row < end; ++row) values[row] = value_of(row);
+Slab<double> for_each_row(const SparseMatrix& matrix, const ValueOf& value_of) {
+    Slab<double> values(matrix.held());
+    parallel_ranges(matrix.held().size(), 4096, [&](std::int64_t begin, std::int64_t end) {
+        for (int row = values.begin + begin; row < values.begin + end; ++row) values[row] = value_of(row);
     });
     return values;
 }
@@ -35,23 +36,50 @@ double leak_of(const SparseMatrix& matrix, int row) {
 
 }  // namespace
 
-std::vector<CoarseLevel> galerkin_levels(const SparseMatrix& matrix, const Interpolate& interpolate) {
+IndexRange coarse_share(IndexRange own_finest, int finest_slots, int coarse_rows) {
+    constexpr int fewest_shared_rows = 2048;
+    const auto scaled = [&](int slot) {
+        if (slot == finest_slots || (slot > 0 && coarse_rows < fewest_shared_rows)) return coarse_rows;
+        return static_cast<int>(std::int64_t{slot} * coarse_rows / finest_slots) / part_grain * part_grain;
+    };
+    return {scaled(own_finest.begin), scaled(own_finest.end)};
+}
+
+SparseMatrix collect(Team& team, SparseMatrix matrix, IndexRange wanted) {
+    if (team.size() == 1) return matrix;
+    auto blocks = trade_rows<SparseMatrix::Entry>(team, matrix.held(), matrix.first, matrix.entries, wanted);
+    matrix.entries = std::vector<SparseMatrix::Entry>();
+    std::erase_if(blocks, [](const auto& block) { return block.rows.empty(); });
+    const auto fill = [&](int row, std::vector<SparseMatrix::Entry>& entries) {
+        for (const auto& block : blocks) entries.insert(entries.end(), block[row].begin(), block[row].end());
+    };
+    return build_matrix(matrix.rows(), matrix.columns, fill, wanted);
+}
+
+std::vector<CoarseLevel> galerkin_levels(const SparseMatrix& matrix, const Interpolate& interpolate,
+                                         Team& team) {
     std::vector<CoarseLevel> levels;
     // Leaks are followed from level to level, since on a coarse one they may be as strong as a ground.
-    std::vector<double> leaks = for_each_row(matrix, [&](int row) { return leak_of(matrix, row); });
+    Slab<double> leaks = for_each_row(matrix, [&](int row) { return leak_of(matrix, row); });
     for (const SparseMatrix* fine = &matrix; fine->rows() > most_coarsest_rows;
          fine = &levels.back().matrix) {
         SparseMatrix prolongation = interpolate(*fine, for_each_row(*fine, [&](int row) {
             return std::max(0.0, sum_of((*fine)[row]) - leaks[row]);
         }));
-        const SparseMatrix restriction = transposed(prolongation);
-        leaks = for_each_row(restriction, [&](int row) {
+        const IndexRange own = coarse_share(matrix.held(), matrix.rows(), prolongation.columns);
+        // Each member restricts its own fine rows, and the owners of the coarse ones add those shares up.
+        SparseMatrix restriction = transposed(prolongation);
+        const auto restricted_leak = [&](int row) {
             double leak = 0;
             for (const auto& [column, weight] : restriction[row]) leak += weight * leaks[column];
             return leak;
-        });
-        SparseMatrix coarse = product(restriction, *fine, prolongation);
-        levels.push_back({std::move(prolongation), std::move(coarse)});
+        };
+        leaks = collect(team, for_each_row(restriction, restricted_leak), own);
+        SparseMatrix coarse = team.size() == 1
+                                  ? product(restriction, *fine, prolongation)
+                                  : product(restriction, *fine, collect(team, prolongation, fine->reach()));
+        levels.push_back({std::move(prolongation), collect(team, std::move(coarse), own),
+                          collect(team, std::move(restriction), own)});
     }
     return levels;
 }

@@ -1,5 +1,7 @@
 #include "linalg/multigrid.hpp"
 
+#include "linalg/coarsening.hpp"
+
 namespace tecido {
 
 namespace {
@@ -7,19 +9,9 @@ namespace {
 /// The inverse roots of Chebyshev's quadratic on the eigenvalues from 0.25 to 2.
 constexpr std::array sweep_weights = {2.0, 0.575};
 
-/// A level with fewer slots is left to the first part, which spares it all exchanges.
-constexpr int fewest_shared_slots = 2048;
-
-/// A part takes the same share of each level, so most of what it reads there is its own.
 IndexRange own_of_level(const EllipticPlan& plan, std::size_t depth, IndexRange own_finest) {
-    if (depth == 0) return own_finest;
-    const int finest = plan.levels[0].couplings.slots();
-    const int slots = plan.levels[depth].couplings.slots();
-    const auto scaled = [&](int slot) {
-        if (slot == finest || (slot > 0 && slots < fewest_shared_slots)) return slots;
-        return static_cast<int>(std::int64_t{slot} * slots / finest) / part_grain * part_grain;
-    };
-    return {scaled(own_finest.begin), scaled(own_finest.end)};
+    const LevelPlan& level = plan.levels[depth];
+    return depth == 0 ? own_finest : level.padded(coarse_share(own_finest, plan.levels[0].rows, level.rows));
 }
 
 }  // namespace
@@ -50,7 +42,7 @@ Multigrid::Multigrid(const Share& share, const EllipticPlan& plan, const kernel:
                               ? share
                               : Share(share.part(), share.precision(), own_of_level(plan, depth, share.own()),
                                       reach_of_level(plan, depth, share.own()));
-        const auto copy = [&](const std::vector<double>& values) {
+        const auto copy = [&](const Slab<double>& values) {
             return arrays_.emplace_back(own.array_of(values)).data();
         };
         const auto fresh = [&] { return arrays_.emplace_back(own.ghosted_array()).data(); };

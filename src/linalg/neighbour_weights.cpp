@@ -71,7 +71,8 @@ IndexRange NeighbourWeights::reach_of(IndexRange rows) const {
 }
 
 NeighbourWeights pack_rows(int rows, int segment_width,
-                           const std::function<void(int, std::vector<SparseMatrix::Entry>&)>& fill) {
+                           const std::function<void(int, std::vector<SparseMatrix::Entry>&)>& fill,
+                           std::optional<IndexRange> held) {
     const int segments = (rows + segment_width - 1) / segment_width;
     NeighbourWeights result{.segment_width = segment_width,
                             .patterns = std::vector<kernel::Index>(segments + 1)};
@@ -81,7 +82,7 @@ NeighbourWeights pack_rows(int rows, int segment_width,
             for (auto row = static_cast<int>(begin * segment_width);
                  row < std::min<std::int64_t>(rows, end * segment_width); ++row) {
                 entries.clear();
-                fill(row, entries);
+                if (!held || held->contains(row)) fill(row, entries);
                 visit(row / segment_width, row % segment_width, entries);
             }
         });

@@ -41,10 +41,11 @@ struct NeighbourWeights {
     [[nodiscard]] IndexRange reach_of(IndexRange rows) const;
 };
 
-/// Sparse rows, padded to whole segments. `fill` appends a row's entries; it is called twice for each, on
-/// several threads at once.
+/// Sparse rows, padded to whole segments, and empty but for those `held`. `fill` appends a row's entries; it
+/// is called twice for each, on several threads at once.
 NeighbourWeights pack_rows(int rows, int segment_width,
-                           const std::function<void(int row, std::vector<SparseMatrix::Entry>&)>& fill);
+                           const std::function<void(int row, std::vector<SparseMatrix::Entry>&)>& fill,
+                           std::optional<IndexRange> held = {});
 
 /// The copy of some rows on a device.
 class DeviceOperator {

@@ -73,9 +73,13 @@ private:
 /// `add_row(row, sum)` gives the terms of a row. Each range of rows has its own copy of it, so it may
 /// hold scratch space.
 template <class AddRow>
-SparseMatrix sum_rows(int rows, int columns, const AddRow& add_row) {
+SparseMatrix sum_rows(int all_rows, IndexRange held, int columns, const AddRow& add_row) {
+    const int rows = held.size();
     const int grain = std::clamp(rows / 256, 64, 16384);
-    SparseMatrix matrix{.columns = columns, .first = std::vector<std::int64_t>(rows + std::size_t{1})};
+    SparseMatrix matrix{.columns = columns,
+                        .first = std::vector<std::int64_t>(rows + std::size_t{1}),
+                        .rows_before = held.begin,
+                        .rows_after = all_rows - held.begin - rows};
     std::vector<std::vector<Entry>> parts(rows / grain + 1);
     parallel_ranges(rows, grain, [&](std::int64_t begin, std::int64_t end) {
         AddRow add_own_row = add_row;
@@ -83,7 +87,7 @@ SparseMatrix sum_rows(int rows, int columns, const AddRow& add_row) {
         std::vector<Entry> part;
         for (int row = begin; row < end; ++row) {
             const std::ptrdiff_t start = std::ssize(part);
-            add_own_row(row, sum);
+            add_own_row(held.begin + row, sum);
             sum.drain([&](const Entry& entry) { part.push_back(entry); });
             std::ranges::sort(part.begin() + start, part.end(), {}, &Entry::column);
             matrix.first[row + 1] = std::ssize(part) - start;
@@ -102,39 +106,53 @@ SparseMatrix sum_rows(int rows, int columns, const AddRow& add_row) {
 
 }  // namespace
 
+IndexRange SparseMatrix::reach() const {
+    if (entries.empty()) return {};
+    const auto [lowest, highest] = std::ranges::minmax(entries, {}, &Entry::column);
+    return {lowest.column, highest.column + 1};
+}
+
 SparseMatrix build_matrix(int rows, int columns,
-                          const std::function<void(int row, std::vector<Entry>& entries)>& fill) {
-    return sum_rows(rows, columns, [&, terms = std::vector<Entry>()](int row, RowSum& sum) mutable {
-        terms.clear();
-        fill(row, terms);
-        sum.add_scaled(1, terms);
-    });
+                          const std::function<void(int row, std::vector<Entry>& entries)>& fill,
+                          std::optional<IndexRange> held) {
+    return sum_rows(rows, held.value_or(IndexRange{0, rows}), columns,
+                    [&, terms = std::vector<Entry>()](int row, RowSum& sum) mutable {
+                        terms.clear();
+                        fill(row, terms);
+                        sum.add_scaled(1, terms);
+                    });
 }
 
 SparseMatrix transposed(const SparseMatrix& matrix) {
+    const IndexRange held =
+        matrix.held().size() == matrix.rows() ? IndexRange{0, matrix.columns} : matrix.reach();
     SparseMatrix result{.columns = matrix.rows(),
-                        .first = std::vector<std::int64_t>(matrix.columns + std::size_t{1}),
-                        .entries = std::vector<Entry>(matrix.entries.size())};
-    for (const Entry& entry : matrix.entries) ++result.first[entry.column];
+                        .first = std::vector<std::int64_t>(held.size() + std::size_t{1}),
+                        .entries = std::vector<Entry>(matrix.entries.size()),
+                        .rows_before = held.begin,
+                        .rows_after = matrix.columns - held.end};
+    for (const Entry& entry : matrix.entries) ++result.first[entry.column - held.begin];
     std::partial_sum(result.first.begin(), result.first.end(), result.first.begin());
     // Filling each row from its end leaves `first` at its start.
-    for (int row = matrix.rows() - 1; row >= 0; --row) {
-        for (const auto& [column, value] : matrix[row]) result.entries[--result.first[column]] = {row, value};
+    for (int row = matrix.held().end - 1; row >= matrix.held().begin; --row) {
+        for (const auto& [column, value] : matrix[row])
+            result.entries[--result.first[column - held.begin]] = {row, value};
     }
     return result;
 }
 
 SparseMatrix product(const SparseMatrix& left, const SparseMatrix& right) {
-    return sum_rows(left.rows(), right.columns, [&](int row, RowSum& sum) {
+    return sum_rows(left.rows(), left.held(), right.columns, [&](int row, RowSum& sum) {
         for (const auto& [column, value] : left[row]) sum.add_scaled(value, right[column]);
     });
 }
 
 SparseMatrix product(const SparseMatrix& left, const SparseMatrix& middle, const SparseMatrix& right) {
-    return sum_rows(left.rows(), right.columns, [&, partial = RowSum()](int row, RowSum& sum) mutable {
-        for (const auto& [column, value] : left[row]) partial.add_scaled(value, middle[column]);
-        partial.drain([&](const Entry& entry) { sum.add_scaled(entry.value, right[entry.column]); });
-    });
+    return sum_rows(
+        left.rows(), left.held(), right.columns, [&, partial = RowSum()](int row, RowSum& sum) mutable {
+            for (const auto& [column, value] : left[row]) partial.add_scaled(value, middle[column]);
+            partial.drain([&](const Entry& entry) { sum.add_scaled(entry.value, right[entry.column]); });
+        });
 }
 
 }  // namespace tecido

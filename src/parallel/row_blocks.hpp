@@ -2,7 +2,6 @@
 
 #include <array>
 #include <cstdint>
-#include <numeric>
 
 #include "base/index_range.hpp"
 #include "parallel/team.hpp"
@@ -13,49 +12,54 @@ namespace tecido {
 template <class Entry>
 struct RowBlock {
     IndexRange rows;
-    std::vector<std::int64_t> first = {0};  ///< of each of them in `entries`, and the end
+    std::vector<std::int64_t> first;  ///< of each of them, and the end; `entries` start at the first of these
     std::vector<Entry> entries;
+
+    [[nodiscard]] std::span<const Entry> operator[](int row) const {
+        if (!rows.contains(row)) return {};
+        const std::int64_t* place = &first[row - rows.begin];
+        return std::span(entries).subspan(place[0] - first[0], place[1] - place[0]);
+    }
 };
 
-/// Collective. The rows `wanted`, from the blocks of all members, which together have each row once.
+/// Collective. Each member offers the rows `held`, and gets from each, in their order, what that has of
+/// `wanted`.
 template <class Entry>
-RowBlock<Entry> fetch_rows(Team& team, IndexRange own, std::span<const std::int64_t> first,
-                           std::span<const Entry> entries, IndexRange wanted) {
-    const auto all = team.all_gather(std::array{own, wanted});
-    RowBlock<Entry> block{wanted, std::vector<std::int64_t>(wanted.size() + std::size_t{1})};
-    // `sent` and `received` give the items of some rows, here and in the block.
-    const auto trade = [&](const auto& sent, const auto& received) {
+std::vector<RowBlock<Entry>> trade_rows(Team& team, IndexRange held, std::span<const std::int64_t> first,
+                                        std::span<const Entry> entries, IndexRange wanted) {
+    const auto all = team.all_gather(std::array{held, wanted});
+    std::vector<RowBlock<Entry>> blocks(team.size());
+    const auto trade = [&](const auto& items_to_send, const auto& room_in) {
         for (int fellow = 0; fellow < team.size(); ++fellow) {
-            const IndexRange in = wanted.within(all[fellow][0]);
-            const IndexRange out = own.within(all[fellow][1]);
-            if (fellow == team.rank() && !in.empty()) std::ranges::copy(sent(in), received(in).begin());
-            if (fellow != team.rank() && !in.empty())
-                team.post_receive(fellow, std::as_writable_bytes(received(in)));
-            if (fellow != team.rank() && !out.empty()) team.post_send(fellow, std::as_bytes(sent(out)));
+            RowBlock<Entry>& block = blocks[fellow];
+            block.rows = wanted.within(all[fellow][0]);
+            const IndexRange out = held.within(all[fellow][1]);
+            if (fellow == team.rank() && !out.empty())
+                std::ranges::copy(items_to_send(out), room_in(block).begin());
+            if (fellow != team.rank() && !block.rows.empty())
+                team.post_receive(fellow, std::as_writable_bytes(room_in(block)));
+            if (fellow != team.rank() && !out.empty())
+                team.post_send(fellow, std::as_bytes(items_to_send(out)));
         }
         team.wait();
     };
-    std::vector<std::int64_t> lengths(first.size());
-    std::adjacent_difference(first.begin(), first.end(), lengths.begin());
-    trade(
-        [&](IndexRange rows) { return std::span(lengths).subspan(1 + rows.begin - own.begin, rows.size()); },
-        [&](IndexRange rows) {
-            return std::span(block.first).subspan(1 + rows.begin - wanted.begin, rows.size());
-        });
-    std::partial_sum(block.first.begin(), block.first.end(), block.first.begin());
-    block.entries.resize(block.first.back());
-    const auto items_of = [](auto items, const auto& starts, int begin, int end) {
-        return items.subspan(starts[begin] - starts[0], starts[end] - starts[begin]);
+    const auto places_of = [&](IndexRange rows) {
+        return first.subspan(rows.begin - held.begin, rows.size() + 1);
     };
+    trade(places_of, [](RowBlock<Entry>& block) {
+        block.first.resize(block.rows.size() + 1);
+        return std::span(block.first);
+    });
     trade(
         [&](IndexRange rows) {
-            return items_of(entries, first, rows.begin - own.begin, rows.end - own.begin);
+            return entries.subspan(places_of(rows).front() - first[0],
+                                   places_of(rows).back() - places_of(rows).front());
         },
-        [&](IndexRange rows) {
-            return items_of(std::span(block.entries), block.first, rows.begin - wanted.begin,
-                            rows.end - wanted.begin);
+        [](RowBlock<Entry>& block) {
+            block.entries.resize(block.first.back() - block.first.front());
+            return std::span(block.entries);
         });
-    return block;
+    return blocks;
 }
 
 }  // namespace tecido

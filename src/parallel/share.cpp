@@ -12,9 +12,9 @@ Share::Share(const Part& part, Precision precision, IndexRange own, IndexRange r
     if (reach_.empty()) reach_ = own;
 }
 
-ScalarArray Share::array_of(std::span<const double> values) const {
+ScalarArray Share::array_of(const Slab<double>& values) const {
     ScalarArray result = array();
-    result.write(own_.begin, values.subspan(own_.begin, own_.size()));
+    result.write(own_.begin, values.within(own_));
     return result;
 }
 

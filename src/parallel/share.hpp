@@ -1,5 +1,6 @@
 #pragma once
 
+#include "base/slab.hpp"
 #include "parallel/halo.hpp"
 
 namespace tecido {
@@ -33,8 +34,8 @@ public:
         return {device(), precision, static_cast<std::size_t>(own_.size()),
                 static_cast<std::size_t>(margin()), own_.begin};
     }
-    /// With the own ones of values for all slots.
-    [[nodiscard]] ScalarArray array_of(std::span<const double> values) const;
+    /// With the own ones of some values.
+    [[nodiscard]] ScalarArray array_of(const Slab<double>& values) const;
 
     /// Over some of the own slots.
     [[nodiscard]] Launch launch(IndexRange slots, int cost, bool backwards = false) const {

@@ -99,6 +99,18 @@ public:
         return all;
     }
 
+    /// Collective. All get all members' values, one after another.
+    template <class T>
+    std::vector<T> join_lists(std::vector<T> own) {
+        const std::size_t total = reduce(own.size(), std::plus());
+        std::vector<T> all = gather(std::move(own));
+        all.resize(total);
+        for (int to = 1; is_leader() && to < size_; ++to) post_send(to, std::as_bytes(std::span(all)));
+        if (!is_leader()) post_receive(0, std::as_writable_bytes(std::span(all)));
+        wait();
+        return all;
+    }
+
 private:
     int rank_;
     int size_;

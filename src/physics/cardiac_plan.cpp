@@ -58,9 +58,9 @@ double shortest_upstroke_ms(const std::vector<CellPlan>& cells) {
 }  // namespace
 
 CardiacPlan plan_cardiac(const CardiacProblem& problem, const Geometry& geometry, const MaterialMap& map,
-                         Discretisation& inside, Discretisation* outside) {
+                         Discretisation& inside, Discretisation* outside, const Scope& scope) {
     CardiacPlan plan{.compiler = problem.compiler, .prepacing = problem.prepacing, .beats = problem.beats};
-    const auto has_cells = [&](Slot slot) { return outside == nullptr || inside.mass_uF(slot) > 0; };
+    const auto has_cells = [&](Slot slot) { return outside == nullptr || inside.has_cells(slot); };
     for (int kind = 0; kind < std::ssize(problem.cells); ++kind) {
         CellLayout layout(geometry, [&](Slot slot) {
             return problem.cells_of_zone[map.zones.zone_of(slot)] == kind && has_cells(slot);
@@ -88,20 +88,21 @@ CardiacPlan plan_cardiac(const CardiacProblem& problem, const Geometry& geometry
         cells.program = compile_cell(cells.kind, cells.analysis, plan.step_ms, problem.compiler);
 
     DiffusionOperator rates = inside.assemble();
-    plan.ecg = outside == nullptr ? weigh_voltages(problem.ecg, geometry, inside, rates)
-                                  : weigh_potentials(problem.ecg, geometry);
+    plan.ecg = outside == nullptr ? weigh_voltages(problem.ecg, geometry, inside, rates, scope.own)
+                                  : weigh_potentials(problem.ecg, geometry, scope.own);
     if (outside != nullptr) {
         plan.extracellular =
-            plan_extracellular(problem.extracellular.value(), geometry, inside, rates, *outside);
-        plan.bath_nodes = geometry.nodes() - std::ranges::count_if(masses_of(inside, geometry),
-                                                                   [](double mass) { return mass > 0; });
+            plan_extracellular(problem.extracellular.value(), geometry, inside, rates, *outside, scope);
+        for (Slot slot = 0; slot < geometry.numbering().owned; ++slot)
+            plan.bath_nodes += geometry.is_used(slot) && !has_cells(slot) ? 1 : 0;
     }
     plan.diffusion = plan_diffusion(inside, std::move(rates), geometry, plan.step_ms,
-                                    diffusion_margin(plan.cells, plan.step_ms), problem.diffusion);
+                                    diffusion_margin(plan.cells, plan.step_ms), problem.diffusion, scope);
     return plan;
 }
 
-double CardiacPlan::device_bytes(const Numbering& numbering, const VectorShape& shape) const {
+double CardiacPlan::device_bytes(const Numbering& numbering, const VectorShape& shape,
+                                 const Scope& scope) const {
     const auto scalar = static_cast<double>(scalar_bytes(precision()));
     // Two voltages and the stimulus.
     double bytes = scalar * (3.0 * numbering.owned + 4.0 * numbering.ghosts_each_side) +
@@ -109,6 +110,15 @@ double CardiacPlan::device_bytes(const Numbering& numbering, const VectorShape& 
                    BeatMaps::device_bytes(numbering.owned, precision());
     bytes += scalar * numbering.owned * static_cast<double>(ecg.size()) +
              (extracellular ? extracellular->device_bytes(precision()) : 0);
+    // Each rank has only its own weights.
+    double weights = diffusion.rates.arms == NeighbourWeights::sparse
+                         ? 0
+                         : static_cast<double>(diffusion.rates.weights.size());
+    for (const LevelPlan& level :
+         extracellular ? std::span(extracellular->elliptic.levels) : std::span<const LevelPlan>())
+        weights += static_cast<double>(level.couplings.weights.size() + level.prolongation.weights.size() +
+                                       level.restriction.weights.size());
+    bytes += scalar * (scope.team.reduce(weights, std::plus()) - weights);
     for (const CellPlan& each : cells) bytes += each.device_bytes(shape);
     for (const StimulusSites& sites : stimuli) {
         bytes += static_cast<double>(sites.slots.size() * sizeof(Slot)) +

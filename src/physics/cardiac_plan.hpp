@@ -41,18 +41,20 @@ struct CardiacPlan {
     std::optional<Prepacing> prepacing;
     BeatSettings beats;
 
+    /// For a slot of the scope.
     [[nodiscard]] bool is_bath(Slot slot) const { return bath_nodes > 0 && diffusion.masses[slot] == 0; }
     [[nodiscard]] Precision precision() const { return compiler.precision; }
     /// Those of the operator within the cells' kernel.
     [[nodiscard]] std::optional<int> fused_arms() const {
         return diffusion.is_implicit() ? std::nullopt : std::optional(diffusion.rates.arms);
     }
-    [[nodiscard]] double device_bytes(const Numbering& numbering, const VectorShape& shape) const;
+    [[nodiscard]] double device_bytes(const Numbering& numbering, const VectorShape& shape,
+                                      const Scope& scope) const;
 };
 
 /// `map` is that of the nodes. A bidomain has a space `outside` the cells as well as one `inside`.
 CardiacPlan plan_cardiac(const CardiacProblem& problem, const Geometry& geometry, const MaterialMap& map,
-                         Discretisation& inside, Discretisation* outside);
+                         Discretisation& inside, Discretisation* outside, const Scope& scope);
 
 /// The segment width that kernels of this shape expect of a geometry.
 inline int segment_width_for(const VectorShape& shape) { return std::max(8, shape.lanes); }

@@ -27,10 +27,9 @@ double stages_for(double product, double single_reach) {
 }
 
 /// About twice the rate of a middling node.
-double usual_rate_per_ms(const DiffusionOperator& rates, const Sites& nodes) {
+double usual_rate_per_ms(const DiffusionOperator& rates, const Sites& nodes, IndexRange slots) {
     std::vector<double> sample;
-    const Slot slots = nodes.numbering().owned;
-    for (Slot slot = 0; slot < slots; slot += 1 + slots / 20000) {
+    for (Slot slot = slots.begin; slot < slots.end; slot += 1 + slots.size() / 20000) {
         if (nodes.is_used(slot)) sample.push_back(2 * rates.row_sum(slot));
     }
     if (sample.empty()) return rates.fastest_rate_per_ms;
@@ -56,11 +55,14 @@ std::pair<double, std::optional<DiffusionOperator>> fewest_stages(const Discreti
 
 DiffusionPlan plan_diffusion(const Discretisation& discretisation, DiffusionOperator rates,
                              const Sites& nodes, double step_ms, double single_reach,
-                             const DiffusionSettings& settings) {
+                             const DiffusionSettings& settings, const Scope& scope) {
     DiffusionPlan plan{.rates = std::move(rates), .scheme = settings.scheme, .solver = settings.solver};
     const bool is_automatic = settings.scheme == DiffusionScheme::automatic;
     if (is_automatic || !plan.is_implicit()) {
-        if (const double usual = stages_for(step_ms * usual_rate_per_ms(plan.rates, nodes), single_reach);
+        if (const double usual =
+                stages_for(step_ms * scope.team.reduce(usual_rate_per_ms(plan.rates, nodes, scope.own),
+                                                       std::ranges::min),
+                           single_reach);
             !(usual <= most_stages)) {
             throw InputError(
                 {.key = "geometry"},
@@ -79,8 +81,9 @@ DiffusionPlan plan_diffusion(const Discretisation& discretisation, DiffusionOper
         const auto solve_is_cheaper = [&](double explicit_stages) {
             const auto affordable =
                 static_cast<int>((explicit_stages - stages_a_solve) / stages_an_iteration);
-            return affordable > 0 && trial_iterations(plan.rates, masses_of(discretisation, nodes), step_ms,
-                                                      settings.solver.tolerance, affordable);
+            return affordable > 0 &&
+                   trial_iterations(plan.rates, masses_of(discretisation, nodes, scope.own), step_ms,
+                                    settings.solver.tolerance, affordable, scope.team);
         };
         if (!is_automatic || (stages <= most_stages && !solve_is_cheaper(stages))) {
             if (softened) plan.rates = std::move(*softened);
@@ -90,10 +93,11 @@ DiffusionPlan plan_diffusion(const Discretisation& discretisation, DiffusionOper
         }
         plan.scheme = DiffusionScheme::backward_euler;
     }
-    plan.masses = masses_of(discretisation, nodes);
-    const double mean = std::accumulate(plan.masses.begin(), plan.masses.end(), 0.0) /
-                        static_cast<double>(plan.masses.size());
-    for (double& mass : plan.masses) mass /= mean;
+    plan.masses = masses_of(discretisation, nodes, scope.own);
+    std::vector<double>& masses = plan.masses.values;
+    const double mean = scope.team.reduce(std::accumulate(masses.begin(), masses.end(), 0.0), std::plus()) /
+                        nodes.numbering().owned;
+    for (double& mass : masses) mass /= mean;
     return plan;
 }
 

@@ -16,8 +16,8 @@ struct DiffusionSettings {
 struct DiffusionPlan {
     DiffusionOperator rates;
     DiffusionScheme scheme = DiffusionScheme::explicit_stages;
-    int stages = 1;              ///< if explicit
-    std::vector<double> masses;  ///< if implicit: by slot, with a mean of 1, and 0 in padding
+    int stages = 1;       ///< if explicit
+    Slab<double> masses;  ///< if implicit: by slot, with a mean of 1, and 0 in padding
     SolverSettings solver;
 
     [[nodiscard]] bool is_implicit() const { return scheme != DiffusionScheme::explicit_stages; }
@@ -30,6 +30,6 @@ struct DiffusionPlan {
 /// stage may take.
 DiffusionPlan plan_diffusion(const Discretisation& discretisation, DiffusionOperator rates,
                              const Sites& nodes, double step_ms, double single_reach,
-                             const DiffusionSettings& settings);
+                             const DiffusionSettings& settings, const Scope& scope);
 
 }  // namespace tecido

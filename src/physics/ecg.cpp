@@ -9,12 +9,12 @@ namespace tecido {
 
 namespace {
 
-std::vector<double> lead_field_kohm(const EcgChannel& channel, double conductivity_S_per_m,
-                                    const Geometry& geometry) {
+Slab<double> lead_field_kohm(const EcgChannel& channel, double conductivity_S_per_m, const Geometry& geometry,
+                             IndexRange slots) {
     // The mean of 1 / r over a cube about its centre is that of this distance, in sides.
     const double least_mm = 0.42 * geometry.spacing_mm();
-    std::vector<double> field(geometry.numbering().owned);
-    geometry.for_each_batch([&](const SiteBatch& batch) {
+    Slab<double> field(slots);
+    SitesWithin(geometry, slots).for_each_batch([&](const SiteBatch& batch) {
         const std::vector<double> given = channel.lead_field_kohm.value_or(0.0).finite_at(batch.sites);
         for (std::size_t at = 0; at < given.size(); ++at) {
             const double distance_mm =
@@ -51,12 +51,14 @@ std::vector<EcgLead> standard_leads(const std::vector<EcgChannel>& channels) {
 }
 
 EcgWeights weigh_voltages(const EcgSettings& settings, const Geometry& geometry, const Discretisation& tissue,
-                          const DiffusionOperator& rates) {
+                          const DiffusionOperator& rates, IndexRange slots) {
     EcgWeights weights;
     for (const EcgChannel& channel : settings.channels) {
-        const std::vector<double> field = lead_field_kohm(channel, settings.conductivity_S_per_m, geometry);
-        std::vector<float>& own = weights.emplace_back(field.size());
-        geometry.for_each_batch([&](const SiteBatch& batch) {
+        const Slab<double> field =
+            lead_field_kohm(channel, settings.conductivity_S_per_m, geometry,
+                            whole_segments(rates.reach_of(slots).around(slots), geometry));
+        Slab<float>& own = weights.emplace_back(slots);
+        SitesWithin(geometry, slots).for_each_batch([&](const SiteBatch& batch) {
             std::vector<SparseMatrix::Entry> row;
             for (const Slot slot : batch.slots) {
                 row.clear();
@@ -71,7 +73,7 @@ EcgWeights weigh_voltages(const EcgSettings& settings, const Geometry& geometry,
     return weights;
 }
 
-EcgWeights weigh_potentials(const EcgSettings& settings, const Geometry& geometry) {
+EcgWeights weigh_potentials(const EcgSettings& settings, const Geometry& geometry, IndexRange slots) {
     EcgWeights weights;
     for (const EcgChannel& channel : settings.channels) {
         const std::optional<Slot> slot = geometry.nearest(channel.position_mm);
@@ -81,7 +83,8 @@ EcgWeights weigh_potentials(const EcgSettings& settings, const Geometry& geometr
                              "there. Move the electrode inside.",
                              format_point(channel.position_mm));
         }
-        weights.emplace_back(geometry.numbering().owned)[*slot] = 1;
+        weights.emplace_back(slots);
+        if (slots.contains(*slot)) weights.back()[*slot] = 1;
     }
     return weights;
 }
@@ -89,10 +92,11 @@ EcgWeights weigh_potentials(const EcgSettings& settings, const Geometry& geometr
 EcgSensors::EcgSensors(const Share& share, const EcgWeights& weights, Kernel weigh)
     : weigh_(std::move(weigh)), launch_(share.launch(16)) {
     launch_.sums = true;
-    const auto [begin, end] = share.own();
-    for (const std::vector<float>& channel : weights)
+    for (const Slab<float>& channel : weights) {
+        const std::span<const float> own = channel.within(share.own());
         weights_.emplace_back(share.array())
-            .write(begin, std::vector<double>(channel.begin() + begin, channel.begin() + end));
+            .write(share.own().begin, std::vector<double>(own.begin(), own.end()));
+    }
 }
 
 void EcgSensors::sample(const ScalarArray& before, const ScalarArray& after, double share, double reference,

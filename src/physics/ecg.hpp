@@ -31,14 +31,14 @@ struct EcgSettings {
 std::vector<EcgLead> standard_leads(const std::vector<EcgChannel>& channels);
 
 /// For each channel and slot, a weight whose products with the voltages add up to the signal.
-using EcgWeights = std::vector<std::vector<float>>;
+using EcgWeights = std::vector<Slab<float>>;
 
 /// The operator is symmetric, so applying it to each lead field once spares applying it to V at every sample.
 EcgWeights weigh_voltages(const EcgSettings& settings, const Geometry& geometry, const Discretisation& tissue,
-                          const DiffusionOperator& rates);
+                          const DiffusionOperator& rates, IndexRange slots);
 
 /// In a bidomain, each channel is the potential at its nearest node.
-EcgWeights weigh_potentials(const EcgSettings& settings, const Geometry& geometry);
+EcgWeights weigh_potentials(const EcgSettings& settings, const Geometry& geometry, IndexRange slots);
 
 /// The weights on a device. Each part sums over its own nodes.
 class EcgSensors {

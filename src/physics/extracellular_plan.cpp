@@ -11,37 +11,45 @@ namespace {
 
 /// The conductances of both spaces side by side.
 NeighbourWeights add_couplings(const Geometry& geometry, const std::array<const Discretisation*, 2>& spaces,
-                               const std::array<const DiffusionOperator*, 2>& rates) {
+                               const std::array<const DiffusionOperator*, 2>& rates, const Scope& scope) {
     if (const auto* grid = dynamic_cast<const VoxelGrid*>(&geometry)) {
         // The arms of a stencil without edges are the first of one with them.
         return assemble_stencil(
-            *grid, std::max(rates[0]->arms, rates[1]->arms), [&](Slot slot, std::span<double> weights) {
+            *grid, std::max(rates[0]->arms, rates[1]->arms),
+            [&](Slot slot, std::span<double> weights) {
                 std::ranges::fill(weights, 0);
                 for (std::size_t side = 0; side < 2; ++side) {
                     for (int arm = 0; arm < rates[side]->arms; ++arm)
                         weights[arm] += spaces[side]->mass_uF(slot) * rates[side]->arm_weight(slot, arm);
                 }
-            });
+            },
+            scope);
     }
     const int slots = geometry.numbering().owned;
-    const SparseMatrix sum = build_matrix(slots, slots, [&](Slot slot, auto& entries) {
-        for (std::size_t side = 0; side < 2; ++side)
-            rates[side]->append_row(slot, spaces[side]->mass_uF(slot), entries);
-    });
-    return pack_rows(slots, geometry.numbering().segment_width,
-                     [&](Slot slot, auto& entries) { entries.assign(sum[slot].begin(), sum[slot].end()); });
+    const SparseMatrix sum = build_matrix(
+        slots, slots,
+        [&](Slot slot, auto& entries) {
+            for (std::size_t side = 0; side < 2; ++side)
+                rates[side]->append_row(slot, spaces[side]->mass_uF(slot), entries);
+        },
+        scope.own);
+    return pack_rows(
+        slots, geometry.numbering().segment_width,
+        [&](Slot slot, auto& entries) { entries.assign(sum[slot].begin(), sum[slot].end()); }, scope.own);
 }
 
 StimulusSites locate_electrode(const Electrode& electrode, const Geometry& geometry,
-                               const std::vector<double>& volumes_mm3) {
-    StimulusSites located{electrode.pulses, geometry.select(electrode.where)};
-    if (located.slots.empty()) refuse_empty(electrode.where, "electrode", "node", geometry);
+                               const Slab<double>& volumes_mm3, Team& team) {
+    StimulusSites located{electrode.pulses,
+                          SitesWithin(geometry, volumes_mm3.range()).select(electrode.where)};
+    if (!team.any(!located.slots.empty())) refuse_empty(electrode.where, "electrode", "node", geometry);
     std::vector<Site> sites;
     double volume_mm3 = 0;
     for (const Slot slot : located.slots) {
         sites.push_back(geometry.site(slot));
         volume_mm3 += volumes_mm3[slot];
     }
+    volume_mm3 = team.reduce(volume_mm3, std::plus());
     located.values = electrode.strength.finite_at(sites);
     for (std::size_t at = 0; at < sites.size() && electrode.kind != Electrode::Kind::voltage; ++at)
         located.values[at] *=
@@ -49,15 +57,16 @@ StimulusSites locate_electrode(const Electrode& electrode, const Geometry& geome
     return located;
 }
 
-std::vector<bool> find_fixed(const std::vector<Electrode>& electrodes,
-                             const std::vector<StimulusSites>& located, const Geometry& geometry) {
-    std::vector<bool> is_fixed(geometry.numbering().owned);
+Slab<bool> find_fixed(const std::vector<Electrode>& electrodes, const std::vector<StimulusSites>& located,
+                      const Geometry& geometry, IndexRange reach) {
+    Slab<bool> is_fixed(reach);
     // Voltages on one node add, as the phases of one shock do; but a ground holds its nodes alone.
-    std::vector<bool> is_grounded = is_fixed;
+    Slab<bool> is_grounded = is_fixed;
     const auto is_ground = [&](std::size_t at) { return electrodes[at].pulses.count == 0; };
     for (std::size_t at = 0; at < electrodes.size(); ++at) {
-        for (const Slot slot : located[at].slots) {
-            if (electrodes[at].kind == Electrode::Kind::voltage) is_fixed[slot] = true;
+        if (electrodes[at].kind != Electrode::Kind::voltage) continue;
+        for (const Slot slot : SitesWithin(geometry, reach).select(electrodes[at].where)) {
+            is_fixed[slot] = true;
             if (is_ground(at)) is_grounded[slot] = true;
         }
     }
@@ -113,16 +122,26 @@ void check_balance(const std::map<const Electrode*, Flow>& flows, double end_ms)
     }
 }
 
-void check_floating_pieces(const ExtracellularProblem& problem, const ExtracellularPlan& plan) {
+void check_floating_pieces(const ExtracellularProblem& problem, const ExtracellularPlan& plan, Team& team) {
+    struct Inflow {
+        int piece;
+        Flow flow;
+    };
     std::map<int, std::map<const Electrode*, Flow>> by_piece;
     for (std::size_t index = 0; index < problem.electrodes.size(); ++index) {
+        const auto add = [](Flow& flow, const Flow& more) {
+            flow = {flow.net_uA + more.net_uA, flow.gross_uA + more.gross_uA};
+        };
         const auto& [pulses, slots, values] = plan.electrodes[index];
+        std::vector<Inflow> own;
         for (std::size_t at = 0; at < slots.size(); ++at) {
             const int piece = plan.elliptic.floating_piece[slots[at]];
             if (piece < 0) continue;
-            Flow& flow = by_piece[piece][&problem.electrodes[index]];
-            flow = {flow.net_uA + values[at], flow.gross_uA + std::abs(values[at])};
+            if (own.empty() || own.back().piece != piece) own.push_back({piece});
+            add(own.back().flow, {values[at], std::abs(values[at])});
         }
+        for (const auto& [piece, flow] : team.join_lists(own))
+            add(by_piece[piece][&problem.electrodes[index]], flow);
     }
     for (const auto& [piece, flows] : by_piece) check_balance(flows, problem.end_ms);
 }
@@ -131,34 +150,36 @@ void check_floating_pieces(const ExtracellularProblem& problem, const Extracellu
 
 ExtracellularPlan plan_extracellular(const ExtracellularProblem& problem, const Geometry& geometry,
                                      const Discretisation& inside, const DiffusionOperator& inside_rates,
-                                     Discretisation& outside) {
+                                     Discretisation& outside, const Scope& scope) {
     const DiffusionOperator outside_rates = outside.assemble();
     Conductor conductor{
-        .couplings = add_couplings(geometry, {&inside, &outside}, {&inside_rates, &outside_rates}),
-        .volumes = masses_of(outside, geometry)};
+        .couplings = add_couplings(geometry, {&inside, &outside}, {&inside_rates, &outside_rates}, scope),
+        .volumes = masses_of(outside, geometry, scope.own)};
     if (const auto* grid = dynamic_cast<const VoxelGrid*>(&geometry); grid != nullptr && grid->is_full_box())
         conductor.box = grid->size();
     if (problem.elliptic.preconditioning == Preconditioning::geometric && !conductor.box)
         throw InputError({.key = "solver.preconditioner"},
                          "geometric multigrid needs a whole box of voxels. Use \"algebraic\" or \"auto\".");
 
-    ExtracellularPlan plan{.capacitances_uF = masses_of(inside, geometry),
+    ExtracellularPlan plan{.capacitances_uF = masses_of(inside, geometry, scope.own),
                            .solve_every = problem.solve_every,
                            .end_ms = problem.end_ms};
     for (const Electrode& electrode : problem.electrodes)
-        plan.electrodes.push_back(locate_electrode(electrode, geometry, conductor.volumes));
-    conductor.is_fixed = find_fixed(problem.electrodes, plan.electrodes, geometry);
-    for (std::size_t slot = 0; slot < conductor.is_fixed.size(); ++slot) {
+        plan.electrodes.push_back(locate_electrode(electrode, geometry, conductor.volumes, scope.team));
+    conductor.is_fixed =
+        find_fixed(problem.electrodes, plan.electrodes, geometry,
+                   whole_segments(conductor.couplings.reach_of(scope.own).around(scope.own), geometry));
+    for (Slot slot = scope.own.begin; slot < scope.own.end; ++slot) {
         if (conductor.is_fixed[slot]) plan.capacitances_uF[slot] = 0;
     }
-    plan.elliptic = plan_elliptic(std::move(conductor), problem.elliptic);
-    check_floating_pieces(problem, plan);
+    plan.elliptic = plan_elliptic(std::move(conductor), problem.elliptic, scope);
+    check_floating_pieces(problem, plan, scope.team);
     return plan;
 }
 
 double ExtracellularPlan::device_bytes(Precision precision) const {
     return elliptic.device_bytes(precision) +
-           2.0 * static_cast<double>(capacitances_uF.size() * scalar_bytes(precision));
+           2.0 * elliptic.levels[0].rows * static_cast<double>(scalar_bytes(precision));
 }
 
 }  // namespace tecido

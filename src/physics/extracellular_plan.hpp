@@ -31,7 +31,7 @@ struct ExtracellularProblem {
 struct ExtracellularPlan {
     EllipticPlan elliptic;
     /// Turn the rate of intracellular diffusion into a current; 0 in the bath and at fixed nodes.
-    std::vector<double> capacitances_uF;
+    Slab<double> capacitances_uF;
     std::vector<StimulusSites> electrodes;  ///< their values are in uA, or at fixed nodes in mV
     int solve_every = 1;
     double end_ms = 0;
@@ -43,6 +43,6 @@ struct ExtracellularPlan {
 /// Refuses currents that have no way back.
 ExtracellularPlan plan_extracellular(const ExtracellularProblem& problem, const Geometry& geometry,
                                      const Discretisation& inside, const DiffusionOperator& inside_rates,
-                                     Discretisation& outside);
+                                     Discretisation& outside, const Scope& scope);
 
 }  // namespace tecido

@@ -5,18 +5,14 @@
 
 namespace tecido {
 
-namespace {
-
-std::vector<double> inverse_diagonal(const DiffusionPlan& plan, double implicit_ms) {
-    std::vector<double> values(plan.masses.size());
-    for (Slot slot = 0; slot < std::ssize(values); ++slot) {
-        if (plan.masses[slot] > 0)
-            values[slot] = 1 / (plan.masses[slot] * (1 + implicit_ms * plan.rates.row_sum(slot)));
+Slab<double> implicit_inverse_diagonal(const DiffusionOperator& rates, const Slab<double>& masses,
+                                       IndexRange slots, double implicit_ms) {
+    Slab<double> values(slots);
+    for (Slot slot = slots.begin; slot < slots.end; ++slot) {
+        if (masses[slot] > 0) values[slot] = 1 / (masses[slot] * (1 + implicit_ms * rates.row_sum(slot)));
     }
     return values;
 }
-
-}  // namespace
 
 ImplicitDiffusion::ImplicitDiffusion(const Share& share, const DiffusionPlan& plan, double step_ms,
                                      const ImplicitKernels& kernels)
@@ -27,17 +23,19 @@ ImplicitDiffusion::ImplicitDiffusion(const Share& share, const DiffusionPlan& pl
       masses_(share.array_of(plan.masses)),
       current_(share.array()),
       solver_(kernels.cg_update,
-              std::make_unique<Preconditioner>(share, inverse_diagonal(plan, theta_ * step_ms))) {
+              std::make_unique<Preconditioner>(
+                  share, implicit_inverse_diagonal(plan.rates, plan.masses, share.own(), theta_ * step_ms))) {
     // A residual that would move V by a tenth of its last digit is noise. The harmonic mean of the
     // diagonal leaves slivers out of this.
     const double rounding = share.precision() == Precision::mixed ? std::numeric_limits<float>::epsilon()
                                                                   : std::numeric_limits<double>::epsilon();
     const double noise_mV_per_ms = 5 * rounding / step_ms;
     double compliance = 0;
-    const std::vector<double> inverses = inverse_diagonal(plan, theta_ * step_ms);
-    for (std::size_t slot = 0; slot < inverses.size(); ++slot)
-        compliance += plan.masses[slot] * plan.masses[slot] * inverses[slot];
-    negligible_ = std::pow(noise_mV_per_ms * static_cast<double>(inverses.size()), 2) / compliance;
+    for (Slot slot = share.own().begin;
+         const double inverse : solver_.preconditioner().inverse_diagonal().read_all())
+        compliance += std::pow(plan.masses[slot++], 2) * inverse;
+    negligible_ =
+        std::pow(noise_mV_per_ms * plan.rates.slots(), 2) / share.team().reduce(compliance, std::plus());
 }
 
 SolveReport ImplicitDiffusion::finish_step(const kernel::StepArguments& step, const void* potential_mV) {

@@ -6,6 +6,10 @@
 
 namespace tecido {
 
+/// Of mass * (1 - implicit_ms L), for some slots; 0 where there is no mass.
+Slab<double> implicit_inverse_diagonal(const DiffusionOperator& rates, const Slab<double>& masses,
+                                       IndexRange slots, double implicit_ms);
+
 /// The theta method for diffusion, with the reaction as a source.
 ///
 /// The cells first advance from V to W under the last step's diffusion current I. With L the operator,

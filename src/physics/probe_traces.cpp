@@ -81,8 +81,12 @@ void ProbeTraces::after_step() {
 
 void ProbeTraces::fetch_rows() {
     std::vector<double> values = waiting_.read(0, (queued_rows_ - fetched_rows_) * is_own_.size());
-    for (std::size_t at = 0; at < values.size(); ++at)
-        values[at] = is_own_[at % is_own_.size()] ? values[at] : 0;
+    for (std::size_t at = 0; at < values.size(); ++at) {
+        const std::size_t column = at % is_own_.size();
+        values[at] = !is_own_[column]                                                   ? 0
+                     : column < slots_.size() && tissue_.plan().is_bath(slots_[column]) ? std::nan("")
+                                                                                        : values[at];
+    }
     tissue_.share().team().reduce_each(std::span(values), std::plus());
     const std::size_t per_probe = fields_ + tissue_.plan().cells[0].spec.ode.recorded.outputs.size();
     for (auto next = values.begin(); fetched_rows_ < queued_rows_; ++fetched_rows_) {
@@ -91,8 +95,7 @@ void ProbeTraces::fetch_rows() {
         row[0] = time_ms;
         for (std::size_t field = 0; field < fields_; ++field) {
             for (std::size_t probe = 0; probe < slots_.size(); ++probe, ++next) {
-                if (field > 0 || !tissue_.plan().is_bath(slots_[probe]))
-                    row[1 + field + probe * per_probe] = *next;
+                row[1 + field + probe * per_probe] = *next;
             }
         }
         for (std::size_t channel = 0; channel < ecg_.channels(); ++channel) row.push_back(*next++);

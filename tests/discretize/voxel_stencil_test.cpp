@@ -19,7 +19,7 @@ Matrix couplings(const VoxelGrid& grid, const std::vector<Material>& materials,
                  const std::vector<Field>& regions = {}) {
     const Zones zones(grid, regions);
     const CoefficientField coefficients(grid, zones, materials);
-    const DiffusionOperator stencil = assemble_stencil(grid, coefficients);
+    const DiffusionOperator stencil = assemble_stencil(grid, coefficients, Scope::whole(grid));
     Matrix matrix;
     for (const Slot slot : grid.select(1.0)) {
         const auto [x, y, z] = grid.voxel_of(slot);

@@ -43,7 +43,7 @@ TEST_P(Coarsening, ReproducesConstantsInSpiteOfTheLeak) {
         problem.leaks = [](const Voxel& at) { return at == Voxel{11, 0, 0}; };
         const std::vector<CoarseLevel> levels = coarsen(problem);
         EXPECT_GE(levels.size(), 2);
-        for (const auto& [prolongation, matrix] : levels) {
+        for (const auto& [prolongation, matrix, restriction] : levels) {
             EXPECT_LT(distance(times(prolongation, Values(matrix.rows(), 1)), Values(prolongation.rows(), 1)),
                       1e-8);
         }
@@ -53,7 +53,7 @@ TEST_P(Coarsening, ReproducesConstantsInSpiteOfTheLeak) {
 TEST_P(Coarsening, GivesGalerkinProductsWithShortRows) {
     const BoxProblem problem = with_bath({21, 20, 19}, 10);
     SparseMatrix fine = problem.matrix();
-    for (const auto& [prolongation, matrix] : coarsen(problem)) {
+    for (const auto& [prolongation, matrix, restriction] : coarsen(problem)) {
         const Values vector = noise(matrix.rows());
         const Values expected = times(transposed(prolongation), times(fine, times(prolongation, vector)));
         EXPECT_LT(distance(times(matrix, vector), expected), 1e-9);

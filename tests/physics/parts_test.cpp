@@ -20,7 +20,7 @@ const std::vector<PartOptions> partitions = {
 void expect_near(const Workspace& space, const std::string& file, double tolerance) {
     const Columns split = read_csv(folder_of(space, "split") / file);
     for (const auto& [name, values] : read_csv(folder_of(space, "whole") / file))
-        EXPECT_THAT(split.at(name), Pointwise(DoubleNear(tolerance), values)) << name;
+        EXPECT_THAT(split.at(name), Pointwise(::testing::NanSensitiveDoubleNear(tolerance), values)) << name;
 }
 
 void expect_same_bits(const Workspace& space, const Overrides& overrides,
@@ -74,6 +74,35 @@ TEST_P(Parts, SolversAgreeToTheirTolerance) {
         run_into(space, "whole", overrides);
         run_into(space, "split", overrides, {.parts = partitions[1]});
         expect_near(space, "probes.csv", 5e-3);
+    }
+}
+
+TEST_P(Parts, ThatPlanOnlyTheirOwnSlotsAgree) {
+    const Workspace space(device());
+    const Overrides shocked =
+        bathed_sheet + Overrides{
+                           "stimulus.in={where='y < 0.2 [mm] and x < 2 [mm]', duration='0.5 ms', "
+                           "extracellular_current='2 uA'}",
+                           "stimulus.out={where='y > 5 [mm] and x < 2 [mm]', duration='0.5 ms', "
+                           "extracellular_current='-2 uA'}",
+                           "region.wall={where='abs(x - 3 [mm]) < 0.1 [mm]', scar=true, priority=1}"};
+    for (const Overrides& overrides :
+         {curved_sheet, shocked,
+          bathed_sheet + Overrides{"ground.far.where=abs(y - 3.2 [mm]) < 0.2 [mm] and x > 3 [mm]"},
+          Overrides{"tissue.conductivity=3000 S/m", "time.end=2 ms"}}) {
+        const RunSummary whole = run_case(space.prepare(overrides), device(),
+                                          {.folder = folder_of(space, "whole"), .overwrite = true});
+        const Case source = space.parse(overrides);
+        spread(device(), {.count = 4}, [&](const Part& part) {
+            const RunSummary split = run_case(
+                PreparedCase(source, part.device, &part), part.device,
+                {.folder = folder_of(space, "split"), .overwrite = true, .parts = {.ranks = &part.team}});
+            if (!part.team.is_leader()) return;
+            EXPECT_EQ(split.diffusion.method, whole.diffusion.method);
+            EXPECT_LE(split.elliptic.value_or(EllipticSummary()).iterations.most,
+                      whole.elliptic.value_or(EllipticSummary()).iterations.most + 3);
+        });
+        expect_near(space, "probes.csv", whole.diffusion.method == "explicit" ? 0 : 5e-3);
     }
 }
 

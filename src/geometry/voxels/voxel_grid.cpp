@@ -184,6 +184,16 @@ int VoxelGrid::row_offset(int segment, int dy, int dz) const {
     return run == nullptr ? 0 : run->first + (x - run->begin_x) - segment * width;
 }
 
+IndexRange VoxelGrid::around(IndexRange slots) const {
+    const int width = numbering_.segment_width;
+    const auto layer_of = [&](Slot slot) { return voxel_of(slot)[dimension() - 1]; };
+    const int low = layer_of(slots.begin) - 1;
+    const int high = layer_of(slots.end - 1) + 1;
+    while (slots.begin > 0 && layer_of(slots.begin - 1) >= low) slots.begin -= width;
+    while (slots.end < numbering_.owned && layer_of(slots.end) <= high) slots.end += width;
+    return slots;
+}
+
 std::optional<Slot> VoxelGrid::nearest(const Point& point_mm) const {
     const double diagonal_mm = std::hypot(size_[0], size_[1], size_[2]) * spacing_mm();
     const std::optional<Slot> close = nearest_within(point_mm, spacing_mm());

@@ -58,6 +58,9 @@ public:
     /// Where that row has no tissue, the sum is still a slot that may be read.
     [[nodiscard]] int row_offset(int segment, int dy, int dz) const;
 
+    /// Whole segments that hold some and all their neighbours.
+    [[nodiscard]] IndexRange around(IndexRange slots) const;
+
 private:
     struct Run {
         int begin_x;

@@ -3,6 +3,7 @@
 #include <bit>
 #include <charconv>
 #include <cmath>
+#include <fstream>
 
 #include "base/log.hpp"
 #include "io/carp/carp_records.hpp"
@@ -139,16 +140,21 @@ std::size_t igb_bytes(std::array<std::int64_t, 3> samples, std::int64_t frames) 
     return igb_header_bytes + sizeof(float) * samples[0] * samples[1] * samples[2] * frames;
 }
 
-bool has_bytes(const fs::path& path, std::size_t bytes) {
-    std::error_code error;
-    return fs::file_size(path, error) >= bytes && !error;
-}
-
 }  // namespace
+
+bool igb_has_frames(const fs::path& path, std::array<std::int64_t, 3> samples, double frame_every_ms,
+                    std::int64_t frames) {
+    std::error_code error;
+    if (fs::file_size(path, error) < igb_bytes(samples, frames) || error) return false;
+    std::string header(igb_header_bytes, ' ');
+    std::ifstream(path, std::ios::binary).read(header.data(), igb_header_bytes);
+    return header.find("org_t:0 ") != std::string::npos &&
+           header.find(fmt::format("inc_t:{:.12g} ", frame_every_ms)) != std::string::npos;
+}
 
 IgbWriter::IgbWriter(const fs::path& path, std::array<std::int64_t, 3> samples, double frame_every_ms,
                      std::string_view unit, std::int64_t first_frame)
-    : frames_(has_bytes(path, igb_bytes(samples, first_frame)) ? first_frame : 0),
+    : frames_(igb_has_frames(path, samples, frame_every_ms, first_frame) ? first_frame : 0),
       missing_frames_(first_frame - frames_),
       file_(path, frames_ > 0 ? igb_bytes(samples, frames_) : 0),
       samples_(samples),

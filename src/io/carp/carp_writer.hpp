@@ -18,6 +18,10 @@ void write_carp_values(const std::filesystem::path& path, std::span<const float>
 /// Writes BASE.pts in micrometres, BASE.elem and, if the elements have the array "fibre", BASE.lon.
 void write_carp_mesh(const std::filesystem::path& base, const Mesh& mesh_mm);
 
+/// Whether IgbWriter wrote a file with at least so many frames, from time 0 at this interval.
+bool igb_has_frames(const std::filesystem::path& path, std::array<std::int64_t, 3> samples,
+                    double frame_every_ms, std::int64_t frames);
+
 /// Writes an .igb. The file is valid after every frame.
 class IgbWriter {
 public:

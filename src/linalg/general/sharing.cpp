@@ -1,5 +1,7 @@
 #include "linalg/general/sharing.hpp"
 
+#include <numeric>
+
 #include "linalg/general/kernels/transposition.hpp"
 #include "parallel/row_blocks.hpp"
 
@@ -29,13 +31,17 @@ DeviceArray<Entry> widen_entries(const Share& share, const DeviceArray<Offset>& 
                                  const DeviceArray<Entry>& entries, DeviceArray<Offset>& wide_first) {
     const std::vector<Offset> places = first.read(share.own().begin, share.own().size() + 1);
     const std::vector<Entry> own = entries.read(places.front(), places.back() - places.front());
-    const RowBlock<Entry> block =
-        fetch_rows<Entry>(share.team(), share.own(), std::vector<std::int64_t>(places.begin(), places.end()),
-                          own, share.reach());
-    std::vector<Offset> whole(first.size(), block.first.back());
-    std::ranges::copy(block.first, std::fill_n(whole.begin(), block.rows.begin, 0));
+    std::vector<Offset> whole(first.size());
+    std::vector<Entry> wide;
+    for (const RowBlock<Entry>& block :
+         trade_rows<Entry>(share.team(), share.own(), std::vector<std::int64_t>(places.begin(), places.end()),
+                           own, share.reach())) {
+        for (int row = block.rows.begin; row < block.rows.end; ++row) whole[row + 1] = std::ssize(block[row]);
+        wide.insert(wide.end(), block.entries.begin(), block.entries.end());
+    }
+    std::partial_sum(whole.begin(), whole.end(), whole.begin());
     wide_first = {share.device(), whole};
-    return {share.device(), block.entries};
+    return {share.device(), wide};
 }
 
 }  // namespace

@@ -46,8 +46,8 @@ std::unique_ptr<PotentialSystem> make_grid_system(Device& device, const VoxelGri
                                 coefficients = std::move(media.coefficients)](const Surroundings& around) {
         return gradient_in_voxel(grid, coefficients, around);
     };
-    return make_balance_system(device, grid, *discretise_voxels(grid, media.map), std::move(balance), problem,
-                               std::move(probes));
+    return make_balance_system(device, grid, *discretise_voxels(grid, media.map, Scope::whole(grid)),
+                               std::move(balance), problem, std::move(probes));
 }
 
 }  // namespace tecido

@@ -70,7 +70,7 @@ double SpeciesPlan::diffusion_limit_ms() const { return 1 / std::ranges::max(out
 
 double SpeciesPlan::device_bytes(const Numbering& numbering) const {
     const auto rows =
-        static_cast<double>(fields.size() + (volumes.empty() ? 0 : 1)) + species_copies * species();
+        static_cast<double>(fields.size() + (volumes.values.empty() ? 0 : 1)) + species_copies * species();
     return rows * numbering.owned * static_cast<double>(scalar_bytes(precision())) +
            weights.device_bytes(precision()) +
            (1.0 + std::ranges::max(mask_rows)) * numbering.segments() * sizeof(unsigned short);
@@ -88,10 +88,10 @@ SpeciesPlan plan_species(SpeciesProblem problem, const Geometry& geometry, Zones
     if (plan.weights.arms == NeighbourWeights::sparse) {
         plan.has_negative_weights =
             std::ranges::any_of(plan.weights.weights, [](double weight) { return weight < 0; });
-        plan.volumes = masses_of(unit, geometry);
-        const double mean =
-            std::reduce(plan.volumes.begin(), plan.volumes.end()) / static_cast<double>(geometry.nodes());
-        for (double& volume : plan.volumes) volume /= mean;
+        plan.volumes = masses_of(unit, geometry, Scope::whole(geometry).own);
+        const double mean = std::reduce(plan.volumes.values.begin(), plan.volumes.values.end()) /
+                            static_cast<double>(geometry.nodes());
+        for (double& volume : plan.volumes.values) volume /= mean;
     }
     plan_reactions(plan, geometry, options);
     plan_flows(plan, geometry);

@@ -28,8 +28,8 @@ struct SpeciesProblem {
 struct SpeciesPlan {
     SpeciesProblem problem;
     Zones zones;
-    DiffusionOperator weights;    ///< of a unit coefficient, so per mm^2
-    std::vector<double> volumes;  ///< by slot, over their mean; empty if all are equal
+    DiffusionOperator weights;  ///< of a unit coefficient, so per mm^2
+    Slab<double> volumes;       ///< by slot, over their mean; empty if all are equal
     bool has_negative_weights = false;
 
     CellProgram program;                 ///< from `compile_rates`

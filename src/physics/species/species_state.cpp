@@ -50,9 +50,7 @@ Share share_of(const Part& part, const SpeciesPlan& plan, const Geometry& geomet
 /// The own slots and the ghosts, in whole segments. What a stencil reads beyond them has no weight, and may
 /// be of another row.
 IndexRange held_slots(const Share& share, const Geometry& geometry) {
-    const auto [begin, end] = share.reach();
-    return IndexRange{begin / part_grain * part_grain, (end + part_grain - 1) / part_grain * part_grain}
-        .within({0, geometry.numbering().owned});
+    return whole_segments(share.reach(), geometry);
 }
 
 SpeciesState::Culprit culprit_of(kernel::FailureCode code) {
@@ -96,7 +94,7 @@ SpeciesState::SpeciesState(const Part& part, const SpeciesPlan& plan, const Geom
     }
     for (std::size_t row = 0; row < plan.fields.size(); ++row)
         fill_row(fields_, row, plan.fields[row].first, plan.fields[row].second, geometry);
-    if (!plan.volumes.empty()) volumes_ = share_.array_of(plan.volumes);
+    if (!plan.volumes.values.empty()) volumes_ = share_.array_of(plan.volumes);
     std::vector<kernel::Offset> offsets(probe_values_.size());
     for (std::size_t at = 0; at < offsets.size(); ++at)
         offsets[at] =
