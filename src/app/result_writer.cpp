@@ -94,6 +94,9 @@ void ResultWriter::add_traces(std::vector<std::vector<double>> rows) {
 }
 
 void ResultWriter::write_traces(std::vector<std::vector<double>> rows) {
+    // The last step may pass the end. Its rows are kept only in the history, for a run that goes on.
+    const double end_ms = prepared_.settings().end_ms * (1 + 1e-9);
+    std::erase_if(rows, [&](const std::vector<double>& row) { return row[0] > end_ms; });
     if (rows.empty()) return;
     background_.submit([this, rows = std::move(rows)]() mutable {
         if (ecg_) ecg_->take_from(rows);

@@ -94,9 +94,8 @@ void ProbeTraces::fetch_rows() {
         std::vector<double>& row = rows_.emplace_back(1 + slots_.size() * per_probe, std::nan(""));
         row[0] = time_ms;
         for (std::size_t field = 0; field < fields_; ++field) {
-            for (std::size_t probe = 0; probe < slots_.size(); ++probe, ++next) {
-                row[1 + field + probe * per_probe] = *next;
-            }
+            for (std::size_t probe = 0; probe < slots_.size(); ++probe)
+                row[1 + field + probe * per_probe] = *next++;
         }
         for (std::size_t channel = 0; channel < ecg_.channels(); ++channel) row.push_back(*next++);
         for (const GroupProbes& each : groups_) {
