@@ -71,7 +71,7 @@ std::optional<Failure> TimeLoop::run() {
     ProgressBar progress(options_.show_progress && team.is_leader());
     Stopwatch burst_clock;
     for (std::int64_t burst = 8;;) {
-        const std::optional<Failure> failure = tissue_.check();
+        std::optional<Failure> failure = tissue_.check();
         deliver(failure);
         if (failure) return failure;
         const bool is_over = tissue_.steps() >= steps;

@@ -95,7 +95,7 @@ Buffer upload_array(Device& device, const std::vector<T>& values) {
 /// Copies some of the values, and gives the address that the first of them all would have.
 template <class T>
 Buffer upload_range(Device& device, const std::vector<T>& values, std::size_t begin, std::size_t end) {
-    const Buffer buffer = device.allocate((end - begin) * sizeof(T));
+    Buffer buffer = device.allocate((end - begin) * sizeof(T));
     device.upload(buffer.get(), values.data() + begin, (end - begin) * sizeof(T));
     return {buffer, buffer.get() - begin * sizeof(T)};
 }

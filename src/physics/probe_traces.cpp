@@ -19,6 +19,7 @@ ProbeTraces::ProbeTraces(const CardiacTissue& tissue, const TissueKernels& kerne
     const IndexRange own = tissue.share().own();
     // For another part's probe, any value is gathered, and then left out.
     std::vector<kernel::Offset> offsets;
+    offsets.reserve(slots.size());
     for (const Slot slot : slots) offsets.push_back(own.contains(slot) ? slot : own.begin);
     voltage_offsets_ = upload_array(device, offsets);
     for (std::size_t at = 0; at < fields_ * slots.size(); ++at)

@@ -35,7 +35,7 @@ void keep_positive(double value, double slope, double& from, double& to) {
 
 void add_runs(const VoxelImage& image, RasterPiece piece, int number, std::vector<VoxelRun>& runs) {
     if (!piece.is_tetrahedron) piece.corner = difference(piece.corner, nudge);
-    const IndexRange range(image, piece.bounds(), 1e-6);
+    const VoxelRange range(image, piece.bounds(), 1e-6);
     if (range.begin[0] >= range.end[0] || piece.is_flat()) return;
     const std::array<Vector, 3> gradients = piece.gradients();
     for (int z = range.begin[2]; z < range.end[2]; ++z) {

@@ -48,7 +48,7 @@ std::int64_t number_in_box(const VoxelImage& image, const Point& point_mm) {
     return number_in_box(image, index(0), index(1), index(2));
 }
 
-IndexRange::IndexRange(const VoxelImage& image, const PointBounds& bounds, double margin) {
+VoxelRange::VoxelRange(const VoxelImage& image, const PointBounds& bounds, double margin) {
     for (int axis = 0; axis < 3; ++axis) {
         const double size = image.size[axis];
         begin[axis] = static_cast<int>(std::clamp(std::ceil(bounds.low[axis] - margin), 0.0, size));

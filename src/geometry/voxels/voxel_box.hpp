@@ -59,8 +59,8 @@ inline Point indices_in_box(const VoxelImage& image, std::int64_t number) {
 }
 
 /// The voxels of the box whose centres are within `margin` of some bounds, both in voxels.
-struct IndexRange {
-    IndexRange(const VoxelImage& image, const PointBounds& bounds, double margin);
+struct VoxelRange {
+    VoxelRange(const VoxelImage& image, const PointBounds& bounds, double margin);
 
     std::array<int, 3> begin = {};
     std::array<int, 3> end = {};
