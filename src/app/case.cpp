@@ -54,6 +54,23 @@ OutputSettings read_output(Section section, double end_ms, const Anatomy& anatom
     return output;
 }
 
+std::optional<LocalStepSettings> read_local_steps(Section method, const Case& source) {
+    const bool is_wanted = as_choice(method.get("local_steps", Setting::of("auto")), {"auto", "off"}) == 0;
+    LocalStepSettings settings{.longest_step_ms = 2 * source.output.trace_every_ms,
+                               .frame_every_ms = source.output.frame_every_ms};
+    const bool are_taken = is_wanted && !source.step_ms && source.method.compiler.scheme == Scheme::automatic;
+    if (const Setting* tolerance = method.find("tolerance")) {
+        settings.tolerance = as_number(*tolerance);
+        if (!(settings.tolerance >= 1e-6 && settings.tolerance <= 1e-2))
+            throw InputError(tolerance->place, "it is not between 1e-6 and 1e-2. Give a value such as 1e-4.");
+        if (!are_taken)
+            throw InputError(tolerance->place,
+                             "only local steps use it, and they need \"auto\" for time.step, "
+                             "method.reaction and method.local_steps. Remove it.");
+    }
+    return are_taken ? std::optional(settings) : std::nullopt;
+}
+
 }  // namespace
 
 std::vector<std::string> names_of(const std::vector<Named>& list) {
@@ -84,7 +101,7 @@ Case read_tissue_case(CaseFile file) {
     if (is_bidomain) result.extracellular = {.end_ms = result.end_ms};
     result.step_ms = read_step(time, result.end_ms);
     read_stimuli(root, scope, result);
-    result.method = read_method(root, " diffusion");
+    result.method = read_method(root, " diffusion local_steps tolerance");
     read_solvers(root, result);
     if (Setting* ecg = root.find("ecg"); ecg != nullptr && !Section(*ecg, "").members().empty())
         result.ecg = read_ecg(*ecg, scope);
@@ -94,6 +111,7 @@ Case read_tissue_case(CaseFile file) {
                      "trace_every every record activation_threshold measure_from maps pictures voltage_range "
                      "formats vtk checkpoint_every"),
         result.end_ms, result.anatomy);
+    result.local_steps = read_local_steps(root.section("method", ""), result);
     result.vtk_format = read_vtk_format(root);
     result.checkpoint_every_ms = read_checkpoint_interval(root, result.end_ms);
     return result;

@@ -107,6 +107,7 @@ struct Case : SpatialCase {
     std::vector<Stimulus> stimuli;
     double end_ms = 0;
     std::optional<double> step_ms;
+    std::optional<LocalStepSettings> local_steps;
     Method method;
     DiffusionSettings diffusion;
     std::optional<ExtracellularProblem> extracellular;  ///< of a bidomain

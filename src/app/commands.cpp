@@ -42,10 +42,14 @@ void do_tissue(CaseFile file, const CommandOptions& options, RunOptions* run) {
     const CardiacPlan& plan = prepared.plan();
     for (const CellPlan& cells : plan.cells) {
         if (!options.show_source) break;
-        fmt::print("{}",
-                   device->complete_source(
-                       step_kernel_source(cells.program, device->shape(plan.precision()), plan.fused_arms()),
-                       plan.precision()));
+        const VectorShape shape = device->shape(plan.precision());
+        const auto show = [&, &on = *device](const std::string& text) {
+            fmt::print("{}", on.complete_source(text, plan.precision()));
+        };
+        const int arms = plan.diffusion.rates.arms;
+        show(cells.long_program ? short_step_source(cells.program, shape, arms)
+                                : step_kernel_source(cells.program, shape, plan.fused_arms()));
+        if (cells.long_program) show(sweep_source(*cells.long_program, shape, arms));
     }
     if (run != nullptr) tell(options, format_report(run_case(prepared, *device, *run)));
 }

@@ -52,7 +52,8 @@ PreparedCase::PreparedCase(Case source, const Device& device, const Part* rank) 
                            .beats = case_.output.beats,
                            .prepacing = case_.prepacing,
                            .extracellular = case_.extracellular,
-                           .ecg = case_.ecg};
+                           .ecg = case_.ecg,
+                           .local_steps = case_.local_steps};
     for (const Zones::Zone& zone : map.zones.all())
         problem.cells_of_zone.push_back(resolver.resolve(zoning.stack_of(zone, geometry())));
     problem.cells = resolver.finish();
@@ -93,6 +94,9 @@ std::string PreparedCase::describe() const {
     text += fmt::format("step     {:.6g} ms, {} of them", plan_.step_ms,
                         format_count(static_cast<double>(steps())));
     text += describe_diffusion(plan_.diffusion);
+    if (const auto& local = plan_.local_steps)
+        text += fmt::format("\n         cells take {:.3g} ms at a wavefront, and up to {:.3g} ms elsewhere",
+                            local->short_step_ms(), local->longest_ms());
     if (const auto& outside = plan_.extracellular) {
         const std::size_t levels = outside->elliptic.levels.size();
         text += fmt::format(

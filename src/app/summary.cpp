@@ -79,6 +79,10 @@ std::string format_json(const RunSummary& summary) {
           {"last_ms", or_null(summary.last_activation_ms)}}},
         {"probes", Json::object()},
     };
+    if (const auto& local = summary.local_steps)
+        json["local_steps"] = {{"shortest_ms", local->shortest_ms},
+                               {"longest_ms", local->longest_ms},
+                               {"busy_share", local->busy_share}};
     if (const auto& elliptic = summary.elliptic) {
         json["bath_nodes"] = elliptic->bath_nodes;
         json["elliptic"] = {{"preconditioner", elliptic->preconditioner},
@@ -157,6 +161,9 @@ std::string format_report(const RunSummary& summary) {
         text += fmt::format("elliptic {:.1f} iterations a solve, and at most {}\n",
                             mean_of(summary.elliptic->iterations), summary.elliptic->iterations.most);
     }
+    if (summary.local_steps)
+        text += fmt::format("steps    a node took the short ones for {:.2g}% of the time\n",
+                            100 * summary.local_steps->busy_share);
     text += fmt::format("wave     {:.4g}% of the nodes activated", 100 * summary.activated_fraction);
     text += summary.last_activation_ms
                 ? fmt::format(", the last at {}\n", or_never(summary.last_activation_ms))

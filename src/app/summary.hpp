@@ -60,6 +60,12 @@ struct EllipticSummary {
     IterationCounts iterations;
 };
 
+struct LocalStepSummary {
+    double shortest_ms = 0;
+    double longest_ms = 0;
+    double busy_share = 0;
+};
+
 /// Of a run in tissue.
 struct RunSummary : Summary {
     double step_ms = 0;
@@ -70,6 +76,7 @@ struct RunSummary : Summary {
     std::map<std::string, ProbeSummary> probes;
     DiffusionSummary diffusion;
     std::optional<EllipticSummary> elliptic;  ///< of a bidomain
+    std::optional<LocalStepSummary> local_steps;
 };
 
 struct PopulationSummary {

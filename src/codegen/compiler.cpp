@@ -175,6 +175,15 @@ CellProgram compile_cell(const CellKind& kind, const CellAnalysis& analysis, dou
     return program;
 }
 
+CellProgram compile_long_cell(const CellKind& kind, const CellAnalysis& analysis, const CellProgram& other,
+                              double longest_ms, const CompilerOptions& options) {
+    CellProgram program = plan_program(kind, analysis, longest_ms, other.substep_ms, options);
+    program.slow_states = other.slow_states;
+    program.watched = watch_states(program, analysis.survey);
+    optimise(program, kind, options);
+    return program;
+}
+
 CellProgram compile_rates(const CellKind& kind, CompilerOptions options) {
     CellProgram program{.inputs = kind.ode.inputs,
                         .precision = options.precision,

@@ -92,6 +92,10 @@ CellProgram compile_cell(const CellKind& kind, const CellAnalysis& analysis, dou
 CellProgram compile_adaptive_cell(const CellKind& kind, const CellAnalysis& analysis, double longest_ms,
                                   const CompilerOptions& options);
 
+/// An adaptive program with the words of another, so that both can advance the same cells.
+CellProgram compile_long_cell(const CellKind& kind, const CellAnalysis& analysis, const CellProgram& other,
+                              double longest_ms, const CompilerOptions& options);
+
 /// For states that a caller steps. In place of increments the program gives each state's rate, per ms, and
 /// then each state's rate of relaxation: minus the derivative of its rate by itself.
 CellProgram compile_rates(const CellKind& kind, CompilerOptions options);

@@ -55,6 +55,18 @@ double shortest_upstroke_ms(const std::vector<CellPlan>& cells) {
     return shortest;
 }
 
+void compile_cells(CardiacPlan& plan) {
+    const std::optional<LocalStepPlan>& local = plan.local_steps;
+    if (local) plan.step_ms = local->step_ms;
+    for (CellPlan& cells : plan.cells) {
+        cells.program = compile_cell(cells.kind, cells.analysis,
+                                     local ? local->short_step_ms() : plan.step_ms, plan.compiler);
+        if (local)
+            cells.long_program = compile_long_cell(cells.kind, cells.analysis, cells.program,
+                                                   local->longest_ms(), plan.compiler);
+    }
+}
+
 }  // namespace
 
 CardiacPlan plan_cardiac(const CardiacProblem& problem, const Geometry& geometry, const MaterialMap& map,
@@ -84,8 +96,6 @@ CardiacPlan plan_cardiac(const CardiacProblem& problem, const Geometry& geometry
             "will be several percent too slow, or more. Lower the step, or set it to \"auto\".",
             plan.step_ms, upstroke_ms));
     }
-    for (CellPlan& cells : plan.cells)
-        cells.program = compile_cell(cells.kind, cells.analysis, plan.step_ms, problem.compiler);
 
     DiffusionOperator rates = inside.assemble();
     plan.ecg = outside == nullptr ? weigh_voltages(problem.ecg, geometry, inside, rates, scope.own)
@@ -98,6 +108,10 @@ CardiacPlan plan_cardiac(const CardiacProblem& problem, const Geometry& geometry
     }
     plan.diffusion = plan_diffusion(inside, std::move(rates), geometry, plan.step_ms,
                                     diffusion_margin(plan.cells, plan.step_ms), problem.diffusion, scope);
+    if (problem.local_steps)
+        plan.local_steps = plan_local_steps(plan.cells, plan.diffusion, plan.step_ms, plan.beats.amplitude_mV,
+                                            *problem.local_steps);
+    compile_cells(plan);
     return plan;
 }
 
@@ -110,6 +124,7 @@ double CardiacPlan::device_bytes(const Numbering& numbering, const VectorShape& 
                    BeatMaps::device_bytes(numbering.owned, precision());
     bytes += scalar * numbering.owned * static_cast<double>(ecg.size()) +
              (extracellular ? extracellular->device_bytes(precision()) : 0);
+    if (local_steps) bytes += scalar * numbering.owned * local_steps->arrays();
     // Each rank has only its own weights.
     double weights = diffusion.rates.arms == NeighbourWeights::sparse
                          ? 0

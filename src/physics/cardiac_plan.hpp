@@ -8,6 +8,7 @@
 #include "physics/diffusion_plan.hpp"
 #include "physics/ecg.hpp"
 #include "physics/extracellular_plan.hpp"
+#include "physics/local_step_plan.hpp"
 #include "physics/prepacing.hpp"
 #include "physics/stimulus.hpp"
 
@@ -26,11 +27,13 @@ struct CardiacProblem {
     std::optional<Prepacing> prepacing;
     std::optional<ExtracellularProblem> extracellular;  ///< of a bidomain
     EcgSettings ecg;
+    std::optional<LocalStepSettings> local_steps;  ///< taken where they can be
 };
 
 /// All that can be settled about a problem without a device. Making it refuses any bad input.
 struct CardiacPlan {
     double step_ms = 0;
+    std::optional<LocalStepPlan> local_steps;
     DiffusionPlan diffusion;
     std::optional<ExtracellularPlan> extracellular;
     EcgWeights ecg;

@@ -21,8 +21,15 @@ CardiacKernels::CardiacKernels(const Part& part, const CardiacPlan& plan)
     if (part.cell_device != nullptr)
         repeat = load_tissue_kernels(*part.cell_device, plan.precision(), plan.diffusion.rates.arms).repeat;
     Device* for_cells = part.cell_group.empty() ? &device : part.cell_device;
-    for (std::size_t kind = 0; kind < steps.size() && for_cells != nullptr; ++kind)
-        steps[kind] = load_step_kernel(*for_cells, plan.cells[kind].program, plan.fused_arms());
+    for (std::size_t kind = 0; kind < steps.size() && for_cells != nullptr; ++kind) {
+        const CellPlan& cells = plan.cells[kind];
+        if (cells.long_program) {
+            local_steps.push_back(load_local_step_kernels(device, cells.program, *cells.long_program,
+                                                          plan.diffusion.rates.arms));
+        } else {
+            steps[kind] = load_step_kernel(*for_cells, cells.program, plan.fused_arms());
+        }
+    }
 }
 
 namespace {
@@ -58,7 +65,9 @@ CardiacTissue::CardiacTissue(const Part& part, const CardiacPlan& plan, const Ge
     set_initial_voltage(starts);
     if (plan.extracellular)
         extracellular_.emplace(share_, *plan.extracellular, kernels.tissue, kernels.elliptic);
+    if (plan.local_steps) local_steps_.emplace(share_, *plan.local_steps, groups_, kernels.local_steps);
     if (saved != nullptr) restore(*saved);
+    if (local_steps_) local_steps_->start(steps_, voltage_mV(), stimulus_);
     for (const ScalarArray& array : voltages_) share_.exchange(array.data());
     update_potential();
     part.device.synchronize();
@@ -69,6 +78,7 @@ void CardiacTissue::save(StateSink& sink) const {
     sink.put("V", voltage_mV());
     save_cells(groups_, cell_share(), sink);
     beats_.save(sink);
+    if (local_steps_) local_steps_->save(sink);
     if (implicit_) sink.put("diffusion current", implicit_->current());
     if (extracellular_) extracellular_->save(sink, plan_.step_ms);
 }
@@ -85,6 +95,7 @@ void CardiacTissue::restore(const StateSource& source) {
     restore_cells(groups_, cell_share(), geometry_, source);
     for (ScalarArray& array : voltages_) source.take("V", array);
     beats_.restore(source, voltage_mV(), time_ms());
+    if (local_steps_) local_steps_->restore(source);
     if (implicit_) source.take("diffusion current", implicit_->current());
     if (extracellular_) extracellular_->restore(source, plan_.step_ms);
 }
@@ -145,7 +156,7 @@ void CardiacTissue::queue_step() {
     const kernel::StepArguments arguments{
         .before = before,
         .after = voltage_mV().data(),
-        .stimulus = stimulus_.for_step(steps_, plan_.step_ms),
+        .stimulus = local_steps_ ? nullptr : stimulus_.for_step(steps_, plan_.step_ms),
         .step = static_cast<unsigned>(steps_),
         .start_ms = time_ms(),
         .step_ms = plan_.step_ms,
@@ -156,7 +167,9 @@ void CardiacTissue::queue_step() {
                          : stages_.queue_early_stages(before, rates_.data()),
         .beats = beats_.data(),
     };
-    if (relay_) {
+    if (local_steps_) {
+        local_steps_->step(steps_, arguments, stimulus_);
+    } else if (relay_) {
         relay_->step(arguments, groups_);
         share_.exchange(arguments.after);
     } else {

@@ -8,6 +8,7 @@
 #include "physics/explicit_diffusion.hpp"
 #include "physics/extracellular_space.hpp"
 #include "physics/implicit_diffusion.hpp"
+#include "physics/local_steps.hpp"
 
 namespace tecido {
 
@@ -18,9 +19,11 @@ struct CardiacKernels {
     TissueKernels tissue;
     ImplicitKernels implicit;  ///< empty unless diffusion is
     EllipticKernels elliptic;  ///< empty in a monodomain
-                               // On the cells' device.
+
+    // On the cells' device. Each kind of cell has a step, or else the kernels of local steps.
     Kernel repeat;
-    std::vector<Kernel> steps;  ///< by kind of cell
+    std::vector<Kernel> steps;
+    std::vector<LocalStepKernels> local_steps;
 };
 
 /// Where a solution first stopped being finite, or when a solve failed.
@@ -68,6 +71,8 @@ public:
     [[nodiscard]] const ExtracellularSpace* extracellular() const {
         return extracellular_ ? &*extracellular_ : nullptr;
     }
+    /// Collective; see LocalSteps.
+    [[nodiscard]] double busy_share() const { return local_steps_ ? local_steps_->busy_share() : 1; }
     /// Of implicit diffusion.
     [[nodiscard]] IterationCounts iterations() const {
         return implicit_ ? implicit_->counts() : IterationCounts();
@@ -93,6 +98,7 @@ private:
     StimulusField stimulus_;
     BeatMaps beats_;
     std::vector<CellGroup> groups_;
+    std::optional<LocalSteps> local_steps_;
     std::vector<ScalarArray> voltages_;
     int current_ = 0;
     Buffer failure_;

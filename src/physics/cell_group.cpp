@@ -42,19 +42,30 @@ CellGroup::CellGroup(const Share& share, const CellPlan& plan, const StartingSta
     }
 }
 
-void CellGroup::step(kernel::StepArguments arguments, IndexRange slots, bool backwards) const {
-    const IndexRange cells = plan_.layout.cells_in(slots);
-    if (cells.empty()) return;
+kernel::StepArguments CellGroup::complete(kernel::StepArguments arguments) const {
     arguments.cells = store_.words().data();
     arguments.segments = reinterpret_cast<const kernel::GroupSegment*>(segments_.get());
     arguments.count = plan_.layout.cells();
     arguments.cell = store_.shared();
-    const int cost = static_cast<int>(
+    return arguments;
+}
+
+int CellGroup::cost() const {
+    return static_cast<int>(
         std::min(1e6, 40 + 1.0 * plan_.program.increments.graph.size() * plan_.program.substeps));
-    step_(&arguments, {.items = (cells.size() + shape_.lanes - 1) / shape_.lanes,
-                       .backwards = backwards,
-                       .cost = cost,
-                       .first = cells.begin / shape_.lanes});
+}
+
+Launch CellGroup::launch(IndexRange slots, bool backwards) const {
+    const IndexRange cells = plan_.layout.cells_in(slots);
+    return {.items = (cells.size() + shape_.lanes - 1) / shape_.lanes,
+            .backwards = backwards,
+            .cost = cost(),
+            .first = cells.begin / shape_.lanes};
+}
+
+void CellGroup::step(const kernel::StepArguments& common, IndexRange slots, bool backwards) const {
+    const kernel::StepArguments arguments = complete(common);
+    if (const Launch some = launch(slots, backwards); some.items > 0) step_(&arguments, some);
 }
 
 void CellGroup::read_recorded(std::span<const float> voltage_mV, double time_ms,

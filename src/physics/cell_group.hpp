@@ -15,7 +15,12 @@ public:
               Kernel step, const Kernel& repeat);
 
     /// Queues one step of some own slots. The arguments need nothing that concerns this group.
-    void step(kernel::StepArguments arguments, IndexRange slots, bool backwards) const;
+    void step(const kernel::StepArguments& common, IndexRange slots, bool backwards) const;
+
+    // For callers that launch for themselves.
+    [[nodiscard]] kernel::StepArguments complete(kernel::StepArguments arguments) const;
+    [[nodiscard]] Launch launch(IndexRange slots, bool backwards = false) const;
+    [[nodiscard]] int cost() const;
 
     [[nodiscard]] const CellPlan& plan() const { return plan_; }
     [[nodiscard]] const CellStore& store() const { return store_; }

@@ -56,7 +56,8 @@ struct CellPlan {
     CellLayout layout;
     CellKind kind;
     CellAnalysis analysis;
-    CellProgram program;  ///< once the step is known
+    CellProgram program;                      ///< once the step is known
+    std::optional<CellProgram> long_program;  ///< for local steps; it has the same words
 
     [[nodiscard]] double device_bytes(const VectorShape& shape) const;
 };

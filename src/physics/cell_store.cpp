@@ -4,15 +4,18 @@
 
 namespace tecido {
 
+CellConstants::CellConstants(Device& device, const CellProgram& program)
+    : uniforms_(device, program.precision, program.uniforms),
+      table_(device, program.precision,
+             program.table.interleave(device.shape(program.precision).table_group)) {}
+
 CellStore::CellStore(Device& device, const CellProgram& program, IndexRange cells)
     : device_(device),
       program_(program),
       tile_(device.shape(program.precision).tile),
       range_{cells.begin / tile_ * tile_, (cells.end + tile_ - 1) / tile_ * tile_},
       words_(device, program.precision, offset_of(range_.size(), 1), 0, offset_of(range_.begin, 1)),
-      uniforms_(device, program.precision, program.uniforms),
-      table_(device, program.precision,
-             program.table.interleave(device.shape(program.precision).table_group)) {}
+      constants_(device, program) {}
 
 std::vector<double> CellStore::pack(const std::vector<std::vector<double>>& inputs) const {
     std::vector<double> packed(offset_of(static_cast<int>(inputs.size()), 1));

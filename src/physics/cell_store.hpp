@@ -13,6 +13,18 @@ inline kernel::Offset tiled_offset(int cell, int index, int words, int tile) {
     return (kernel::Offset{cell / tile} * words + index) * tile + cell % tile;
 }
 
+/// What all cells of one program share, on a device.
+class CellConstants {
+public:
+    CellConstants(Device& device, const CellProgram& program);
+
+    [[nodiscard]] kernel::CellData data() const { return {uniforms_.data(), table_.data(table_.size() / 2)}; }
+
+private:
+    ScalarArray uniforms_;
+    ScalarArray table_;
+};
+
 /// The cells of one program on a device: every word of each but its voltage, and what they share.
 class CellStore {
 public:
@@ -23,9 +35,7 @@ public:
     [[nodiscard]] IndexRange range() const { return range_; }
     [[nodiscard]] int cells() const { return range_.size(); }
     [[nodiscard]] const ScalarArray& words() const { return words_; }
-    [[nodiscard]] kernel::CellData shared() const {
-        return {uniforms_.data(), table_.data(table_.size() / 2)};
-    }
+    [[nodiscard]] kernel::CellData shared() const { return constants_.data(); }
 
     /// Where a word from 1 on of a cell lies in `words`.
     [[nodiscard]] kernel::Offset offset_of(int cell, int word) const {
@@ -56,8 +66,7 @@ private:
     int tile_;
     IndexRange range_;
     ScalarArray words_;
-    ScalarArray uniforms_;
-    ScalarArray table_;
+    CellConstants constants_;
 };
 
 }  // namespace tecido

@@ -5,6 +5,7 @@
 #include "physics/kernels/cardiac_step.hpp"
 #include "physics/kernels/free_cells.hpp"
 #include "physics/kernels/implicit_step.hpp"
+#include "physics/kernels/local_steps.hpp"
 
 namespace tecido {
 
@@ -91,6 +92,12 @@ Kernel portable_step_kernel(const CellProgram& program, std::optional<int> arms)
         return interpreted_kernel(kernel::cardiac_step<InterpretedCell, kernel::LaggedCurrent>, program);
     return interpreted_kernel(kernel::cardiac_step<InterpretedCell, kernel::ExplicitStage<AnyOperator>>,
                               program, *arms);
+}
+
+LocalStepKernels portable_local_step_kernels(const CellProgram& program, const CellProgram& long_program,
+                                             int arms) {
+    return {interpreted_kernel(kernel::short_step<InterpretedCell, AnyOperator>, program, arms),
+            interpreted_kernel(kernel::sweep_step<InterpretedCell, AnyOperator>, long_program, arms)};
 }
 
 Kernel portable_batch_kernel(const CellProgram& program) {

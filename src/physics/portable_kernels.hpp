@@ -10,6 +10,8 @@ namespace tecido {
 TissueKernels portable_tissue_kernels(int arms);
 ImplicitKernels portable_implicit_kernels(int arms);
 Kernel portable_step_kernel(const CellProgram& program, std::optional<int> arms);
+LocalStepKernels portable_local_step_kernels(const CellProgram& program, const CellProgram& long_program,
+                                             int arms);
 Kernel portable_batch_kernel(const CellProgram& program);
 
 }  // namespace tecido

@@ -91,6 +91,16 @@ bool StimulusField::changes_at(std::int64_t step, double step_ms) const {
     });
 }
 
+void StimulusField::mark_edges(std::int64_t step, double step_ms, const ScalarArray& array, double value) {
+    for (const Source& source : sources_) {
+        const double share = source.pulses.share_of_step(step, step_ms);
+        if ((share == 0 || share == 1) && share == source.pulses.share_of_step(step - 1, step_ms)) continue;
+        const kernel::ScatterArguments arguments{
+            array.data(), reinterpret_cast<const kernel::Index*>(source.slots.get()), nullptr, 0, value};
+        scatter_(&arguments, {source.count});
+    }
+}
+
 const void* StimulusField::for_step(std::int64_t step, double step_ms) {
     if (changes_at(step, step_ms)) {
         // Summing afresh leaves no residue of rounding from earlier pulses.

@@ -47,6 +47,8 @@ public:
 
     /// Whether a step differs from the one last asked for.
     [[nodiscard]] bool changes_at(std::int64_t step, double step_ms) const;
+    /// Sets an array to a value at the nodes of each stimulus that switches within a step, or as it begins.
+    void mark_edges(std::int64_t step, double step_ms, const ScalarArray& array, double value);
     /// The currents for a step, or null if all are 0.
     const void* for_step(std::int64_t step, double step_ms);
 

@@ -38,6 +38,17 @@ ImplicitKernels load_implicit_kernels(Device& device, Precision precision, int a
 std::string step_kernel_source(const CellProgram& program, const VectorShape& shape, std::optional<int> arms);
 Kernel load_step_kernel(Device& device, const CellProgram& program, std::optional<int> arms);
 
+/// Those of LocalSteps, for one kind of cell.
+struct LocalStepKernels {
+    Kernel short_step;
+    Kernel sweep;
+};
+
+std::string short_step_source(const CellProgram& program, const VectorShape& shape, int arms);
+std::string sweep_source(const CellProgram& long_program, const VectorShape& shape, int arms);
+LocalStepKernels load_local_step_kernels(Device& device, const CellProgram& program,
+                                         const CellProgram& long_program, int arms);
+
 /// For cells outside tissue, whose program is adaptive.
 std::string batch_kernel_source(const CellProgram& program, const VectorShape& shape);
 Kernel load_batch_kernel(Device& device, const CellProgram& program);

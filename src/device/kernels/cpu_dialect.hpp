@@ -98,6 +98,8 @@ TECIDO_INLINE void lower_atomically(unsigned long long* to, unsigned long long v
     }
 }
 
+TECIDO_INLINE Index count_atomically(Index* count) { return __atomic_fetch_add(count, 1, __ATOMIC_RELAXED); }
+
 /// Treats denormal numbers as zero within its scope, as the GPU does; x86 is slow on them.
 class FlushToZero {
 #ifdef __SSE2__

@@ -47,6 +47,9 @@ TECIDO_INLINE void lower_atomically(unsigned long long* to, unsigned long long v
     if (value < *static_cast<volatile unsigned long long*>(to)) atomicMin(to, value);
 }
 
+/// Adds one, and gives the count before.
+TECIDO_INLINE Index count_atomically(Index* count) { return atomicAdd(count, 1); }
+
 // Unlike fmin and fmax these keep a NaN in `a`, so that a failure is not hidden.
 TECIDO_INLINE Real min(Real a, Real b) { return b < a ? b : a; }
 TECIDO_INLINE Real max(Real a, Real b) { return b > a ? b : a; }

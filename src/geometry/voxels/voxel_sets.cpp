@@ -45,7 +45,7 @@ void mark_near(const VoxelImage& image, const std::array<Point, 3>& corners, con
     normal = length > 1e-9 ? times(1 / length, normal) : Vector{};
     PointBounds bounds;
     for (const Point& corner : corners) bounds.include(corner);
-    const IndexRange range(image, bounds, reach);
+    const VoxelRange range(image, bounds, reach);
     for (int z = range.begin[2]; z < range.end[2]; ++z) {
         for (int y = range.begin[1]; y < range.end[1]; ++y) {
             const std::int64_t row = number_in_box(image, 0, y, z);

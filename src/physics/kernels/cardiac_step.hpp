@@ -46,10 +46,15 @@ TECIDO_COLD void report_failure(FailureCode* failure, FailureCode step_code, Ind
                                   failed_state(words, index, states));
 }
 
-/// The last stage of diffusion, then the reaction, then the measurements, in one trip through
-/// memory. The result is that of taking them one after another.
-template <class Cell, class Diffusion>
-TECIDO_INLINE void cardiac_step(const StepArguments& arguments, Index item) {
+/// The cells of one item of a launch.
+struct ItemCells {
+    Index slot;
+    Mask members;
+    Scalar* stored;
+};
+
+template <class Cell>
+TECIDO_INLINE ItemCells find_cells(const StepArguments& arguments, Index item) {
     const Index cell = item * lanes;
     Index slot = cell;
     unsigned member_bits = arguments.count - cell >= lanes ? ~0U : (1U << (arguments.count - cell)) - 1;
@@ -59,14 +64,34 @@ TECIDO_INLINE void cardiac_step(const StepArguments& arguments, Index item) {
         slot = entry.segment * segment_width + within;
         member_bits = entry.members >> within;
     }
-    const Mask members = lanes_in(member_bits);
+    return {slot, lanes_in(member_bits),
+            static_cast<Scalar*>(arguments.cells) + first_word(cell, Cell::words() - 1)};
+}
+
+TECIDO_INLINE Real stimulus_at(const StepArguments& arguments, Index slot) {
+    return arguments.stimulus == nullptr ? splat(0) : load_at(arguments.stimulus, slot);
+}
+
+/// For words that have been saved.
+template <class Cell>
+TECIDO_INLINE void check_cells(const StepArguments& arguments, CellWords<Cell>& word, Index slot,
+                               Mask members, const Scalar* stored) {
+    if (const Mask failed = members & has_failed<Cell>(word); any(failed)) [[unlikely]] {
+        report_failure(arguments.failure, arguments.step_code, slot, failed, stored, Cell::states());
+    }
+}
+
+/// The last stage of diffusion, then the reaction, then the measurements, in one trip through
+/// memory. The result is that of taking them one after another.
+template <class Cell, class Diffusion>
+TECIDO_INLINE void cardiac_step(const StepArguments& arguments, Index item) {
+    const auto [slot, members, stored] = find_cells<Cell>(arguments, item);
     if (!any(members)) return;
 
-    Scalar* stored = static_cast<Scalar*>(arguments.cells) + first_word(cell, Cell::words() - 1);
     CellWords<Cell> word(stored);
     const Real before = load_at(arguments.before, slot);
     const Real level = load_at(arguments.beats.level_mV, slot);
-    const Real stimulus = arguments.stimulus == nullptr ? splat(0) : load_at(arguments.stimulus, slot);
+    const Real stimulus = stimulus_at(arguments, slot);
 
     word[0] = before;
     advance_cell<Cell>(word, arguments.step, arguments.start_ms,
@@ -74,9 +99,7 @@ TECIDO_INLINE void cardiac_step(const StepArguments& arguments, Index item) {
 
     word.save();
     store_where(members, &at(arguments.after, slot), word[0]);
-    if (const Mask failed = members & has_failed<Cell>(word); any(failed)) [[unlikely]] {
-        report_failure(arguments.failure, arguments.step_code, slot, failed, stored, Cell::states());
-    }
+    check_cells<Cell>(arguments, word, slot, members, stored);
     if (!Diffusion::ends_step) return;
     observe_lanes(arguments.beats, slot, members, level, before, word[0], arguments.start_ms,
                   arguments.step_ms);
