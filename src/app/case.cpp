@@ -101,7 +101,7 @@ Case read_tissue_case(CaseFile file) {
     if (is_bidomain) result.extracellular = {.end_ms = result.end_ms};
     result.step_ms = read_step(time, result.end_ms);
     read_stimuli(root, scope, result);
-    result.method = read_method(root, " diffusion local_steps tolerance");
+    result.method = read_method(root, " diffusion stencil local_steps tolerance");
     read_solvers(root, result);
     if (Setting* ecg = root.find("ecg"); ecg != nullptr && !Section(*ecg, "").members().empty())
         result.ecg = read_ecg(*ecg, scope);

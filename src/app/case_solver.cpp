@@ -43,7 +43,13 @@ void read_solvers(Section& root, Case& into) {
     DiffusionSettings& diffusion = into.diffusion;
     diffusion.scheme = choice == 4 ? DiffusionScheme::backward_euler : static_cast<DiffusionScheme>(choice);
     const bool is_explicit = diffusion.scheme == DiffusionScheme::explicit_stages;
+    if (const Setting& stencil = root.section("method", "").get("stencil", Setting::of("second-order"));
+        as_choice(stencil, {"second-order", "fourth-order"}) == 1)
+        diffusion.fourth_order = stencil.place;
     if (into.extracellular) {
+        if (diffusion.fourth_order)
+            throw InputError(*diffusion.fourth_order,
+                             "a bidomain has only the second-order one. Remove this.");
         if (is_explicit)
             throw InputError(
                 scheme.place,

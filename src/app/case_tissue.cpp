@@ -50,6 +50,17 @@ std::vector<Field> read_direction(const Setting& setting, FieldReader& fields) {
     return components;
 }
 
+std::vector<Field> read_velocities(const Setting& setting) {
+    std::vector<Field> velocities;
+    for (const Setting& item : as_list(setting, 1, 3)) {
+        const double m_per_s = as_positive(item, "m/s");
+        if (m_per_s < 1e-3 || m_per_s > 30)
+            throw InputError(item.place, "{:.3g} m/s is beyond any tissue. Give 0.001 to 30 m/s.", m_per_s);
+        velocities.emplace_back(m_per_s, item.place);
+    }
+    return velocities;
+}
+
 /// The tags of the elements that conduct, by their dimension.
 std::array<std::set<int>, 4> conducting_tags(const TissueMesh& tissue) {
     std::array<std::set<int>, 4> tags;
@@ -99,7 +110,10 @@ void default_directions(Section& section, const CaseScope& scope, const std::vec
     for (const std::string_view word :
          split(scope.is_bidomain ? "intracellular extracellular" : "conductivity", ' ')) {
         const std::string key(word);
-        values = std::max(values, as_list(section.required(key, R"(["0.17 S/m", "0.02 S/m"])"), 1, 3).size());
+        const Setting* velocity = section.find("velocity");
+        const Setting& given =
+            velocity != nullptr ? *velocity : section.required(key, R"(["0.17 S/m", "0.02 S/m"])");
+        values = std::max(values, as_list(given, 1, 3).size());
         for (const Layer& region : regions) {
             if (region.tissue.contains(key)) values = std::max(values, region.tissue.at(key).size());
         }
@@ -134,7 +148,7 @@ std::string tissue_keys(const CaseScope& scope) {
     if (kind == Anatomy::Kind::myocytes)
         return "cytoplasm plicate interplicate combined_plicate surface_to_volume capacitance";
     return fmt::format("{} fibre sheet surface_to_volume capacitance{}",
-                       scope.is_bidomain ? "intracellular extracellular" : "conductivity",
+                       scope.is_bidomain ? "intracellular extracellular" : "conductivity velocity",
                        kind == Anatomy::Kind::mesh ? " thickness cross_section" : "");
 }
 
@@ -144,6 +158,14 @@ TissueSettings read_tissue(Setting& table, const CaseScope& scope) {
         if (key == "fibre" || key == "sheet") {
             tissue[key] = setting.kind == Setting::Kind::text ? direction_from_data(scope.anatomy, setting)
                                                               : read_direction(setting, scope.fields);
+            continue;
+        }
+        if (key == "velocity") {
+            if (table.members.contains("conductivity"))
+                throw InputError(setting.place,
+                                 "it takes the place of the conductivity. Remove one of them.");
+            // The conductivities have the right number, and are tuned once the cells are known.
+            tissue["conductivity"] = tissue[key] = read_velocities(setting);
             continue;
         }
         if (key == "thickness" || key == "cross_section") check_thickness(key, setting, *scope.anatomy.mesh);

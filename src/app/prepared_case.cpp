@@ -43,7 +43,7 @@ PreparedCase::PreparedCase(Case source, const Device& device, const Part* rank) 
     const Scope scope =
         rank == nullptr ? Scope::whole(geometry()) : Scope{rank->team, take_slots(*rank, geometry())};
     Zoning zoning(case_);
-    const MaterialMap map =
+    MaterialMap map =
         domain_->map_nodes(zoning.mapper(LayerStack::Space::inside), case_.extracellular.has_value());
     CardiacProblem problem{.stimuli = case_.stimuli,
                            .step_ms = case_.step_ms,
@@ -58,6 +58,10 @@ PreparedCase::PreparedCase(Case source, const Device& device, const Part* rank) 
         problem.cells_of_zone.push_back(resolver.resolve(zoning.stack_of(zone, geometry())));
     problem.cells = resolver.finish();
     recorded_units_ = resolver.recorded_units();
+    tuned_ = tune_layers(case_, problem, map, geometry());
+    for (std::size_t zone = 0; zone < map.materials.size() && !tuned_.empty(); ++zone)
+        map.materials[zone] =
+            zoning.stack_of(map.zones.all()[zone], geometry()).material(LayerStack::Space::inside);
     const std::unique_ptr<Discretisation> inside =
         domain_->discretise(map, zoning.mapper(LayerStack::Space::inside), scope);
     std::optional<MaterialMap> outside_map;
@@ -91,6 +95,12 @@ std::int64_t PreparedCase::steps() const {
 std::string PreparedCase::describe() const {
     std::string text = domain_->describe();
     for (const CellPlan& cells : plan_.cells) text += describe_program(cells.spec.ode, cells.program);
+    for (const auto& [key, values] : tuned_) {
+        std::vector<std::string> numbers(values.size());
+        std::ranges::transform(values, numbers.begin(),
+                               [](double value) { return fmt::format("{:.4g}", value); });
+        text += fmt::format("tuned    {} takes a conductivity of {} S/m\n", key, join(numbers, ", "));
+    }
     text += fmt::format("step     {:.6g} ms, {} of them", plan_.step_ms,
                         format_count(static_cast<double>(steps())));
     text += describe_diffusion(plan_.diffusion);

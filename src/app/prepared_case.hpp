@@ -5,6 +5,7 @@
 
 #include "app/case.hpp"
 #include "app/domain.hpp"
+#include "app/tuned_layers.hpp"
 
 namespace tecido {
 
@@ -21,6 +22,7 @@ public:
     [[nodiscard]] const CardiacPlan& plan() const { return plan_; }
     [[nodiscard]] const std::vector<Slot>& probe_slots() const { return probe_slots_; }
     [[nodiscard]] const std::vector<Unit>& recorded_units() const { return recorded_units_; }
+    [[nodiscard]] const TunedConductivities& tuned() const { return tuned_; }
     /// The fewest that reach the end.
     [[nodiscard]] std::int64_t steps() const;
     /// The time after them.
@@ -36,6 +38,7 @@ private:
     CardiacPlan plan_;
     std::vector<Slot> probe_slots_;
     std::vector<Unit> recorded_units_;
+    TunedConductivities tuned_;
     double device_bytes_ = 0;
 };
 

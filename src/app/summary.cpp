@@ -83,6 +83,7 @@ std::string format_json(const RunSummary& summary) {
         json["local_steps"] = {{"shortest_ms", local->shortest_ms},
                                {"longest_ms", local->longest_ms},
                                {"busy_share", local->busy_share}};
+    if (!summary.tuned_S_per_m.empty()) json["tuned_conductivity_S_per_m"] = summary.tuned_S_per_m;
     if (const auto& elliptic = summary.elliptic) {
         json["bath_nodes"] = elliptic->bath_nodes;
         json["elliptic"] = {{"preconditioner", elliptic->preconditioner},

@@ -77,6 +77,7 @@ struct RunSummary : Summary {
     DiffusionSummary diffusion;
     std::optional<EllipticSummary> elliptic;  ///< of a bidomain
     std::optional<LocalStepSummary> local_steps;
+    std::map<std::string, std::vector<double>> tuned_S_per_m;
 };
 
 struct PopulationSummary {

@@ -22,6 +22,8 @@ public:
     virtual ~Discretisation() = default;
 
     virtual DiffusionOperator assemble() = 0;
+    /// Only voxels with their fibres along the grid have one.
+    virtual std::optional<DiffusionOperator> assemble_fourth_order() { return std::nullopt; }
     /// A node's capacitance; 0 if it has no cells. A box is 1 mm deep along the axes that it lacks.
     [[nodiscard]] virtual double mass_uF(Slot slot) const = 0;
     /// For any slot, even one that is outside the scope.

@@ -6,6 +6,7 @@
 #include <unordered_map>
 
 #include "base/host.hpp"
+#include "discretize/fourth_order.hpp"
 #include "discretize/voxel_weights.hpp"
 
 namespace tecido {
@@ -99,7 +100,9 @@ std::vector<kernel::Index> find_row_offsets(const VoxelGrid& grid, int arms) {
         for (std::int64_t segment = begin; segment < end; ++segment) {
             for (int index = 0; index < arms; ++index) {
                 const Arm arm = arm_of(arms, index);
-                if (arm.x != 0) continue;
+                if (arm.x != 0 || (arm.y != 0 && grid.dimension() < 2) ||
+                    (arm.z != 0 && grid.dimension() < 3))
+                    continue;
                 offsets[segment * rows + kernel::row_of(arm)] =
                     grid.row_offset(static_cast<int>(segment), arm.y, arm.z);
             }
@@ -127,10 +130,15 @@ public:
         : grid_(grid),
           map_(map),
           scope_(scope),
-          coefficients_(grid, map.zones, map.materials, grid.around(scope.own)),
+          coefficients_(grid, map.zones, map.materials, grid.around(grid.around(scope.own))),
           volume_mm3_(std::pow(grid.spacing_mm(), grid.dimension())) {}
 
     DiffusionOperator assemble() override { return assemble_stencil(grid_, coefficients_, scope_); }
+
+    std::optional<DiffusionOperator> assemble_fourth_order() override {
+        if (scope_.team.any(coefficients_.is_oblique(grid_.dimension()))) return std::nullopt;
+        return assemble_fourth_order_stencil(grid_, coefficients_, scope_);
+    }
 
     [[nodiscard]] bool has_cells(Slot slot) const override {
         return !map_.materials[map_.zones.zone_of(slot)].is_absent;

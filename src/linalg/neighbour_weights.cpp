@@ -57,8 +57,8 @@ IndexRange NeighbourWeights::reach_of(IndexRange rows) const {
         const bool reads_nothing = patterns[first] == patterns[last];
         return reach.empty() && !reads_nothing ? IndexRange{0, 1} : reach;
     }
-    const auto shifted = [](IndexRange slots, int offset) {
-        return IndexRange{slots.begin + offset - 1, slots.end + offset + 1};
+    const auto shifted = [along = arms == kernel::long_arms ? 2 : 1](IndexRange slots, int offset) {
+        return IndexRange{slots.begin + offset - along, slots.end + offset + along};
     };
     reach = shifted(rows, 0);
     const int others = kernel::rows_reached(arms);

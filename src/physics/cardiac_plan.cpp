@@ -55,6 +55,16 @@ double shortest_upstroke_ms(const std::vector<CellPlan>& cells) {
     return shortest;
 }
 
+DiffusionOperator assemble(Discretisation& inside, const DiffusionSettings& settings) {
+    if (!settings.fourth_order) return inside.assemble();
+    std::optional<DiffusionOperator> rates = inside.assemble_fourth_order();
+    if (!rates)
+        throw InputError(*settings.fourth_order,
+                         "it needs voxels whose fibres and sheets lie along x, y or z. Remove it; "
+                         "tissue.velocity makes up for a coarse grid of any kind.");
+    return std::move(*rates);
+}
+
 void compile_cells(CardiacPlan& plan) {
     const std::optional<LocalStepPlan>& local = plan.local_steps;
     if (local) plan.step_ms = local->step_ms;
@@ -97,7 +107,7 @@ CardiacPlan plan_cardiac(const CardiacProblem& problem, const Geometry& geometry
             plan.step_ms, upstroke_ms));
     }
 
-    DiffusionOperator rates = inside.assemble();
+    DiffusionOperator rates = assemble(inside, problem.diffusion);
     plan.ecg = outside == nullptr ? weigh_voltages(problem.ecg, geometry, inside, rates, scope.own)
                                   : weigh_potentials(problem.ecg, geometry, scope.own);
     if (outside != nullptr) {

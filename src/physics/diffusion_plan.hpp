@@ -10,6 +10,7 @@ enum class DiffusionScheme { automatic, explicit_stages, backward_euler, crank_n
 struct DiffusionSettings {
     DiffusionScheme scheme = DiffusionScheme::automatic;
     SolverSettings solver;
+    std::optional<Place> fourth_order;  ///< where that stencil is asked for
 };
 
 /// How each step diffuses.

@@ -9,8 +9,8 @@ namespace tecido {
 namespace {
 
 // What a calm node may change by in one span, over the root of the tolerance, as a share of its size.
-const double voltage_change = getenv("VC") ? atof(getenv("VC")) : 1;
-const double state_change = getenv("SC") ? atof(getenv("SC")) : 2;
+const double voltage_change = getenv("VC") ? atof(getenv("VC")) : 0.5;
+const double state_change = getenv("SC") ? atof(getenv("SC")) : 0.3;
 
 /// About what the largest GPUs run at once.
 const int busy_threads = getenv("BT") ? atoi(getenv("BT")) : 1 << 17;

@@ -9,13 +9,19 @@ struct Arm {
     int x, y, z;
 };
 
+/// Those of a stencil that reaches two voxels along each axis.
+constexpr int long_arms = 12;
+
 /// Arm `index` of a stencil with `arms` in all: 2, 4 or 6 to the faces in 1, 2 or 3 dimensions, and
 /// 8 or 18 with those to the edges, which fibres at an angle to the grid need.
 TECIDO_INLINE constexpr Arm arm_of(int arms, int index) {
     const int sign = index % 2 == 0 ? -1 : 1;
     const int faces = arms == 8 ? 4 : 6;
-    if (index < faces)
-        return {index / 2 == 0 ? sign : 0, index / 2 == 1 ? sign : 0, index / 2 == 2 ? sign : 0};
+    if (index < faces || arms == long_arms) {
+        const int axis = index / 2 % 3;
+        const int length = index < faces ? sign : 2 * sign;
+        return {axis == 0 ? length : 0, axis == 1 ? length : 0, axis == 2 ? length : 0};
+    }
     const int plane = (index - faces) / 4;
     const int other = (index - faces) % 4 < 2 ? -1 : 1;
     return plane == 0 ? Arm{sign, other, 0} : plane == 1 ? Arm{sign, 0, other} : Arm{0, sign, other};
@@ -23,11 +29,12 @@ TECIDO_INLINE constexpr Arm arm_of(int arms, int index) {
 
 /// The other rows along x that a stencil reaches.
 TECIDO_INLINE constexpr int rows_reached(int arms) {
-    return arms == 2 ? 0 : arms == 6 ? 4 : arms == 18 ? 8 : 2;
+    return arms == 2 ? 0 : arms == 6 ? 4 : arms >= long_arms ? 8 : 2;
 }
 
 /// Which of those an arm ends in; -1 for the voxel's own row.
 TECIDO_INLINE constexpr int row_of(Arm arm) {
+    if (arm.y * arm.y + arm.z * arm.z == 4) return arm.z == 0 ? 4 + (arm.y + 2) / 4 : 6 + (arm.z + 2) / 4;
     if (arm.z == 0) return arm.y == 0 ? -1 : (arm.y + 1) / 2;
     return arm.y == 0 ? 2 + (arm.z + 1) / 2 : 4 + (arm.y + 1) / 2 + (arm.z + 1);
 }
