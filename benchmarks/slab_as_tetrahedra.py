@@ -20,11 +20,13 @@ SLAB = ROOT / "examples/slab.toml"
 SIZE_MM = (20, 7, 3)
 
 
-def write_mesh(base: Path, per_mm: int) -> int:
+def write_mesh(base: Path, per_mm: int, shuffles: bool = True) -> int:
     """Returns the number of elements."""
     shape = tuple(size * per_mm + 1 for size in SIZE_MM)
     random = np.random.default_rng(1)
-    number = random.permutation(int(np.prod(shape))).reshape(shape)
+    number = np.arange(np.prod(shape)).reshape(shape)
+    if shuffles:
+        number = random.permutation(number.size).reshape(shape)
     points_um = np.empty((number.size, 3))
     points_um[number.ravel()] = np.indices(shape).reshape(3, -1).T * 1000 / per_mm
 
@@ -39,7 +41,7 @@ def write_mesh(base: Path, per_mm: int) -> int:
             corner[axis] += step[axis]
             path.append(number[tuple(corner)])
         parts.append(np.stack(path, axis=1))
-    elements = random.permutation(np.concatenate(parts))
+    elements = random.permutation(np.concatenate(parts)) if shuffles else np.concatenate(parts)
 
     np.savetxt(base.with_suffix(".pts"), points_um, "%.4f", header=str(len(points_um)), comments="")
     np.savetxt(

@@ -38,6 +38,8 @@ const std::vector<Benchmark> benchmarks = {
      "ventricle",
      {"geometry.spacing=0.4 mm", "time.step=0.02 ms", "time.end=100 ms", "ecg={}"},
      "time.end=2 ms"},
+    {"heartbeat", "ventricle", {"geometry.spacing=0.4 mm", "time.end=1000 ms", "ecg={}"}, "time.end=20 ms"},
+    {"slab-accurate", "slab-accurate", {}, "time.end=50 ms"},
     {"slab-implicit", "slab", {"method.diffusion=crank-nicolson"}, "time.end=5 ms"},
     {"slab-bidomain",
      "slab",
@@ -127,7 +129,7 @@ void run_benchmark(const Benchmark& benchmark, Device& device, const PartOptions
             time_runs(benchmark.name, repeats, [&] { return run_case(prepared, device, options); });
         // Only a step of one kernel has a plain count of bytes.
         const DiffusionPlan& diffusion = prepared.plan().diffusion;
-        const bool is_plain = !diffusion.is_implicit() && diffusion.stages == 1;
+        const bool is_plain = !diffusion.is_implicit() && diffusion.stages == 1 && !median.local_steps;
         print_memory(median, median.device_bytes,
                      is_plain ? std::optional(bytes_each_step(prepared) * static_cast<double>(median.steps))
                               : std::nullopt,

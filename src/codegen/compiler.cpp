@@ -71,7 +71,7 @@ void hoist_uniforms(CellProgram& program, Fixed& fixed, const std::vector<double
 
 /// Stiffness is judged at the longest step, and slowness at the shortest.
 CellProgram plan_program(const CellKind& kind, const CellAnalysis& analysis, double longest_ms,
-                         double shortest_ms, const CompilerOptions& options) {
+                         double shortest_ms, const CompilerOptions& options, Decay decay = Decay::exact) {
     CellProgram program{.inputs = kind.ode.inputs,
                         .precision = options.precision,
                         .substep_ms = longest_ms,
@@ -81,7 +81,7 @@ CellProgram plan_program(const CellKind& kind, const CellAnalysis& analysis, dou
     if (options.precision == Precision::mixed && options.runs(Pass::slow_states)) {
         program.slow_states = find_slow_states(program.updates, analysis.survey, shortest_ms);
     }
-    program.increments = build_increments(analysis.rates, program.inputs, program.updates);
+    program.increments = build_increments(analysis.rates, program.inputs, program.updates, decay);
     return program;
 }
 
@@ -177,7 +177,8 @@ CellProgram compile_cell(const CellKind& kind, const CellAnalysis& analysis, dou
 
 CellProgram compile_long_cell(const CellKind& kind, const CellAnalysis& analysis, const CellProgram& other,
                               double longest_ms, const CompilerOptions& options) {
-    CellProgram program = plan_program(kind, analysis, longest_ms, other.substep_ms, options);
+    CellProgram program =
+        plan_program(kind, analysis, longest_ms, other.substep_ms, options, Decay::rational);
     program.slow_states = other.slow_states;
     program.watched = watch_states(program, analysis.survey);
     optimise(program, kind, options);

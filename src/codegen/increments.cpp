@@ -68,9 +68,17 @@ std::vector<Expr> implicit_changes(Graph& graph, std::span<const NodeId> rates,
 }
 
 /// The time over which a rate acts in effect, when it decays with this slope during the step.
-Expr effective_step(Expr slope, Expr step) { return make(Op::exprel, slope * step) * step; }
+Expr effective_step(Expr slope, Expr step, Decay decay) {
+    const Expr x = slope * step;
+    if (decay == Decay::exact) return make(Op::exprel, x) * step;
+    // exp(x) is taken as 1 / (1 - x cubic), from the series of exp(-x). The bound keeps that finite.
+    const Expr bounded = make(Op::max, x, x.number(-100));
+    const Expr cubic = ((bounded * (-1.0 / 24) + 1.0 / 6) * bounded + -0.5) * bounded + 1;
+    return cubic * step / (x.number(1) - x * cubic);
+}
 
-std::vector<Expr> changes(Graph& graph, std::span<const NodeId> rates, const StateUpdate& update, Expr step) {
+std::vector<Expr> changes(Graph& graph, std::span<const NodeId> rates, const StateUpdate& update, Expr step,
+                          Decay decay) {
     const int state = update.states[0];
     const Expr rate = graph.at(rates[0]);
     switch (update.method) {
@@ -78,13 +86,13 @@ std::vector<Expr> changes(Graph& graph, std::span<const NodeId> rates, const Sta
         case StateUpdate::Method::gate: {
             // Both products depend on the voltage alone in most gates, and so go into a table.
             const LinearForm form = linear_form(graph, rate.id, state).value();
-            const Expr span = effective_step(form.slope, step);
+            const Expr span = effective_step(form.slope, step, decay);
             return {form.intercept * span + form.slope * span * graph.input(state)};
         }
         case StateUpdate::Method::exponential: {
             const Expr zero = graph.constant(0);
             const Expr slope = differentiate(graph, rates, state)[0].value_or(zero);
-            return {rate * effective_step(make(Op::min, slope, zero), step)};
+            return {rate * effective_step(make(Op::min, slope, zero), step, decay)};
         }
         case StateUpdate::Method::implicit: return implicit_changes(graph, rates, update.states, step);
     }
@@ -103,7 +111,7 @@ void hold_total(Graph& graph, const StateUpdate& update, Expr step, std::vector<
 }  // namespace
 
 Function build_increments(const Function& rates, const CellInputs& layout,
-                          const std::vector<StateUpdate>& updates) {
+                          const std::vector<StateUpdate>& updates, Decay decay) {
     Graph graph = rates.graph;
     const Expr step = graph.input(layout.step());
     std::vector<NodeId> increments(layout.states);
@@ -113,7 +121,7 @@ Function build_increments(const Function& rates, const CellInputs& layout,
         std::vector<NodeId> own_rates;
         own_rates.reserve(update.states.size());
         for (const int state : update.states) own_rates.push_back(rates.outputs[state]);
-        std::vector<Expr> change = changes(graph, own_rates, update, step);
+        std::vector<Expr> change = changes(graph, own_rates, update, step, decay);
         if (update.total) hold_total(graph, update, step, change);
         for (std::size_t at = 0; at < change.size(); ++at) {
             increments[update.states[at]] = change[at].id;

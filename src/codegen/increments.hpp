@@ -4,8 +4,14 @@
 
 namespace tecido {
 
+/// How a state's decay within a step is found.
+enum class Decay {
+    exact,
+    rational  ///< of fourth order, never off by 1% of the way, and a third of the cost
+};
+
 /// The function that gives each state's change over one step, from the rates and a plan.
 Function build_increments(const Function& rates, const CellInputs& layout,
-                          const std::vector<StateUpdate>& updates);
+                          const std::vector<StateUpdate>& updates, Decay decay = Decay::exact);
 
 }  // namespace tecido

@@ -9,8 +9,8 @@ namespace tecido {
 namespace {
 
 // What a calm node may change by in one span, over the root of the tolerance, as a share of its size.
-const double voltage_change = getenv("VC") ? atof(getenv("VC")) : 0.5;
-const double state_change = getenv("SC") ? atof(getenv("SC")) : 0.3;
+const double voltage_change = getenv("VC") ? atof(getenv("VC")) : 1;
+const double state_change = getenv("SC") ? atof(getenv("SC")) : 10;
 
 /// About what the largest GPUs run at once.
 const int busy_threads = getenv("BT") ? atoi(getenv("BT")) : 1 << 17;
@@ -128,7 +128,7 @@ void LocalSteps::queue_sweep(std::int64_t step, const kernel::StepArguments& who
         .busy_above = plan_.short_steps > 1 ? 1 : 0.5,
         .per_slope_change = plan_.step_ms / (2 * plan_.tolerance * plan_.amplitude_mV),
         .per_slope = plan_.step_ms / (voltage_change * root * plan_.amplitude_mV),
-        .per_state_change = 1 / (state_change * root)};
+        .per_state_change = plan_.step_ms / (state_change * plan_.tolerance)};
     kernel::StepArguments common = whole;
     if (plan_.short_steps > 1) common.diffusion.input = arguments.calm_before;
     share_.produce(whole.after, [&](IndexRange slots) {

@@ -75,6 +75,14 @@ TECIDO_INLINE bool any(Mask mask) {
         return __builtin_ia32_movmskps256(signs) != 0;
     }
 #endif
+#ifdef __AVX512DQ__
+    if constexpr (sizeof(Mask) == 64) {
+        using Integers [[gnu::vector_size(64)]] = int;
+        Integers signs;
+        __builtin_memcpy(&signs, &mask, sizeof signs);
+        return __builtin_ia32_cvtd2mask512(signs) != 0;
+    }
+#endif
     long long parts[sizeof(Mask) / 8];
     __builtin_memcpy(parts, &mask, sizeof mask);
     long long all = 0;

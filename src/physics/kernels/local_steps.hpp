@@ -67,7 +67,7 @@ TECIDO_INLINE void set_pace(const SweepStepArguments& arguments, Index item, Ind
         max(sqrt(abs(progress.slope - progress.last_slope) * per_steps * splat(arguments.per_slope_change)),
             abs(progress.slope) * splat(arguments.per_slope));
     const Real excess =
-        max(of_voltage, progress.state_change * per_steps * splat(arguments.per_state_change));
+        max(of_voltage, sqrt(progress.state_change * per_steps * splat(arguments.per_state_change)));
     const Real longest = min(progress.period * splat(2), splat(arguments.longest_period));
     const Real period = max(splat(1), power_of_two_below(min(longest, splat(1) / max(excess, splat(1e-3)))));
     const bool is_busy = any(members & (of_voltage > splat(arguments.busy_above)));
@@ -92,7 +92,7 @@ TECIDO_INLINE Real catch_up(const StepArguments& step, const ItemCells& cells, R
     word.save();
     const int watched = Cell::watched();
     TECIDO_UNROLL
-    for (int index = 1; index < watched; ++index)
+    for (int index = 0; index < watched; ++index)
         progress.state_change = max(progress.state_change, abs(values[index] - old_values[index]));
     check_cells<Cell>(step, word, cells.slot, cells.members, cells.stored);
     return (word[0] - before) / span_ms;
