@@ -12,7 +12,7 @@ namespace tecido {
 namespace {
 
 constexpr double relative_tolerance = 1e-3;
-constexpr int most_trials = 25;
+constexpr int most_trials = 40;
 /// A wave takes about this long to cross the cable, unless that would leave too few nodes.
 constexpr double crossing_ms = 40;
 constexpr double fewest_nodes = 64;
@@ -61,9 +61,10 @@ double VelocityTuner::measure(double diffusivity_mm2_per_ms, double wanted_m_per
     const auto near = static_cast<Slot>(0.45 * nodes);
     const auto far = static_cast<Slot>(0.8 * nodes);
     const auto arrival_ms = [&](Slot slot) { return tissue.beats().activation_ms().read(slot, 1)[0]; };
+    const double patience_ms = 20 + 4 * spacing_mm_ / wanted_m_per_s;
     while (std::isnan(arrival_ms(far))) {
-        if (tissue.time_ms() > 20 + 4 * length_mm / wanted_m_per_s || tissue.check()) return 0;
-        for (int step = 0; step < 64; ++step) tissue.step();
+        if (tissue.check() || tissue.time_ms() > tissue.beats().totals().last_ms + patience_ms) return 0;
+        for (int step = 0; step < 128; ++step) tissue.step();
     }
     const double travel_ms = arrival_ms(far) - arrival_ms(near);
     return travel_ms > 0 ? (far - near) * spacing_mm_ / travel_ms : 0;
@@ -76,6 +77,7 @@ double VelocityTuner::diffusivity_for(const Field& velocity) const {
                          problem_.cells[0].ode.source);
     // The velocity goes as the root of the diffusivity, and more steeply on a coarse grid.
     double diffusivity = 0.25 * wanted * wanted;
+    const double hopeless = 100 * wanted * wanted + 10 * spacing_mm_ * spacing_mm_;
     double too_low = 0;
     double too_high = HUGE_VAL;
     double slowest = HUGE_VAL;
@@ -85,7 +87,7 @@ double VelocityTuner::diffusivity_for(const Field& velocity) const {
         if (std::abs(found / wanted - 1) < relative_tolerance) return diffusivity;
         (found < wanted ? too_low : too_high) = diffusivity;
         if (found > 0) slowest = std::min(slowest, found);
-        if (too_high < 1.001 * too_low || (found == 0 && diffusivity > 500 * wanted * wanted)) break;
+        if (too_high < 1.001 * too_low || (found == 0 && diffusivity > hopeless)) break;
         const double power = std::log(diffusivity / last[0]) / std::log(found / last[1]);
         last = {diffusivity, found};
         diffusivity *= found == 0 ? 3 : std::pow(wanted / found, power > 0.1 && power < 3 ? power : 2);

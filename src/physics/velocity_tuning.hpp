@@ -15,7 +15,7 @@ public:
     [[nodiscard]] double diffusivity_for(const Field& velocity) const;
 
 private:
-    /// 0 if the wave fails, or is far slower than wanted.
+    /// 0 if the wave fails.
     [[nodiscard]] double measure(double diffusivity_mm2_per_ms, double wanted_m_per_s) const;
 
     std::unique_ptr<Device> device_;

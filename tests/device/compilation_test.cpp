@@ -107,9 +107,12 @@ TEST(GpuKernels, CompileWithoutSpillingRegisters) {
                                                         {Precision::mixed, 0, 90},
                                                         {Precision::full, 8, 80}}) {
         const CellProgram program = compile(kind, 0.01, {.precision = precision, .skipped = {Pass::tables}});
+        const CellProgram long_program = compile_long_cell(
+            kind, analyse_cell(kind, {}), program, 0.7, {.precision = precision, .skipped = {Pass::tables}});
         for (const std::string& source :
              {tissue_kernels_source(arms), implicit_kernels_source(arms), elliptic_kernels_source(arms),
-              step_kernel_source(program, gpu_shape, arms)}) {
+              step_kernel_source(program, gpu_shape, arms), short_step_source(program, gpu_shape, arms),
+              sweep_source(long_program, gpu_shape, arms)}) {
             const Nvrtc::Result result =
                 nvrtc->compile(assemble_source(source, precision, gpu_shape, true), architecture);
             EXPECT_THAT(result.cubin, ::testing::StartsWith("\177ELF"));

@@ -60,6 +60,52 @@ TEST_P(Convergence, AGaussianSpreadsAlongRotatedFibresAtSecondOrder) {
     }
 }
 
+TEST_P(Convergence, TheLongStencilIsOfFourthOrderUpToTheWalls) {
+    const Workspace space(device());
+    constexpr double pi = std::numbers::pi;
+    constexpr double step_ms = 1e-4;
+    // That of Euler's method with the exact operator, so that only the error in space is left.
+    const double decay = std::pow(1 - step_ms * pi * pi * (0.2 + 4 * 1 + 0.2), 50);
+    const auto error = [&](int voxels) {
+        return worst_error(
+            space,
+            space.prepare(box(3, voxels, step_ms, 50 * step_ms) +
+                              Overrides{space.use_model(passive_model), "method.stencil=fourth-order",
+                                        "tissue.conductivity=['1 S/m', '0.2 S/m']", "tissue.fibre=[0, 1, 0]",
+                                        "model.initial.V=1 [mV] * cos(pi * x / 1 [mm]) * cos(2 * pi * y / 1 "
+                                        "[mm]) * cos(pi * z / 1 [mm])"},
+                          diffusion_case),
+            [&](const Point& at) {
+                return decay * std::cos(pi * at[0]) * std::cos(2 * pi * at[1]) * std::cos(pi * at[2]);
+            });
+    };
+    EXPECT_NEAR(std::log2(error(12) / error(24)), 4, 0.1);
+}
+
+TEST_P(Convergence, TheLongStencilConservesChargeInRoughTissue) {
+    const Workspace space(device());
+    const Overrides rough =
+        box(3, 20, 1e-3, 0.1) + Overrides{space.use_model(passive_model), "method.stencil=fourth-order",
+                                          "region.holes.fibrosis.fraction=0.3",
+                                          "tissue.conductivity=if(x + y < 1 [mm], 2, 0.05) * 1 [S/m]",
+                                          "model.initial.V=if(x < 0.5 [mm], 1, -0.5) * 1 [mV]"};
+    const PreparedCase prepared = space.prepare(rough, diffusion_case);
+    const std::vector<double> voltages = space.final_voltages(prepared);
+    double gain = 0;
+    for (const Slot slot : prepared.geometry().select(1.0)) {
+        gain += voltages[slot] - (prepared.geometry().position_mm(slot)[0] < 0.5 ? 1 : -0.5);
+        ASSERT_LT(std::abs(voltages[slot]), 1.1);
+    }
+    EXPECT_NEAR(gain, 0, 1e-9);
+    EXPECT_THAT(
+        refusal([&] {
+            static_cast<void>(space.prepare(
+                rough + Overrides{"tissue.conductivity=['1 S/m', '0.2 S/m']", "tissue.fibre=[1, 1, 0]"},
+                diffusion_case));
+        }),
+        ::testing::HasSubstr("lie along x, y or z"));
+}
+
 // The solution is manufactured: a leak and a source make a chosen V the steady state. Its gradient
 // along the walls is not zero, and fibres meet the walls at an angle.
 TEST_P(Convergence, FibresThatTurnInSpaceAndMeetTheWallsGiveSecondOrder) {

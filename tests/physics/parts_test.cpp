@@ -42,6 +42,8 @@ TEST_P(Parts, ExplicitRunsOnVoxelsAgreeBitForBit) {
     expect_same_bits(
         space, {"geometry.size=['3 mm', '0.5 mm', '0.7 mm']", "probes={a=['2 mm', '0 mm', '0.6 mm']}",
                 "time.end=6 ms", "tissue.conductivity=1 S/m", "region.patch={fibrosis={fraction=0.2}}"});
+    expect_same_bits(space, {"geometry.size=['3 mm', '0.5 mm', '0.7 mm']", "time.end=6 ms", "probes={}",
+                             "method.stencil=fourth-order"});
 }
 
 TEST_P(Parts, ExplicitRunsOnMeshesAndNetworksAgreeBitForBit) {
@@ -89,6 +91,8 @@ TEST_P(Parts, ThatPlanOnlyTheirOwnSlotsAgree) {
     for (const Overrides& overrides :
          {curved_sheet, shocked,
           bathed_sheet + Overrides{"ground.far.where=abs(y - 3.2 [mm]) < 0.2 [mm] and x > 3 [mm]"},
+          curved_sheet + Overrides{"time.step=auto", "method.stencil=fourth-order",
+                                   "tissue={conductivity='0.02 [S/m] * (1 + y / 1 [mm])'}"},
           Overrides{"tissue.conductivity=3000 S/m", "time.end=2 ms"}}) {
         const RunSummary whole = run_case(space.prepare(overrides), device(),
                                           {.folder = folder_of(space, "whole"), .overwrite = true});

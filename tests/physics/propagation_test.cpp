@@ -75,7 +75,7 @@ TEST_P(Propagation, TheAutomaticStepAndMixedPrecisionAreCloseToAFineStepInDouble
     const Overrides beat = {"model.source=tentusscher2006-epi", "time.end=330 ms"};
     const RunSummary fine = space.run(beat + Overrides{"time.step=0.002 ms", "method.precision=double"});
     const RunSummary automatic = space.run(beat + Overrides{"time.step=auto"});
-    EXPECT_EQ(automatic.step_ms, 0.02);
+    EXPECT_DOUBLE_EQ(automatic.local_steps.value().shortest_ms, 1.0 / 60);
     EXPECT_NEAR(travel_ms(automatic) / travel_ms(fine), 1, 0.01);
     EXPECT_NEAR(automatic.probes.at("far").apd90_ms.value(), fine.probes.at("far").apd90_ms.value(), 0.2);
 }
