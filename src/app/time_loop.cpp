@@ -83,8 +83,8 @@ std::optional<Failure> TimeLoop::run() {
         progress.update(static_cast<double>(tissue_.steps()) / static_cast<double>(steps),
                         fmt::format("{:.4g} of {:.4g} ms", tissue_.time_ms(), prepared_.settings().end_ms));
         const bool was_slow = team.any(std::exchange(burst_clock, {}).elapsed_s() > burst_s);
-        burst = std::clamp<std::int64_t>(was_slow ? burst * 3 / 4 : 2 * burst, 1,
-                                         CardiacTissue::most_unchecked_steps);
+        burst =
+            std::clamp<std::int64_t>(was_slow ? burst * 3 / 4 : 2 * burst, 1, tissue_.most_unchecked_steps());
         for (const std::int64_t stop =
                  std::min({tissue_.steps() + burst, steps, frame_step_, checkpoint_step_});
              tissue_.steps() < stop;) {

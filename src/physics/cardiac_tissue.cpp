@@ -161,7 +161,8 @@ void CardiacTissue::queue_step() {
         .start_ms = time_ms(),
         .step_ms = plan_.step_ms,
         .failure = reinterpret_cast<kernel::FailureCode*>(failure_.get()),
-        .step_code = static_cast<kernel::FailureCode>(steps_ - checked_steps_) << kernel::failure_step_shift,
+        .step_code = static_cast<kernel::FailureCode>((steps_ - checked_steps_) * short_steps())
+                     << kernel::failure_step_shift,
         .diffusion = implicit_
                          ? kernel::StageData{.input = implicit_->current().data(), .rates = rates_.data()}
                          : stages_.queue_early_stages(before, rates_.data()),
@@ -192,7 +193,8 @@ std::optional<Failure> CardiacTissue::check() {
         checked_steps_ = steps_;
         return failed_solve_;
     }
-    const auto step = checked_steps_ + static_cast<std::int64_t>(code >> kernel::failure_step_shift);
+    const auto step =
+        checked_steps_ + static_cast<std::int64_t>(code >> kernel::failure_step_shift) / short_steps();
     const auto slot = static_cast<Slot>(code >> kernel::failure_slot_shift & 0x7FFFFFFFU);
     const std::size_t state = code & ((1U << kernel::failure_slot_shift) - 1);
     const Ode& ode = std::ranges::find_if(plan_.cells, [&](const CellPlan& cells) {

@@ -55,7 +55,7 @@ public:
 
     /// Waits for the steps so far and says if any failed. Call it at least every `most_unchecked_steps`.
     std::optional<Failure> check();
-    static constexpr std::int64_t most_unchecked_steps = 1 << 16;
+    [[nodiscard]] std::int64_t most_unchecked_steps() const { return std::max(1, (1 << 16) / short_steps()); }
 
     [[nodiscard]] const Share& share() const { return share_; }
     [[nodiscard]] std::int64_t steps() const { return steps_; }
@@ -81,6 +81,7 @@ public:
 private:
     void set_initial_voltage(const std::vector<StartingStates>& starts);
     [[nodiscard]] const Share& cell_share() const { return relay_ ? relay_->share() : share_; }
+    [[nodiscard]] int short_steps() const { return plan_.local_steps ? plan_.local_steps->short_steps : 1; }
     void restore(const StateSource& source);
     void queue_step();
     void update_potential();

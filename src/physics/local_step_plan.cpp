@@ -10,7 +10,8 @@ namespace tecido {
 
 namespace {
 
-const double longest_span_ms = getenv("LS") ? atof(getenv("LS")) : 0.7;
+/// Twice this doubles the error of APD90 in some models, and gains little.
+constexpr double longest_span_ms = 0.7;
 /// Of the step times the fastest rate. Forward Euler is stable up to 2.
 constexpr double stable_reach = 1.9;
 

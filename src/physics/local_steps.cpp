@@ -2,18 +2,16 @@
 
 #include <algorithm>
 #include <cmath>
-#include <cstdlib>
 
 namespace tecido {
 
 namespace {
 
-// What a calm node may change by in one span, over the root of the tolerance, as a share of its size.
-const double voltage_change = getenv("VC") ? atof(getenv("VC")) : 1;
-const double state_change = getenv("SC") ? atof(getenv("SC")) : 10;
-
+/// A state's change in a span, as a share of its size, times that span, is held below the tolerance times
+/// this. So the errors of a beat add up to the least for their cost.
+constexpr double state_time_ms = 10;
 /// About what the largest GPUs run at once.
-const int busy_threads = getenv("BT") ? atoi(getenv("BT")) : 1 << 17;
+constexpr int busy_threads = 1 << 17;
 /// No dV/dt comes near it, so a node that has it for its last becomes busy.
 constexpr double alarming_slope = 1e20;
 
@@ -97,6 +95,7 @@ void LocalSteps::queue_short_steps(std::int64_t step, const kernel::StepArgument
         common.step = static_cast<unsigned>(step * count + index);
         common.step_ms = plan_.short_step_ms();
         common.start_ms += index * common.step_ms;
+        common.step_code += kernel::FailureCode{1} * index << kernel::failure_step_shift;
         common.stimulus = stimulus.for_step(step * count + index, common.step_ms);
         arguments.rise = arguments.next_rise;
         arguments.next_rise = index + 1 == count ? nullptr : rises_.at(index % 2).data();
@@ -113,7 +112,6 @@ void LocalSteps::queue_short_steps(std::int64_t step, const kernel::StepArgument
 }
 
 void LocalSteps::queue_sweep(std::int64_t step, const kernel::StepArguments& whole) {
-    const double root = std::sqrt(plan_.tolerance);
     kernel::SweepStepArguments arguments{
         .calm_before = plan_.short_steps > 1 ? means_.at(steps_taken_ % 2).data() : whole.before,
         .next_mean = means_.at((steps_taken_ + 1) % 2).data(),
@@ -127,9 +125,10 @@ void LocalSteps::queue_sweep(std::int64_t step, const kernel::StepArguments& who
         // A calm step costs more than a short one, so it pays only if it replaces two.
         .busy_above = plan_.short_steps > 1 ? 1 : 0.5,
         .per_slope_change = plan_.step_ms / (2 * plan_.tolerance * plan_.amplitude_mV),
-        .per_slope = plan_.step_ms / (voltage_change * root * plan_.amplitude_mV),
-        .per_state_change = plan_.step_ms / (state_change * plan_.tolerance)};
+        .per_slope = plan_.step_ms / (std::sqrt(plan_.tolerance) * plan_.amplitude_mV),
+        .per_state_change = plan_.step_ms / (state_time_ms * plan_.tolerance)};
     kernel::StepArguments common = whole;
+    common.step_code += kernel::FailureCode{1} * (plan_.short_steps - 1) << kernel::failure_step_shift;
     if (plan_.short_steps > 1) common.diffusion.input = arguments.calm_before;
     share_.produce(whole.after, [&](IndexRange slots) {
         for (const Group& group : groups_) {

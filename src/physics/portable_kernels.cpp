@@ -18,6 +18,7 @@ struct InterpretedCell {
     static inline thread_local const CellProgram* program = nullptr;
     static inline thread_local Interpreter* interpreter = nullptr;
 
+    static constexpr int capacity = 2 * most_states;
     static int words() { return program->words(); }
     static int changing_words() { return program->changing_words(); }
     static int states() { return program->inputs.states; }

@@ -8,13 +8,17 @@ namespace tecido {
 
 namespace {
 
-/// A GPU is given the registers that so many words need. `kernel` is its arguments' type and its function.
+/// Their own values take the registers of so many words of a cell.
+constexpr int words_of_local_steps = 14;
+
+/// A GPU is given the registers that so many words need. `kernel` is its name, its arguments' type and its
+/// function.
 std::string source_with_cell(const CellProgram& program, const VectorShape& shape, int words,
                              std::string_view header, std::string_view kernel) {
     return fmt::format(R"(#define TECIDO_CELL_WORDS {}
 #include "physics/kernels/{}.hpp"
 namespace tecido::kernel {{
-{}TECIDO_KERNEL(run_cells, {})
+{}TECIDO_KERNEL({})
 }}
 )",
                        words, header, print_cell(program, shape), kernel);
@@ -67,45 +71,46 @@ std::string step_kernel_source(const CellProgram& program, const VectorShape& sh
                                std::optional<int> arms) {
     return source_with_cell(
         program, shape, program.words(), "cardiac_step",
-        fmt::format("StepArguments, cardiac_step<Cell, {}>",
+        fmt::format("run_step, StepArguments, cardiac_step<Cell, {}>",
                     arms ? fmt::format("ExplicitStage<{}>", operator_type(*arms)) : "LaggedCurrent"));
 }
 
 Kernel load_step_kernel(Device& device, const CellProgram& program, std::optional<int> arms) {
     if (!device.can_compile()) return portable_step_kernel(program, arms);
     return device.compile(step_kernel_source(program, device.shape(program.precision), arms),
-                          program.precision)("run_cells");
+                          program.precision)("run_step");
 }
 
 std::string short_step_source(const CellProgram& program, const VectorShape& shape, int arms) {
-    return source_with_cell(program, shape, program.words() + (getenv("R1") ? atoi(getenv("R1")) : 8),
-                            "local_steps",
-                            fmt::format("ShortStepArguments, short_step<Cell, {}>", operator_type(arms)));
+    return source_with_cell(
+        program, shape, program.words() + words_of_local_steps, "local_steps",
+        fmt::format("run_short_step, ShortStepArguments, short_step<Cell, {}>", operator_type(arms)));
 }
 
 std::string sweep_source(const CellProgram& long_program, const VectorShape& shape, int arms) {
-    return source_with_cell(long_program, shape,
-                            long_program.words() + (getenv("R2") ? atoi(getenv("R2")) : 8), "local_steps",
-                            fmt::format("SweepStepArguments, sweep_step<Cell, {}>", operator_type(arms)));
+    return source_with_cell(
+        long_program, shape, long_program.words() + words_of_local_steps, "local_steps",
+        fmt::format("run_sweep, SweepStepArguments, sweep_step<Cell, {}>", operator_type(arms)));
 }
 
 LocalStepKernels load_local_step_kernels(Device& device, const CellProgram& program,
                                          const CellProgram& long_program, int arms) {
     if (!device.can_compile()) return portable_local_step_kernels(program, long_program, arms);
     const VectorShape shape = device.shape(program.precision);
-    return {device.compile(short_step_source(program, shape, arms), program.precision)("run_cells"),
-            device.compile(sweep_source(long_program, shape, arms), program.precision)("run_cells")};
+    return {device.compile(short_step_source(program, shape, arms), program.precision)("run_short_step"),
+            device.compile(sweep_source(long_program, shape, arms), program.precision)("run_sweep")};
 }
 
 std::string batch_kernel_source(const CellProgram& program, const VectorShape& shape) {
     // These cells stay in registers for thousands of steps, so they may take all there are.
-    return source_with_cell(program, shape, 1000, "free_cells", "BatchArguments, run_free_cells<Cell>");
+    return source_with_cell(program, shape, 1000, "free_cells",
+                            "run_batch, BatchArguments, run_free_cells<Cell>");
 }
 
 Kernel load_batch_kernel(Device& device, const CellProgram& program) {
     if (!device.can_compile()) return portable_batch_kernel(program);
     return device.compile(batch_kernel_source(program, device.shape(program.precision)),
-                          program.precision)("run_cells");
+                          program.precision)("run_batch");
 }
 
 }  // namespace tecido

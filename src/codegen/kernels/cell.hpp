@@ -46,28 +46,37 @@ TECIDO_INLINE void look_up(Real voltage, const CellData& data, Real* column) {
     }
 }
 
-/// The words of the cells in one item: the voltage, and the rest from `stored` on.
+/// The words of the cells in one item: the voltage, and a copy of the rest from `stored` on.
 template <class Cell>
-class CellWords {
+class CopiedWords {
 public:
-#ifdef __CUDACC__
-    // A GPU has the registers for all words, and hides the wait for them by asking at once.
-    TECIDO_INLINE explicit CellWords(Scalar* stored) : stored_(stored) {
-        TECIDO_UNROLL
-        for (int index = 1; index < Cell::capacity; ++index) words_[index] = stored[(index - 1) * tile];
-    }
+    TECIDO_INLINE explicit CopiedWords(Scalar* stored) : stored_(stored) { restore(); }
     TECIDO_INLINE Real& operator[](int index) { return words_[index]; }
-    TECIDO_INLINE void save() const {
+    TECIDO_INLINE void restore() {
+        const int words = Cell::words();
         TECIDO_UNROLL
-        for (int index = 1; index < Cell::changing_words(); ++index)
-            stored_[(index - 1) * tile] = words_[index];
+        for (int index = 1; index < words; ++index) words_[index] = load(stored_ + Offset{index - 1} * tile);
+    }
+    TECIDO_INLINE void save() const {
+        const int words = Cell::changing_words();
+        TECIDO_UNROLL
+        for (int index = 1; index < words; ++index) store(stored_ + Offset{index - 1} * tile, words_[index]);
     }
 
 private:
     Scalar* stored_;
     Real words_[Cell::capacity];
+};
+
+#ifdef __CUDACC__
+// A GPU has the registers for all words, and hides the wait for them by asking at once.
+template <class Cell>
+using CellWords = CopiedWords<Cell>;
 #else
-    // A CPU would only copy them to the stack, so it works on them in place.
+/// A CPU would only copy them to the stack, so it works on them in place.
+template <class Cell>
+class CellWords {
+public:
     explicit CellWords(Scalar* stored) : stored_(reinterpret_cast<Real*>(stored)) {}
     TECIDO_INLINE Real& operator[](int index) { return index == 0 ? voltage_ : stored_[index - 1]; }
     void save() const {}
@@ -75,8 +84,8 @@ private:
 private:
     Real* stored_;
     Real voltage_ = {};
-#endif
 };
+#endif
 
 template <class Cell>
 TECIDO_INLINE void advance_cell(CellWords<Cell>& word, unsigned step, double time_ms, Real stimulus,
@@ -97,8 +106,8 @@ TECIDO_INLINE void advance_cell(CellWords<Cell>& word, unsigned step, double tim
 constexpr double largest_state = 1e30;
 
 /// The lanes in which some state is NaN or has blown up.
-template <class Cell>
-TECIDO_INLINE Mask has_failed(CellWords<Cell>& word) {
+template <class Cell, class Words>
+TECIDO_INLINE Mask has_failed(Words& word) {
     const int states = Cell::states();
     Real sums[2] = {word[0], splat(0)};
     TECIDO_UNROLL

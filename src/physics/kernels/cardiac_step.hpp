@@ -73,9 +73,9 @@ TECIDO_INLINE Real stimulus_at(const StepArguments& arguments, Index slot) {
 }
 
 /// For words that have been saved.
-template <class Cell>
-TECIDO_INLINE void check_cells(const StepArguments& arguments, CellWords<Cell>& word, Index slot,
-                               Mask members, const Scalar* stored) {
+template <class Cell, class Words>
+TECIDO_INLINE void check_cells(const StepArguments& arguments, Words& word, Index slot, Mask members,
+                               const Scalar* stored) {
     if (const Mask failed = members & has_failed<Cell>(word); any(failed)) [[unlikely]] {
         report_failure(arguments.failure, arguments.step_code, slot, failed, stored, Cell::states());
     }

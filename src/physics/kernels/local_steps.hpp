@@ -77,23 +77,47 @@ TECIDO_INLINE void set_pace(const SweepStepArguments& arguments, Index item, Ind
     if (is_busy) arguments.busy.items[count_atomically(arguments.busy.next_count)] = item;
 }
 
-/// Brings the cells up to the end of the step, and gives their own dV/dt.
+/// The largest change of a watched state in one step of the cells, as a share of its size.
 template <class Cell>
-TECIDO_INLINE Real catch_up(const StepArguments& step, const ItemCells& cells, Real before, Real current,
-                            Progress& progress) {
-    CellWords<Cell> word(cells.stored);
-    word[0] = before;
+TECIDO_INLINE Real step_and_watch(CopiedWords<Cell>& word, Real step_ms, Real current, unsigned count,
+                                  const CellData& data) {
     Real old_values[Cell::watch_capacity];
     Real values[Cell::watch_capacity];
     Cell::watch(word, old_values);
-    const Real span_ms = progress.steps * splat(step.step_ms);
-    Cell::step(word, splat(step.start_ms), span_ms, current, dither_for(step.step), step.cell);
+    Cell::step(word, splat(0), step_ms, current, dither_for(count), data);
     Cell::watch(word, values);
-    word.save();
     const int watched = Cell::watched();
+    Real change = splat(0);
     TECIDO_UNROLL
     for (int index = 0; index < watched; ++index)
-        progress.state_change = max(progress.state_change, abs(values[index] - old_values[index]));
+        change = max(change, abs(values[index] - old_values[index]));
+    return change;
+}
+
+/// Brings the cells up to the end of the step, and gives their dV/dt. What V does not show, such as a
+/// release of calcium, may be too quick for so long a step; it is then taken again in pieces.
+template <class Cell>
+TECIDO_INLINE Real catch_up(const StepArguments& step, const ItemCells& cells, Real before, Real current,
+                            Progress& progress) {
+    constexpr double largest_change = 0.03;
+    constexpr int most_pieces = 64;
+    const Real span_ms = progress.steps * splat(step.step_ms);
+    CopiedWords<Cell> word(cells.stored);
+    word[0] = before;
+    for (int pieces = 1, done = 0; done < pieces;) {
+        const Real change = step_and_watch<Cell>(word, span_ms / splat(pieces), current,
+                                                 step.step * pieces + done, step.cell);
+        progress.state_change += change;
+        ++done;
+        if (any(cells.members & (change > splat(largest_change))) && pieces < most_pieces) [[unlikely]] {
+            word.restore();
+            word[0] = before;
+            progress.state_change = splat(0);
+            pieces *= 4;
+            done = 0;
+        }
+    }
+    word.save();
     check_cells<Cell>(step, word, cells.slot, cells.members, cells.stored);
     return (word[0] - before) / span_ms;
 }
