@@ -22,6 +22,7 @@ ROOT = Path(__file__).resolve().parent.parent
 VOXELS = (200, 70, 30)
 SPACING_MM = 0.1
 STEP_MS = 0.01
+BEAT_MS = 400
 STIMULATED_VOXELS = 15
 ALONG_MM2_PER_MS = 0.1334 / 1.4
 ACROSS_MM2_PER_MS = 0.0176 / 1.4
@@ -50,13 +51,12 @@ def finitewave_steps_per_s(model: Any, end_ms: float, threads: int) -> float:
     return float((model.step - first_step) / (time.perf_counter() - start_s))
 
 
-def tecido_steps_per_s(program: Path, end_ms: float, threads: int) -> float:
+def run_tecido(program: Path, end_ms: float, threads: int, step: str = f"{STEP_MS} ms") -> Any:
     with tempfile.TemporaryDirectory() as folder:
         command = [program, "run", ROOT / "examples/slab.toml", "--device=cpu", f"--threads={threads}"]
-        options = ["--out", folder, "--set", f"time.end={end_ms} ms"]
+        options = ["--out", folder, "--set", f"time.end={end_ms} ms", "--set", f"time.step={step}"]
         subprocess.run([*map(str, command), *options], check=True, capture_output=True)
-        summary = json.loads((Path(folder) / "summary.json").read_text())
-    return float(summary["steps"] / summary["timing"]["solve_s"])
+        return json.loads((Path(folder) / "summary.json").read_text())
 
 
 def main() -> None:
@@ -71,12 +71,18 @@ def main() -> None:
     theirs, ours = [], []
     for _ in range(options.rounds):
         theirs.append(finitewave_steps_per_s(model, options.end_ms, options.threads))
-        ours.append(tecido_steps_per_s(options.tecido, options.end_ms, options.threads))
+        summary = run_tecido(options.tecido, options.end_ms, options.threads)
+        ours.append(summary["steps"] / summary["timing"]["solve_s"])
     million_nodes = numpy.prod(VOXELS) / 1e6
     for name, rates in ((f"Finitewave {version('finitewave')}", theirs), ("tecido", ours)):
         rounds = ", ".join(f"{rate * million_nodes:.2f}" for rate in rates)
         print(f"{name:<18} {rounds} million node-steps/s")
     print(f"ratio of medians   {statistics.median(ours) / statistics.median(theirs):.1f}")
+
+    # All of Finitewave's steps cost the same, and a whole beat would take it hours.
+    their_s = BEAT_MS / STEP_MS / statistics.median(theirs)
+    our_s = run_tecido(options.tecido, BEAT_MS, options.threads, "auto")["timing"]["solve_s"]
+    print(f"a beat of {BEAT_MS} ms    {our_s:.1f} s with local steps; Finitewave's steps add up to {their_s:.0f} s")
 
 
 if __name__ == "__main__":
