@@ -56,8 +56,10 @@ OutputSettings read_output(Section section, double end_ms, const Anatomy& anatom
 
 std::optional<LocalStepSettings> read_local_steps(Section method, const Case& source) {
     const bool is_wanted = as_choice(method.get("local_steps", Setting::of("auto")), {"auto", "off"}) == 0;
-    LocalStepSettings settings{.longest_step_ms = 2 * source.output.trace_every_ms,
-                               .frame_every_ms = source.output.frame_every_ms};
+    LocalStepSettings settings{.longest_step_ms = 2 * source.output.trace_every_ms};
+    if (source.output.frame_every_ms) settings.whole_spans_ms.push_back(*source.output.frame_every_ms);
+    // Between steps, a current would take V from one time and its gates from another.
+    if (!source.output.recorded.empty()) settings.whole_spans_ms.push_back(source.output.trace_every_ms);
     const bool are_taken = is_wanted && !source.step_ms && source.method.compiler.scheme == Scheme::automatic;
     if (const Setting* tolerance = method.find("tolerance")) {
         settings.tolerance = as_number(*tolerance);

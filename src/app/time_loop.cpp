@@ -67,6 +67,9 @@ std::int64_t TimeLoop::next_step_of(std::optional<double> every_ms) const {
 std::optional<Failure> TimeLoop::run() {
     constexpr double burst_s = 0.05;
     const std::int64_t steps = prepared_.steps();
+    // Local steps may be sixths of a millisecond, which the steps of a branch need not divide.
+    const std::optional<LocalStepPlan>& local = prepared_.plan().local_steps;
+    const std::int64_t stop_grain = local && local->short_steps > 1 ? std::llround(0.5 / local->step_ms) : 1;
     Team& team = tissue_.share().team();
     ProgressBar progress(options_.show_progress && team.is_leader());
     Stopwatch burst_clock;
@@ -75,7 +78,8 @@ std::optional<Failure> TimeLoop::run() {
         deliver(failure);
         if (failure) return failure;
         const bool is_over = tissue_.steps() >= steps;
-        const bool stops = !is_over && team.any(is_interrupted());
+        const bool is_stopping = !is_over && team.any(is_interrupted());
+        const bool stops = is_stopping && tissue_.steps() % stop_grain == 0;
         if (stops || tissue_.steps() == checkpoint_step_ ||
             (is_over && options_.ends_with_checkpoint(prepared_.settings().checkpoint_every_ms)))
             save();
@@ -85,6 +89,7 @@ std::optional<Failure> TimeLoop::run() {
         const bool was_slow = team.any(std::exchange(burst_clock, {}).elapsed_s() > burst_s);
         burst =
             std::clamp<std::int64_t>(was_slow ? burst * 3 / 4 : 2 * burst, 1, tissue_.most_unchecked_steps());
+        if (is_stopping) burst = 1;
         for (const std::int64_t stop =
                  std::min({tissue_.steps() + burst, steps, frame_step_, checkpoint_step_});
              tissue_.steps() < stop;) {

@@ -8,19 +8,17 @@ namespace tecido {
 
 namespace {
 
-std::optional<std::size_t> plainest_zone(const Case& source, const Layer& layer, const Zones& zones,
-                                         const Geometry& geometry) {
-    std::optional<std::size_t> found;
-    for (std::size_t at = 0; at < zones.all().size(); ++at) {
-        const Zones::Zone& zone = zones.all()[at];
+/// A layer that wins no node may still win elements, so it takes the plainest of all.
+std::size_t plainest_zone(const Case& source, const Layer& layer, const Zones& zones,
+                          const Geometry& geometry) {
+    const auto rank_of = [&](const Zones::Zone& zone) {
         const Layer* winner = LayerStack(source, zone.regions, geometry.position_mm(zone.first_slot))
                                   .winner("tissue.conductivity", [](const Layer& each) {
                                       return each.tissue.contains("conductivity");
                                   });
-        if (winner == &layer && (!found || zone.regions.size() < zones.all()[*found].regions.size()))
-            found = at;
-    }
-    return found;
+        return std::pair(winner != &layer, zone.regions.size());
+    };
+    return std::ranges::min_element(zones.all(), {}, rank_of) - zones.all().begin();
 }
 
 }  // namespace
@@ -30,8 +28,7 @@ TunedConductivities tune_layers(Case& source, const CardiacProblem& problem, con
     TunedConductivities tuned;
     const auto tune = [&](Layer& layer) {
         if (!layer.tissue.contains("velocity")) return;
-        // A layer that wins no node may still win elements.
-        const std::size_t zone = plainest_zone(source, layer, map.zones, geometry).value_or(0);
+        const std::size_t zone = plainest_zone(source, layer, map.zones, geometry);
         const Site site = geometry.site(map.zones.all()[zone].first_slot);
         const double capacity_uF_per_mm3 =
             evaluate_material(map.materials[zone], std::array{site})[0].capacity_uF_per_mm3;

@@ -11,7 +11,8 @@ IndexRange take_slots(const Part& part, const Sites& nodes) {
     if (parts == 1) return {0, numbering.owned};
     const int blocks = (numbering.owned - 1) / part_grain + 1;
     if (blocks < parts)
-        throw InputError({"--parts"}, "this case is too small for {} parts. Use at most {}.", parts, blocks);
+        throw InputError({part.team.shares_memory() ? "--parts" : "mpirun"},
+                         "this case is too small for {} parts. Use at most {}.", parts, blocks);
     const auto nodes_in = [&](int block) {
         int count = 0;
         for (Slot slot = block * part_grain; slot < std::min(numbering.owned, (block + 1) * part_grain);

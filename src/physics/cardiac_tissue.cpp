@@ -87,10 +87,11 @@ void CardiacTissue::restore(const StateSource& source) {
     const double saved_ms = source.numbers("time_ms").at(0);
     const double steps = in_steps(saved_ms, plan_.step_ms);
     if (steps != std::floor(steps))
-        throw InputError({.key = "time.step"},
-                         "the checkpoint's time, {:.12g} ms, is no whole number of steps of {} ms. Give a "
-                         "step that divides it.",
-                         saved_ms, plan_.step_ms);
+        throw InputError(
+            {.key = "time.step"},
+            "the checkpoint's time, {:.12g} ms, is no whole number of steps of {:.6g} ms. Give a "
+            "step that divides it, or first go on unchanged to a whole millisecond.",
+            saved_ms, plan_.step_ms);
     checked_steps_ = steps_ = static_cast<std::int64_t>(steps);
     restore_cells(groups_, cell_share(), geometry_, source);
     for (ScalarArray& array : voltages_) source.take("V", array);

@@ -25,13 +25,13 @@ double calm_stiffness(const Survey& survey) {
     return highest;
 }
 
-/// The longest step up to a limit that divides a millisecond and the time between frames, if it is worth
+/// The longest step up to a limit that divides half a millisecond and some spans, if it is worth
 /// cutting into short ones.
-double choose_step_ms(double limit_ms, double short_step_ms, std::optional<double> frame_every_ms) {
+double choose_step_ms(double limit_ms, double short_step_ms, std::span<const double> spans_ms) {
     for (int in_a_ms = 4; 1.5 * short_step_ms * in_a_ms <= 1; in_a_ms += in_a_ms < 10 ? 2 : 10) {
         const double step_ms = 1.0 / in_a_ms;
-        const double frame_steps = in_steps(frame_every_ms.value_or(1), step_ms);
-        if (step_ms <= limit_ms && frame_steps == std::floor(frame_steps)) return step_ms;
+        const auto is_whole = [&](double span_ms) { return std::fmod(in_steps(span_ms, step_ms), 1) == 0; };
+        if (step_ms <= limit_ms && std::ranges::all_of(spans_ms, is_whole)) return step_ms;
     }
     return short_step_ms;
 }
@@ -56,7 +56,7 @@ std::optional<LocalStepPlan> plan_local_steps(std::span<const CellPlan> cells, c
     LocalStepPlan plan{.tolerance = settings.tolerance, .amplitude_mV = amplitude_mV};
     plan.step_ms = choose_step_ms(std::min({stable_reach / (diffusion.rates.fastest_rate_per_ms + stiffness),
                                             span_ms, settings.longest_step_ms}),
-                                  short_step_ms, settings.frame_every_ms);
+                                  short_step_ms, settings.whole_spans_ms);
     plan.short_steps = static_cast<int>(std::ceil(in_steps(plan.step_ms, short_step_ms)));
     while (2 * plan.longest_ms() <= span_ms && 2 * plan.longest_period < kernel::pace_radix)
         plan.longest_period *= 2;

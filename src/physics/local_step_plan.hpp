@@ -1,6 +1,7 @@
 #pragma once
 
 #include <optional>
+#include <vector>
 
 #include "physics/cell_plan.hpp"
 #include "physics/diffusion_plan.hpp"
@@ -12,7 +13,7 @@ struct LocalStepSettings {
     double tolerance = 1e-4;
     // What the outputs ask of a step.
     double longest_step_ms = 1;
-    std::optional<double> frame_every_ms;
+    std::vector<double> whole_spans_ms;  ///< each should be a whole number of steps
 };
 
 /// See LocalSteps.

@@ -115,6 +115,23 @@ TEST_P(LocalStepping, ABranchIsStimulatedFromItsFirstStep) {
     EXPECT_NEAR(activation_ms(branch, "far"), activation_ms(whole, "far"), 1e-3);
 }
 
+// V does not show this state, which explodes at first and then saturates.
+TEST_P(LocalStepping, AQuickEventWithinACalmCellIsFollowed) {
+    const Workspace space(device());
+    const Overrides hidden = {
+        space.use_model(model_text("membrane.V = -80\nmembrane.g = 1\nmembrane.c = 0.001",
+                                   "if(V > -60, 400 * g, 0) - 0.02 * (V + 80)",
+                                   "dot(g) = if(V > -60, -4 * g, 0)\n"
+                                   "dot(c) = if(g < 0.01 and V < -20, 6 * c * (1 - c), 0)")),
+        "geometry.spacing=0.5 mm", "stimulus.s1.where=x < 1 [m]", "time={end='80 ms'}",
+        "output.record=['c']"};
+    ASSERT_TRUE(space.run(hidden).local_steps);
+    const std::vector<double> values = space.traces().at("far.c");
+    EXPECT_GE(std::ranges::min(values), 0.000999);
+    EXPECT_LT(std::ranges::max(values), 1.01);
+    EXPECT_NEAR(values.back(), 1, 1e-4);
+}
+
 TEST(LocalSteps, RunInTheInterpreterToo) {
     const Overrides cable = human_cable + Overrides{"geometry.spacing=0.25 mm", "time.end=20 ms"};
     const RunSummary interpreted = Workspace(*make_cpu_device({.use_compiler = false})).run(cable);
@@ -130,6 +147,7 @@ TEST(LocalSteps, GiveWayToTheOutputsAndToOtherMethods) {
     };
     EXPECT_GT(step_ms("method.tolerance=1e-3"), 0.15);
     EXPECT_DOUBLE_EQ(step_ms("output.every=0.3 ms"), 0.1);
+    EXPECT_DOUBLE_EQ(step_ms("output.record=['ina.INa']"), 0.1);
     EXPECT_DOUBLE_EQ(step_ms("output.trace_every=0.01 ms"), 0.02);
     for (const char* change :
          {"method.local_steps=off", "method.reaction=rush-larsen", "method.diffusion=implicit"})
