@@ -82,7 +82,7 @@ def main() -> None:
     # All of Finitewave's steps cost the same, and a whole beat would take it hours.
     their_s = BEAT_MS / STEP_MS / statistics.median(theirs)
     our_s = run_tecido(options.tecido, BEAT_MS, options.threads, "auto")["timing"]["solve_s"]
-    print(f"a beat of {BEAT_MS} ms    {our_s:.1f} s with local steps; Finitewave's steps add up to {their_s:.0f} s")
+    print(f"a beat of {BEAT_MS} ms    {our_s:.1f} s; Finitewave's steps add up to {their_s:.0f} s")
 
 
 if __name__ == "__main__":

@@ -101,7 +101,11 @@ def compare_slab(tecido: Path) -> None:
 
 def compare_sheet(tecido: Path, model_file: Path) -> None:
     # The current is that of the file's own stimulus, which Myokit uses.
-    wave = (f"model.source={model_file}", "stimulus.corner.where=x < 1.5 [mm]", "stimulus.corner.current=94 A/F")
+    wave = (
+        f"model.source={model_file}",
+        "stimulus.corner.where=x < 1.5 [mm]",
+        "stimulus.corner.current=94 A/F",
+    )
     cable = ("geometry={size=['30 mm'], spacing='0.01 mm'}", "probes={P8=['20.05 mm']}", "time.step=0.001 ms")
     converged_ms = run_tecido(tecido, *wave, *cable)[1]
     sheet = (f"geometry.size={[f'{SHEET_NODES / 10} mm'] * 2}", "probes={P8=['20.05 mm', '0 mm']}")

@@ -1,0 +1,43 @@
+#!/usr/bin/env python3
+"""For each model, by how much local steps change the second beat at the far end of a cable."""
+
+import argparse
+import json
+import subprocess
+import tempfile
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parent.parent
+CABLE = """geometry = { size = ["24 mm"], spacing = "0.25 mm" }
+tissue.conductivity = "0.2 S/m"
+stimulus.s1 = {where = "x < 2 [mm]", start = "5 ms", duration = "2 ms", current = "40 A/F", period = "700 ms"}
+time.end = "1400 ms"
+probes.far = ["22 mm"]
+output = { activation_threshold = "-30 mV", measure_from = "700 ms", maps = false, pictures = false }
+"""
+
+
+def far_beat(tecido: Path, model: str, local_steps: str) -> dict[str, float]:
+    with tempfile.TemporaryDirectory() as name:
+        case = Path(name) / "cable.toml"
+        case.write_text(CABLE)
+        settings = [f"--set=model.source={model}", f"--set=method.local_steps={local_steps}"]
+        command = [str(tecido), "run", str(case), "--out", f"{name}/out", *settings]
+        subprocess.run(command, check=True, capture_output=True)
+        beat: dict[str, float] = json.loads((Path(name) / "out/summary.json").read_text())["probes"]["far"]
+        return beat
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("models", nargs="+", help="built-in names or files")
+    parser.add_argument("--tecido", type=Path, default=ROOT / "build/tecido")
+    options = parser.parse_args()
+    for model in options.models:
+        local, short = (far_beat(options.tecido, model, choice) for choice in ("auto", "off"))
+        changes = (f"{key} {local[key] - short[key]:+.2f}" for key in ("activation_ms", "apd90_ms"))
+        print(f"{Path(model).name:<62}", *changes, flush=True)
+
+
+if __name__ == "__main__":
+    main()
