@@ -20,8 +20,8 @@ struct ProlongationArguments {
 
 /// Sums of such weights are exact in a float, so a constant stays one.
 TECIDO_INLINE float coarsely_rounded(double weight) {
-    return static_cast<float>(static_cast<int>(weight * 0x1p20 + 0.5)) *
-           0x1p-20F;  // NOLINT(bugprone-incorrect-roundings)
+    // NOLINTNEXTLINE(bugprone-incorrect-roundings): either neighbour serves
+    return static_cast<float>(static_cast<int>(weight * 0x1p20 + 0.5)) * 0x1p-20F;
 }
 
 /// Drops the small weights but the first, and gives the rest the sum `total`.
