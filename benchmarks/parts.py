@@ -74,11 +74,14 @@ def split(tecido: Path) -> None:
 
 
 def cpu_ranks(tecido: Path) -> None:
-    print("seconds, the median of five: two threads, and two ranks")
-    for case in (SLAB.with_settings("time.end=0.25 ms"), IMMUNE.with_settings("time.end=1e-5 day")):
+    print("seconds, the median of 15: two threads, and two ranks")
+    smaller = replace(IMMUNE, size_mm=(16, 16, 16)).with_settings(
+        "species.LPS.initial=if(z > 12 [mm], 100, 0)", "time.end=1e-4 day"
+    )
+    for case in (SLAB.with_settings("time.end=0.25 ms"), smaller):
         rounds = [
             [seconds(tecido, case, f"--device cpu --threads {2 // ranks}", ranks) for ranks in (1, 2)]
-            for _ in range(5)
+            for _ in range(15)
         ]
         print_row(case.example, [statistics.median(column) for column in zip(*rounds, strict=True)])
 
