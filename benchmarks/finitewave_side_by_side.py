@@ -6,10 +6,7 @@ Only the time loops count; Finitewave's compilation is done beforehand.
 """
 
 import argparse
-import json
 import statistics
-import subprocess
-import tempfile
 import time
 from importlib.metadata import version
 from pathlib import Path
@@ -17,8 +14,8 @@ from typing import Any
 
 import finitewave
 import numpy
+from tecido_runs import ROOT, run_case
 
-ROOT = Path(__file__).resolve().parent.parent
 VOXELS = (200, 70, 30)
 SPACING_MM = 0.1
 STEP_MS = 0.01
@@ -52,11 +49,8 @@ def finitewave_steps_per_s(model: Any, end_ms: float, threads: int) -> float:
 
 
 def run_tecido(program: Path, end_ms: float, threads: int, step: str = f"{STEP_MS} ms") -> Any:
-    with tempfile.TemporaryDirectory() as folder:
-        command = [program, "run", ROOT / "examples/slab.toml", "--device=cpu", f"--threads={threads}"]
-        options = ["--out", folder, "--set", f"time.end={end_ms} ms", "--set", f"time.step={step}"]
-        subprocess.run([*map(str, command), *options], check=True, capture_output=True)
-        return json.loads((Path(folder) / "summary.json").read_text())
+    settings = [f"time.end={end_ms} ms", f"time.step={step}"]
+    return run_case(program, ROOT / "examples/slab.toml", settings, ["--device=cpu", f"--threads={threads}"])
 
 
 def main() -> None:

@@ -6,14 +6,13 @@ diffusion_current, such as tentusscher-2006.mmt of its own collection.
 """
 
 import argparse
-import json
-import subprocess
 import tempfile
 import time
 from pathlib import Path
 
 import numpy as np
-from slab_as_tetrahedra import ROOT, SLAB, write_mesh
+from slab_as_tetrahedra import SLAB, write_mesh
+from tecido_runs import ROOT, run_case
 
 CONVERGED_P8_MS = 42.75
 STEP_MS = 0.01
@@ -26,11 +25,7 @@ def report(label: str, seconds: float, activation_ms: float, converged_ms: float
 
 
 def run_tecido(tecido: Path, *settings: str) -> tuple[float, float]:
-    with tempfile.TemporaryDirectory() as folder:
-        command = [str(tecido), "run", str(SLAB), "--device", "gpu", "--out", folder]
-        command += [f"--set={setting}" for setting in ("output={maps=false, pictures=false}", *settings)]
-        subprocess.run(command, check=True, stdout=subprocess.DEVNULL)
-        summary = json.loads((Path(folder) / "summary.json").read_text())
+    summary = run_case(tecido, SLAB, ("output={maps=false, pictures=false}", *settings), ["--device=gpu"])
     return summary["timing"]["solve_s"], summary["probes"]["P8"]["activation_ms"]
 
 

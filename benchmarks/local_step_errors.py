@@ -2,12 +2,11 @@
 """For each model, by how much local steps change the second beat at the far end of a cable."""
 
 import argparse
-import json
-import subprocess
 import tempfile
 from pathlib import Path
 
-ROOT = Path(__file__).resolve().parent.parent
+from tecido_runs import ROOT, run_case
+
 CABLE = """geometry = { size = ["24 mm"], spacing = "0.25 mm" }
 tissue.conductivity = "0.2 S/m"
 stimulus.s1 = {where = "x < 2 [mm]", start = "5 ms", duration = "2 ms", current = "40 A/F", period = "700 ms"}
@@ -21,10 +20,8 @@ def far_beat(tecido: Path, model: str, local_steps: str) -> dict[str, float]:
     with tempfile.TemporaryDirectory() as name:
         case = Path(name) / "cable.toml"
         case.write_text(CABLE)
-        settings = [f"--set=model.source={model}", f"--set=method.local_steps={local_steps}"]
-        command = [str(tecido), "run", str(case), "--out", f"{name}/out", *settings]
-        subprocess.run(command, check=True, capture_output=True)
-        beat: dict[str, float] = json.loads((Path(name) / "out/summary.json").read_text())["probes"]["far"]
+        settings = [f"model.source={model}", f"method.local_steps={local_steps}"]
+        beat: dict[str, float] = run_case(tecido, case, settings)["probes"]["far"]
         return beat
 
 

@@ -4,14 +4,13 @@
 import argparse
 import json
 import statistics
-import subprocess
-import tempfile
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-ROOT = Path(__file__).resolve().parent.parent
+from tecido_runs import ROOT, run_case
+
 # Rated, each way: NVLink 4 within a machine, and one InfiniBand NDR port for each GPU between machines.
 LINKS = {8: ("direct", 450e9), 64: ("staged", 50e9)}
 
@@ -45,12 +44,7 @@ def run(tecido: Path, case: Case, options: str, ranks: int = 1) -> dict[str, Any
         quiet = "output={maps=false, pictures=false, trace_every='1 day'}"
     settings = (f"geometry.size={size}", "probes={}", quiet, *case.settings)
     prefix = ["mpirun", "--oversubscribe", "--bind-to", "none", "-n", str(ranks)] if ranks > 1 else []
-    with tempfile.TemporaryDirectory() as folder:
-        command = [*prefix, str(tecido), "run", str(ROOT / f"examples/{case.example}.toml"), "--out", folder]
-        command += [*options.split(), *(word for setting in settings for word in ("--set", setting))]
-        subprocess.run(command, check=True, stdout=subprocess.DEVNULL)
-        summary: dict[str, Any] = json.loads((Path(folder) / "summary.json").read_text())
-        return summary
+    return run_case(tecido, ROOT / f"examples/{case.example}.toml", settings, options.split(), prefix)
 
 
 def seconds(tecido: Path, case: Case, options: str, ranks: int = 1) -> float:

@@ -7,7 +7,7 @@ namespace tecido {
 /// How a state's decay within a step is found.
 enum class Decay {
     exact,
-    rational  ///< of fourth order, never off by 1% of the way, and a third of the cost
+    rational  ///< of fourth order, and needs no exponential
 };
 
 /// The function that gives each state's change over one step, from the rates and a plan.

@@ -29,7 +29,8 @@ struct AnyOperator {
             case 4: return kernel::Stencil<4>::rate(data, values, slot, centre);
             case 6: return kernel::Stencil<6>::rate(data, values, slot, centre);
             case 8: return kernel::Stencil<8>::rate(data, values, slot, centre);
-            case 12: return kernel::Stencil<12>::rate(data, values, slot, centre);
+            case kernel::long_arms:
+                return kernel::Stencil<kernel::long_arms>::rate(data, values, slot, centre);
             case 18: return kernel::Stencil<18>::rate(data, values, slot, centre);
             default: return kernel::SparseRows::rate(data, values, slot, centre);
         }

@@ -22,13 +22,13 @@ LocalSteps::LocalSteps(const Share& share, const LocalStepPlan& plan, std::span<
     : share_(share), plan_(plan), paces_(share.array()), slopes_(share.array()), reactions_(share.array()) {
     Device& device = share.device();
     for (std::size_t kind = 0; kind < groups.size(); ++kind) {
-        const Launch all = groups[kind].launch(share.own());
-        if (all.items == 0) continue;
+        const int items = groups[kind].launch(share.own()).items;
+        if (items == 0) continue;
         groups_.push_back({&groups[kind],
                            kernels[kind],
                            {device, groups[kind].plan().long_program.value()},
-                           {all.first, all.first + all.items},
-                           device.allocate(all.items * sizeof(kernel::Index)),
+                           items,
+                           device.allocate(items * sizeof(kernel::Index)),
                            device.allocate(2 * sizeof(kernel::Index)),
                            device.allocate(sizeof(kernel::Offset))});
     }
@@ -103,7 +103,7 @@ void LocalSteps::queue_short_steps(std::int64_t step, const kernel::StepArgument
         for (const Group& group : groups_) {
             arguments.step = group.cells->complete(common);
             arguments.busy = busy_list(group);
-            arguments.stride = std::min(group.items.size(), busy_threads);
+            arguments.stride = std::min(group.items, busy_threads);
             if (!share_.device().is_gpu()) arguments.stride = std::max(1, *arguments.busy.count);
             group.kernels.short_step(&arguments, {.items = arguments.stride, .cost = group.cells->cost()});
         }
@@ -146,7 +146,7 @@ double LocalSteps::busy_share() const {
         kernel::Offset total = 0;
         share_.device().download(&total, group.total.get(), sizeof total);
         items[0] += static_cast<double>(total);
-        items[1] += static_cast<double>(steps_taken_) * group.items.size();
+        items[1] += static_cast<double>(steps_taken_) * group.items;
     }
     share_.team().reduce_each(std::span<double>(items), std::plus());
     return items[0] / std::max(1.0, items[1]);

@@ -40,7 +40,7 @@ private:
         const CellGroup* cells;
         LocalStepKernels kernels;
         CellConstants constants;  ///< of its long program
-        IndexRange items;
+        int items;
         Buffer list;
         Buffer counts;
         Buffer total;
