@@ -10,6 +10,8 @@ set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)  # the library also goes into the Python module
+set(CMAKE_CXX_VISIBILITY_PRESET hidden)
 if(NOT CMAKE_BUILD_TYPE)
     set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
 endif()
@@ -52,7 +54,8 @@ file(GLOB_RECURSE library_sources CONFIGURE_DEPENDS src/*.cpp)
 list(FILTER library_sources EXCLUDE REGEX "/app/main\\.cpp$")
 add_library(tecido_core STATIC ${library_sources} ${PROJECT_BINARY_DIR}/embedded_files.cpp)
 target_include_directories(tecido_core PUBLIC src)
-target_precompile_headers(tecido_core PRIVATE cmake/precompiled.hpp)
+target_include_directories(tecido_core PRIVATE cmake)
+target_precompile_headers(tecido_core PRIVATE <precompiled.hpp>)
 target_include_directories(tecido_core SYSTEM PRIVATE ${NIFTI_INCLUDE_DIR})
 target_link_libraries(tecido_core
     PUBLIC fmt::fmt OpenMP::OpenMP_CXX Threads::Threads

@@ -1,12 +1,12 @@
 #include <CLI/CLI.hpp>
 #include <csignal>
 
-#include "app/bench.hpp"
-#include "app/commands.hpp"
-#include "app/examples.hpp"
-#include "app/info.hpp"
-#include "app/model_listing.hpp"
-#include "app/placement.hpp"
+#include "app/commands/bench.hpp"
+#include "app/commands/commands.hpp"
+#include "app/commands/examples.hpp"
+#include "app/commands/info.hpp"
+#include "app/commands/placement.hpp"
+#include "app/prepare/model_listing.hpp"
 #include "base/log.hpp"
 #include "base/version.hpp"
 #include "model/load.hpp"

@@ -1,9 +1,9 @@
 #include <gmock/gmock.h>
 
-#include "app/examples.hpp"
-#include "app/prepared_cells.hpp"
-#include "app/prepared_potential.hpp"
-#include "app/prepared_species.hpp"
+#include "app/commands/examples.hpp"
+#include "app/prepare/prepared_cells.hpp"
+#include "app/prepare/prepared_potential.hpp"
+#include "app/prepare/prepared_species.hpp"
 #include "base/text.hpp"
 #include "support/cases.hpp"
 

@@ -1,4 +1,4 @@
-#include "app/checkpoint.hpp"
+#include "app/results/checkpoint.hpp"
 
 #include <random>
 

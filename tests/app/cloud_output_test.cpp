@@ -1,4 +1,4 @@
-#include "app/cloud_output.hpp"
+#include "app/prepare/cloud_output.hpp"
 
 #include <gmock/gmock.h>
 

@@ -1,6 +1,6 @@
 #include <gmock/gmock.h>
 
-#include "app/case_runs.hpp"
+#include "app/case/case_runs.hpp"
 #include "base/log.hpp"
 #include "base/refused.hpp"
 #include "device/cpu_device.hpp"

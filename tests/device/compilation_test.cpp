@@ -2,8 +2,8 @@
 
 #include <cstdlib>
 
-#include "app/examples.hpp"
-#include "app/prepared_species.hpp"
+#include "app/commands/examples.hpp"
+#include "app/prepare/prepared_species.hpp"
 #include "device/cpu_device.hpp"
 #include "device/cuda_device.hpp"
 #include "device/disk_cache.hpp"

@@ -2,7 +2,7 @@
 
 #include <numbers>
 
-#include "app/examples.hpp"
+#include "app/commands/examples.hpp"
 #include "device/cpu_device.hpp"
 #include "physics/cardiac_tissue.hpp"
 #include "support/devices.hpp"

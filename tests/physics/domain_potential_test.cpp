@@ -1,4 +1,4 @@
-#include "app/domain_potential.hpp"
+#include "app/prepare/domain_potential.hpp"
 
 #include <gmock/gmock.h>
 

@@ -2,7 +2,7 @@
 
 #include <cmath>
 
-#include "app/run_cells.hpp"
+#include "app/run/run_cells.hpp"
 #include "base/text.hpp"
 #include "physics/cardiac_tissue.hpp"
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "app/run_species.hpp"
+#include "app/run/run_species.hpp"
 #include "support/cases.hpp"
 
 namespace tecido::testing {

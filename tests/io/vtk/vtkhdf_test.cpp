@@ -6,7 +6,7 @@
 #include <nlohmann/json.hpp>
 #include <numeric>
 
-#include "app/run_folder.hpp"
+#include "app/case/run_folder.hpp"
 #include "base/refused.hpp"
 #include "device/cpu_device.hpp"
 #include "io/vtk/vtk_format.hpp"

@@ -1,0 +1,21 @@
+#pragma once
+
+#include <filesystem>
+
+#include "app/case/anatomy.hpp"
+#include "app/case/section.hpp"
+
+namespace tecido {
+
+/// Reads `[geometry]` and `[data]`, but for the level set, which may need `[define]`.
+Anatomy read_anatomy(Section& root, const std::filesystem::path& folder);
+
+void read_level_set(Section& root, FieldReader& fields, Anatomy& anatomy);
+
+/// Coordinates along absent axes may be left out, and are then those of `rest_mm`.
+Point read_point(const Setting& setting, int dimension, Point rest_mm = {});
+
+/// A position in the anatomy. Coordinates along axes in which it has no extent may be left out.
+Point read_position(const Setting& setting, const Anatomy& anatomy);
+
+}  // namespace tecido

@@ -1,0 +1,51 @@
+#pragma once
+
+#include <map>
+#include <set>
+
+#include "app/prepare/layer_stack.hpp"
+
+namespace tecido {
+
+/// Works out the kind of cell in each zone from the model settings that cover it.
+///
+/// A setting for a variable reaches every model under it that has that variable. One that reaches
+/// none is refused.
+class CellResolver {
+public:
+    explicit CellResolver(std::vector<Named> recorded, bool has_membrane = true)
+        : recorded_(std::move(recorded)), has_membrane_(has_membrane) {}
+
+    const Model& model(const Named& source);
+
+    /// The position in `finish`'s list of the cells under these layers.
+    int resolve(const LayerStack& stack);
+
+    /// The unit of a recorded variable, as the first model that has it gives it.
+    [[nodiscard]] const std::vector<Unit>& recorded_units() const { return recorded_units_; }
+
+    std::vector<CellSpec> finish();
+
+private:
+    /// By kind, variable (-1 for a dose) and drug.
+    using Choices = std::map<std::tuple<VariableSetting::Kind, int, std::string>, const VariableSetting*>;
+    using Identity = std::tuple<const Model*, std::optional<int>, std::optional<int>, Choices>;
+
+    /// Empty if the model lacks the variable, which is an error unless another model has it.
+    std::optional<int> try_to_find(const Model& model, const std::string& name, const Place& place);
+    /// Notes whether a drug's dose meets a block, since one that never does is refused.
+    void note_dose(const VariableSetting& dose, bool is_used);
+    Choices choose_settings(const LayerStack& stack, const Model& model);
+    CellSpec make_spec(const Identity& identity);
+
+    std::vector<Named> recorded_;
+    bool has_membrane_;
+    std::vector<Unit> recorded_units_;
+    std::map<std::string, Model> models_;
+    std::map<Identity, int> known_;
+    std::set<std::string> found_;
+    std::map<std::string, std::exception_ptr> not_found_;
+    std::set<std::size_t> recorded_found_;
+};
+
+}  // namespace tecido

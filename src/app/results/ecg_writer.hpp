@@ -1,0 +1,29 @@
+#pragma once
+
+#include <filesystem>
+
+#include "app/results/trace_writer.hpp"
+#include "io/tables/csv_writer.hpp"
+#include "physics/ecg.hpp"
+
+namespace tecido {
+
+/// Writes `ecg.csv` as rows arrive, with the leads ahead of the channels, and then draws `ecg.png`.
+class EcgWriter {
+public:
+    /// The settings must outlive it.
+    EcgWriter(const std::filesystem::path& folder, const std::string& title, const EcgSettings& settings,
+              double expected_rows, bool single_precision);
+
+    /// Each row has its time first and the channels last, which are taken off it.
+    void take_from(std::vector<std::vector<double>>& rows);
+    void draw() const;
+
+private:
+    std::filesystem::path folder_;
+    const EcgSettings& settings_;
+    CsvWriter table_;
+    PlottedColumns plot_;
+};
+
+}  // namespace tecido

@@ -1,0 +1,27 @@
+#pragma once
+
+#include "app/prepare/domain.hpp"
+#include "app/results/run_history.hpp"
+#include "io/vtk/vtk_series.hpp"
+
+namespace tecido {
+
+/// The `frames/` of an output folder, and their list for ParaView, whose times are in `unit_ms`.
+class FrameSeries {
+public:
+    /// Starts with the frames of the history. `output` must outlive it.
+    FrameSeries(const std::filesystem::path& folder, const FieldOutput& output, const RunHistory& history,
+                double unit_ms = 1);
+
+    /// Leaves most cores to the run.
+    void add(double time_ms, std::span<const SlotField> fields);
+
+private:
+    std::filesystem::path folder_;
+    const FieldOutput& output_;
+    double unit_ms_;
+    VtkSeries list_;
+    std::size_t count_ = 0;
+};
+
+}  // namespace tecido

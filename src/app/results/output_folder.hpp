@@ -1,0 +1,34 @@
+#pragma once
+
+#include <filesystem>
+#include <string>
+#include <vector>
+
+#include "app/case/case_file.hpp"
+#include "app/results/run_history.hpp"
+#include "app/results/run_options.hpp"
+
+namespace tecido {
+
+/// Refuses a folder that holds results, unless `overwrite`, or that holds the user's own `input`
+/// under a name that results take. Changes nothing.
+void check_output_folder(const std::filesystem::path& folder, bool overwrite,
+                         const std::filesystem::path& input = {});
+
+/// Checks and creates the folder, removes any earlier results from it, and saves the case there.
+/// Other files stay.
+void start_output_folder(const std::filesystem::path& folder, bool overwrite, const CaseFile& source);
+
+/// The same, unless the run goes on in the folder: then its checkpoint, its history's frames and the .igb
+/// files stay.
+void open_output_folder(const RunOptions& options, const RunHistory& history, const CaseFile& source);
+
+/// From the output folder.
+std::string frame_name(std::size_t number, std::string_view extension);
+
+/// Gives a run a file of the one that it goes on from. One that never changes may be a link.
+void take_over_file(const std::filesystem::path& from, const std::filesystem::path& to, bool never_changes);
+
+std::vector<std::string> find_pictures(const std::filesystem::path& folder);
+
+}  // namespace tecido

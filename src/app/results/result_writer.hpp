@@ -1,0 +1,48 @@
+#pragma once
+
+#include <filesystem>
+#include <optional>
+#include <vector>
+
+#include "app/prepare/prepared_case.hpp"
+#include "app/results/ecg_writer.hpp"
+#include "app/results/frame_series.hpp"
+#include "app/results/run_options.hpp"
+#include "app/results/trace_writer.hpp"
+#include "io/background_writer.hpp"
+#include "io/carp/carp_writer.hpp"
+
+namespace tecido {
+
+/// Fills a run's output folder. Traces and frames are written by another thread as the run goes.
+class ResultWriter {
+public:
+    /// Opens the folder, and writes again what a saved run had.
+    ResultWriter(const RunOptions& options, const PreparedCase& prepared, const StateSource* saved);
+
+    void add_traces(std::vector<std::vector<double>> rows);
+    void add_frame(double time_ms, std::vector<SlotField> fields);
+
+    /// Waits for the files so far, since a checkpoint counts on them.
+    void save(StateSink& sink);
+
+    /// Writes the maps and the pictures, and waits for all files. `maps` are the activation times,
+    /// the durations, the last voltages and any extracellular potential.
+    void finish(double time_ms, std::span<const SlotField> maps);
+
+private:
+    void write_traces(std::vector<std::vector<double>> rows);
+    void write_maps(std::span<const SlotField> maps) const;
+
+    std::filesystem::path folder_;
+    const PreparedCase& prepared_;
+    RunHistory history_;
+    std::unique_ptr<FieldOutput> fields_;
+    TraceWriter traces_;
+    std::optional<EcgWriter> ecg_;
+    std::optional<FrameSeries> frames_;
+    std::vector<std::unique_ptr<IgbWriter>> series_;  ///< one for each field of a frame
+    BackgroundWriter background_;  ///< last, so that it finishes before what it writes with is gone
+};
+
+}  // namespace tecido
