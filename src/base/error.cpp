@@ -1,6 +1,25 @@
 #include "base/error.hpp"
 
+#include "base/typed_text.hpp"
+
 namespace tecido {
+
+namespace {
+
+/// A message quotes the user's bytes. A zero would cut it short, and others would upset a terminal.
+std::string printable(std::string_view text) {
+    std::string shown;
+    for (std::size_t valid = 0; !text.empty(); text.remove_prefix(1)) {
+        if (valid == 0) valid = utf8_length(text);
+        const auto code = static_cast<unsigned char>(text.front());
+        const bool is_shown = valid > 0 && (code >= ' ' || code == '\n');
+        shown += is_shown ? std::string(1, text.front()) : fmt::format("\\x{:02X}", code);
+        if (valid > 0) --valid;
+    }
+    return shown;
+}
+
+}  // namespace
 
 std::string Place::text() const {
     std::string result = file;
@@ -11,7 +30,7 @@ std::string Place::text() const {
 
 std::string InputError::compose(const Place& place, fmt::string_view format, fmt::format_args args) {
     const std::string prefix = place.text();
-    return prefix + (prefix.empty() ? "" : ": ") + fmt::vformat(format, args);
+    return printable(prefix + (prefix.empty() ? "" : ": ") + fmt::vformat(format, args));
 }
 
 }  // namespace tecido

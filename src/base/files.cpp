@@ -2,11 +2,14 @@
 
 #include <unistd.h>
 
+#include <algorithm>
 #include <atomic>
 #include <cerrno>
 #include <cstdlib>
 #include <cstring>
 #include <fstream>
+
+#include "base/typed_text.hpp"
 
 namespace tecido {
 
@@ -26,7 +29,8 @@ fs::path draft_name(const fs::path& path) {
 std::string read_text_file(const fs::path& path, const Place& named_at) {
     std::error_code error;
     if (!fs::exists(path, error)) {
-        throw InputError(named_at, "there is no file {}. Check the path.", path.string());
+        throw InputError(named_at, "there is no file {}. {}", path.string(),
+                         path_remedy(path, "Check the path."));
     }
     if (!fs::is_regular_file(path, error)) {
         throw InputError(named_at, "{} is not a regular file. Give the path of a file.", path.string());
@@ -42,10 +46,9 @@ std::string read_text_file(const fs::path& path, const Place& named_at) {
         throw InputError(named_at, "cannot read {}: {}. Check its permissions.", path.string(),
                          std::strerror(errno));
     }
-    if (text.starts_with("\xFF\xFE") || text.starts_with("\xFE\xFF")) {
-        throw InputError({path.string()}, "the file is in UTF-16. Save it as UTF-8.");
-    }
+    refuse_foreign_file(text, path.string());
     if (text.starts_with("\xEF\xBB\xBF")) text.erase(0, 3);
+    if (has_bare_returns(text)) std::ranges::replace(text, '\r', '\n');
     return text;
 }
 

@@ -1,9 +1,11 @@
 #include "base/units.hpp"
 
+#include <algorithm>
 #include <cctype>
 #include <cmath>
 
 #include "base/text.hpp"
+#include "base/typed_text.hpp"
 
 namespace tecido {
 
@@ -16,6 +18,8 @@ struct NamedUnit {
 };
 
 constexpr double day_s = 86400;
+constexpr double highest_power = 1000;
+constexpr int deepest_parentheses = 8;
 
 // clang-format off
 constexpr std::array named_units = std::to_array<NamedUnit>({
@@ -59,7 +63,7 @@ constexpr std::array named_units = std::to_array<NamedUnit>({
     {"day days",                    {{ 0,  0,  1}, day_s}, false},
     {"week weeks wk",               {{ 0,  0,  1}, 7 * day_s}, false},
     {"year years yr",               {{ 0,  0,  1}, 365.25 * day_s}, false},
-    {"celsius degC \u00B0C",        {{ 0,  0,  0,  0,  1}, 1, 273.15}, false},
+    {"celsius degC \u00B0C \u2103", {{ 0,  0,  0,  0,  1}, 1, 273.15}, false},
     {"dimensionless rad radian sr steradian", {}, false},
     {"deg degree degrees \u00B0",   {{}, 0.017453292519943295}, false},
     {"% percent",                   {{}, 0.01}, false},
@@ -89,36 +93,48 @@ const NamedUnit* find_plain(std::string_view name) {
     return nullptr;
 }
 
-/// Rewrites typeset signs (cm², S·m⁻¹, no-break spaces) in ASCII.
-std::string plain_signs(std::string_view text) {
-    constexpr std::array signs =
-        std::to_array<std::pair<std::string_view, std::string_view>>({{"\u00B9", "1"},
-                                                                      {"\u00B2", "2"},
-                                                                      {"\u00B3", "3"},
-                                                                      {"\u2074", "4"},
-                                                                      {"\u207B", "-"},
-                                                                      {"\u2212", "-"},
-                                                                      {"\u00B7", "*"},
-                                                                      {"\u00A0", " "},
-                                                                      {"\u202F", " "},
-                                                                      {"**", "^"}});
-    std::string result(text);
-    for (const auto& [typeset, plain] : signs) {
-        for (std::size_t at = 0; (at = result.find(typeset, at)) != std::string::npos;) {
-            result.replace(at, typeset.size(), plain);
-        }
+/// Rewrites cm², m⁻¹ and m**2 with ^, so that the digits of 10² cannot run together.
+std::string plain_powers(std::string_view text) {
+    constexpr std::string_view lowered = "0123456789-+";
+    constexpr std::array raised =
+        std::to_array<std::string_view>({"\u2070", "\u00B9", "\u00B2", "\u00B3", "\u2074", "\u2075", "\u2076",
+                                         "\u2077", "\u2078", "\u2079", "\u207B", "\u207A"});
+    std::string plain;
+    for (bool was_raised = false; !text.empty();) {
+        const auto* sign =
+            std::ranges::find_if(raised, [&](std::string_view each) { return text.starts_with(each); });
+        const bool is_raised = sign != raised.end();
+        if (is_raised && !was_raised && !plain.ends_with('^')) plain += '^';
+        if (!is_raised && was_raised && std::isdigit(static_cast<unsigned char>(text.front())) != 0)
+            plain += ' ';
+        const bool is_stars = text.starts_with("**");
+        plain += is_raised ? lowered[sign - raised.begin()] : is_stars ? '^' : text.front();
+        text.remove_prefix(is_raised ? sign->size() : is_stars ? 2 : 1);
+        was_raised = is_raised;
     }
-    return result;
+    return plain;
+}
+
+/// Whether what follows a number belongs to it rather than to its unit, as in 1 000, 10^3, 2*10^3 or 1.5(2).
+bool continues_number(std::string_view rest) {
+    if (rest.starts_with('^') || rest.starts_with("*10")) return true;
+    if (rest.starts_with('(')) return parse_number(rest.substr(1, rest.find(')') - 1)).has_value();
+    // A lone 1 starts a unit such as 1/cm.
+    const std::string_view digits = rest.substr(0, rest.find_first_not_of("0123456789.'"));
+    return !digits.empty() && digits != "1";
 }
 
 class UnitParser {
 public:
     UnitParser(std::string_view text, const Place& place)
-        : text_(plain_signs(text)), rest_(text_), place_(place) {}
+        : text_(plain_powers(plain_signs(text))), rest_(text_), place_(place) {}
 
     Unit parse() {
         const Unit unit = product(0);
-        if (!trim(rest_).empty() || !(unit.scale > 0) || !std::isfinite(unit.scale)) refuse();
+        const auto is_moderate = [](double exponent) { return std::abs(exponent) <= highest_power; };
+        if (!trim(rest_).empty() || !std::isnormal(unit.scale) || unit.scale < 0 ||
+            !std::ranges::all_of(unit.exponents, is_moderate))
+            refuse();
         return unit;
     }
 
@@ -139,20 +155,24 @@ private:
         return true;
     }
 
+    /// The point of "S.m-1".
+    bool accept_point() { return peek() == '.' && rest_.size() > 1 && is_letter(rest_[1]) && accept('.'); }
+
     static bool is_letter(char letter) {
         const auto code = static_cast<unsigned char>(letter);
         return std::isalpha(code) != 0 || code >= 0x80 || letter == '%' || letter == '_';
     }
 
     Unit product(int depth) {
-        if (depth > 8) refuse();
+        if (depth > deepest_parentheses) refuse();
         Unit result = peek() == '/' ? Unit{} : factor(depth);
         // "J/mol K" is ambiguous, so a blank multiplies only ahead of any slash.
         for (bool divided = false;;) {
             if (accept('/')) {
                 result = result / factor(depth);
                 divided = true;
-            } else if (accept('*') || peek() == '(' || (is_letter(peek()) && !divided)) {
+            } else if (accept('*') || (!divided && accept_point()) || peek() == '(' ||
+                       (is_letter(peek()) && !divided)) {
                 result = result * factor(depth);
             } else {
                 return result;
@@ -172,7 +192,14 @@ private:
             unit.scale = number();
             if (depth == 0 && unit.scale != 1) refuse();
         }
-        return accept('^') ? unit.power(number()) : unit;
+        return accept('^') ? unit.power(written_power()) : unit;
+    }
+
+    double written_power() {
+        const bool is_enclosed = accept('(');
+        const double power = number();
+        if (is_enclosed && !accept(')')) refuse();
+        return power;
     }
 
     double number() {
@@ -188,6 +215,8 @@ private:
         const std::string_view word = rest_.substr(0, length);
         rest_.remove_prefix(length);
         if (const std::optional<Unit> unit = find_unit(word)) return *unit;
+        if (!is_utf8(word))
+            throw InputError(place_, "the unit \"{}\" is not UTF-8 text. Save the file as UTF-8.", word);
         throw InputError(place_, "\"{}\" is no known unit. Use SI symbols, such as mm, ms, mV, uF or mS.",
                          word);
     }
@@ -317,7 +346,7 @@ std::string describe_dimension(const Unit& unit) {
 }
 
 Quantity parse_quantity(std::string_view text, const Place& place) {
-    const std::string plain = plain_signs(text);
+    const std::string plain = plain_powers(plain_signs(text));
     std::string_view rest = trim(plain);
     const std::optional<double> value = take_number(rest);
     if (!value) {
@@ -328,6 +357,10 @@ Quantity parse_quantity(std::string_view text, const Place& place) {
         throw InputError(place, "\"{}\" has a comma in its number. Write decimals with a point.", text);
     }
     rest = trim(rest);
+    if (continues_number(rest)) {
+        throw InputError(place, "the number in \"{}\" is not in one piece. Write it like 1500 or 1.5e3.",
+                         text);
+    }
     if (rest.starts_with('[') && rest.ends_with(']')) rest = rest.substr(1, rest.size() - 2);
     return {*value, rest.empty() ? Unit{} : parse_unit(rest, place)};
 }

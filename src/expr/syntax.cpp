@@ -4,6 +4,7 @@
 #include <cctype>
 
 #include "base/text.hpp"
+#include "base/typed_text.hpp"
 
 namespace tecido {
 
@@ -12,6 +13,7 @@ namespace {
 // Far above any published model, and far below what would overflow the stack.
 constexpr int deepest_nesting = 200;
 constexpr int tallest_tree = 1000;
+constexpr std::size_t longest_expression_bytes = 1 << 20;
 
 enum Binding : int { none = 0, logic = 10, comparison = 20, sum = 30, product = 40, sign = 50, power = 60 };
 
@@ -45,7 +47,11 @@ bool is_identifier(std::string_view text) {
 }
 
 ExpressionParser::ExpressionParser(std::string_view text, Place place, Grammar grammar)
-    : rest_(text), place_(std::move(place)), grammar_(grammar) {}
+    : rest_(text), place_(std::move(place)), grammar_(grammar) {
+    if (text.size() <= longest_expression_bytes) return;
+    throw InputError(place_, "the expression is longer than the limit of {} MiB. Split it into named parts.",
+                     longest_expression_bytes >> 20);
+}
 
 std::string_view ExpressionParser::peek() {
     while (!rest_.empty()) {
@@ -76,6 +82,11 @@ void ExpressionParser::refuse(std::string_view wanted) {
         throw InputError(place_, "the expression ends where {} should follow. Complete it.", wanted);
     std::string remedy = "Correct the expression.";
     if (found == "**") remedy = "Write powers with ^.";
+    if (found.find("\u00B2") != std::string_view::npos || found.find("\u00B3") != std::string_view::npos)
+        remedy = "Write powers with ^.";
+    if (found == ",") remedy = "Write decimals with a point.";
+    if (plain_signs(found) != found) remedy = "It holds a no-break space or a typeset sign; type it again.";
+    if (!is_utf8(found)) remedy = "Save the file as UTF-8.";
     if (found == "=") remedy = "Compare with ==.";
     if (found.starts_with('&') || found.starts_with('|') || found == "!") remedy = "Write and, or, not.";
     if (found == "[") remedy = "A unit in brackets can only follow a number.";
@@ -193,7 +204,8 @@ Syntax ExpressionParser::operand() {
 }
 
 Syntax parse_expression(std::string_view text, const Place& place, Grammar grammar) {
-    ExpressionParser parser(text, place, grammar);
+    const std::string plain = plain_signs(text);
+    ExpressionParser parser(plain, place, grammar);
     Syntax result = parser.expression();
     parser.expect_end();
     return result;

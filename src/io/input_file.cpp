@@ -10,6 +10,8 @@
 #include <cmath>
 #include <limits>
 
+#include "base/typed_text.hpp"
+
 namespace tecido {
 
 namespace {
@@ -35,8 +37,9 @@ InputFile::InputFile(const std::filesystem::path& path, const Place& named_at) :
     const int descriptor = open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK);
     struct stat status = {};
     if (descriptor < 0 || fstat(descriptor, &status) != 0) {
-        throw InputError(named_at, "cannot read {}: {}. Check the path, which is relative to the case file.",
-                         name_, std::generic_category().message(errno));
+        const std::string cause = std::generic_category().message(errno);
+        throw InputError(named_at, "cannot read {}: {}. {}", name_, cause,
+                         path_remedy(path, "Check the path, which is relative to the case file."));
     }
     const auto size = static_cast<std::size_t>(status.st_size);
     const bool has_content = S_ISREG(status.st_mode) && size > 0;
@@ -49,7 +52,11 @@ InputFile::InputFile(const std::filesystem::path& path, const Place& named_at) :
     if (memory == MAP_FAILED) throw RunError("cannot map {} into memory.", name_);
     mapping_ = {static_cast<const char*>(memory), [memory, size](const char*) { munmap(memory, size); }};
     bytes_ = {mapping_.get(), size};
+    refuse_foreign_file(bytes_, name_);
     if (bytes_.starts_with("\xEF\xBB\xBF")) bytes_.remove_prefix(3);
+    // XML does not care how its lines end.
+    if (!bytes_.starts_with('<') && has_bare_returns(bytes_))
+        throw InputError({name_}, "its lines end in CR alone. Save it with LF or CR LF.");
 }
 
 Place InputFile::place_at(std::size_t offset) const {
@@ -113,8 +120,12 @@ void InputFile::refuse(std::string_view found, std::string_view what) const {
     if (found.empty()) throw InputError(place(), "the line ends where {} should be. Complete it.", what);
     std::string shown(found.substr(0, 40));
     std::ranges::replace_if(shown, [](char letter) { return letter < ' ' || letter > '~'; }, '?');
-    throw InputError(place(), "\"{}\" stands where {} should be. Correct it, or export the file again.",
-                     shown, what);
+    std::string_view remedy = "Correct it, or export the file again.";
+    if (shown.find_first_of(",;") != std::string::npos)
+        remedy = "Write decimals with a point, and separate values by blanks.";
+    if (plain_signs(found.substr(0, 40)) != found.substr(0, 40))
+        remedy = "It holds a no-break space or a typeset sign; type it again.";
+    throw InputError(place(), "\"{}\" stands where {} should be. {}", shown, what, remedy);
 }
 
 double InputFile::any_number(std::string_view what) {

@@ -7,6 +7,13 @@ namespace tecido {
 namespace {
 
 constexpr int deepest_element = 400;
+constexpr std::int64_t most_tags = 4'000'000;
+
+/// Precedes the parser, which takes many times a tag's length for it.
+std::string_view within_limit(std::string_view source, const std::string& file) {
+    if (std::ranges::count(source, '<') <= most_tags) return source;
+    throw InputError({file}, "the XML has over {} tags. Check that it is a model.", format_count(most_tags));
+}
 
 std::string_view without_prefix(std::string_view name) { return name.substr(name.find(':') + 1); }
 
@@ -40,7 +47,7 @@ std::vector<pugi::xml_node> children(pugi::xml_node element, std::string_view na
 }
 
 CellmlDocument::CellmlDocument(std::string_view source, std::string file)
-    : file_(std::move(file)), lines_(source) {
+    : file_(std::move(file)), lines_(within_limit(source, file_)) {
     const pugi::xml_parse_result parsed =
         xml_.load_buffer(source.data(), source.size(), pugi::parse_default, pugi::encoding_utf8);
     if (!parsed) {

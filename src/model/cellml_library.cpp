@@ -40,8 +40,10 @@ const CellmlDocument& CellmlLibrary::imported(const CellmlDocument& from, pugi::
 Unit CellmlLibrary::unit(const CellmlDocument& document, pugi::xml_node user, const std::string& name,
                          int depth) {
     if (depth > deepest_reference) {
-        throw InputError(document.place(user),
-                         "the units \"{}\" are defined by themselves. Break the circle.", name);
+        throw InputError(
+            document.place(user),
+            "the units \"{}\" are defined by themselves, or through over {} others. Break the circle.", name,
+            deepest_reference);
     }
     if (const pugi::xml_node definition = document.find_units(user, name))
         return define_unit(document, definition, depth);

@@ -13,6 +13,14 @@ namespace tecido {
 namespace {
 
 constexpr std::size_t most_variables = 200'000;
+constexpr std::size_t most_elements_read = 4'000'000;
+constexpr std::size_t longest_name = 1000;
+
+std::size_t count_elements(pugi::xml_node element) {
+    std::size_t count = 1;
+    for (const pugi::xml_node child : element.children()) count += count_elements(child);
+    return count;
+}
 
 /// Reads in three stages: every use of a component gets its own variables, connections join
 /// variables into sets, and equations give one member of each set the value that the rest copy.
@@ -70,7 +78,10 @@ private:
                 continue;
             }
             if (depth > CellmlLibrary::deepest_reference) {
-                throw InputError(document.place(element), "\"{}\" imports itself. Break the circle.", name);
+                throw InputError(
+                    document.place(element),
+                    "\"{}\" imports itself, or imports nest more than {} deep. Break the circle.", name,
+                    CellmlLibrary::deepest_reference);
             }
             const CellmlDocument& origin = library_.imported(document, element.parent());
             const std::string reference = attribute(element, "component_ref");
@@ -82,10 +93,22 @@ private:
             instances[name] =
                 instantiate(origin, origin.with_descendants(reference), own_name, depth + 1).at(reference);
         }
-        for (const pugi::xml_node connection : children(document.root(), "connection")) {
-            connect(document, connection, instances);
+        for (const pugi::xml_node element : children(document.root())) {
+            const bool is_connection = local_name(element) == "connection";
+            count_reading(document, element, is_connection ? count_elements(element) : 1);
+            if (is_connection) connect(document, element, instances);
         }
         return instances;
+    }
+
+    /// Imports of imports can have a few lines read again and again, without adding a variable or an
+    /// operation.
+    void count_reading(const CellmlDocument& document, pugi::xml_node element, std::size_t count) {
+        elements_read_ += count;
+        if (elements_read_ <= most_elements_read) return;
+        throw InputError(document.place(element),
+                         "with its imports written out, the model has over {} elements. Check its imports.",
+                         format_count(most_elements_read));
     }
 
     int add_component(const CellmlDocument& document, pugi::xml_node element, const std::string& name) {
@@ -101,6 +124,11 @@ private:
             throw InputError(document.place(element), "the model has over {} variables. Check its imports.",
                              format_count(most_variables));
         }
+        if (name.size() > longest_name) {
+            throw InputError(document.place(element), "the component's name has over {} letters. Shorten it.",
+                             longest_name);
+        }
+        count_reading(document, element, count_elements(element));
         Component component{&document, element, name};
         for (int& uses = uses_of_name_[name]; !component_names_.insert(component.name).second;)
             component.name = fmt::format("{}_{}", name, ++uses + 1);
@@ -407,6 +435,7 @@ private:
     std::vector<int> parent_;  ///< a forest whose trees are the sets of connected variables
     std::map<int, Set> sets_;
     std::vector<Equation> equations_;
+    std::size_t elements_read_ = 0;
 };
 
 }  // namespace

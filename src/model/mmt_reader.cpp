@@ -12,12 +12,18 @@ namespace tecido {
 namespace {
 
 constexpr int deepest_lowering = 2000;
+constexpr std::size_t largest_file_bytes = std::size_t{16} << 20;
+constexpr std::size_t longest_name = 1000;
 
 class MmtReader {
 public:
     explicit MmtReader(const std::string& file) { model_.source = file; }
 
     Model read(std::string_view source) {
+        if (source.size() > largest_file_bytes) {
+            throw InputError(place(0), "the file is larger than the limit of {} MiB. Check the path.",
+                             largest_file_bytes >> 20);
+        }
         const std::vector<MmtStatement> statements = split_mmt_statements(source, model_.source);
         if (statements.empty() || statements.front().code != "[[model]]") {
             throw InputError(
@@ -58,6 +64,7 @@ private:
         ExpressionParser parser(statement.code, place(statement.line), Grammar::myokit);
         if (parser.accept("[")) {
             component_ = parser.name();
+            check_length(component_, statement.line);
             parser.expect("]");
             open_.clear();
             if (!components_.insert(component_).second) {
@@ -156,7 +163,15 @@ private:
         open_.emplace_back(statement.indent, index);
     }
 
+    /// A name is repeated in those of all that it holds.
+    void check_length(const std::string& name, int line) const {
+        if (name.size() <= longest_name) return;
+        throw InputError(place(line), "the full name has over {} letters. Shorten it, or nest less.",
+                         longest_name);
+    }
+
     void declare(const std::string& name, int index, int line) {
+        check_length(name, line);
         if (!names_.try_emplace(name, index).second) {
             throw InputError(place(line), "\"{}\" is defined twice. Remove or rename one.", name);
         }

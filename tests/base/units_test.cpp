@@ -22,7 +22,8 @@ TEST(Units, AreReadInEverySpelling) {
     }
     for (const char* text :
          {"1 uF/cm^2", "1 uF/cm2", "1 uF/cm\u00B2", "1 uF cm-2", "1 uF*cm**-2",
-          "1 \u00B5F\u00B7cm\u207B\u00B2", "1 uF/(cm*cm)", "1 uF/cm/cm", "1 F/m^2 (0.01)"}) {
+          "1 \u00B5F\u00B7cm\u207B\u00B2", "1 uF/(cm*cm)", "1 uF/cm/cm", "1 uF.cm-2", "1 uF\u22C5cm^(-2)",
+          "1\u2009uF/(cm)\u00B2", "1 uF cm\u20132", "1 F/m^2 (0.01)"}) {
         EXPECT_DOUBLE_EQ(parse_quantity_in(text, "F/m^2"), 0.01) << text;
     }
     EXPECT_EQ(parse_quantity_in("\u221280 mV", "V"), -0.08);
@@ -60,6 +61,10 @@ TEST(Units, RefuseAWrongQuantity) {
     EXPECT_REFUSED(parse_quantity_in("3 ms", "mm"), "is a time", "must be a length");
     EXPECT_REFUSED(parse_quantity_in("3", "mm"), "has no unit", "\"3 mm\"");
     EXPECT_REFUSED(parse_quantity_in("0,1 mm", "mm"), "comma");
+    for (const char* text : {"10\u00B2 um", "10^2 um", "1\u00D710\u207B\u00B9 mm", "1 001 um", "1'000 um",
+                             "1.5(2) mm", "1.000.000 um"})
+        EXPECT_REFUSED(parse_quantity_in(text, "mm"), "not in one piece") << text;
+    EXPECT_REFUSED(parse_quantity_in("3 \xB5m", "mm"), "\"\\xB5m\" is not UTF-8");
     EXPECT_REFUSED(parse_quantity_in("1e308 km", "mm"), "too large");
     for (const char* text : {"mm", "nan mm", "inf mm", "1e999 mm", "+-1 mm"})
         EXPECT_REFUSED(parse_quantity_in(text, "mm"), "finite number") << text;

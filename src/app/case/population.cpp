@@ -40,6 +40,14 @@ Population::Column make_column(const std::string& heading, Place place) {
     return column;
 }
 
+/// Whether a column is of remarks: no cell even starts as a number does, and its heading is a plain word.
+bool holds_remarks(const TextTable& table, std::size_t column) {
+    for (std::size_t row = 0; row < table.rows(); ++row) {
+        if (table.field(row, column).find_first_of("0123456789+-.,#") == 0) return false;
+    }
+    return table.header()[column].find_first_of(".[(") == std::string::npos && !table.is_numeric(column);
+}
+
 void read_table(const std::filesystem::path& path, const Place& named_at, Population& into) {
     const TextTable table(path, named_at);
     into.size = table.rows();
@@ -47,8 +55,15 @@ void read_table(const std::filesystem::path& path, const Place& named_at, Popula
         throw InputError(named_at, "the table has over {} rows. Split it.", format_count(most_members));
     for (std::size_t index = 0; index < table.header().size(); ++index) {
         const std::string& heading = table.header()[index];
-        if (heading.empty() || lower_case(heading) == "name") {
+        // R and pandas leave the heading of their row names empty.
+        if ((heading.empty() && index == 0) || lower_case(heading) == "name") {
             into.names = table.texts(index);
+            continue;
+        }
+        if (heading.empty() || holds_remarks(table, index)) {
+            warn(fmt::format("{}: column {} is skipped, having no {}.", table.header_place().text(),
+                             heading.empty() ? std::to_string(index + 1) : heading,
+                             heading.empty() ? "heading" : "numbers"));
             continue;
         }
         into.columns.push_back(make_column(heading, table.header_place()));

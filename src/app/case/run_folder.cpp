@@ -48,6 +48,18 @@ Interpolant interpolate(Snapshot snapshot) {
     return interpolate_voxels(std::move(snapshot.voxels));
 }
 
+/// Only what a case needs of it.
+nlohmann::json parse_summary(const std::string& text, const Place& file) {
+    using Json = nlohmann::json;
+    constexpr int deepest_value = 64;
+    return Json::parse(text, [&](int depth, Json::parse_event_t event, const Json& value) {
+        if (depth > deepest_value)
+            throw InputError(file, "its values nest more than {} deep. Run its case again.", deepest_value);
+        return depth != 1 || event != Json::parse_event_t::key || value == "format" || value == "time_unit" ||
+               value == "units";
+    });
+}
+
 }  // namespace
 
 RunFolder::RunFolder(fs::path folder, Place named_at)
@@ -80,7 +92,7 @@ bool RunFolder::has(const char* file) const {
 void RunFolder::read_summary() {
     const Place file{(folder_ / "summary.json").string()};
     try {
-        const auto summary = nlohmann::json::parse(read_text_file(file.file, place_));
+        const nlohmann::json summary = parse_summary(read_text_file(file.file, place_), file);
         if (const auto format = summary.at("format").get<double>(); format > summary_format) {
             throw InputError(
                 file,

@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "base/text.hpp"
+#include "base/typed_text.hpp"
 
 namespace tecido {
 
@@ -17,15 +18,22 @@ using Kind = Setting::Kind;
                      wanted);
 }
 
+/// Whether a word is a unit, such as cm or cm2, rather than a name that the case defines.
+bool is_unit_word(std::string_view word) {
+    const bool has_power = word.size() > 2 && (word.ends_with("m2") || word.ends_with("m3"));
+    return find_unit(word.substr(0, word.size() - has_power)).has_value();
+}
+
 /// Whether a text is a number with a unit, or meant to be one, rather than an expression.
 bool looks_like_quantity(const std::string& text) {
-    std::string_view rest = trim(text);
+    const std::string plain = plain_signs(text);
+    std::string_view rest = trim(plain);
     if (!take_number(rest)) return false;
     try {
         parse_expression(text, {}, Grammar::case_file);
         // "1400 1/cm" is no expression, but "1400 /cm" would pass for a division.
         rest = trim(rest);
-        return rest.starts_with('/') && find_unit(trim(rest.substr(1, rest.find_first_of("^/*", 1) - 1)));
+        return rest.starts_with('/') && is_unit_word(trim(rest.substr(1, rest.find_first_of("^/*", 1) - 1)));
     } catch (const InputError&) {
         return rest.find_first_of("[<>+") == std::string::npos;
     }

@@ -95,7 +95,7 @@ void mark_vertices(RecordFile& file, std::vector<double>& members) {
 
 std::vector<DataArray> read_carp_fibre_rows(const fs::path& path, const Place& named_at, int likely_rows) {
     RecordFile file(path, named_at);
-    const auto [triples, count] = read_fibre_header(file, path.extension() == ".blon");
+    const auto [triples, count] = read_fibre_header(file, carp_ending(path) == ".blon");
     std::vector<DataArray> arrays = {{.name = "fibre", .components = 3, .kind = DataArray::Kind::direction},
                                      {.name = "sheet", .components = 3, .kind = DataArray::Kind::direction},
                                      {.name = "normal", .components = 3},
@@ -128,7 +128,7 @@ DataArray read_carp_vertices(const fs::path& path, const Place& named_at, int no
     RecordFile file(path, named_at);
     DataArray set{
         .name = path.stem().string(), .values = std::vector<double>(nodes), .kind = DataArray::Kind::set};
-    if (path.extension() == ".surf") {
+    if (carp_ending(path) == ".surf") {
         mark_faces(file, set.values);
     } else {
         mark_vertices(file, set.values);

@@ -1,6 +1,7 @@
 #include "io/carp/carp_reader.hpp"
 
 #include "base/log.hpp"
+#include "base/typed_text.hpp"
 #include "io/carp/carp_records.hpp"
 
 namespace tecido {
@@ -13,17 +14,20 @@ namespace {
 class CarpFiles {
 public:
     explicit CarpFiles(const fs::path& path) : base_(path) {
-        const std::string suffix = path.extension().string();
+        const std::string suffix = carp_ending(path);
         prefers_text_ = suffix == ".pts" || suffix == ".elem" || suffix == ".lon";
         if (prefers_text_ || suffix == ".bpts" || suffix == ".belem" || suffix == ".blon") {
             base_.replace_extension();
+            is_in_capitals_ = path.extension() != suffix;
         }
     }
 
     /// `kind` is as in "pts".
     [[nodiscard]] std::optional<fs::path> find(std::string_view kind) const {
         for (const bool is_text : {prefers_text_, !prefers_text_}) {
-            fs::path path = fmt::format("{}.{}{}", base_.string(), is_text ? "" : "b", kind);
+            std::string ending = fmt::format(".{}{}", is_text ? "" : "b", kind);
+            if (is_in_capitals_) std::ranges::transform(ending, ending.begin(), toupper);
+            fs::path path = base_.string() + ending;
             // A broken link counts, so that it is reported rather than passed over.
             std::error_code ignored;
             if (fs::exists(fs::symlink_status(path, ignored))) return path;
@@ -33,16 +37,16 @@ public:
 
     [[nodiscard]] fs::path require(std::string_view kind, const Place& named_at) const {
         if (const std::optional<fs::path> path = find(kind)) return *path;
-        throw InputError(
-            named_at,
-            "there is neither {0}.{1} nor {0}.b{1}. Check the path, which is relative to the case "
-            "file, and keep the mesh's files together under one name.",
-            base_.string(), kind);
+        throw InputError(named_at, "there is neither {0}.{1} nor {0}.b{1}. {2}", base_.string(), kind,
+                         path_remedy(base_,
+                                     "Check the path, which is relative to the case file, and keep the "
+                                     "mesh's files together under one name."));
     }
 
 private:
     fs::path base_;
     bool prefers_text_ = false;
+    bool is_in_capitals_ = false;
 };
 
 std::int64_t read_count(RecordFile& file, std::string_view what) {
@@ -53,7 +57,7 @@ std::int64_t read_count(RecordFile& file, std::string_view what) {
 void read_points(const fs::path& path, const Place& named_at, Mesh& mesh) {
     RecordFile file(path, named_at);
     const std::int64_t count = read_count(file, "the number of nodes");
-    if (path.extension() == ".bpts") finish_carp_header(file, count * 3 * sizeof(float));
+    if (carp_ending(path) == ".bpts") finish_carp_header(file, count * 3 * sizeof(float));
     file.end_record();
     mesh.points.reserve(file.room_for(count, 6));
     for (std::int64_t node = 0; node < count; ++node) {
@@ -68,7 +72,7 @@ void read_points(const fs::path& path, const Place& named_at, Mesh& mesh) {
 void read_elements(const fs::path& path, const Place& named_at, Mesh& mesh) {
     RecordFile file(path, named_at);
     const std::int64_t count = read_count(file, "the number of elements");
-    if (path.extension() == ".belem") finish_carp_header(file);
+    if (carp_ending(path) == ".belem") finish_carp_header(file);
     file.end_record();
     const std::size_t room = file.room_for(count, 7);
     mesh.shapes.reserve(room);
@@ -105,7 +109,7 @@ Mesh read_carp_mesh(const fs::path& path, const Place& named_at) {
     const CarpFiles files(path);
     const fs::path points = files.require("pts", named_at);
     const fs::path elements = files.require("elem", named_at);
-    const bool names_fibres = path.extension() == ".lon" || path.extension() == ".blon";
+    const bool names_fibres = carp_ending(path) == ".lon" || carp_ending(path) == ".blon";
     const std::optional<fs::path> fibres = names_fibres ? files.require("lon", named_at) : files.find("lon");
 
     Mesh mesh;

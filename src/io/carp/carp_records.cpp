@@ -48,6 +48,8 @@ bool at_label(RecordFile& file, Shape shape) {
 
 const CarpShape& carp_shape(Shape shape) { return carp_shapes[static_cast<int>(shape)]; }
 
+std::string carp_ending(const std::filesystem::path& path) { return lower_case(path.extension().string()); }
+
 CarpElement read_carp_element(RecordFile& file, int nodes) {
     const CarpShape& kind = read_shape(file);
     const int count = corner_count(kind.shape);

@@ -16,6 +16,9 @@ struct CarpShape {
 
 const CarpShape& carp_shape(Shape shape);
 
+/// In small letters, as in ".pts".
+std::string carp_ending(const std::filesystem::path& path);
+
 struct CarpElement {
     Shape shape;
     std::array<int, most_corners> corners = {};  ///< in VTK's order

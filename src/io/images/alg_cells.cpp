@@ -8,6 +8,7 @@
 #include "base/log.hpp"
 #include "base/text.hpp"
 #include "io/tables/field_splitter.hpp"
+#include "io/tables/table_lines.hpp"
 
 namespace tecido {
 
@@ -25,7 +26,14 @@ struct AlgLine {
     bool read(InputFile& file) {
         for (fields = {}; fields.empty() && file.skip_to_word();) {
             offset = file.offset();
-            fields = splitter.split(file.line(), 1);
+            const std::string_view text = file.line();
+            if (text.size() > longest_table_line_bytes) {
+                throw InputError(
+                    file.place_at(offset),
+                    "the line is longer than the limit of {} MiB. Give each cell a line of its own.",
+                    longest_table_line_bytes >> 20);
+            }
+            fields = splitter.split(text, 1);
         }
         return !fields.empty();
     }
@@ -71,6 +79,15 @@ std::vector<DataArray> name_extras(const InputFile& file, const AlgLine& header,
         warn(fmt::format("{}: this line is skipped, being neither a cell nor a name for each of {} columns.",
                          file.place_at(header.offset).text(), columns));
     }
+    for (std::size_t column = 0; has_names && column < columns; ++column) {
+        const std::string name = lower_case(header.fields[column]);
+        if (name.size() != 1 || name[0] < 'x' || name[0] > 'z' || name[0] - 'x' == static_cast<int>(column))
+            continue;
+        throw InputError(
+            file.place_at(header.offset),
+            "column {} is {}, but columns count by their place. Give the centre's x, y and z first.",
+            column + 1, name);
+    }
     std::vector<DataArray> extras;
     std::set<std::string> names;
     for (std::size_t column = box_columns; column < columns; ++column) {
@@ -105,11 +122,13 @@ void make_room(const InputFile& file, std::size_t columns, AlgCells& result) {
 AlgCells read_alg_cells(InputFile& file, double unit_mm) {
     AlgLine header;
     AlgLine line;
-    if (header.read(file) && is_numeric(header.fields[0])) {
-        file.go_to(header.offset);
-        header.fields = {};
+    // The last of the lines ahead of the cells may name the columns; those above it are titles.
+    while (line.read(file) && !is_numeric(line.fields[0]) &&
+           std::ranges::count_if(line.fields, is_numeric) < 3) {
+        file.go_to(line.offset);
+        header.read(file);
     }
-    if (!line.read(file)) {
+    if (line.fields.empty()) {
         throw InputError(file.place(),
                          "there are no cells. Give a line of numbers, between commas, for each.");
     }

@@ -17,6 +17,7 @@ namespace tecido {
 namespace {
 
 constexpr std::int64_t chunk_size = 1 << 16;
+constexpr double most_zlib_expansion = 1032;
 
 using Decoder = void (*)(const char*, std::span<double>);
 
@@ -163,6 +164,14 @@ void NiftiFile::read_header() {
     const auto offset = static_cast<double>(header.vox_offset);
     if (!(offset >= 0 && offset < 1e15)) {
         throw InputError(place_, "the header puts the voxels at byte {}. Export the image again.", offset);
+    }
+    std::error_code ignored;
+    const double most_bytes = static_cast<double>(std::filesystem::file_size(place_.file, ignored)) *
+                              (gzdirect(stream_.get()) != 0 ? 1 : most_zlib_expansion);
+    if (offset + static_cast<double>(values_left_) * value_bytes_ > most_bytes) {
+        throw InputError(
+            place_, "the file ends within the {} x {} x {} voxels of its header. Copy or export it again.",
+            placement_.size[0], placement_.size[1], placement_.size[2]);
     }
     // Four bytes that announce extensions always follow the header, even if the offset is left at 0.
     std::int64_t gap = std::max<std::int64_t>(static_cast<std::int64_t>(offset) - header.sizeof_hdr, 4);

@@ -9,8 +9,12 @@
 namespace tecido {
 
 std::string csv_field(std::string_view text) {
-    if (text.find_first_of(",\"\r\n") == std::string_view::npos) return std::string(text);
-    std::string quoted = "\"";
+    const bool is_number = trim(text) == text && parse_number(text);
+    const std::string guard = text.find_first_of("=+-@\t\r") == 0 && !is_number ? "'" : "";
+    // Spreadsheets also split at semicolons and tabs, and readers take # for a comment.
+    if (text.find_first_of(",;\t\"\r\n") == std::string_view::npos && !text.starts_with('#'))
+        return guard + std::string(text);
+    std::string quoted = '"' + guard;
     for (const char letter : text) quoted.append(letter == '"' ? 2 : 1, letter);
     return quoted + '"';
 }
@@ -54,9 +58,7 @@ void CsvWriter::append(std::span<const std::vector<double>> rows) {
 void CsvWriter::append_labelled(const std::vector<std::string>& labels, std::span<const double> numbers) {
     std::vector<std::string> fields;
     fields.reserve(labels.size());
-    for (const std::string& label : labels)
-        fields.push_back(
-            csv_field(label.find_first_of("=+-@") == 0 && !parse_number(label) ? "'" + label : label));
+    for (const std::string& label : labels) fields.push_back(csv_field(label));
     std::string text = join(fields, ",");
     add_numbers(numbers, text);
     file_.write(text);

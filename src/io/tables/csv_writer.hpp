@@ -8,7 +8,8 @@
 
 namespace tecido {
 
-/// A text as one field of a CSV file, quoted if need be.
+/// A text as one field of a CSV file, quoted if need be. One that a spreadsheet would take for a formula
+/// gets an apostrophe first; a plain number does not.
 std::string csv_field(std::string_view text);
 
 /// A table of numbers that grows as a run goes. NaN leaves its field empty.
@@ -22,7 +23,7 @@ public:
     /// The rows are in the file when this returns.
     void append(std::span<const std::vector<double>> rows);
 
-    /// Adds a row that starts with texts. A spreadsheet will not take one of them for a formula.
+    /// Adds a row that starts with texts.
     void append_labelled(const std::vector<std::string>& labels, std::span<const double> numbers);
     void flush() { file_.flush(); }
 

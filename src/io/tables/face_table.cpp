@@ -35,7 +35,7 @@ std::vector<int> read_indices(const TextTable& table, std::string_view name, int
 
 FaceKind read_kind(const TextTable& table, std::size_t row, std::size_t column, bool is_on_edge) {
     const std::string_view name = table.field(row, column);
-    const auto found = std::ranges::find(kind_names, name);
+    const auto found = std::ranges::find(kind_names, lower_case(name));
     if (found == kind_names.end()) {
         throw InputError(table.place_of(row, column), "\"{}\" is no kind of face. {}", name,
                          suggestion(name, kind_names, "Give one of " + join(kind_names) + "."));

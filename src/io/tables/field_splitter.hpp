@@ -8,7 +8,8 @@
 
 namespace tecido {
 
-/// Splits the lines of a table into trimmed fields, which last until the next line.
+/// Splits the lines of a table into trimmed fields, which last until the next line. A separator
+/// that is a blank stands for any number of them.
 class FieldSplitter {
 public:
     explicit FieldSplitter(char separator) : separator_(separator) {}

@@ -9,6 +9,7 @@
 
 #include "base/error.hpp"
 #include "base/units.hpp"
+#include "io/tables/table_lines.hpp"
 
 namespace tecido {
 
@@ -20,12 +21,12 @@ struct ColumnHeading {
 /// Reads "gKr", "Ko [mM]" or "x (um)".
 ColumnHeading parse_heading(std::string_view heading, const Place& place);
 
-/// A table under a header, as people and spreadsheets save it: with commas, semicolons or
-/// tabs, decimal commas where commas separate nothing, and titles, blank lines and # comments.
+/// A table under a header, as people and spreadsheets save it: with commas, semicolons, tabs,
+/// bars or blanks, decimal commas where commas separate nothing, and titles, blank lines and # comments.
 class TextTable {
 public:
-    /// The header is the last line ahead of the first that has a number, or any earlier one that names
-    /// one of `known_columns`. Only a table found in that way may have no numbers, or no rows.
+    /// The header is the last line of text ahead of the first row that has a number, or any earlier one that
+    /// names one of `known_columns`. Only a table found in that way may have no numbers, or no rows.
     TextTable(const std::filesystem::path& path, const Place& named_at,
               const std::vector<std::string>& known_columns = {});
 
@@ -54,7 +55,12 @@ public:
     [[nodiscard]] bool is_numeric(std::size_t column) const;
 
 private:
+    /// Leaves `lines` at the first row, and says whether there is one.
+    bool find_header(TableLines& lines, const std::vector<std::string>& known_columns);
     void add_row(int line, std::span<const std::string_view> fields);
+    [[noreturn]] void refuse_width(int line, std::size_t fields) const;
+    void warn_of_totals() const;
+    void check_marks(std::size_t row, std::size_t column) const;
 
     std::string file_;
     char separator_ = ',';
@@ -63,7 +69,9 @@ private:
     std::vector<int> lines_;  ///< by row
     std::string fields_;      ///< end to end, since a string for each would take several times the memory
     std::vector<std::uint32_t> starts_ = {0};  ///< wide enough for any text that `read_text_file` accepts
-    bool has_decimal_commas_ = false;
+    bool has_commas_ = false;                  ///< in any number
+    bool has_sure_commas_ = false;             ///< in one where it cannot be grouping thousands
+    bool has_sure_points_ = false;
 };
 
 }  // namespace tecido

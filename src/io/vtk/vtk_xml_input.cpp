@@ -7,6 +7,13 @@
 
 namespace tecido {
 
+namespace {
+
+/// The parser takes many times a tag's length for it, and a series has at most a million frames.
+constexpr std::int64_t most_tags = 4'000'000;
+
+}  // namespace
+
 XmlVtkInput::XmlVtkInput(const std::filesystem::path& path, const Place& named_at) : file_(path, named_at) {
     if (file_.rest().starts_with("# vtk")) {
         throw InputError(file_.place(), "this is a legacy VTK file, not XML. Name it .vtk.");
@@ -24,6 +31,11 @@ void XmlVtkInput::parse() {
     const std::size_t mark = bytes.find('_', bytes.find('>', bytes.find("<AppendedData")));
     const std::string_view closing = mark == std::string_view::npos ? "" : "</AppendedData></VTKFile>";
     const std::string_view head = bytes.substr(0, mark);
+    if (std::ranges::count(head, '<') > most_tags) {
+        throw InputError({file_.place().file},
+                         "the XML has over {} tags. Save it with fewer pieces or arrays.",
+                         format_count(most_tags));
+    }
     xml_.reserve(head.size() + closing.size());
     xml_.append(head).append(closing);
     if (!closing.empty()) appended_ = bytes.substr(mark + 1);

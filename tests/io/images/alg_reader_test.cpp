@@ -36,6 +36,11 @@ TEST_F(AlgReader, KeepsEqualCubesInTheFilesOrder) {
     EXPECT_THAT(take_warnings(), IsEmpty());
 }
 
+TEST_F(AlgReader, PassesOverTitlesButNotOverAnotherOrderOfColumns) {
+    EXPECT_EQ(read("Heart,2024\n\nx,y,z,dx,dy,dz,scar\n1,1,1,1,1,1,0\n").data.at(0).name, "scar");
+    EXPECT_REFUSED(read("h,x,y,z\n1,1,1,1\n"), "heart.alg:1", "column 2 is x");
+}
+
 TEST_F(AlgReader, ReadsFourColumnsInAnotherUnit) {
     const VoxelImage image = read("0.2,0,0,0.1\n0,0,0,0.1", 2, 10);
     EXPECT_THAT(image.voxels, ElementsAre(1, 0));

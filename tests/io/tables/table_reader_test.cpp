@@ -3,6 +3,7 @@
 #include <gmock/gmock.h>
 
 #include "base/files.hpp"
+#include "base/log.hpp"
 
 namespace tecido {
 namespace {
@@ -20,7 +21,10 @@ TEST(TextTable, ReadsATableHoweverItWasSaved) {
     for (const char* text :
          {"a,b\n0.5,2e3\n-1,4\n", "\xEF\xBB\xBF\"a\", b\r\n\r\n0.5 , 2000\r\n-1,4,\r\n,,\r\n",
           "My cells;\n\na;b\n0,5;2000\n# skipped\n-1;4", "a\tb\n0,5\t2E+03\n-1\t4\n",
-          "a,b\r\"0,5\",2000\r-1,4"}) {
+          "a,b\r\"0,5\",2000\r-1,4", "sep=:\na:b\n0.5:2000\n-1:4", "a|b\n0.5|2000\n-1|4\n",
+          "  a    b\n  0.5  2000\n -1    4\n", "# a b\n0.5 2000\n-1 4\n",
+          "# made by hand\na,b\n# from here\n0.5,2000\n-1,4", "Cells,2024,3\nC\xE9lulas\na,b\n0.5,2000\n-1,4",
+          "\"Two\nlines, 1\",\na,b\n0.5,2000\n-1,4", "a;b\n0,5\u00A0;2000\n\u22121;4"}) {
         const TextTable table = table_of(text);
         EXPECT_THAT(table.header(), ElementsAre("a", "b")) << text;
         EXPECT_THAT(table.numbers(0), ElementsAre(0.5, -1)) << text;
@@ -35,7 +39,16 @@ TEST(TextTable, RefusesWhatIsBrokenOrAmbiguousByItsLine) {
                                 {"a,b\n", "no rows"},
                                 {"a,b\n1,2\n,3\n", "t.csv:3: a"},
                                 {"a;b\n1.234;0,5\n", "thousands"},
-                                {"a,b\n\"1,234\",5\n", "thousands"}}) {
+                                {"a,b\n\"1,234\",5\n", "thousands"},
+                                {"a;b\n1,234;0.5\n", "thousands"},
+                                {"a,b\n1,2\n#DIV/0!,3\n", "t.csv:3: a: \"#DIV/0!\" is no number"},
+                                {"a,b\n#N/A,3\n1,2\n", "#N/A"},
+                                {"a,b\n1,2,3\n1,2\n", "t.csv:2: the row has 3"},
+                                {"a;b\n1;2\nthe end\n", "t.csv:3: the row has 1"},
+                                {"a,b\n1,\"x\ny\"\nz,3\n", "t.csv:4: a"},
+                                {"a [\xB5m],b\n1,2\n", "t.csv:1: the line is not UTF-8"},
+                                {"a,b\n1,ca\xE7\x61\n", "t.csv:2: the line is not UTF-8"},
+                                {"PK\x03\x04", "Save the sheet as CSV"}}) {
         EXPECT_THAT([&] { static_cast<void>(table_of(mistake.first).numbers(0)); },
                     ::testing::ThrowsMessage<InputError>(HasSubstr(mistake.second)));
     }
@@ -43,6 +56,27 @@ TEST(TextTable, RefusesWhatIsBrokenOrAmbiguousByItsLine) {
 
 TEST(TextTable, KeepsQuotedSeparatorsAndEmptyLastFields) {
     EXPECT_THAT(table_of("a,b\n1,\n2,\"x, \"\"y\"\"\"\n").texts(1), ElementsAre("", "x, \"y\""));
+}
+
+TEST(TextTable, KeepsTextThatOnlyLooksLikeLayout) {
+    EXPECT_THAT(table_of("a,b\n1,5\" disc\n2,\"two\nlines\"\n3,\"#3\"\n4,x;y\n").texts(1),
+                ElementsAre("5\" disc", "two\nlines", "#3", "x;y"));
+    EXPECT_THAT(table_of("x [um]  y (S / m)\n1 2\n").header(), ElementsAre("x [um]", "y (S / m)"));
+}
+
+TEST(TextTable, TakesAMarkForWhatOtherNumbersShowItToBe) {
+    EXPECT_THAT(table_of("a\tb\n1,234\t0,5\n").numbers(0), ElementsAre(1.234));
+    EXPECT_THAT(table_of("a\tb\n1234,567\t1\n").numbers(0), ElementsAre(1234.567));
+}
+
+TEST(TextTable, WarnsWhereItsReadingMayNotBeTheUsers) {
+    for (const auto& [text, warning] : {std::pair{"a,b\n1,2\n#3,4\n", "t.csv:3: lines that start with #"},
+                                        {"a,b\nx,2\nTotal,2\n", "t.csv:3: \"Total\" is read as a row"},
+                                        {"a;b\n1;2.500\n", "t.csv:2: b: the point in 2.500"}}) {
+        take_warnings();
+        static_cast<void>(table_of(text).numbers(1));
+        EXPECT_THAT(take_warnings(), ElementsAre(HasSubstr(warning)));
+    }
 }
 
 }  // namespace
