@@ -1,7 +1,14 @@
+option(TECIDO_FUZZ "Build the fuzzer, with clang, in place of the program and the tests" OFF)
+if(TECIDO_FUZZ)
+    add_subdirectory(fuzz)
+    return()
+endif()
+
 find_package(GTest REQUIRED)
 include(GoogleTest)
 
 file(GLOB_RECURSE test_sources CONFIGURE_DEPENDS *.cpp)
+list(FILTER test_sources EXCLUDE REGEX "/fuzz/fuzzer\\.cpp$")
 add_executable(tecido_tests ${test_sources})
 set_target_properties(tecido_tests PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 target_include_directories(tecido_tests PRIVATE . ${PROJECT_SOURCE_DIR}/cmake)
@@ -9,6 +16,8 @@ target_precompile_headers(tecido_tests PRIVATE <precompiled.hpp>)
 target_compile_definitions(tecido_tests PRIVATE TECIDO_TESTING)
 # Tests spend their time in the library; compiling them unoptimised halves the build.
 target_compile_options(tecido_tests PRIVATE -O0)
+set_source_files_properties(fuzz/seeds_test.cpp
+                            PROPERTIES COMPILE_DEFINITIONS TECIDO_FUZZ_SEEDS="${CMAKE_CURRENT_SOURCE_DIR}/fuzz/seeds")
 target_link_libraries(tecido_tests PRIVATE tecido_core GTest::gmock_main nlohmann_json::nlohmann_json
                                            pugixml::pugixml PkgConfig::stb ZLIB::ZLIB)
 add_dependencies(tecido_tests tecido)

@@ -1,0 +1,68 @@
+// The limits that docs/formats.md states.
+
+#include "base/files.hpp"
+#include "base/refused.hpp"
+#include "fuzz/targets.hpp"
+#include "model/load.hpp"
+
+namespace tecido {
+namespace {
+
+void read(std::string_view target, const std::string& input) { find_fuzz_target(target)->run(input); }
+
+std::string repeated(std::string_view text, int count) {
+    std::string all;
+    for (int done = 0; done < count; ++done) all += text;
+    return all;
+}
+
+TEST(Limits, HoldForCases) {
+    EXPECT_REFUSED(read("case", std::string((16 << 20) + 1, '\n')), "limit of 16 MiB");
+    EXPECT_REFUSED(read("case", "\n" + repeated("'a,'.", 100'000) + "a = 1"), "case.toml:2", "32 parts");
+    EXPECT_REFUSED(read("set", repeated("a.", 100'000) + "a=1"), "--set", "32 parts");
+    EXPECT_REFUSED(read("case", std::string(1001, 'a') + " = 1"), "1000 letters");
+    EXPECT_REFUSED(read("case", "a = " + repeated("[", 65) + repeated("]", 65)), "nest more than 64");
+    EXPECT_REFUSED(read("case", "a = " + repeated("[", 100'000)), "nested value depth");
+    const std::string level = "{" + repeated("a.", 30) + "a = [\n";
+    EXPECT_REFUSED(read("case", "a = " + repeated(level, 120) + repeated("]}", 120)), "nest more than 64");
+}
+
+TEST(Limits, HoldForExpressionsAndTables) {
+    EXPECT_REFUSED(read("expression", "max(" + repeated("x,", 1 << 19) + "x)"), "limit of 1 MiB");
+    EXPECT_REFUSED(read("population", "a\n1" + std::string(1 << 20, ',')), "members.csv:2", "limit of 1 MiB");
+    EXPECT_REFUSED(read("alg", "1" + std::string(1 << 20, ',')), "cells.alg:1", "limit of 1 MiB");
+}
+
+TEST(Limits, HoldForModels) {
+    EXPECT_REFUSED(read("mmt", std::string((16 << 20) + 1, '#')), "limit of 16 MiB");
+    EXPECT_REFUSED(read("mmt", "[[model]]\n[" + std::string(1001, 'c') + "]"), "model.mmt:2", "1000 letters");
+    EXPECT_REFUSED(read("cellml", "<model><component name='" + std::string(1001, 'c') + "'/></model>"),
+                   "1000 letters");
+    EXPECT_REFUSED(read("cellml", std::string(4'000'001, '<')), "over 4,000,000 tags");
+}
+
+TEST(Limits, HoldForImportsThatDoubleAtEachLevel) {
+    const TemporaryFolder folder;
+    const auto write = [&](int level, const std::string& content) {
+        OutputFile(folder.path() / std::to_string(level)).write("<model>" + content + "</model>");
+    };
+    constexpr int levels = 14;
+    for (int level = 0; level < levels; ++level) {
+        write(level, fmt::format("<import href='{}'><component name='a' component_ref='c'/>"
+                                 "<component name='b' component_ref='c'/></import><component name='c'/>"
+                                 "<encapsulation><component_ref component='c'><component_ref component='a'/>"
+                                 "<component_ref component='b'/></component_ref></encapsulation>",
+                                 level + 1));
+    }
+    write(levels, "<component name='c'><math>" + repeated("<pi/>", 10'000) + "</math></component>");
+    EXPECT_REFUSED(load_model(folder.path() / "0"), "over 4,000,000 elements");
+}
+
+TEST(Limits, HoldForResults) {
+    EXPECT_REFUSED(read("frames", "{\"units\":" + repeated("[", 100'000)), "summary.json",
+                   "nest more than 64");
+    EXPECT_REFUSED(read("maps-vti", std::string(4'000'001, '<')), "over 4,000,000 tags");
+}
+
+}  // namespace
+}  // namespace tecido
