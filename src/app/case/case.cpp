@@ -42,6 +42,7 @@ OutputSettings read_output(Section section, double end_ms, const Anatomy& anatom
                     as_non_negative(section.get("measure_from", Setting::of("0 ms")), "ms")};
     output.maps = as_flag(section.get("maps", Setting::of_flag(true)));
     output.pictures = as_flag(section.get("pictures", Setting::of_flag(true)));
+    output.report = as_flag(section.get("report", Setting::of_flag(output.pictures)));
     if (const Setting* range = section.find("voltage_range")) {
         const std::span<const Setting> ends = as_list(*range, 2, 2);
         output.voltage_range_mV = std::minmax({as_quantity(ends[0], "mV"), as_quantity(ends[1], "mV")});
@@ -111,7 +112,7 @@ Case read_tissue_case(CaseFile file) {
     result.output = read_output(
         root.section("output",
                      "trace_every every record activation_threshold measure_from maps pictures voltage_range "
-                     "formats vtk checkpoint_every"),
+                     "report formats vtk checkpoint_every"),
         result.end_ms, result.anatomy);
     result.local_steps = read_local_steps(root.section("method", ""), result);
     result.vtk_format = read_vtk_format(root);

@@ -86,6 +86,7 @@ struct OutputSettings {
     BeatSettings beats;
     bool maps = true;
     bool pictures = true;
+    bool report = true;
     std::optional<std::pair<double, double>> voltage_range_mV;  ///< of its picture
     bool for_paraview = true;
     bool for_carp = false;

@@ -98,6 +98,7 @@ RestitutionSettings read_restitution(Section section, const PacingSettings& paci
 void read_output(Section section, CellCase& into) {
     into.recorded = read_recorded(section);
     into.pictures = as_flag(section.get("pictures", Setting::of_flag(true)));
+    into.report = as_flag(section.get("report", Setting::of_flag(into.pictures)));
     if (into.population) return;
     const Setting& from = section.get("trace_from", Setting::of("0 ms"));
     into.trace_from_ms = as_non_negative(from, "ms");
@@ -150,8 +151,8 @@ CellCase read_cell_case(CaseFile file) {
     if (restitution != nullptr)
         result.restitution =
             read_restitution({*restitution, "protocol longest shortest decrement beats"}, result.pacing);
-    read_output(root.section("output", result.population ? "record pictures"
-                                                         : "record pictures trace_every trace_from"),
+    read_output(root.section("output", result.population ? "record pictures report"
+                                                         : "record pictures report trace_every trace_from"),
                 result);
     return result;
 }

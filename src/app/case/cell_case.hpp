@@ -38,6 +38,7 @@ struct CellCase : CaseFile {
     double trace_every_ms = 0.1;
     std::vector<Named> recorded;
     bool pictures = true;
+    bool report = true;
 };
 
 CellCase read_cell_case(CaseFile file);

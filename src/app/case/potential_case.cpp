@@ -162,10 +162,11 @@ PotentialCase read_potential_case(CaseFile file) {
             throw InputError(electrode.place,
                              "another array of the results has such a name. Rename the electrode.");
     }
-    Section output = root.section("output", "maps pictures vtk");
+    Section output = root.section("output", "maps pictures report vtk");
     result.vtk_format = read_vtk_format(root);
     result.maps = as_flag(output.get("maps", Setting::of_flag(true)));
     result.pictures = as_flag(output.get("pictures", Setting::of_flag(true)));
+    result.report = as_flag(output.get("report", Setting::of_flag(result.pictures)));
     return result;
 }
 

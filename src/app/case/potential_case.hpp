@@ -17,6 +17,7 @@ struct PotentialCase : SpatialCase {
     GeneralSettings solver;
     bool maps = true;
     bool pictures = true;
+    bool report = true;
 
     [[nodiscard]] bool has_sources() const;
 };

@@ -102,6 +102,7 @@ SpeciesOutput read_output(Section section, const SpeciesCase& source) {
         output.frame_every_ms = read_interval(*every, source.end_ms, 1e6);
     output.maps = as_flag(section.get("maps", Setting::of_flag(true)));
     output.pictures = as_flag(section.get("pictures", Setting::of_flag(true)));
+    output.report = as_flag(section.get("report", Setting::of_flag(output.pictures)));
     return output;
 }
 
@@ -128,8 +129,8 @@ SpeciesCase read_species_case(CaseFile file) {
                                              (result.anatomy.mesh ? " temper_slivers" : "")),
                   result);
     result.probes = read_probes(root, result.anatomy);
-    result.output =
-        read_output(root.section("output", "trace_every every maps pictures vtk checkpoint_every"), result);
+    result.output = read_output(
+        root.section("output", "trace_every every maps pictures report vtk checkpoint_every"), result);
     result.vtk_format = read_vtk_format(root);
     result.checkpoint_every_ms = read_checkpoint_interval(root, result.end_ms);
     return result;

@@ -10,6 +10,7 @@ struct SpeciesOutput {
     std::optional<double> frame_every_ms;
     bool maps = true;
     bool pictures = true;
+    bool report = true;
 };
 
 /// A case of reaction and diffusion, read and checked as far as it can be without its model and a device.

@@ -2,6 +2,7 @@
 
 #include "app/commands/placement.hpp"
 #include "app/results/output_folder.hpp"
+#include "app/results/report.hpp"
 #include "app/run/run.hpp"
 #include "app/run/run_cells.hpp"
 #include "app/run/run_potential.hpp"
@@ -139,6 +140,8 @@ void run_file(CaseFile file, const CommandOptions& options) {
     tell(options, fmt::format("results  {}\n", run.folder->string()));
     if (const std::vector<std::string> pictures = find_pictures(*run.folder); !pictures.empty())
         tell(options, fmt::format("pictures {}\n", join(pictures)));
+    if (const fs::path report = *run.folder / report_name; all_ranks().is_leader() && fs::exists(report))
+        tell(options, fmt::format("report   {}\n", report.string()));
 }
 
 /// The case that the flags of `tecido cell` stand for.

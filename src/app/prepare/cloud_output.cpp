@@ -3,6 +3,7 @@
 #include <mutex>
 
 #include "io/pictures/cloud_views.hpp"
+#include "io/report/scene.hpp"
 #include "io/vtk/vtk_node_files.hpp"
 
 namespace tecido {
@@ -35,6 +36,10 @@ public:
             views_ = std::make_unique<CloudViews>(points_mm_, dimension_, spacings_mm_, is_inside_);
         });
         return views_->panels(of_nodes(values));
+    }
+
+    [[nodiscard]] Scene scene(int most_nodes, std::span<const std::uint8_t> /*is_bath*/) const override {
+        return cloud_scene(points_mm_, spacings_mm_, most_nodes);
     }
 
     [[nodiscard]] std::vector<float> in_user_order(std::span<const float> values) const override {

@@ -10,6 +10,7 @@
 
 namespace tecido {
 
+struct Scene;
 struct SpatialCase;
 
 /// Turns fields by slot into files and pictures. It may be used from several threads at once.
@@ -23,6 +24,8 @@ public:
     virtual void write(const std::filesystem::path& path, std::span<const SlotField> fields,
                        int threads) const = 0;
     [[nodiscard]] virtual std::vector<MapPanel> panels(std::span<const float> values) const = 0;
+    /// What a report shows. `is_bath` is by slot, or empty.
+    [[nodiscard]] virtual Scene scene(int most_nodes, std::span<const std::uint8_t> is_bath) const = 0;
 
     /// With NaN for the user's nodes that are not simulated.
     [[nodiscard]] virtual std::vector<float> in_user_order(std::span<const float> values) const = 0;

@@ -8,6 +8,7 @@
 #include "discretize/mesh_discretisation.hpp"
 #include "io/carp/carp_writer.hpp"
 #include "io/pictures/mesh_views.hpp"
+#include "io/report/scene.hpp"
 #include "io/vtk/vtk_node_files.hpp"
 
 namespace tecido {
@@ -35,6 +36,10 @@ public:
     [[nodiscard]] std::vector<MapPanel> panels(std::span<const float> values) const override {
         std::call_once(drawing_, [&] { views_ = std::make_unique<MeshViews>(shown_, find_drawn()); });
         return views_->panels(in_user_order(values));
+    }
+
+    [[nodiscard]] Scene scene(int most_nodes, std::span<const std::uint8_t> is_bath) const override {
+        return mesh_scene(shown_, find_drawn(), nodes_.slots_of_nodes(), is_bath, most_nodes);
     }
 
     [[nodiscard]] std::vector<float> in_user_order(std::span<const float> values) const override {

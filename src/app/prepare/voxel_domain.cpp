@@ -4,6 +4,7 @@
 #include "base/text.hpp"
 #include "discretize/myocyte_stencil.hpp"
 #include "io/pictures/myocyte_picture.hpp"
+#include "io/report/scene.hpp"
 #include "io/tables/face_table.hpp"
 
 namespace tecido {
@@ -24,6 +25,10 @@ public:
     }
     [[nodiscard]] std::vector<MapPanel> panels(std::span<const float> values) const override {
         return slice_panels(grid_, values);
+    }
+
+    [[nodiscard]] Scene scene(int most_nodes, std::span<const std::uint8_t> /*is_bath*/) const override {
+        return voxel_scene(grid_, most_nodes);
     }
 
     [[nodiscard]] std::vector<float> in_user_order(std::span<const float> values) const override {

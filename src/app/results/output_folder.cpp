@@ -20,7 +20,22 @@ constexpr std::string_view result_names =
     "frames.vtkhdf.series activation.png apd90.png voltage.png phi_e.png ecg.csv ecg.png beats.csv "
     "restitution.csv restitution.png population.csv population.png activation.dat apd90.dat voltage.dat "
     "phie.dat vm.igb phie.igb result_mesh.pts result_mesh.elem result_mesh.lon myocyte_faces.csv "
-    "myocytes.png means.csv means.png potential.png gradient.png lead_field.png";
+    "myocytes.png means.csv means.png potential.png gradient.png lead_field.png report.html";
+
+void replace_results(const fs::path& folder, const CaseFile& source,
+                     const std::function<bool(const fs::path&)>& stays) {
+    for (const fs::path& result : find_results(folder)) {
+        std::error_code error;
+        if (!stays(result) && !fs::remove(result, error) && error)
+            throw RunError("cannot remove {}: {}.", result.string(), error.message());
+    }
+    rmdir((folder / "frames").c_str());
+    write_file_atomically(folder / "case.toml",
+                          fmt::format("# The case as tecido {} ran it, with defaults filled in.\n{}",
+                                      version(), format_settings(source.settings)));
+}
+
+}  // namespace
 
 std::vector<fs::path> find_results(const fs::path& folder) {
     std::vector<fs::path> found;
@@ -44,21 +59,6 @@ std::vector<fs::path> find_results(const fs::path& folder) {
     }
     return found;
 }
-
-void replace_results(const fs::path& folder, const CaseFile& source,
-                     const std::function<bool(const fs::path&)>& stays) {
-    for (const fs::path& result : find_results(folder)) {
-        std::error_code error;
-        if (!stays(result) && !fs::remove(result, error) && error)
-            throw RunError("cannot remove {}: {}.", result.string(), error.message());
-    }
-    rmdir((folder / "frames").c_str());
-    write_file_atomically(folder / "case.toml",
-                          fmt::format("# The case as tecido {} ran it, with defaults filled in.\n{}",
-                                      version(), format_settings(source.settings)));
-}
-
-}  // namespace
 
 void check_output_folder(const fs::path& folder, bool overwrite, const fs::path& input) {
     std::error_code ignored;

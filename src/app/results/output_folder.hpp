@@ -10,6 +10,9 @@
 
 namespace tecido {
 
+/// The files there that bear the names of results.
+std::vector<std::filesystem::path> find_results(const std::filesystem::path& folder);
+
 /// Refuses a folder that holds results, unless `overwrite`, or that holds the user's own `input`
 /// under a name that results take. Changes nothing.
 void check_output_folder(const std::filesystem::path& folder, bool overwrite,

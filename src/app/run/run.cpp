@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "app/results/checkpoint.hpp"
+#include "app/results/run_report.hpp"
 #include "app/run/time_loop.hpp"
 #include "base/text.hpp"
 
@@ -70,15 +71,27 @@ void warn_of_low_beats(const PreparedCase& prepared, const CardiacTissue& tissue
         prepared.plan().precision() == Precision::mixed ? " or method.precision = \"double\"" : "");
 }
 
-void write_maps(const CardiacTissue& tissue, const OutputSettings& output, ResultWriter* writer) {
+void start_film(const PreparedCase& prepared, const CardiacTissue& tissue, const Kernel& gather,
+                RunReport& report) {
+    std::vector<std::string> fields = {"V_mV"};
+    if (tissue.extracellular() != nullptr) fields.emplace_back("phi_e_mV");
+    const IndexRange own = tissue.share().own();
+    std::vector<std::uint8_t> is_bath(prepared.plan().bath_nodes > 0 ? own.size() : 0);
+    for (int at = 0; at < std::ssize(is_bath); ++at) is_bath[at] = prepared.plan().is_bath(own.begin + at);
+    report.start_film(prepared.domain(), tissue.share(), gather, std::move(fields), std::move(is_bath));
+}
+
+void write_maps(const CardiacTissue& tissue, const OutputSettings& output, ResultWriter* writer,
+                RunReport& report) {
     std::vector<SlotField> maps;
-    if (output.maps || output.pictures) {
+    if (output.maps || output.pictures || output.report) {
         Team& team = tissue.share().team();
         maps.push_back({"activation_ms", team.gather(tissue.beats().activation_ms().read_floats())});
         maps.push_back({"apd90_ms", team.gather(tissue.beats().apd90_ms().read_floats())});
         std::ranges::move(gather_potentials(tissue), std::back_inserter(maps));
     }
     if (writer != nullptr) writer->finish(tissue.time_ms(), maps);
+    report.finish_film(maps);
     // No part may fail before the files are whole.
     tissue.share().team().meet();
 }
@@ -117,17 +130,24 @@ RunSummary run_part(const PreparedCase& prepared, const Part& part, const RunOpt
     if (options.folder && part.team.is_leader())
         writer = std::make_unique<ResultWriter>(options, prepared, saved.get());
     saved.reset();
+    RunReport report(options, settings.output.report,
+                     notes_for(settings, names_of(settings.output.recorded), prepared.recorded_units()),
+                     part.team);
+    if (report.is_wanted()) start_film(prepared, tissue, kernels.tissue.gather, report);
     part.team.meet();
     summary.timing.setup_s = options.clock.elapsed_s() - summary.timing.compile_s;
 
     const Stopwatch solving;
-    const std::optional<Failure> failure = TimeLoop(prepared, options, tissue, traces, writer.get()).run();
+    const std::optional<Failure> failure =
+        TimeLoop(prepared, options, tissue, traces, writer.get(), report.film()).run();
     summary.timing.solve_s = solving.elapsed_s();
 
-    if (options.folder) write_maps(tissue, settings.output, writer.get());
-    if (failure) report_failure(*failure, prepared, options);
-    if (tissue.steps() < prepared.steps())
-        options.report_interruption(fmt::format("{:.6g} ms", tissue.time_ms()));
+    if (options.folder) write_maps(tissue, settings.output, writer.get(), report);
+    report.write_if_stopped([&] {
+        if (failure) report_failure(*failure, prepared, options);
+        if (tissue.steps() < prepared.steps())
+            options.report_interruption(fmt::format("{:.6g} ms", tissue.time_ms()));
+    });
     const DiffusionPlan& diffusion = prepared.plan().diffusion;
     summary.diffusion = {diffusion.name(), diffusion.stages, diffusion.rates.softened_nodes,
                          tissue.iterations()};
@@ -143,6 +163,7 @@ RunSummary run_part(const PreparedCase& prepared, const Part& part, const RunOpt
     summarise_beats(prepared, tissue, summary);
     if (summary.activated_fraction < 1) warn_of_low_beats(prepared, tissue);
     if (part.team.is_leader()) finish_run(summary, options);
+    report.write();
     return summary;
 }
 

@@ -6,6 +6,7 @@
 
 #include "app/results/cell_results.hpp"
 #include "app/results/output_folder.hpp"
+#include "app/results/run_report.hpp"
 #include "app/results/trace_writer.hpp"
 #include "base/progress.hpp"
 #include "io/background_writer.hpp"
@@ -190,13 +191,17 @@ CellSummary run_cells(const PreparedCells& prepared, Device& device, const RunOp
     CellBatch batch(device, *prepared.plan, kernel, prepared.inputs);
     if (options.folder) start_output_folder(*options.folder, options.overwrite, prepared.settings);
     summary.timing.setup_s = options.clock.elapsed_s() - summary.timing.compile_s;
+    RunReport report(
+        options, prepared.settings.report,
+        notes_for(prepared.settings.name, names_of(prepared.settings.recorded), prepared.recorded_units));
     if (prepared.settings.population) {
         run_population(prepared, device, batch, options, summary);
     } else {
-        run_single_cell(prepared, batch, options, summary);
+        report.write_if_stopped([&] { run_single_cell(prepared, batch, options, summary); });
     }
     summary.steps = batch.mean_steps();
     finish_run(summary, options);
+    report.write();
     return summary;
 }
 

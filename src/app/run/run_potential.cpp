@@ -1,6 +1,7 @@
 #include "app/run/run_potential.hpp"
 
 #include "app/results/output_folder.hpp"
+#include "app/results/run_report.hpp"
 #include "base/host.hpp"
 
 namespace tecido {
@@ -59,10 +60,11 @@ std::vector<SlotField> fields_of(const std::vector<LocalValue>& values, double r
 }
 
 void write_fields(const std::filesystem::path& folder, const PreparedPotential& prepared,
-                  const std::vector<SlotField>& fields) {
+                  const std::vector<SlotField>& fields, RunReport& report) {
     const PotentialCase& settings = prepared.settings();
     const std::unique_ptr<FieldOutput> output = prepared.output();
     if (settings.maps) output->write(folder / ("maps" + output->extension()), fields, thread_count());
+    report.show_maps(*output, fields);
     if (!settings.pictures) return;
     write_map_picture(folder / "potential.png", {settings.name + ": potential", "potential (V)", "not finite",
                                                  true, output->panels(fields[0].values)});
@@ -138,6 +140,7 @@ PotentialSummary run_potential(const PreparedPotential& prepared, const Part& pa
                             {"assembly", times.assembly_s}};
     }
     if (options.folder && leads) start_output_folder(*options.folder, options.overwrite, settings);
+    RunReport report(options, settings.report, notes_for(settings), part.team);
     summary.timing.setup_s = options.clock.elapsed_s() - summary.timing.compile_s;
 
     const Stopwatch solving;
@@ -151,19 +154,19 @@ PotentialSummary run_potential(const PreparedPotential& prepared, const Part& pa
     end_stage("preconditioner");
     const DeviceArray<double> solution(device, system.matrix().rows());
     summary.solver = solver.solve(system.right_side(system.conditions(), true), solution);
-    check_convergence(summary.solver, settings);
+    report.write_if_stopped([&] { check_convergence(summary.solver, settings); });
     end_stage("iterations");
     if (leads) read_results(prepared, solution, summary);
-    const bool has_fields = leads && (settings.maps || settings.pictures);
+    const bool has_fields = leads && (settings.maps || settings.pictures || settings.report);
     std::vector<SlotField> fields =
         has_fields ? fields_of(system.at_nodes(solution), prepared.reference_V()) : std::vector<SlotField>();
     end_stage("results");
     for (std::size_t lead = 0; lead < settings.electrodes.size(); ++lead) {
-        const GeneralReport report =
+        const GeneralReport solve =
             solver.solve(system.right_side(prepared.lead_conditions()[lead], false), solution);
-        check_convergence(report, settings);
-        summary.solver.iterations += report.iterations;
-        summary.solver.residual = std::max(summary.solver.residual, report.residual);
+        report.write_if_stopped([&] { check_convergence(solve, settings); });
+        summary.solver.iterations += solve.iterations;
+        summary.solver.residual = std::max(summary.solver.residual, solve.residual);
         summary.electrodes.push_back(settings.electrodes[lead].name);
         if (has_fields)
             fields.push_back(
@@ -172,8 +175,9 @@ PotentialSummary run_potential(const PreparedPotential& prepared, const Part& pa
     if (!settings.electrodes.empty()) end_stage("lead_fields");
     summary.timing.solve_s = solving.elapsed_s();
 
-    if (options.folder && has_fields) write_fields(*options.folder, prepared, fields);
+    if (options.folder && has_fields) write_fields(*options.folder, prepared, fields, report);
     if (leads) finish_run(summary, options);
+    report.write();
     return summary;
 }
 

@@ -1,7 +1,9 @@
 #include "app/run/run_species.hpp"
 
 #include "app/results/checkpoint.hpp"
+#include "app/results/run_report.hpp"
 #include "app/results/species_writer.hpp"
+#include "app/run/film_schedule.hpp"
 #include "base/interruption.hpp"
 #include "base/progress.hpp"
 #include "physics/pulse_train.hpp"
@@ -51,6 +53,20 @@ std::vector<SlotField> gather_fields(const PreparedSpecies& prepared, const Spec
     return fields;
 }
 
+void take_frame(const SpeciesState& state, const SpeciesStepper& stepper, Film& film) {
+    std::vector<const void*> rows(state.plan().species());
+    for (int species = 0; species < std::ssize(rows); ++species)
+        rows[species] = state.row(stepper.shown(), species);
+    film.take(stepper.time_ms(), rows);
+}
+
+ReportNotes report_notes(const PreparedSpecies& prepared) {
+    ReportNotes notes = notes_for(prepared.settings, prepared.names, prepared.units);
+    notes.time_unit = prepared.settings.time_unit;
+    notes.time_unit_ms = prepared.settings.time_unit_ms;
+    return notes;
+}
+
 void warn_if_stiff(const PreparedSpecies& prepared, const SpeciesStepper& stepper) {
     constexpr std::int64_t trial_steps = 50000;
     if (prepared.settings.step_ms || stepper.counts().steps != trial_steps ||
@@ -66,12 +82,13 @@ void warn_if_stiff(const PreparedSpecies& prepared, const SpeciesStepper& steppe
 /// Stops short of the end with a failure, or with a checkpoint after an interruption.
 std::optional<SpeciesFailure> run_to_end(const PreparedSpecies& prepared, const RunOptions& options,
                                          const SpeciesState& state, SpeciesStepper& stepper,
-                                         SpeciesWriter* writer) {
+                                         SpeciesWriter* writer, Film* film) {
     const SpeciesCase& settings = prepared.settings;
     Team& team = state.share().team();
     Schedule rows(settings.output.trace_every_ms, settings.end_ms);
     Schedule frames(settings.output.frame_every_ms, settings.end_ms);
     Schedule checkpoints(settings.checkpoint_every_ms, settings.end_ms);
+    FilmSchedule film_times(stepper.time_ms(), settings.end_ms, settings.step_ms);
     checkpoints.skip(stepper.time_ms());
     for (Schedule* schedule : {&rows, &frames}) {
         if (stepper.time_ms() > 0) schedule->skip(stepper.time_ms());
@@ -88,6 +105,7 @@ std::optional<SpeciesFailure> run_to_end(const PreparedSpecies& prepared, const 
             std::vector<SlotField> fields = gather_fields(prepared, state, stepper.shown());
             if (writer != nullptr) writer->add_frame(time_ms, std::move(fields));
         }
+        if (film != nullptr && film_times.take(time_ms)) take_frame(state, stepper, *film);
         const bool is_over = time_ms >= settings.end_ms * (1 - 1e-12);
         const bool stops = !is_over && team.any(is_interrupted());
         // No step is cut short for a checkpoint, so checkpoints do not change the results.
@@ -104,9 +122,11 @@ std::optional<SpeciesFailure> run_to_end(const PreparedSpecies& prepared, const 
         progress.update(time_ms / settings.end_ms,
                         fmt::format("{:.4g} of {}", time_ms / settings.time_unit_ms,
                                     prepared.format_time(settings.end_ms)));
-        if (const auto failure =
-                stepper.advance(std::min({rows.next_ms(), frames.next_ms(), settings.end_ms})))
-            return failure;
+        double until_ms = std::min({rows.next_ms(), frames.next_ms(), settings.end_ms});
+        // Pausing between fixed steps changes none. Automatic steps are filmed wherever they fall.
+        if (film != nullptr && settings.step_ms && film_times.next_ms() < until_ms * (1 - 1e-9))
+            until_ms = film_times.next_ms();
+        if (const auto failure = stepper.advance(until_ms)) return failure;
         warn_if_stiff(prepared, stepper);
     }
 }
@@ -154,22 +174,28 @@ SpeciesSummary run_part(const PreparedSpecies& prepared, const Part& part, const
     if (options.folder && part.team.is_leader())
         writer = std::make_unique<SpeciesWriter>(options, prepared, saved.get());
     saved.reset();
+    RunReport report(options, settings.output.report, report_notes(prepared), part.team);
+    report.start_film(*prepared.domain, state.share(), kernels.gather, prepared.names);
     part.team.meet();
     summary.timing.setup_s = options.clock.elapsed_s() - summary.timing.compile_s;
 
     const Stopwatch solving;
     const std::optional<SpeciesFailure> failure =
-        run_to_end(prepared, options, state, *stepper, writer.get());
+        run_to_end(prepared, options, state, *stepper, writer.get(), report.film());
     summary.timing.solve_s = solving.elapsed_s();
 
-    const bool needs_maps = options.folder && (settings.output.maps || settings.output.pictures);
+    const bool needs_maps =
+        options.folder && (settings.output.maps || settings.output.pictures || settings.output.report);
     const std::vector<SlotField> maps =
         needs_maps ? gather_fields(prepared, state, stepper->shown()) : std::vector<SlotField>();
     if (writer) writer->finish(stepper->time_ms(), maps);
+    report.finish_film(maps);
     part.team.meet();
-    if (failure) report_failure(*failure, prepared, options);
-    if (stepper->time_ms() < settings.end_ms * (1 - 1e-12))
-        options.report_interruption(prepared.format_time(stepper->time_ms()));
+    report.write_if_stopped([&] {
+        if (failure) report_failure(*failure, prepared, options);
+        if (stepper->time_ms() < settings.end_ms * (1 - 1e-12))
+            options.report_interruption(prepared.format_time(stepper->time_ms()));
+    });
     summary.stepping = stepper->counts();
     summary.steps =
         (settings.step_ms ? static_cast<std::int64_t>(std::ceil(in_steps(settings.end_ms, *settings.step_ms)))
@@ -183,6 +209,7 @@ SpeciesSummary run_part(const PreparedSpecies& prepared, const Part& part, const
         first += std::ssize(prepared.names);
     }
     if (part.team.is_leader()) finish_run(summary, options);
+    report.write();
     return summary;
 }
 

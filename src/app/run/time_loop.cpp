@@ -43,12 +43,14 @@ std::vector<SlotField> gather_potentials(const CardiacTissue& tissue) {
 }
 
 TimeLoop::TimeLoop(const PreparedCase& prepared, const RunOptions& options, CardiacTissue& tissue,
-                   ProbeTraces& traces, ResultWriter* writer)
+                   ProbeTraces& traces, ResultWriter* writer, Film* film)
     : prepared_(prepared),
       options_(options),
       tissue_(tissue),
       traces_(traces),
       writer_(writer),
+      film_(film),
+      film_times_(tissue.time_ms(), prepared.last_ms(), prepared.plan().step_ms),
       frame_step_(next_step_of(prepared.settings().output.frame_every_ms)),
       checkpoint_step_(next_step_of(prepared.settings().checkpoint_every_ms)) {
     if (tissue.steps() == 0 && options.folder && prepared.settings().output.frame_every_ms) frame_step_ = 0;
@@ -73,6 +75,7 @@ std::optional<Failure> TimeLoop::run() {
     Team& team = tissue_.share().team();
     ProgressBar progress(options_.show_progress && team.is_leader());
     Stopwatch burst_clock;
+    film_if_due();
     for (std::int64_t burst = 8;;) {
         std::optional<Failure> failure = tissue_.check();
         deliver(failure);
@@ -95,11 +98,21 @@ std::optional<Failure> TimeLoop::run() {
              tissue_.steps() < stop;) {
             tissue_.step();
             traces_.after_step();
+            film_if_due();
         }
     }
 }
 
+void TimeLoop::film_if_due() {
+    if (film_ == nullptr || !film_times_.take(tissue_.time_ms())) return;
+    const ExtracellularSpace* outside = tissue_.extracellular();
+    film_->take(tissue_.time_ms(),
+                std::array<const void*, 2>{tissue_.voltage_mV().data(),
+                                           outside == nullptr ? nullptr : outside->potential_mV().data()});
+}
+
 void TimeLoop::deliver(const std::optional<Failure>& failure) {
+    if (failure && film_ != nullptr) film_->cut_at(failure->time_ms - 0.5 * prepared_.plan().step_ms);
     std::vector<std::vector<double>> rows = traces_.take_rows();
     if (failure)
         std::erase_if(rows, [&](const auto& row) {

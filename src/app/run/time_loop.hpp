@@ -2,6 +2,7 @@
 
 #include "app/results/result_writer.hpp"
 #include "app/results/run_options.hpp"
+#include "app/run/film_schedule.hpp"
 #include "physics/probe_traces.hpp"
 
 namespace tecido {
@@ -13,9 +14,9 @@ std::vector<SlotField> gather_potentials(const CardiacTissue& tissue);
 /// interruption, and passes on the results.
 class TimeLoop {
 public:
-    /// Only the leader has a writer, and only if the run has a folder.
+    /// Only the leader has a writer, and only if the run has a folder. There is a film if it has a report.
     TimeLoop(const PreparedCase& prepared, const RunOptions& options, CardiacTissue& tissue,
-             ProbeTraces& traces, ResultWriter* writer);
+             ProbeTraces& traces, ResultWriter* writer, Film* film);
 
     /// Collective. Stops short of the end with a failure, or with a checkpoint after an interruption.
     std::optional<Failure> run();
@@ -25,12 +26,15 @@ private:
     [[nodiscard]] std::int64_t next_step_of(std::optional<double> every_ms) const;
     void deliver(const std::optional<Failure>& failure);
     void save();
+    void film_if_due();
 
     const PreparedCase& prepared_;
     const RunOptions& options_;
     CardiacTissue& tissue_;
     ProbeTraces& traces_;
     ResultWriter* writer_;
+    Film* film_;
+    FilmSchedule film_times_;
     std::int64_t frame_step_;
     std::int64_t checkpoint_step_;
 };

@@ -1,0 +1,31 @@
+#pragma once
+
+#include <filesystem>
+#include <map>
+#include <string>
+#include <vector>
+
+namespace tecido {
+
+class PackedScene;
+
+inline constexpr const char* report_name = "report.html";
+
+/// What a report shows that the files of its folder do not say.
+struct ReportNotes {
+    std::string title;
+    std::string why_stopped;            ///< empty for a run that finished
+    std::vector<std::string> warnings;  ///< of a run that has no summary
+    /// By field or traced variable, where its name does not end in its unit.
+    std::map<std::string, std::string> units;
+    std::vector<std::string> probes;  ///< the names that start the columns of `probes.csv`
+    std::string time_unit = "ms";     ///< in which times are shown
+    double time_unit_ms = 1;
+};
+
+/// Writes `report.html` from what there is of a folder's `summary.json`, `case.toml`, and the tables and
+/// pictures that `find_results` knows.
+void write_report(const std::filesystem::path& folder, const ReportNotes& notes,
+                  const PackedScene* scene = nullptr);
+
+}  // namespace tecido
