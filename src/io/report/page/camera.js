@@ -1,6 +1,7 @@
 /** A parallel projection of a box. The rows of `turn` point right, up and at the eye. */
 class Camera {
-  constructor({ low, high }) {
+  constructor(geometry) {
+    const { low, high } = geometry;
     this.centre = AXES.map((axis) => (low[axis] + high[axis]) / 2);
     this.extent = AXES.map((axis) => high[axis] - low[axis]);
     this.diagonal = Math.hypot(...this.extent) || 1;
@@ -8,6 +9,21 @@ class Camera {
     this.flatAxis = this.extent.findLastIndex((side) => side < 1e-6 * this.diagonal);
     this.isFlat = this.flatAxis >= 0;
     this.reset();
+    this.seen = this.measure(geometry);
+  }
+
+  /** The width and the height that the body fills at first. Turning it then keeps the scale. */
+  measure({ nodes, points, lattice, low }) {
+    const sides = lattice ? AXES.map((axis) => this.extent[axis] / lattice.size[axis]) : [0, 0, 0];
+    const reach = [0, 0];
+    for (let node = 0; node < nodes; ++node) {
+      const point = lattice
+        ? cellIndices(lattice.cells[node], lattice.size).map((index, axis) => low[axis] + (index + 0.5) * sides[axis])
+        : points.subarray(3 * node, 3 * node + 3);
+      const seen = this.turned(AXES.map((axis) => point[axis] - this.centre[axis]));
+      for (const side of [0, 1]) reach[side] = Math.max(reach[side], Math.abs(seen[side]));
+    }
+    return reach.map((half) => 2 * half + Math.max(...sides));
   }
 
   reset() {
@@ -21,8 +37,6 @@ class Camera {
     }
     this.zoom = 1;
     this.shift = [0, 0];
-    // Measured once, so that turning does not change the scale.
-    this.seen = this.turn.map((row) => row.reduce((sum, value, axis) => sum + Math.abs(value) * this.extent[axis], 0));
   }
 
   /** By angles about the screen's upright and level axes. */
@@ -42,7 +56,7 @@ class Camera {
   }
 
   pixelsPerMm(width, height) {
-    const fitted = Math.min((0.92 * width) / this.seen[0], (0.88 * height) / this.seen[1]);
+    const fitted = Math.min((0.9 * width) / this.seen[0], (0.86 * height) / this.seen[1]);
     return this.zoom * (Number.isFinite(fitted) ? fitted : 1);
   }
 

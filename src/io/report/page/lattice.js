@@ -56,9 +56,10 @@ class CellGrid {
 
 /** The open faces of the cells from `begin` to before `end`; of a sheet, their undersides. */
 function openFaces(lattice, grid, begin, end) {
-  const faces = { corners: [], around: [], quads: [] };
+  const faces = { corners: [], around: [], quads: [], isOnSide: [] };
   const cornerAt = new Int32Array(grid.nodes.length).fill(-1);
   const addQuad = (indices, axis, side) => {
+    faces.isOnSide.push(indices[axis] + side === (side ? end : begin)[axis]);
     for (const [u, v] of QUAD) {
       const corner = [...indices];
       corner[axis] += side;
@@ -122,10 +123,11 @@ function skinShapes(geometry, hidden, cut) {
   const sides = cellSides(geometry);
   const inCells = lattice.dimension === 3 ? relaxed(faces, begin, end) : Float32Array.from(faces.corners);
   const points = inCells.map((index, at) => (index - lattice.size[at % 3] / 2) * sides[at % 3]);
-  const triangles = new Uint32Array(1.5 * faces.quads.length).map(
-    (_, at) => faces.quads[4 * Math.floor(at / 6) + QUAD_TRIANGLES[at % 6]],
-  );
-  return { shapes: [facesShape(points, triangles)], around: faces.around };
+  const [plane, curved] = [[], []];
+  faces.isOnSide.forEach((isOnSide, quad) => {
+    (isOnSide ? plane : curved).push(...QUAD_TRIANGLES.map((corner) => faces.quads[4 * quad + corner]));
+  });
+  return { shapes: [facesShape(points, plane), facesShape(points, curved, 6)], around: faces.around };
 }
 
 /** NaN where most have no value. */

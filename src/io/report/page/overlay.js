@@ -1,8 +1,13 @@
 // What is drawn flat over the view, and beside it.
 
-function haloText(pen, text, x, y) {
-  Object.assign(pen, { strokeStyle: "#ffffffd0", lineWidth: 3, lineJoin: "round", fillStyle: INK });
-  pen.strokeText(text, x, y);
+/** On a pale plate, to be read over any colour. */
+function plateText(pen, text, x, y) {
+  const { width } = pen.measureText(text);
+  pen.fillStyle = "#f7f8fad9";
+  pen.beginPath();
+  pen.roundRect(x - width * { left: 0, center: 0.5, right: 1 }[pen.textAlign] - 3, y - 8, width + 6, 15, 3);
+  pen.fill();
+  pen.fillStyle = INK;
   pen.fillText(text, x, y);
 }
 
@@ -13,7 +18,7 @@ function drawAxesSign(pen, camera, height) {
     const [right, up] = [camera.turn[0][axis], camera.turn[1][axis]];
     pen.lineWidth = 1.5;
     strokeLine(pen, FAINT_INK, x, y, x + 20 * right, y - 20 * up);
-    haloText(pen, "xyz"[axis], x + 28 * right, y - 28 * up);
+    plateText(pen, "xyz"[axis], x + 28 * right, y - 28 * up);
   }
 }
 
@@ -23,7 +28,7 @@ function drawScaleBar(pen, pixelsPerMm, width, height) {
   pen.lineWidth = 2;
   strokeLine(pen, FAINT_INK, left, height - 10, width - 12, height - 10);
   pen.textAlign = "right";
-  haloText(pen, lengthMm < 0.1 ? `${formatNumber(1000 * lengthMm)} µm` : `${formatNumber(lengthMm)} mm`, left - 6, height - 10);
+  plateText(pen, lengthMm < 0.1 ? `${formatNumber(1000 * lengthMm)} µm` : `${formatNumber(lengthMm)} mm`, left - 6, height - 10);
 }
 
 /** Each probe has a `name`, a `place` in mm and a `colour`. They show through the body. */
@@ -40,7 +45,7 @@ function drawOverlay(canvas, camera, probes) {
     pen.arc(x, y, 4, 0, 2 * Math.PI);
     pen.fill();
     pen.stroke();
-    haloText(pen, name, x + 7, y - 8);
+    plateText(pen, name, x + 9, y - 10);
   }
 }
 

@@ -1,3 +1,4 @@
+const KINDS = { faces: 0, lines: 1, balls: 2 };
 const VALUES_IN_ROW = 2048;
 
 const VERTEX_SHADER = `

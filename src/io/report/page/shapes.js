@@ -2,7 +2,6 @@
 // position from the scene's centre, a vector that depends on the kind, and the index of its value.
 
 const VERTEX_FLOATS = 7;
-const KINDS = { faces: 0, lines: 1, balls: 2 };
 /** Faces that turn further than this cosine from the mean around a corner meet there in a crease. */
 const CREASE = 0.78;
 
@@ -20,29 +19,45 @@ function faceNormals(points, triangles) {
   return normals;
 }
 
-/** The vector is the normal. Triangles may face either way. */
-function facesShape(points, triangles) {
-  const ofFaces = faceNormals(points, triangles);
-  const ofPoints = new Float32Array(points.length);
-  const agreement = (face, point) =>
-    ofFaces[face] * ofPoints[point] + ofFaces[face + 1] * ofPoints[point + 1] + ofFaces[face + 2] * ofPoints[point + 2];
-  const size = (vectors, at) => Math.sqrt(vectors[at] ** 2 + vectors[at + 1] ** 2 + vectors[at + 2] ** 2) || 1;
-  for (let at = 0; at < triangles.length; ++at) {
-    const [face, point] = [at - (at % 3), 3 * triangles[at]];
-    const sign = agreement(face, point) < 0 ? -1 : 1;
-    for (let axis = 0; axis < 3; ++axis) ofPoints[point + axis] += sign * ofFaces[face + axis];
+function dotAt(first, firstAt, second, secondAt) {
+  let sum = 0;
+  for (let axis = 0; axis < 3; ++axis) sum += first[firstAt + axis] * second[secondAt + axis];
+  return sum;
+}
+
+/** Adds the vector that way round in which it agrees with the sum, since triangles may face either way. */
+function addAgreeing(sums, sumAt, vectors, vectorAt) {
+  const sign = dotAt(sums, sumAt, vectors, vectorAt) < 0 ? -1 : 1;
+  for (let axis = 0; axis < 3; ++axis) sums[sumAt + axis] += sign * vectors[vectorAt + axis];
+}
+
+/** The sum over the faces at each point, spread `blurs` times to its neighbours. */
+function pointNormals(points, triangles, ofFaces, blurs) {
+  let normals = new Float32Array(points.length);
+  triangles.forEach((point, at) => addAgreeing(normals, 3 * point, ofFaces, at - (at % 3)));
+  for (let round = 0; round < blurs; ++round) {
+    const blurred = normals.slice();
+    triangles.forEach((point, at) => addAgreeing(blurred, 3 * point, normals, 3 * triangles[at % 3 ? at - 1 : at + 2]));
+    normals = blurred;
   }
+  return normals;
+}
+
+/** The vector is the normal. With `blurs`, the surface is shaded as if it had no creases. */
+function facesShape(points, triangles, blurs = 0) {
+  const ofFaces = faceNormals(points, triangles);
+  const ofPoints = pointNormals(points, triangles, ofFaces, blurs);
+  const size = (vectors, at) => Math.sqrt(dotAt(vectors, at, vectors, at)) || 1;
   const vertices = new Float32Array(VERTEX_FLOATS * triangles.length);
   for (let at = 0; at < triangles.length; ++at) {
     const [face, point] = [at - (at % 3), 3 * triangles[at]];
     const [faceSize, pointSize] = [size(ofFaces, face), size(ofPoints, point)];
-    const cosine = agreement(face, point) / (faceSize * pointSize);
-    // At the edge of a box, the mean is just as far from both of its sides.
-    const isSmooth = Math.abs(cosine) > CREASE && !isAlongAxis(ofFaces, face, faceSize);
+    const cosine = dotAt(ofFaces, face, ofPoints, point) / (faceSize * pointSize);
+    const isSmooth = blurs > 0 || (Math.abs(cosine) > CREASE && !isAlongAxis(ofFaces, face, faceSize));
     for (let axis = 0; axis < 3; ++axis) {
       vertices[VERTEX_FLOATS * at + axis] = points[point + axis];
       vertices[VERTEX_FLOATS * at + 3 + axis] = isSmooth
-        ? (Math.sign(cosine) * ofPoints[point + axis]) / pointSize
+        ? ofPoints[point + axis] / (cosine < 0 ? -pointSize : pointSize)
         : ofFaces[face + axis] / faceSize;
     }
     vertices[VERTEX_FLOATS * at + 6] = triangles[at];
@@ -50,6 +65,7 @@ function facesShape(points, triangles) {
   return { kind: KINDS.faces, vertices };
 }
 
+/** As the sides of a box are, which must look plane right to their edges. */
 function isAlongAxis(vectors, at, size) {
   return Math.max(Math.abs(vectors[at]), Math.abs(vectors[at + 1]), Math.abs(vectors[at + 2])) > size * (1 - 1e-6);
 }

@@ -6,6 +6,11 @@ function rangeOf(frames) {
   return [Math.min(...known.map((frame) => frame.low)), Math.max(...known.map((frame) => frame.high))];
 }
 
+/** What is rounding beside the whole range is shown as 0. */
+function shownLimit(value, [low, high]) {
+  return Math.abs(value) < 1e-6 * (high - low) ? 0 : formatNumber(value, 4).replaceAll(",", "");
+}
+
 function probesOf(data) {
   const probes = Object.entries(data.summary.probes ?? {}).filter(([, probe]) => probe?.node_mm);
   return probes.slice(0, CURVE_COLOURS.length).map(([name, probe], at) => ({
@@ -182,7 +187,7 @@ class Viewer {
     const values = valuesOfCodes(field.codes[this.frame], bounds);
     this.range = field.limits ?? (this.scalesEachFrame ? rangeOf([bounds]) : field.range) ?? [0, 1];
     this.limits.forEach((input, end) => {
-      if (document.activeElement !== input) input.value = Number(this.range[end].toPrecision(4));
+      if (document.activeElement !== input) input.value = shownLimit(this.range[end], this.range);
     });
     drawColourBar(this.bar, this.range);
     const hasIsolines = !field.times && /^(activation|potential|phi_e)_/.test(field.name);
