@@ -13,6 +13,8 @@ namespace tecido {
 
 namespace {
 
+constexpr std::size_t longest_chain = 1000;
+
 /// The factor from a variable's unit to ms or mV.
 double factor_to(const Variable& variable, const char* unit) {
     const Unit wanted = parse_unit(unit);
@@ -45,7 +47,7 @@ public:
     }
 
 private:
-    // A stack of its own, since a chain of variables may be longer than the call stack is deep.
+    // A stack of its own, which also shows the members of a loop.
     Expr resolve(int wanted) {
         std::vector<int> path = {wanted};
         while (!known_.contains(wanted)) {
@@ -57,6 +59,10 @@ private:
                 path.pop_back();
             } else if (const auto loop = std::ranges::find(path, *missing); loop != path.end()) {
                 refuse_loop({loop, path.end()});
+            } else if (path.size() == longest_chain) {
+                throw InputError(model_.variables[Model::variable_of(wanted)].place(),
+                                 "it depends on a chain of over {} variables. Join some of their equations.",
+                                 longest_chain);
             } else {
                 path.push_back(*missing);
             }

@@ -39,6 +39,9 @@ TEST(Limits, HoldForModels) {
     EXPECT_REFUSED(read("cellml", "<model><component name='" + std::string(1001, 'c') + "'/></model>"),
                    "1000 letters");
     EXPECT_REFUSED(read("cellml", std::string(4'000'001, '<')), "over 4,000,000 tags");
+    std::string chain = "[[model]]\nc.V = 0\n[c]\ndot(V) = a0\na1000 = 1\n";
+    for (int link = 0; link < 1000; ++link) chain += fmt::format("a{} = a{}\n", link, link + 1);
+    EXPECT_REFUSED(read("mmt", chain), "c.V", "chain of over 1000 variables");
 }
 
 TEST(Limits, HoldForImportsThatDoubleAtEachLevel) {
