@@ -26,7 +26,10 @@ public:
 
 private:
     double uniform() { return random_.uniform(2 * draws_++); }
-    int round_at_random(double value) { return static_cast<int>(std::min(value + uniform(), 1e9)); }
+    /// Unlike a clamp, these also turn NaN into a count.
+    int round_at_random(double value) {
+        return static_cast<int>(std::max(0.0, std::min(1e9, value + uniform())));
+    }
     [[nodiscard]] std::size_t index(int column, int row) const {
         return column + static_cast<std::size_t>(row) * layout_.columns;
     }
