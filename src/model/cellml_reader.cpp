@@ -255,6 +255,9 @@ private:
             }
             if (const std::optional<double> number = parse_number(text)) {
                 set.initial = {variable, model_.graph.constant(*number)};
+            } else if (text.find(',') != std::string::npos) {
+                throw InputError(place, "the initial_value \"{}\" has a comma. Write decimals with a point.",
+                                 text);
             } else {
                 const int named = variable_in(component, text, place);
                 set.initial = {variable, converted(model_.value_of(named), named, variable)};

@@ -37,6 +37,7 @@ TEST_F(TypedInput, BrokenTomlIsRefusedWithItsCause) {
     for (const auto& mistake : {std::pair{"a = \u201C1 mm\u201D", "curly quotes"},
                                 {"a\u00A0= 1", "no-break space"},
                                 {"a = \u22121", "typeset sign"},
+                                {"[region.\u00E1pice]", "name with accents in quotes"},
                                 {"a = 0,5", "decimals with a point"},
                                 {R"(a = "C:\Users\me")", "separate folders with /"},
                                 {"# 5 \xB5m", "Save the file as UTF-8"},
@@ -76,6 +77,10 @@ TEST_F(TypedInput, ModelsMayHaveAnyLineEndsAndAnyBytesInComments) {
     EXPECT_REFUSED(load_model(put("m.mmt", "[[model]]\n[c]\na = 1 [\xB5m]\n")), "m.mmt:3", "UTF-8");
     EXPECT_REFUSED(load_model(put("m.mmt", "[[model]]\n[c]\na\u00A0= 1\n")), "m.mmt:3", "no-break space");
     EXPECT_REFUSED(load_model(put("m.mmt", std::string("[[model]]\n[c]\na = \0\n", 20))), "\\x00", "Correct");
+    const auto cellml =
+        put("m.cellml",
+            "<model><component><variable name='a' units='volt' initial_value='0,5'/></component></model>");
+    EXPECT_REFUSED(load_model(cellml), "m.cellml:1", "decimals with a point");
 }
 
 TEST_F(TypedInput, APopulationSkipsColumnsOfRemarks) {

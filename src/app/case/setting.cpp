@@ -141,6 +141,9 @@ std::string_view toml_remedy(std::string_view source, int line) {
     if (has("\u201C") || has("\u201D") || has("\u2018") || has("\u2019"))
         return "The line has curly quotes; type straight ones.";
     if (plain_signs(text) != text) return "The line has a no-break space or a typeset sign; type it again.";
+    if (std::ranges::any_of(text.substr(0, text.find_first_of("=#\"'")),
+                            [](unsigned char code) { return code > 127; }))
+        return "Put a name with accents in quotes, as in [region.\"les\u00E3o\"].";
     if (has("\\")) return "In a path, separate folders with /, not with \\.";
     if (has(",") && !has("[") && !has("{")) return "Write decimals with a point, and lists in [ ].";
     return "Values with units and expressions go in quotes, as in spacing = \"0.1 mm\".";
