@@ -44,16 +44,18 @@ function showReport(data) {
   document.title = `${data.title} · tecido`;
   const { tiles, records, facts } = summaryParts(data);
   const live = box("live");
+  const pictures = picturesCard(data.pictures);
+  const hasLiveParts = Boolean(data.scene) || data.tables.some((source) => source.columns);
   const parts = [
     pageHeader(data),
     notice("stopped", "This run did not finish", data.why_stopped ? [data.why_stopped] : []),
     notice("warned", "Warnings", [...data.warnings, ...(data.summary.warnings ?? [])]),
     tiles,
-    live,
+    hasLiveParts ? live : pictures,
     ...records,
     ...data.tables.filter((source) => source.rows).map(rowsCard),
     facts.some(Boolean) && box("columns", facts),
-    picturesCard(data.pictures),
+    hasLiveParts && pictures,
     caseCard(data.case),
   ];
   document.body.append(element("main", {}, parts));

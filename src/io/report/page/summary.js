@@ -6,7 +6,7 @@ const RUN_KEYS = (
 ).split(" ");
 const TIMING_KEYS = ["timing", "stages"];
 const UNSHOWN_KEYS = ["format", "warnings", "units", "time_unit"];
-const MOST_TILES = 7;
+const MOST_TILES = 8;
 
 function isRecord(value) {
   return typeof value === "object" && value !== null && !Array.isArray(value);
@@ -22,7 +22,7 @@ function formatValue(value) {
 function factsOf(entries, units, prefix = "") {
   return entries.flatMap(([key, value]) => {
     const quantity = quantityOf(key, units);
-    const name = prefix + (prefix || Object.hasOwn(units, key) ? quantity.name : quantity.name.replaceAll("_", " "));
+    const name = prefix + (Object.hasOwn(units, key) ? quantity.name : quantity.name.replaceAll("_", " "));
     if (isRecord(value)) return factsOf(Object.entries(value), units, `${labelOf({ ...quantity, name })} `);
     if (quantity.unit === "bytes") return [{ name, value, text: formatNumber(value / 1e6, 3), unit: "MB" }];
     return [{ name, value, text: formatValue(value), unit: value === null ? "" : quantity.unit }];
