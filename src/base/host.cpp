@@ -12,6 +12,7 @@
 #include <fstream>
 #include <limits>
 
+#include "base/job.hpp"
 #include "base/text.hpp"
 
 namespace tecido {
@@ -83,10 +84,13 @@ void parallel_ranges(std::int64_t count, std::int64_t grain,
                      const std::function<void(std::int64_t, std::int64_t)>& work) {
     std::exception_ptr failure;
     std::atomic<std::int64_t> failed_at = count;
+    Job* job = Job::current();
 #pragma omp parallel for schedule(dynamic) if (count > grain)
     for (std::int64_t begin = 0; begin < count; begin += grain) {
         if (begin > failed_at) continue;
+        const Job::Scope scope(job);
         try {
+            stop_if_asked();
             work(begin, std::min(begin + grain, count));
         } catch (...) {
 #pragma omp critical

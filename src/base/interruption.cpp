@@ -7,6 +7,8 @@
 #include <csignal>
 #include <ctime>
 
+#include "base/job.hpp"
+
 namespace tecido {
 
 namespace {
@@ -26,7 +28,13 @@ void note_signal(int signal) {
 
 }  // namespace
 
+// A job leaves the signals to its host, which asks it to stop.
+
 InterruptionWatch::InterruptionWatch() {
+    if (Job* job = Job::current()) {
+        job->add_watches(1);
+        return;
+    }
     for (std::size_t at = 0; at < signals.size(); ++at) {
         struct sigaction action = {};
         action.sa_handler = note_signal;
@@ -36,11 +44,19 @@ InterruptionWatch::InterruptionWatch() {
 }
 
 InterruptionWatch::~InterruptionWatch() {
+    if (Job* job = Job::current()) {
+        job->add_watches(-1);
+        return;
+    }
     for (std::size_t at = 0; at < signals.size(); ++at)
         sigaction(signals.at(at), &earlier_actions.at(at), nullptr);
     first_came_s = -1;
 }
 
-bool is_interrupted() { return first_came_s >= 0; }
+bool is_interrupted() {
+    stop_if_asked();
+    const Job* job = Job::current();
+    return job != nullptr ? job->is_asked_to_stop() : first_came_s >= 0;
+}
 
 }  // namespace tecido

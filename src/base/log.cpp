@@ -6,6 +6,8 @@
 #include <mutex>
 #include <utility>
 
+#include "base/job.hpp"
+
 namespace tecido {
 
 namespace {
@@ -22,6 +24,7 @@ void clear_status() {
 }  // namespace
 
 void warn(const std::string& message) {
+    if (Job* job = Job::current()) return job->add_warning(message);
     const std::scoped_lock lock(terminal);
     if (std::ranges::find(warnings, message) != warnings.end()) return;
     warnings.push_back(message);
@@ -33,6 +36,7 @@ void warn(const std::string& message) {
 void silence_warnings() { is_silent = true; }
 
 std::vector<std::string> take_warnings() {
+    if (const Job* job = Job::current()) return job->warnings();
     const std::scoped_lock lock(terminal);
     return std::exchange(warnings, {});
 }

@@ -7,6 +7,7 @@
 #include <thread>
 
 #include "base/host.hpp"
+#include "base/job.hpp"
 
 namespace tecido {
 
@@ -93,7 +94,8 @@ private:
 void run_on_threads(int size, const std::function<void(Team&)>& work) {
     Commons commons{std::vector<Mailbox>(static_cast<std::size_t>(size) * size)};
     const int cores = thread_count();
-    const auto run_member = [&](int rank) {
+    const auto run_member = [&, job = Job::current()](int rank) {
+        const Job::Scope scope(job);
         set_thread_count(std::max(1, cores / size));
         try {
             ThreadTeam team(rank, size, commons);

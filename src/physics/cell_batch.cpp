@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "base/host.hpp"
+#include "base/job.hpp"
 #include "physics/pulse_train.hpp"
 
 namespace tecido {
@@ -105,7 +107,13 @@ void CellBatch::launch(double end_ms, double stimulus_A_per_F) {
         .first_row_ms = row_time_ms(next_row_) - time_ms_,
         .row_every_ms = trace_every_ms_,
     };
-    kernel_(&arguments, {.items = (cells_ + shape_.lanes - 1) / shape_.lanes, .cost = 100000});
+    const int items = (cells_ + shape_.lanes - 1) / shape_.lanes;
+    // A CPU may take minutes over one beat of a population, which is too long for a job to go unheard.
+    const int piece = Job::current() == nullptr || device_.is_gpu() ? items : 32 * thread_count();
+    for (int first = 0; first < items; first += piece) {
+        stop_if_asked();
+        kernel_(&arguments, {.items = std::min(piece, items - first), .cost = 100000, .first = first});
+    }
     time_ms_ = end_ms;
     begins_beat_ = false;
     if (rows == 0) return;

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "base/job.hpp"
 #include "device/cpu_device.hpp"
 #include "discretize/voxel_stencil.hpp"
 #include "physics/cardiac_tissue.hpp"
@@ -63,6 +64,7 @@ double VelocityTuner::measure(double diffusivity_mm2_per_ms, double wanted_m_per
     const auto arrival_ms = [&](Slot slot) { return tissue.beats().activation_ms().read(slot, 1)[0]; };
     const double patience_ms = 20 + 4 * spacing_mm_ / wanted_m_per_s;
     while (std::isnan(arrival_ms(far))) {
+        stop_if_asked();
         if (tissue.check() || tissue.time_ms() > tissue.beats().totals().last_ms + patience_ms) return 0;
         for (int step = 0; step < 128; ++step) tissue.step();
     }

@@ -4,6 +4,7 @@
 
 #include <cmath>
 
+#include "base/job.hpp"
 #include "linalg/general/vector_space.hpp"
 
 namespace tecido::general {
@@ -27,6 +28,7 @@ struct KrylovRun {
 
     /// Counts an iteration, if one is left.
     bool begins_iteration() {
+        stop_if_asked();
         if (iterations >= most_iterations) return false;
         ++iterations;
         return true;
