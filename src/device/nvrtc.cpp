@@ -1,5 +1,8 @@
 #include "device/nvrtc.hpp"
 
+#include <dlfcn.h>
+#include <link.h>
+
 #include <cstdlib>
 #include <vector>
 
@@ -11,26 +14,53 @@ namespace tecido {
 
 namespace {
 
+namespace fs = std::filesystem;
+
+/// The program or the library that holds an address.
+fs::path file_of(const void* address) {
+    Dl_info symbol = {};
+    link_map* object = nullptr;
+    if (dladdr1(address, &symbol, reinterpret_cast<void**>(&object), RTLD_DL_LINKMAP) == 0) return {};
+    std::error_code ignored;
+    return fs::canonical(*object->l_name == 0 ? "/proc/self/exe" : object->l_name, ignored);
+}
+
+/// In the order of preference. Some are bare names, for the loader to find.
+std::vector<fs::path> list_candidates(int highest_major) {
+    // A wheel puts the program and the module into site-packages/tecido.
+    const fs::path own = file_of(reinterpret_cast<const void*>(&file_of)).parent_path();
+    std::vector<fs::path> wheels;
+    if (own.filename() == "tecido")
+        wheels = {own.parent_path() / "nvidia/cu13/lib", own.parent_path() / "nvidia/cuda_nvrtc/lib"};
+    std::vector<fs::path> system = {""};
+    for (const char* variable : {"CUDA_HOME", "CUDA_PATH"}) {
+        if (const char* toolkit = std::getenv(variable)) system.push_back(fs::path(toolkit) / "lib64");
+    }
+    system.insert(system.end(), {"/usr/local/cuda/lib64", "/opt/cuda/lib64"});
+    std::vector<fs::path> candidates;
+    for (const std::vector<fs::path>& folders : {wheels, system}) {
+        for (int major = std::min(highest_major, 13); major >= 12; --major) {
+            for (const fs::path& folder : folders)
+                candidates.push_back(folder / fmt::format("libnvrtc.so.{}", major));
+        }
+    }
+    return candidates;
+}
+
 SharedLibrary open_library(int highest_major) {
     if (const char* chosen = std::getenv("TECIDO_NVRTC")) return SharedLibrary(chosen);
-    std::vector<std::string> folders = {""};
-    for (const char* variable : {"CUDA_HOME", "CUDA_PATH"}) {
-        if (const char* toolkit = std::getenv(variable)) folders.push_back(fmt::format("{}/lib64/", toolkit));
-    }
-    folders.insert(folders.end(), {"/usr/local/cuda/lib64/", "/opt/cuda/lib64/"});
-    for (int major = std::min(highest_major, 13); major >= 12; --major) {
-        for (const std::string& folder : folders) {
-            try {
-                return SharedLibrary(fmt::format("{}libnvrtc.so.{}", folder, major));
-            } catch (const RunError&) {
-                continue;
-            }
+    for (const fs::path& candidate : list_candidates(highest_major)) {
+        try {
+            return SharedLibrary(candidate);
+        } catch (const RunError&) {
+            continue;
         }
     }
     throw RunError(
-        "NVIDIA's compiler library libnvrtc (version 12{}) was not found. Install it, or set "
+        "NVIDIA's compiler library libnvrtc (version 12{}) was not found. Install it (with pip, as "
+        "tecido[cuda{}]), or set "
         "TECIDO_NVRTC to its path.",
-        highest_major >= 13 ? " or 13" : ", for this driver");
+        highest_major >= 13 ? " or 13" : ", for this driver", highest_major >= 13 ? 13 : 12);
 }
 
 // Fast maths here means flushed denormals and approximate float division, roots and logarithms.
@@ -56,7 +86,16 @@ std::string fetch(const SharedLibrary& library, void* program, const std::string
 
 }  // namespace
 
-Nvrtc::Nvrtc(int highest_major) : library_(open_library(highest_major)) {}
+Nvrtc::Nvrtc(int highest_major) : library_(open_library(highest_major)) {
+    // NVRTC asks the loader for this by name when it first compiles, and not all its releases look beside
+    // themselves.
+    const fs::path builtins = path().parent_path() / ("libnvrtc-builtins.so." + version());
+    if (std::error_code ignored; fs::exists(builtins, ignored)) static_cast<void>(SharedLibrary(builtins));
+}
+
+fs::path Nvrtc::path() const {
+    return file_of(reinterpret_cast<const void*>(library_.function<int(int*, int*)>("nvrtcVersion")));
+}
 
 std::string Nvrtc::version() const {
     int major = 0;

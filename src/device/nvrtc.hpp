@@ -1,5 +1,6 @@
 #pragma once
 
+#include <filesystem>
 #include <string>
 
 #include "device/shared_library.hpp"
@@ -12,12 +13,16 @@ inline constexpr int gpu_block_threads = 128;
 /// NVIDIA's run-time compiler. It needs no driver and no GPU.
 class Nvrtc {
 public:
-    /// Loads $TECIDO_NVRTC if it is set, or else the newest version up to `highest_major` from the
-    /// loader's path or a CUDA toolkit. Throws RunError if there is none.
+    /// Loads $TECIDO_NVRTC if it is set, or else the newest version up to `highest_major` from NVIDIA's
+    /// wheel beside tecido's Python package, the loader's path or a CUDA toolkit. Throws RunError if there is
+    /// none.
     explicit Nvrtc(int highest_major = 13);
 
     /// Such as "13.0".
     [[nodiscard]] std::string version() const;
+
+    /// The file that was loaded.
+    [[nodiscard]] std::filesystem::path path() const;
 
     struct Result {
         std::string cubin;
