@@ -58,6 +58,34 @@ void BeatMaps::after_step(std::int64_t step, double step_ms, const void* before,
     sample_rest_(&arguments, share_.launch(8));
 }
 
+// The rules are those of kernel::observe_step.
+void BeatMaps::observe_jump(std::span<const double> before_mV, std::span<const double> after_mV,
+                            double time_ms) {
+    std::vector<double> activation_ms = activation_ms_.read_all();
+    std::vector<double> apd_ms = apd_ms_.read_all();
+    std::vector<double> peak_mV = peak_mV_.read_all();
+    std::vector<double> level_mV = level_mV_.read_all();
+    const std::vector<double> rest_mV = rest_mV_.read_all();
+    for (std::size_t at = 0; at < after_mV.size(); ++at) {
+        if (after_mV[at] == before_mV[at] || std::isinf(level_mV[at])) continue;
+        const bool activates = std::isnan(level_mV[at]) && time_ms >= settings_.from_ms &&
+                               before_mV[at] < settings_.threshold_mV &&
+                               after_mV[at] >= settings_.threshold_mV;
+        if (activates) activation_ms[at] = time_ms;
+        if (after_mV[at] <= level_mV[at]) {
+            apd_ms[at] = time_ms - activation_ms[at];
+            level_mV[at] = -HUGE_VAL;
+        } else if (activates || (!std::isnan(level_mV[at]) && after_mV[at] > peak_mV[at])) {
+            peak_mV[at] = after_mV[at];
+            level_mV[at] = rest_mV[at] + 0.1 * (after_mV[at] - rest_mV[at]);
+        }
+    }
+    activation_ms_.write(share_.own().begin, activation_ms);
+    apd_ms_.write(share_.own().begin, apd_ms);
+    peak_mV_.write(share_.own().begin, peak_mV);
+    level_mV_.write(share_.own().begin, level_mV);
+}
+
 BeatMaps::Totals BeatMaps::totals() const {
     // Whole ticks add up to the same in any order, and so in any partition.
     __extension__ using Ticks = __int128;

@@ -36,6 +36,9 @@ public:
     /// To be called after each step, which its kernel has observed through `data`.
     void after_step(std::int64_t step, double step_ms, const void* before, const void* after);
 
+    /// Observes a change of the own slots' V that takes no time.
+    void observe_jump(std::span<const double> before_mV, std::span<const double> after_mV, double time_ms);
+
     [[nodiscard]] const kernel::BeatData& data() const { return data_; }
 
     /// By slot, and NaN where it has not happened.

@@ -133,6 +133,42 @@ void CardiacTissue::set_initial_voltage(const std::vector<StartingStates>& start
             "cross it.");
 }
 
+void CardiacTissue::wake_cells() {
+    if (!local_steps_) return;
+    const void* before = previous_voltage_mV().data();
+    local_steps_->wake(steps_,
+                       {.before = before,
+                        .step = static_cast<unsigned>(steps_ - 1),
+                        .start_ms = time_ms() - plan_.step_ms,
+                        .step_ms = plan_.step_ms,
+                        .failure = reinterpret_cast<kernel::FailureCode*>(failure_.get()),
+                        .diffusion = stages_.queue_early_stages(before, rates_.data()),
+                        .beats = beats_.data()},
+                       stimulus_);
+}
+
+void CardiacTissue::set_voltage(std::span<const double> values_mV) {
+    wake_cells();
+    const std::vector<double> before_mV = voltage_mV().read_all();
+    std::vector<double> after_mV(before_mV.size());
+    std::ranges::transform(values_mV, before_mV, after_mV.begin(),
+                           [](double given, double own) { return std::isnan(given) ? own : given; });
+    for (ScalarArray& array : voltages_) {
+        array.write(share_.own().begin, after_mV);
+        share_.exchange(array.data());
+    }
+    beats_.observe_jump(before_mV, voltage_mV().read_all(), time_ms());
+    if (local_steps_) local_steps_->start(steps_, voltage_mV(), stimulus_);
+    if (extracellular_) extracellular_->start_afresh();
+    update_potential();
+}
+
+void CardiacTissue::set_state(const std::string& name, std::span<const double> values) {
+    wake_cells();
+    write_cell_state(groups_, cell_share(), name, values);
+    if (local_steps_) local_steps_->start(steps_, voltage_mV(), stimulus_);
+}
+
 void CardiacTissue::step() {
     if (!failed_solve_) queue_step();
     ++steps_;

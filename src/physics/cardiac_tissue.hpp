@@ -50,6 +50,10 @@ public:
 
     void save(StateSink& sink) const;
 
+    /// Set V, or another state of the cells, by own slot. A slot whose value is NaN keeps its own.
+    void set_voltage(std::span<const double> values_mV);
+    void set_state(const std::string& name, std::span<const double> values);
+
     /// Queues one step.
     void step();
 
@@ -83,6 +87,7 @@ private:
     [[nodiscard]] const Share& cell_share() const { return relay_ ? relay_->share() : share_; }
     [[nodiscard]] int short_steps() const { return plan_.local_steps ? plan_.local_steps->short_steps : 1; }
     void restore(const StateSource& source);
+    void wake_cells();
     void queue_step();
     void update_potential();
     void note(const SolveReport& solve, const char* name, std::int64_t step);

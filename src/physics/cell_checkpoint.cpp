@@ -1,6 +1,7 @@
 #include "physics/cell_checkpoint.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <filesystem>
 
 #include "base/text.hpp"
@@ -63,6 +64,40 @@ void check_models(std::span<const CellGroup> groups, const Share& share, const G
 
 std::string model_identity(const Ode& ode) {
     return std::filesystem::path(ode.source).filename().string() + "\t" + join(ode.state_names, " ");
+}
+
+std::vector<double> read_cell_state(std::span<const CellGroup> groups, const Share& share,
+                                    const std::string& name) {
+    std::vector<double> values(share.own().size(), std::nan(""));
+    for (const CellGroup& group : groups) {
+        const auto [word, remainder] = words_of(group, name);
+        if (word < 0) continue;
+        std::vector<double> by_cell = group.store().read_word(word);
+        if (remainder >= 0)
+            std::ranges::transform(by_cell, group.store().read_word(remainder), by_cell.begin(), std::plus());
+        group.for_each_cell([&](int cell, Slot slot) {
+            values[slot - share.own().begin] = by_cell[cell - group.store().range().begin];
+        });
+    }
+    return values;
+}
+
+void write_cell_state(std::span<CellGroup> groups, const Share& share, const std::string& name,
+                      std::span<const double> values) {
+    for (CellGroup& group : groups) {
+        const auto write = [&](int word, const auto& part_of) {
+            if (word < 0) return;
+            std::vector<double> by_cell = group.store().read_word(word);
+            group.for_each_cell([&](int cell, Slot slot) {
+                if (const double value = values[slot - share.own().begin]; !std::isnan(value))
+                    by_cell[cell - group.store().range().begin] = part_of(value);
+            });
+            group.store().write_word(word, by_cell);
+        };
+        const auto [word, remainder] = words_of(group, name);
+        write(word, std::identity());
+        write(remainder, [](double value) { return value - static_cast<float>(value); });
+    }
 }
 
 void save_cells(std::span<const CellGroup> groups, const Share& share, StateSink& sink) {

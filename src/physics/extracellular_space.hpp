@@ -17,6 +17,12 @@ public:
     SolveReport update(std::int64_t step, double step_ms, const void* voltage_mV,
                        const kernel::OperatorData& inside_rates);
 
+    /// After a jump of V: the next update is due, and does not follow the earlier ones.
+    void start_afresh() {
+        solver_.forget_trend();
+        next_step_ = 0;
+    }
+
     void save(StateSink& sink, double step_ms) const;
     void restore(const StateSource& source, double step_ms);
 

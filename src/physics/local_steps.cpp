@@ -51,6 +51,38 @@ void LocalSteps::restore(const StateSource& source) {
     source.take("local/reaction", reactions_);
 }
 
+// The last sweep is taken again as if all cells had been due. Only the cells keep what it does.
+void LocalSteps::wake(std::int64_t step, kernel::StepArguments last, StimulusField& stimulus) {
+    const auto stamp = static_cast<int>(step % kernel::stamp_cycle);
+    std::vector<double> paces = paces_.read_all();
+    // A sweep leaves the cells of a busy node alone.
+    std::ranges::replace_if(
+        paces, [&](double pace) { return static_cast<int>(pace) / kernel::pace_radix == stamp; }, 0.0);
+    if (std::ranges::any_of(paces, [](double pace) { return pace != 0; })) {
+        paces_.write(share_.own().begin, paces);
+        const ScalarArray unused = share_.array();
+        ScalarArray finished = share_.array();
+        finished.fill(-HUGE_VAL);
+        last.after = unused.data();
+        last.beats.level_mV = finished.data();
+        last.stimulus = stimulus.for_step(step * plan_.short_steps - 1, plan_.short_step_ms());
+        kernel::SweepStepArguments arguments{.calm_before = last.before,
+                                             .paces = paces_.data(),
+                                             .slopes = unused.data(),
+                                             .reactions = unused.data(),
+                                             .stamp = stamp,
+                                             .due_period = kernel::pace_radix,
+                                             .busy_above = 1};  // never reached
+        for (const Group& group : groups_) {
+            arguments.step = group.cells->complete(last);
+            arguments.step.cell = group.constants.data();
+            group.kernels.sweep(&arguments, group.cells->launch(share_.own()));
+        }
+        share_.device().synchronize();
+    }
+    paces_.fill(0);
+}
+
 void LocalSteps::start(std::int64_t step, const ScalarArray& voltage_mV, StimulusField& stimulus) {
     stimulus.mark_edges(step, plan_.step_ms, paces_, 0);
     const std::vector<double> paces = paces_.read_all();
@@ -63,9 +95,9 @@ void LocalSteps::start(std::int64_t step, const ScalarArray& voltage_mV, Stimulu
         });
         const auto count = static_cast<kernel::Index>(busy.size());
         share_.device().upload(group.list.get(), busy.data(), busy.size() * sizeof(kernel::Index));
-        share_.device().upload(group.counts.get(), &count, sizeof count);
+        share_.device().upload(group.counts.get() + steps_taken_ % 2 * sizeof count, &count, sizeof count);
     }
-    if (plan_.short_steps > 1) means_[0].write(share_.own().begin, voltage_mV.read_all());
+    if (plan_.short_steps > 1) means_.at(steps_taken_ % 2).write(share_.own().begin, voltage_mV.read_all());
 }
 
 kernel::BusyList LocalSteps::busy_list(const Group& group) const {

@@ -26,7 +26,10 @@ public:
     void save(StateSink& sink) const;
     /// Leaves all nodes busy if the source took other steps.
     void restore(const StateSource& source);
-    /// To be called once, with V as it is ahead of `step`.
+    /// Collective. Brings the cells that lag up to the start of `step`, leaves V alone, and makes all nodes
+    /// busy. The arguments are those of the step before. `start` must follow.
+    void wake(std::int64_t step, kernel::StepArguments last, StimulusField& stimulus);
+    /// To be called ahead of the first step and after `wake`, with V as it is ahead of `step`.
     void start(std::int64_t step, const ScalarArray& voltage_mV, StimulusField& stimulus);
 
     /// Collective. Queues the step of these arguments, whose stimulus is still to be set.

@@ -59,6 +59,11 @@ public:
         return std::nullopt;
     }
 
+    void note_change(int species) override {
+        const auto [lowest, highest] = std::ranges::minmax(state_.read(shown_, species));
+        peaks_[species] = state_.share().team().reduce(std::max(-lowest, highest), std::ranges::max);
+    }
+
     void save(StateSink& sink) const override {
         state_.save(shown_, sink);
         sink.put_numbers("time_ms", std::array{time_ms_});

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <cmath>
 #include <utility>
 
 #include "base/host.hpp"
@@ -272,6 +273,20 @@ std::vector<double> SpeciesState::at_probes(int copy) const {
 
 std::vector<double> SpeciesState::read(int copy, int species) const {
     return copies_[copy].read(species * stride_ + share_.own().begin, share_.own().size());
+}
+
+void SpeciesState::write(int copy, int species, std::span<const double> values) {
+    std::vector<double> merged = read(copy, species);
+    for (int at = 0; at < std::ssize(values); ++at) {
+        if (std::isnan(values[at]) ||
+            (plan_.mask_rows[species] > 0 &&
+             plan_.problem.is_held[species][plan_.zones.zone_of(share_.own().begin + at)]))
+            continue;
+        merged[at] = values[at];
+    }
+    copies_[copy].write(species * stride_ + share_.own().begin, merged);
+    share_.exchange(halos_[copy]);
+    if (share_.team().any(std::ranges::min(merged) < 0)) set_sign_rule(species, SignRule::free);
 }
 
 }  // namespace tecido

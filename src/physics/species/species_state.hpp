@@ -77,6 +77,8 @@ public:
     }
     /// By own slot.
     [[nodiscard]] std::vector<double> read(int copy, int species) const;
+    /// The reverse. Held slots, and those whose value is NaN, keep their own.
+    void write(int copy, int species, std::span<const double> values);
 
 private:
     void fill_row(ScalarArray& rows, std::size_t row, const Patchwork& source, double factor,

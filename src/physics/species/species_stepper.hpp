@@ -20,6 +20,9 @@ public:
     /// Goes some of the way to a time, and lands on it exactly in the end.
     virtual std::optional<SpeciesFailure> advance(double until_ms) = 0;
 
+    /// To be called when a species has been written into the shown copy, after a whole step.
+    virtual void note_change(int /*species*/) {}
+
     // With the state.
     virtual void save(StateSink& sink) const = 0;
     virtual void restore(const StateSource& source) = 0;
