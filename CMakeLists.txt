@@ -2,6 +2,7 @@ cmake_minimum_required(VERSION 3.25)
 project(tecido VERSION 0.1.0 DESCRIPTION "Simulator of living tissue on GPUs and CPUs" LANGUAGES CXX)
 
 option(TECIDO_TESTS "Build the tests" OFF)
+option(TECIDO_PYTHON "Build the Python module" OFF)
 option(TECIDO_MPI "Use MPI if it is installed" ON)
 option(TECIDO_WERROR "Treat compiler warnings as errors" OFF)
 
@@ -23,25 +24,7 @@ if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION VERSION_LES
     add_compile_options(-Wno-restrict)  # false alarms inside std::string
 endif()
 
-find_package(CLI11 REQUIRED)
-find_package(Eigen3 REQUIRED NO_MODULE)
-find_package(fmt REQUIRED)
-find_package(nanoflann REQUIRED)
-find_package(nlohmann_json REQUIRED)
-find_package(OpenMP REQUIRED)
-find_package(PkgConfig REQUIRED)
-find_package(pugixml REQUIRED)
-find_package(Threads REQUIRED)
-find_package(tomlplusplus REQUIRED)
-find_package(ZLIB REQUIRED)
-pkg_check_modules(hdf5 REQUIRED hdf5>=1.10.7)
-pkg_check_modules(stb REQUIRED IMPORTED_TARGET stb)
-# Debian's CMake package for nifticlib names files that it does not install.
-find_path(NIFTI_INCLUDE_DIR nifti2_io.h REQUIRED PATH_SUFFIXES nifti)
-find_library(NIFTI_LIBRARY nifti2 REQUIRED)
-find_library(ZNZ_LIBRARY znz REQUIRED)
-find_file(TECIDO_FONT DejaVuSans.ttf REQUIRED PATHS /usr/share/fonts /usr/local/share/fonts
-          PATH_SUFFIXES truetype/dejavu dejavu dejavu-sans-fonts TTF DOC "Font of the pictures' labels")
+include(cmake/dependencies.cmake)
 
 include(cmake/embed.cmake)
 file(GLOB_RECURSE kernel_headers CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR} src/*.hpp)
@@ -89,6 +72,9 @@ install(DIRECTORY examples models DESTINATION ${CMAKE_INSTALL_DATADIR}/tecido)
 install(DIRECTORY docs DESTINATION ${CMAKE_INSTALL_DOCDIR})
 install(FILES README.md LICENSE DESTINATION ${CMAKE_INSTALL_DOCDIR})
 
+if(TECIDO_PYTHON)
+    add_subdirectory(python)
+endif()
 if(TECIDO_TESTS)
     enable_testing()
     add_subdirectory(tests)

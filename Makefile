@@ -2,6 +2,7 @@
 
 CMAKE_FLAGS ?=
 JOBS ?= $(shell nproc)
+PYTHON := $(CURDIR)/build/python-tools/bin/python
 
 .PHONY: build run test lint format install clean
 
@@ -17,9 +18,14 @@ run: build
 
 test:
 	@scripts/install-dependencies build test
-	@cmake --preset release --log-level=WARNING -DTECIDO_TESTS=ON $(CMAKE_FLAGS) > /dev/null
+	@scripts/python-tools
+	@cmake --preset release --log-level=WARNING -DTECIDO_TESTS=ON -DTECIDO_PYTHON=ON \
+		-DPython_EXECUTABLE="$(PYTHON)" $(CMAKE_FLAGS) > /dev/null
 	@cmake --build --preset release --parallel $(JOBS)
 	@ctest --preset release --parallel $(JOBS)
+	@rm -rf build/python-package
+	@cmake --install build --component python --prefix build/python-package > /dev/null
+	@PYTHONPATH="$(CURDIR)/build/python-package" TECIDO_CACHE="$(CURDIR)/build/kernel-cache" "$(PYTHON)" -m pytest -q
 
 lint:
 	@scripts/lint

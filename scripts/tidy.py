@@ -22,7 +22,8 @@ def list_batches(build: Path) -> list[list[Path]]:
     for entry in json.loads((build / "compile_commands.json").read_text()):
         source = Path(entry["file"])
         words = shlex.split(entry["command"])
-        if build not in source.parents:
+        # Generated sources and nanobind's own lie under build/.
+        if build.parent not in source.parents:
             groups[source.parent, tuple(words[: words.index("-o")])].append(source)
     return [
         sorted(sources)[first : first + FILES_IN_A_BATCH]

@@ -1,0 +1,48 @@
+# Finds the system's libraries, and names all that are missing in one message.
+
+set(missing_packages "")
+macro(tecido_need found debian_package)
+    if(NOT ${found})
+        list(APPEND missing_packages ${debian_package})
+    endif()
+endmacro()
+macro(tecido_find name debian_package)
+    find_package(${name} QUIET ${ARGN})
+    tecido_need(${name}_FOUND ${debian_package})
+endmacro()
+
+tecido_find(CLI11 libcli11-dev)
+tecido_find(Eigen3 libeigen3-dev NO_MODULE)
+tecido_find(fmt libfmt-dev)
+tecido_find(nanoflann libnanoflann-dev)
+tecido_find(nlohmann_json nlohmann-json3-dev)
+tecido_find(OpenMP libomp-dev)
+tecido_find(PkgConfig pkg-config)
+tecido_find(pugixml libpugixml-dev)
+tecido_find(Threads libc6-dev)
+tecido_find(tomlplusplus libtomlplusplus-dev)
+tecido_find(ZLIB zlib1g-dev)
+if(PkgConfig_FOUND)
+    pkg_check_modules(hdf5 QUIET hdf5>=1.10.7)
+    pkg_check_modules(stb QUIET IMPORTED_TARGET stb)
+endif()
+tecido_need(hdf5_FOUND libhdf5-dev)
+tecido_need(stb_FOUND libstb-dev)
+# Debian's CMake package for nifticlib names files that it does not install.
+find_path(NIFTI_INCLUDE_DIR nifti2_io.h PATH_SUFFIXES nifti)
+find_library(NIFTI_LIBRARY nifti2)
+find_library(ZNZ_LIBRARY znz)
+foreach(found NIFTI_INCLUDE_DIR NIFTI_LIBRARY ZNZ_LIBRARY)
+    tecido_need(${found} libnifti2-dev)
+endforeach()
+find_file(TECIDO_FONT DejaVuSans.ttf PATHS /usr/share/fonts /usr/local/share/fonts
+          PATH_SUFFIXES truetype/dejavu dejavu dejavu-sans-fonts TTF DOC "Font of the pictures' labels")
+tecido_need(TECIDO_FONT fonts-dejavu-core)
+
+if(missing_packages)
+    list(REMOVE_DUPLICATES missing_packages)
+    list(JOIN missing_packages " " missing_packages)
+    message(FATAL_ERROR "tecido needs system libraries that are missing. On Debian or Ubuntu, run\n"
+                        "  sudo apt-get install ${missing_packages}\n"
+                        "and try again. Elsewhere, install your system's versions of those.")
+endif()

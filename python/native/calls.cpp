@@ -1,0 +1,117 @@
+#include "calls.hpp"
+
+#include <cmath>
+#include <utility>
+
+#include "app/case/section.hpp"
+#include "app/results/output_folder.hpp"
+#include "app/run/run.hpp"
+#include "app/run/run_cells.hpp"
+#include "app/run/run_potential.hpp"
+#include "app/run/run_species.hpp"
+#include "io/vtk/vtk_xml_reader.hpp"
+
+namespace tecido::python {
+
+namespace {
+
+/// The lines of a text that the user never saw would mislead.
+void forget_lines(Setting& setting) {
+    setting.place.line = 0;
+    for (Setting& item : setting.items) forget_lines(item);
+    for (auto& [key, member] : setting.members) forget_lines(member);
+}
+
+bool is_cardiac(Physics physics) { return physics == Physics::monodomain || physics == Physics::bidomain; }
+bool has_time_steps(Physics physics) { return is_cardiac(physics) || physics == Physics::reaction_diffusion; }
+
+void run_cell_case(CaseFile file, CommandOptions options, const RunOptions& run) {
+    // As in the command: fewer finish on a CPU before a GPU has started.
+    constexpr std::size_t fewest_cells_for_a_gpu = 64;
+    if (options.parts != "1")
+        throw InputError({"parts"}, "cells outside tissue run on one device. Leave it out.");
+    CellCase source = read_cell_case(std::move(file));
+    if (options.device == "auto" && (!source.population || source.population->size < fewest_cells_for_a_gpu))
+        options.device = "cpu";
+    const Placement placement = place_run(options);
+    run_cells(PreparedCells(std::move(source), *placement.device), *placement.device, run);
+}
+
+}  // namespace
+
+CaseFile case_from_text(const std::string& toml) {
+    Setting settings = parse_settings(toml, "");
+    forget_lines(settings);
+    CaseFile file = make_case_file(std::move(settings), {});
+    file.name = "case";
+    return file;
+}
+
+std::vector<std::int64_t> box_size_of(const CaseFile& file) {
+    const auto geometry = file.settings.members.find("geometry");
+    if (geometry == file.settings.members.end()) return {};
+    const std::map<std::string, Setting>& keys = geometry->second.members;
+    if (!keys.contains("size") || !keys.contains("spacing")) return {};
+    std::vector<std::int64_t> size;
+    for (const Setting& length : as_list(keys.at("size"), 1, 3))
+        size.push_back(std::llround(as_positive(length, "mm") / as_positive(keys.at("spacing"), "mm")));
+    return size;
+}
+
+void run_quietly(CaseFile file, CommandOptions options, bool show_progress) {
+    RunOptions run{.folder = options.out, .overwrite = options.overwrite, .show_progress = show_progress};
+    if (!options.resume.empty()) run.resume = options.resume;
+    if (run.resume && !has_time_steps(file.physics))
+        throw InputError({"resume"}, "this physics has no checkpoints. Leave it out.");
+    if (!run.resumes_in_place()) check_output_folder(options.out, run.overwrite, file.file);
+    if (file.physics == Physics::cell) return run_cell_case(std::move(file), std::move(options), run);
+
+    const Placement placement = place_run(options);
+    Device& device = *placement.device;
+    run.parts = placement.parts;
+    if (is_cardiac(file.physics)) {
+        run_case(PreparedCase(read_tissue_case(std::move(file)), device), device, run);
+    } else if (file.physics == Physics::reaction_diffusion) {
+        run_species(PreparedSpecies(read_species_case(std::move(file)), device), device, run);
+    } else {
+        const PotentialCase source = read_potential_case(std::move(file));
+        spread(device, run.parts,
+               [&](const Part& part) { run_potential(PreparedPotential(source, part), part, run); });
+    }
+}
+
+PlacedSimulation::PlacedSimulation(CaseFile file, const CommandOptions& options) {
+    if (!has_time_steps(file.physics))
+        throw InputError({file.file, 0, "physics"},
+                         "a Simulation is of cardiac tissue or of reaction and diffusion. Use tecido.run.");
+    placement = place_run(options);
+    simulation = is_cardiac(file.physics)
+                     ? simulate_tissue(read_tissue_case(std::move(file)), *placement.device)
+                     : simulate_species(read_species_case(std::move(file)), *placement.device);
+}
+
+ResultFile::ResultFile(const std::filesystem::path& path) {
+    if (path.extension() == ".vtu") {
+        geometry.mesh = read_xml_vtk_by_node(path, {});
+        arrays = std::exchange(geometry.mesh.node_data, {});
+        std::erase_if(arrays, [](const DataArray& array) { return array.components != 1; });
+        return;
+    }
+    // These readers give one array at a time.
+    std::vector<std::string> names;
+    const ArrayChooser next = [&](const std::vector<std::string>& found) {
+        if (names.empty()) names = found;
+        return std::min(arrays.size(), found.size() - 1);
+    };
+    while (arrays.empty() || arrays.size() < names.size()) {
+        if (is_vtkhdf(path)) {
+            geometry = read_vtkhdf(path, {}, next);
+        } else {
+            geometry.voxels = read_vtk_image(path, {}, next);
+            geometry.values = std::move(geometry.voxels.values);
+        }
+        arrays.push_back({.name = names[arrays.size()], .values = std::move(geometry.values)});
+    }
+}
+
+}  // namespace tecido::python

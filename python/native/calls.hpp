@@ -1,0 +1,37 @@
+#pragma once
+
+// What the module does, in plain C++. Each runs within a Job.
+
+#include "app/case/case_file.hpp"
+#include "app/commands/placement.hpp"
+#include "app/run/simulation.hpp"
+#include "io/vtk/vtkhdf_reader.hpp"
+
+namespace tecido::python {
+
+/// A case from TOML that was made of a dict. Its paths are relative to the working folder.
+CaseFile case_from_text(const std::string& toml);
+
+/// The voxels along x, y and z, as far as there are axes. Empty unless the geometry is a box.
+std::vector<std::int64_t> box_size_of(const CaseFile& file);
+
+/// Like `tecido run`, without its report.
+void run_quietly(CaseFile file, CommandOptions options, bool show_progress);
+
+/// A simulation with the device that it stands on.
+struct PlacedSimulation {
+    PlacedSimulation(CaseFile file, const CommandOptions& options);
+
+    Placement placement;
+    std::unique_ptr<Simulation> simulation;
+};
+
+/// The geometry and all the arrays of a file of maps or of a frame.
+struct ResultFile {
+    explicit ResultFile(const std::filesystem::path& path);
+
+    Snapshot geometry;
+    std::vector<DataArray> arrays;
+};
+
+}  // namespace tecido::python

@@ -1,0 +1,11 @@
+"""Simulates living tissue on GPUs and CPUs. A case is a TOML file, or a dict with the same keys."""
+
+from tecido._core import version as _version
+from tecido._errors import InputError, RunError, TecidoWarning
+from tecido._result import Result, load
+from tecido._run import run
+from tecido._simulation import Simulation
+
+__version__: str = _version
+
+__all__ = ["InputError", "Result", "RunError", "Simulation", "TecidoWarning", "load", "run"]
