@@ -17,6 +17,8 @@ LIST_KEYS = {"size", "origin", "offset", "tags", "voltage_range", "cell_length",
 LIST_KEYS |= {"uniform", "log_uniform", "normal", "log_normal", "record", "formats", "skip_passes"}
 POSITION_TABLES = {"probes", "electrodes"}
 DIRECTION_KEYS = {"fibre", "sheet"}
+# At these it is a list if it has up to three values.
+AXIS_KEYS = DIRECTION_KEYS | {"conductivity", "intracellular", "extracellular"}
 
 LABELS = "voxel_labels"
 
@@ -27,6 +29,7 @@ class ArrayFiles:
     def __init__(self, folder: Path) -> None:
         self._folder = folder
         self._writers: dict[Path, Callable[[Path, tuple[int, ...]], None]] = {}
+        self._fields: list[str] = []
         #: How messages speak of a file or a name that was made up here, and how the user would.
         self.user_terms: dict[str, str] = {}
 
@@ -44,6 +47,8 @@ class ArrayFiles:
                 self._add_data(key[1], key, value, replaced)
             else:
                 replaced[key] = self._replace_fields(key, value, replaced)
+        if settings.get(("physics",)) == "cell" and self._fields:
+            raise InputError(f"{self._fields[0]}: a cell has no fields. Give values in population.table.")
         return replaced
 
     def write(self, box_shape: tuple[int, ...]) -> None:
@@ -103,7 +108,7 @@ class ArrayFiles:
                 return [self._replace_fields(key, item, into) for item in value]
             return value
         is_list = key[-1] in LIST_KEYS or not POSITION_TABLES.isdisjoint(key[-2:-1])
-        if is_list or (key[-1] in DIRECTION_KEYS and numbers.ndim == 1 and len(numbers) <= 3):
+        if is_list or (key[-1] in AXIS_KEYS and numbers.ndim == 1 and len(numbers) <= 3):
             return numbers if unit is None else [f"{each!r} {unit}" for each in numbers.ravel().tolist()]
         name = f"{re.sub('[^0-9A-Za-z]', '_', dotted(key))}_{len(self._writers)}"
         self._add_data(name, key, value, into)
@@ -115,6 +120,7 @@ class ArrayFiles:
         array = as_numbers(numbers, dotted(key))
         if not (name.isascii() and name.isidentifier()):
             raise InputError(f"data.{name}: this cannot stand in an expression. Use letters, digits and _.")
+        self._fields.append(dotted(key))
         into["data", name] = {}
         into["data", name, "file"] = self._add(
             f"{name}.dat", key, lambda path, box_shape: write_values(path, _as_rows(array, key, box_shape))

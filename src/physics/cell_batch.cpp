@@ -109,7 +109,7 @@ void CellBatch::launch(double end_ms, double stimulus_A_per_F) {
     };
     const int items = (cells_ + shape_.lanes - 1) / shape_.lanes;
     // A CPU may take minutes over one beat of a population, which is too long for a job to go unheard.
-    const int piece = Job::current() == nullptr || device_.is_gpu() ? items : 32 * thread_count();
+    const int piece = Job::current() == nullptr || device_.is_gpu() ? items : 8 * thread_count();
     for (int first = 0; first < items; first += piece) {
         stop_if_asked();
         kernel_(&arguments, {.items = std::min(piece, items - first), .cost = 100000, .first = first});

@@ -36,7 +36,7 @@ def test_short_arrays_are_lists():
     changes = {
         "probes.a": (np.array([1100, 600]), "um"),
         "tissue.fibre": np.array([0, 1, 0]),
-        "tissue.conductivity": ["0.2 S/m", "0.1 S/m"],
+        "tissue.conductivity": (np.array([0.2, 0.1]), "S/m"),
     }
     assert tecido.run(sheet(), set=changes).summary["probes"]["a"]["node_mm"][:2] == [1.125, 0.625]
 
@@ -123,6 +123,7 @@ def test_saved_case_keeps_its_arrays():
         ({"model.scale.tau_in": X_MM + 1j}, "real numbers"),
         ({"model.scale.tau_in": X_MM * np.nan}, "^model.scale.tau_in: "),
         ({"model.initial.V": X_MM}, "^model.initial.V: "),
+        ({"physics": "cell", "model.scale.tau_in": X_MM}, "a cell has no fields"),
         ({"tissue.fibre": X_MM}, r"Give \(8, 24, 3\)"),
         ({"geometry": mesh(), "model.scale.tau_in": np.ones(7)}, "^the array model.scale.tau_in has 7 rows"),
         ({"geometry": mesh(elements={"triangle": [[0, 1, 225]]})}, "row 0 has the node 225"),

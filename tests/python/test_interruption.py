@@ -14,6 +14,8 @@ from cases import cell, plates, sheet, species
 
 import tecido
 
+pytestmark = pytest.mark.filterwarnings("ignore:.*steps have reached only")
+
 ENDLESS = {
     "tissue": sheet(time={"end": "1e7 ms", "step": "0.02 ms"}, output={"trace_every": "100 ms"}),
     "species": species(time={"end": "5e4 day"}),
@@ -67,10 +69,10 @@ def test_prepacing_stops():
         tecido.Simulation(sheet(prepace={"beats": 100_000}))
 
 
-@pytest.mark.parametrize("physics", ["tissue", "species"])
-def test_run_with_a_folder_leaves_a_checkpoint(physics, device):
+@pytest.mark.parametrize(("physics", "parts"), [("tissue", 1), ("tissue", 2), ("species", 1)])
+def test_run_with_a_folder_leaves_a_checkpoint(physics, parts, device):
     with ctrl_c_when(has_started):
-        tecido.run(ENDLESS[physics], "out", device=device)
+        tecido.run(ENDLESS[physics], "out", device=device, parts=parts)
     assert Path("out/checkpoint.tecido").exists()
     stopped = tecido.load("out")
     assert stopped.summary == {}
