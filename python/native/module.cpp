@@ -65,8 +65,8 @@ nb::tuple describe_geometry(const Anatomy& anatomy) {
 }
 
 /// Messages quote the user's files, which need not be UTF-8.
-nb::str to_text(std::string_view bytes) {
-    return nb::steal<nb::str>(PyUnicode_DecodeUTF8(bytes.data(), std::ssize(bytes), "replace"));
+nb::str to_text(const std::string& bytes) {
+    return nb::steal<nb::str>(PyUnicode_DecodeUTF8(bytes.c_str(), std::ssize(bytes), "replace"));
 }
 
 void translate_error(const std::exception_ptr& thrown, void* /*unused*/) {
