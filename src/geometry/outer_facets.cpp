@@ -40,36 +40,6 @@ ElementSide side_of(const Mesh& mesh, int element, int index) {
     return side;
 }
 
-std::vector<ElementSide> find_outer_sides(const MeshNodes& nodes) {
-    const Mesh& mesh = nodes.tissue().mesh();
-    // Both copies of an inner side come to the same node, so only short lists need sorting.
-    const IndexLists by_slot = IndexLists::collect(nodes.numbering().owned, [&](const auto& put) {
-        for (const int element : nodes.elements()) {
-            const Shape shape = mesh.shapes[element];
-            for (int index = 0; index < std::ssize(side_rings(shape)); ++index) {
-                const ElementSide side = side_of(mesh, element, index);
-                if (side.size >= dimension_of(shape))
-                    put(nodes.slots_of_nodes()[std::ranges::max(side.nodes)], element * most_sides + index);
-            }
-        }
-    });
-    return gather<ElementSide>(by_slot.size(), [&](Slot slot, std::vector<ElementSide>& outer) {
-        std::vector<std::pair<std::array<int, 4>, int>> keys;
-        keys.reserve(by_slot[slot].size());
-        for (const int code : by_slot[slot]) {
-            keys.emplace_back(side_of(mesh, code / most_sides, code % most_sides).nodes, code);
-            std::ranges::sort(keys.back().first);
-        }
-        std::ranges::sort(keys);
-        for (std::size_t at = 0; at < keys.size(); ++at) {
-            const auto& [key, code] = keys[at];
-            if ((at == 0 || keys[at - 1].first != key) &&
-                (at + 1 == keys.size() || keys[at + 1].first != key))
-                outer.push_back(side_of(mesh, code / most_sides, code % most_sides));
-        }
-    });
-}
-
 /// The integral of a corner's shape function times the normal that is on the side of `outwards`.
 Vector share_of(const Mesh& mesh, const ElementSide& side, int corner, Vector outwards) {
     const auto edge = [&](int from, int to) {
@@ -129,8 +99,38 @@ std::vector<Facet> outer_facets(const VoxelGrid& grid) {
     });
 }
 
+std::vector<ElementSide> outer_sides(const MeshNodes& nodes) {
+    const Mesh& mesh = nodes.tissue().mesh();
+    // Both copies of an inner side come to the same node, so only short lists need sorting.
+    const IndexLists by_slot = IndexLists::collect(nodes.numbering().owned, [&](const auto& put) {
+        for (const int element : nodes.elements()) {
+            const Shape shape = mesh.shapes[element];
+            for (int index = 0; index < std::ssize(side_rings(shape)); ++index) {
+                const ElementSide side = side_of(mesh, element, index);
+                if (side.size >= dimension_of(shape))
+                    put(nodes.slots_of_nodes()[std::ranges::max(side.nodes)], element * most_sides + index);
+            }
+        }
+    });
+    return gather<ElementSide>(by_slot.size(), [&](Slot slot, std::vector<ElementSide>& outer) {
+        std::vector<std::pair<std::array<int, 4>, int>> keys;
+        keys.reserve(by_slot[slot].size());
+        for (const int code : by_slot[slot]) {
+            keys.emplace_back(side_of(mesh, code / most_sides, code % most_sides).nodes, code);
+            std::ranges::sort(keys.back().first);
+        }
+        std::ranges::sort(keys);
+        for (std::size_t at = 0; at < keys.size(); ++at) {
+            const auto& [key, code] = keys[at];
+            if ((at == 0 || keys[at - 1].first != key) &&
+                (at + 1 == keys.size() || keys[at + 1].first != key))
+                outer.push_back(side_of(mesh, code / most_sides, code % most_sides));
+        }
+    });
+}
+
 MeshFacets outer_facets(const MeshNodes& nodes) {
-    const std::vector<ElementSide> sides = find_outer_sides(nodes);
+    const std::vector<ElementSide> sides = outer_sides(nodes);
     const IndexLists by_slot = IndexLists::collect(nodes.numbering().owned, [&](const auto& put) {
         for (int at = 0; at < std::ssize(sides); ++at) {
             for (int corner = 0; corner < sides[at].size; ++corner)

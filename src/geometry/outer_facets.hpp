@@ -16,6 +16,9 @@ struct ElementSide {
     std::array<int, 4> nodes = {-1, -1, -1, -1};  ///< in a ring
 };
 
+/// Those that no second element has.
+std::vector<ElementSide> outer_sides(const MeshNodes& nodes);
+
 struct MeshFacets {
     std::vector<Facet> facets;       ///< in the order of their slots
     std::vector<ElementSide> sides;  ///< that each is part of

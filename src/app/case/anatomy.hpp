@@ -11,6 +11,8 @@
 
 namespace tecido {
 
+class VentricleFields;
+
 /// An image's voxels, found by their numbers in its box.
 struct IndexedImage : VoxelImage {
     std::vector<int> item_of_voxel;  ///< -1 outside the tissue
@@ -39,6 +41,8 @@ struct Anatomy {
     std::shared_ptr<const Mesh> surface;  ///< shown in place of a network's edges, if there is one
 
     std::shared_ptr<const CloudShape> cloud;
+
+    std::shared_ptr<VentricleFields> ventricles;  ///< if the case has that table
 
     std::map<std::string, NamedData> runs;  ///< the fields that come from other runs
 };

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "app/case/case_geometry.hpp"
+#include "app/case/case_ventricles.hpp"
 #include "base/log.hpp"
 
 namespace tecido {
@@ -11,6 +12,10 @@ namespace {
 
 void read_channels(const Section& section, const CaseScope& scope, std::vector<EcgChannel>& channels) {
     if (Setting* electrodes = section.find("electrodes")) {
+        if (electrodes->kind == Setting::Kind::text) {
+            as_choice(*electrodes, {"typical"});
+            *electrodes = typical_electrodes(scope.anatomy, electrodes->place);
+        }
         for (const auto& [name, position] : Section(*electrodes, "").members())
             channels.push_back({name, position.place, read_position(position, scope.anatomy)});
     }

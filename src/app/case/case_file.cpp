@@ -18,7 +18,9 @@ CaseFile make_case_file(Setting settings, const std::filesystem::path& file,
     const auto physics = static_cast<Physics>(
         as_choice(root.get("physics", Setting::of("monodomain")),
                   {"monodomain", "bidomain", "cell", "reaction-diffusion", "potential"}));
-    return {file.stem(), file, std::move(settings), physics};
+    std::optional<Setting> sweep;
+    if (const auto table = settings.members.extract("sweep")) sweep = std::move(table.mapped());
+    return {file.stem(), file, std::move(settings), physics, std::move(sweep)};
 }
 
 CaseFile parse_case_file(std::string_view text, const std::filesystem::path& file,

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <filesystem>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -20,6 +21,8 @@ struct CaseFile {
     std::filesystem::path file;  ///< names it in messages, and paths in it are relative to this
     Setting settings;            ///< reading the case fills in defaults and makes paths absolute
     Physics physics = Physics::monodomain;
+    std::optional<Setting>
+        sweep;  ///< taken out of the settings, since a single run is of the case as written
 };
 
 /// `overrides` are the `KEY=VALUE` of `--set`.

@@ -12,6 +12,7 @@
 #include "base/log.hpp"
 #include "base/text.hpp"
 #include "geometry/mesh/icosphere.hpp"
+#include "geometry/mesh/ideal_atrium.hpp"
 #include "geometry/voxels/myocyte_generator.hpp"
 #include "io/tables/face_table.hpp"
 #include "io/tables/network_reader.hpp"
@@ -48,14 +49,6 @@ Anatomy read_box(Section section, std::size_t fewest_axes, std::size_t most_axes
     shape.origin_mm = read_point(
         section.get("origin", Setting::of(std::vector(size.size(), Setting::of("0 mm")))), shape.dimension);
     return into;
-}
-
-void require_host_memory(double nodes, const Place& place) {
-    constexpr double bytes_a_node = 300;
-    if (nodes < 1e9 && nodes * bytes_a_node < available_host_bytes()) return;
-    throw InputError(place, "{} nodes need about {} of memory, and the machine has {} free. Ask for fewer.",
-                     format_count(nodes), format_bytes(nodes * bytes_a_node),
-                     format_bytes(available_host_bytes()));
 }
 
 std::shared_ptr<const IndexedImage> read_box_data(Section& root, const fs::path& folder, const Anatomy& box) {
@@ -134,6 +127,24 @@ Anatomy read_icosphere(Section& root, const fs::path& folder) {
             .surface = surface};
 }
 
+Anatomy read_atrium(Section& root, const fs::path& folder) {
+    Section section = root.section("geometry", "type subdivisions radii");
+    const Setting& subdivisions = section.get("subdivisions", Setting::of(7));
+    const auto levels = static_cast<int>(as_integer(subdivisions, 3, 20));
+    require_host_memory(10 * std::pow(4, levels) + 2, subdivisions.place);
+    const Setting usual = Setting::of({Setting::of("24 mm"), Setting::of("20 mm"), Setting::of("20 mm")});
+    Vector radii_mm = {};
+    std::ranges::transform(as_list(section.get("radii", usual), 3, 3), radii_mm.begin(),
+                           [](const Setting& radius) { return as_positive(radius, "mm"); });
+    Mesh mesh = make_ideal_atrium(levels, radii_mm);
+    attach_data(root, folder, 1, mesh);
+    const auto tissue = std::make_shared<TissueMesh>(std::move(mesh), false);
+    return {.kind = Anatomy::Kind::mesh,
+            .size_place = subdivisions.place,
+            .mesh = tissue,
+            .file_spacing_mm = tissue->spacing_mm()};
+}
+
 Anatomy read_tables(Section& root, const fs::path& folder) {
     const Section section = root.section("geometry", "type nodes edges unit");
     Setting& nodes = section.required("nodes", R"("nodes.csv")");
@@ -151,10 +162,11 @@ Anatomy read_tables(Section& root, const fs::path& folder) {
 Anatomy read_geometry(Section& root, const fs::path& folder) {
     Section section = root.section("geometry", "");
     const Setting& type = section.get("type", Setting::of(section.find("file") != nullptr ? "mesh" : "box"));
-    as_choice(type, {"box", "mesh", "network", "icosphere", "myocytes", "cloud"});
+    as_choice(type, {"box", "mesh", "network", "icosphere", "atrium", "myocytes", "cloud"});
     if (type.text == "mesh") return read_geometry_file(root, folder);
     if (type.text == "network") return read_tables(root, folder);
     if (type.text == "icosphere") return read_icosphere(root, folder);
+    if (type.text == "atrium") return read_atrium(root, folder);
     const Setting* data = find_file_data(root);
     if ((type.text == "myocytes" || type.text == "cloud") && data != nullptr)
         throw InputError(data->place,
@@ -167,6 +179,13 @@ Anatomy read_geometry(Section& root, const fs::path& folder) {
 }
 
 }  // namespace
+
+void require_host_memory(double nodes, const Place& place, double bytes_a_node) {
+    if (nodes < 1e9 && nodes * bytes_a_node < available_host_bytes()) return;
+    throw InputError(place, "{} nodes need about {} of memory, and the machine has {} free. Ask for fewer.",
+                     format_count(nodes), format_bytes(nodes * bytes_a_node),
+                     format_bytes(available_host_bytes()));
+}
 
 Point read_point(const Setting& setting, int dimension, Point rest_mm) {
     const std::span<const Setting> items = as_list(setting, dimension, 3);

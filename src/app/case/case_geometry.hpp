@@ -12,6 +12,9 @@ Anatomy read_anatomy(Section& root, const std::filesystem::path& folder);
 
 void read_level_set(Section& root, FieldReader& fields, Anatomy& anatomy);
 
+/// Refuses a geometry that is too large to be made.
+void require_host_memory(double nodes, const Place& place, double bytes_a_node = 300);
+
 /// Coordinates along absent axes may be left out, and are then those of `rest_mm`.
 Point read_point(const Setting& setting, int dimension, Point rest_mm = {});
 

@@ -3,6 +3,7 @@
 #include "app/case/anatomy_fields.hpp"
 #include "app/case/case_geometry.hpp"
 #include "app/case/case_sections.hpp"
+#include "app/case/case_ventricles.hpp"
 
 namespace tecido {
 
@@ -13,9 +14,11 @@ FieldReader read_space(Section& root, SpatialCase& into) {
             root.section("geometry", "").find("type")->place,
             "a cloud serves only physics = \"potential\". Use a box, which takes a level set too.");
     FieldReader fields;
+    provide_ventricle_names(root, fields, into.anatomy);
     provide_data(into.anatomy, fields);
     fields = read_definitions(root, std::move(fields));
     read_level_set(root, fields, into.anatomy);
+    read_ventricles(root, fields, into.anatomy);
     return fields;
 }
 

@@ -7,7 +7,8 @@
 
 namespace tecido {
 
-/// Reads `[geometry]`, `[data]` and `[define]`, and gives the reader of the case's other expressions.
+/// Reads `[geometry]`, `[data]`, `[define]` and `[ventricles]`, and gives the reader of the case's other
+/// expressions.
 FieldReader read_space(Section& root, SpatialCase& into);
 
 std::vector<Probe> read_probes(const Section& root, const Anatomy& anatomy,

@@ -118,10 +118,14 @@ void default_directions(Section& section, const CaseScope& scope, const std::vec
             if (region.tissue.contains(key)) values = std::max(values, region.tissue.at(key).size());
         }
     }
+    const auto default_to_components = [&](const std::string& key) {
+        section.get(key,
+                    Setting::of({Setting::of(key + "_x"), Setting::of(key + "_y"), Setting::of(key + "_z")}));
+    };
+    if (values > 1 && anatomy.ventricles) default_to_components("fibre");
+    if (values > 2 && anatomy.ventricles) default_to_components("sheet");
     for (const DataArray* array : arrays_of(anatomy)) {
-        if (values > 1 && array->name == "fibre_z")
-            section.get("fibre", Setting::of({Setting::of("fibre_x"), Setting::of("fibre_y"),
-                                              Setting::of("fibre_z")}));
+        if (values > 1 && array->name == "fibre_z") default_to_components("fibre");
         if (array->components != 3) continue;
         if (values > 1 && is_usual_name(array->name, "fibre")) section.get("fibre", Setting::of(array->name));
         if (values > 2 && is_usual_name(array->name, "sheet")) section.get("sheet", Setting::of(array->name));
@@ -131,8 +135,8 @@ void default_directions(Section& section, const CaseScope& scope, const std::vec
         section.get("fibre", Setting::of({Setting::of(1), Setting::of(0.0), Setting::of(0.0)}));
     if (anatomy.mesh || anatomy.image)
         warn(
-            fmt::format("{}: the geometry has no fibres, so they run along x. Name its array here, or read "
-                        "one under [data].",
+            fmt::format("{}: the geometry has no fibres, so they run along x. Name its array here, read "
+                        "one under [data], or add [ventricles] to make them by rule.",
                         fibre.place.text()));
 }
 
