@@ -6,6 +6,7 @@
 #include "app/commands/examples.hpp"
 #include "app/commands/info.hpp"
 #include "app/commands/placement.hpp"
+#include "app/commands/sweep_command.hpp"
 #include "app/prepare/model_listing.hpp"
 #include "base/log.hpp"
 #include "base/version.hpp"
@@ -21,6 +22,7 @@ constexpr int exit_bad_input = 2;
 
 struct Arguments {
     CommandOptions options;
+    SweepOptions sweep;
     std::vector<std::string> benchmarks;
     int repeats = 3;
     bool all_variables = false;
@@ -99,6 +101,21 @@ void add_model_commands(CLI::App& app, Arguments& arguments) {
     });
 }
 
+void add_sweep_command(CLI::App& app, Arguments& arguments) {
+    SweepOptions& sweep = arguments.sweep;
+    CLI::App* command = app.add_subcommand("sweep", "Run a case over lists of values, and make one table");
+    command->add_option("CASE", sweep.cases, "One or more TOML case files")->required();
+    command->add_option("--vary", sweep.variations, "A key and its values, as in time.step=0.01ms,0.02ms")
+        ->type_name("KEY=A,B,C")
+        ->allow_extra_args(false);
+    command->add_option("--workers", sweep.workers, "Runs at a time (default: one for each GPU)")
+        ->check(CLI::Range(1, 1024));
+    command->add_option("--worker", sweep.worker)->group("");
+    add_device_options(*command, arguments.options);
+    add_output_options(*command, arguments.options);
+    command->callback([&] { sweep_command(arguments.options, sweep); });
+}
+
 void add_commands(CLI::App& app, Arguments& arguments) {
     CommandOptions& options = arguments.options;
     CLI::App* run = app.add_subcommand("run", "Solve a case and write its results");
@@ -115,6 +132,7 @@ void add_commands(CLI::App& app, Arguments& arguments) {
     add_case_options(*check, options);
     check->callback([&] { check_command(options); });
 
+    add_sweep_command(app, arguments);
     add_model_commands(app, arguments);
 
     CLI::App* create = app.add_subcommand("new", "Write a commented case to start from, or list them");
@@ -157,9 +175,8 @@ int run_program(int count, char** words) {
     app.set_version_flag("--version", std::string(version()));
     app.require_subcommand(0, 1);
     // Under MPI, only cases are shared among the ranks.
-    if (!all_ranks().is_leader() &&
-        (count < 2 || (words[1] != std::string_view("run") && words[1] != std::string_view("check"))))
-        return 0;
+    const std::string_view command = count < 2 ? "" : words[1];
+    if (!all_ranks().is_leader() && command != "run" && command != "check" && command != "sweep") return 0;
     Arguments arguments;
     add_commands(app, arguments);
     try {

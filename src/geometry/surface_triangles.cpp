@@ -21,11 +21,7 @@ bool has_edge(const Triangle& triangle, Slot from, Slot to) {
 
 /// Files list corners in any order, so each piece is made to turn one way.
 void orient(std::vector<Triangle>& triangles, const Geometry& geometry) {
-    const IndexLists at_slot = IndexLists::collect(geometry.numbering().owned, [&](const auto& put) {
-        for (int number = 0; number < std::ssize(triangles); ++number) {
-            for (const Slot slot : triangles[number]) put(slot, number);
-        }
-    });
+    const IndexLists at_slot = triangles_at_slots(triangles, geometry);
     // From below the middle, so that a flat sheet faces +z.
     const auto [low, high] = geometry.bounds_mm();
     const Point inside_mm = {(low[0] + high[0]) / 2, (low[1] + high[1]) / 2, (low[2] + high[2]) / 2 - 1e-3};
@@ -58,6 +54,14 @@ void orient(std::vector<Triangle>& triangles, const Geometry& geometry) {
 }
 
 }  // namespace
+
+IndexLists triangles_at_slots(const std::vector<Triangle>& surface, const Geometry& geometry) {
+    return IndexLists::collect(geometry.numbering().owned, [&](const auto& put) {
+        for (int number = 0; number < std::ssize(surface); ++number) {
+            for (const Slot slot : surface[number]) put(slot, number);
+        }
+    });
+}
 
 std::vector<Triangle> surface_triangles(const VoxelGrid& grid, const std::vector<bool>& counts) {
     std::vector<Triangle> triangles;

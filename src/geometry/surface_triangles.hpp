@@ -8,6 +8,9 @@ namespace tecido {
 /// Three slots. Neighbours turn the same way: anticlockwise seen from outside, or on a flat sheet from +z.
 using Triangle = std::array<Slot, 3>;
 
+/// The numbers of the triangles that have each slot.
+IndexLists triangles_at_slots(const std::vector<Triangle>& surface, const Geometry& geometry);
+
 // The surface that a camera would see, through the nodes for which `counts` holds: a sheet itself, or the
 // skin of a solid. Cables and bare networks have none.
 

@@ -11,6 +11,17 @@ double in_steps(double time_ms, double step_ms) {
     return std::abs(steps - whole) <= 1e-14 * whole ? whole : steps;
 }
 
+std::optional<double> PulseTrain::last_start_before(double time_ms) const {
+    if (count == 0 || start_ms >= time_ms) return std::nullopt;
+    if (last_start_ms() < time_ms) return last_start_ms();
+    return start_ms + (std::ceil(in_steps(time_ms - start_ms, period_ms)) - 1) * period_ms;
+}
+
+std::optional<double> PulseTrain::first_start_from(double time_ms) const {
+    if (count == 0 || last_start_ms() < time_ms) return std::nullopt;
+    return start_ms >= time_ms ? start_ms : last_start_before(time_ms).value_or(0) + period_ms;
+}
+
 double PulseTrain::share_of_step(std::int64_t step, double step_ms) const {
     const auto from = static_cast<double>(step);
     const double elapsed_ms = from * step_ms - start_ms;

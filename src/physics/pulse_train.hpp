@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 
 namespace tecido {
 
@@ -14,6 +15,11 @@ struct PulseTrain {
     [[nodiscard]] double last_start_ms() const {
         return start_ms + static_cast<double>(count - 1) * period_ms;
     }
+
+    /// Empty if no pulse starts before then.
+    [[nodiscard]] std::optional<double> last_start_before(double time_ms) const;
+    /// Of the pulses that start then or later.
+    [[nodiscard]] std::optional<double> first_start_from(double time_ms) const;
 
     /// The share of a step, counted from 0, during which a pulse is on. A step is given its mean
     /// current, so a pulse delivers its exact charge wherever its edges fall.

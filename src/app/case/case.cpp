@@ -1,11 +1,13 @@
 #include "app/case/case.hpp"
 
 #include "app/case/case_ecg.hpp"
+#include "app/case/case_reentry.hpp"
 #include "app/case/case_regions.hpp"
 #include "app/case/case_sections.hpp"
 #include "app/case/case_solver.hpp"
 #include "app/case/case_space.hpp"
 #include "app/case/case_stimuli.hpp"
+#include "base/text.hpp"
 
 namespace tecido {
 
@@ -55,10 +57,35 @@ OutputSettings read_output(Section section, double end_ms, const Anatomy& anatom
     return output;
 }
 
+/// Lengths, times and voltages get the units of the other maps, and all else is in SI units.
+std::map<std::string, Field> read_mapped_fields(Section output, FieldReader& fields) {
+    constexpr std::string_view taken =
+        "activation_ms apd90_ms V_mV phi_e_mV beats frequency_Hz rotor_share tag";
+    std::map<std::string, Field> mapped;
+    for (const Setting& item : as_list(output.get("fields", Setting::of(std::vector<Setting>{})), 0, 100)) {
+        std::string name = as_text(item);
+        if (!is_free_name(name))
+            throw InputError(item.place,
+                             "\"{}\" is no name of data or of a definition. Put it under [define].", name);
+        DimensionedField value = fields.read(name, item.place);
+        for (const char* unit : {"mm", "ms", "mV"}) {
+            if (!value.unit.converts_to(parse_unit(unit))) continue;
+            value.field = in_unit(value, parse_unit(unit));
+            name += fmt::format("_{}", unit);
+        }
+        if (std::ranges::count(split(taken, ' '), name) > 0)
+            throw InputError(item.place,
+                             "a map is called \"{}\" already. Give it another name under [define].", name);
+        mapped[name] = value.field;
+    }
+    return mapped;
+}
+
 std::optional<LocalStepSettings> read_local_steps(Section method, const Case& source) {
     const bool is_wanted = as_choice(method.get("local_steps", Setting::of("auto")), {"auto", "off"}) == 0;
     LocalStepSettings settings{.longest_step_ms = 2 * source.output.trace_every_ms};
     if (source.output.frame_every_ms) settings.whole_spans_ms.push_back(*source.output.frame_every_ms);
+    if (source.reentry) settings.whole_spans_ms.push_back(source.reentry->every_ms);
     // Between steps, a current would take V from one time and its gates from another.
     if (!source.output.recorded.empty()) settings.whole_spans_ms.push_back(source.output.trace_every_ms);
     const bool are_taken = is_wanted && !source.step_ms && source.method.compiler.scheme == Scheme::automatic;
@@ -83,13 +110,22 @@ std::vector<std::string> names_of(const std::vector<Named>& list) {
     return names;
 }
 
+std::vector<PulseTrain> Case::pulse_trains() const {
+    std::vector<PulseTrain> trains;
+    std::ranges::transform(stimuli, std::back_inserter(trains), &Stimulus::pulses);
+    if (extracellular)
+        std::ranges::transform(extracellular->electrodes, std::back_inserter(trains), &Electrode::pulses);
+    return trains;
+}
+
 Case read_tissue_case(CaseFile file) {
     Case result{{std::move(file)}};
     const std::filesystem::path folder = result.file.parent_path();
     const bool is_bidomain = result.physics == Physics::bidomain;
-    Section root(result.settings,
-                 "format physics define data geometry model tissue network region prepace stimulus ground "
-                 "time method solver probes ecg output");
+    Section root(
+        result.settings,
+        "format physics define data geometry ventricles model tissue network region prepace stimulus ground "
+        "time method solver probes ecg reentry output sweep");
     FieldReader fields = read_space(root, result);
     const CaseScope scope{fields, result.anatomy, folder, is_bidomain};
     result.whole.model = read_whole_model(root, fields, folder);
@@ -112,8 +148,10 @@ Case read_tissue_case(CaseFile file) {
     result.output = read_output(
         root.section("output",
                      "trace_every every record activation_threshold measure_from maps pictures voltage_range "
-                     "report formats vtk checkpoint_every"),
+                     "fields report formats vtk checkpoint_every"),
         result.end_ms, result.anatomy);
+    result.output.fields = read_mapped_fields(root.section("output", ""), fields);
+    if (Setting* reentry = root.find("reentry")) result.reentry = read_reentry(*reentry, result);
     result.local_steps = read_local_steps(root.section("method", ""), result);
     result.vtk_format = read_vtk_format(root);
     result.checkpoint_every_ms = read_checkpoint_interval(root, result.end_ms);

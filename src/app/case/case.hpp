@@ -12,6 +12,7 @@
 #include "expr/field_reader.hpp"
 #include "io/vtk/vtk_format.hpp"
 #include "physics/cardiac_plan.hpp"
+#include "physics/reentry/reentry_settings.hpp"
 
 namespace tecido {
 
@@ -83,6 +84,7 @@ struct OutputSettings {
     double trace_every_ms = 0.1;
     std::optional<double> frame_every_ms;
     std::vector<Named> recorded;
+    std::map<std::string, Field> fields;  ///< further maps
     BeatSettings beats;
     bool maps = true;
     bool pictures = true;
@@ -114,7 +116,11 @@ struct Case : SpatialCase {
     std::optional<ExtracellularProblem> extracellular;  ///< of a bidomain
     EcgSettings ecg;
     std::optional<Prepacing> prepacing;
+    std::optional<ReentrySettings> reentry;
     OutputSettings output;
+
+    /// Of the stimuli and of a bidomain's electrodes.
+    [[nodiscard]] std::vector<PulseTrain> pulse_trains() const;
 };
 
 Case read_tissue_case(CaseFile file);

@@ -111,7 +111,8 @@ SpeciesOutput read_output(Section section, const SpeciesCase& source) {
 SpeciesCase read_species_case(CaseFile file) {
     SpeciesCase result{{std::move(file)}};
     Section root(result.settings,
-                 "format physics define data geometry model species region time method probes output");
+                 "format physics define data geometry ventricles model species region time method probes "
+                 "output sweep");
     FieldReader fields = read_space(root, result);
     if (result.anatomy.kind == Anatomy::Kind::network || result.anatomy.kind == Anatomy::Kind::myocytes)
         throw InputError(root.find("geometry")->place,

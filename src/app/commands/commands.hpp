@@ -23,6 +23,9 @@ struct CommandOptions {
     std::string halo = "auto";
     bool aggregate = true;
     bool hybrid = false;
+    // In a sweep, each process runs cases by itself, on its own GPU.
+    bool is_alone = false;
+    int gpu = 0;
     /// What was given for each of `cell_flags`.
     std::map<std::string, std::vector<std::string>> cell_values;
 };

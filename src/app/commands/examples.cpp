@@ -35,7 +35,7 @@ std::string describe_examples() {
     std::string lines;
     // An example's first line is a comment that says what it shows.
     for (const auto& [name, text] : examples())
-        lines += fmt::format("{:<12} {}\n", name, trim(split(text, '\n')[0].substr(1)));
+        lines += fmt::format("{:<20} {}\n", name, trim(split(text, '\n')[0].substr(1)));
     return lines;
 }
 

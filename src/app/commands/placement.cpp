@@ -93,8 +93,25 @@ void place_ranks(const CommandOptions& options, const Neighbourhood& near,
 
 }  // namespace
 
+Seat take_seat(const CommandOptions& options, int worker, int workers) {
+    const auto gpus = static_cast<int>(options.device == "cpu" ? 0 : gpu_identities().size());
+    Seat seat{workers > 0 ? workers : std::max(1, gpus)};
+    Neighbourhood near = {worker, seat.workers, seat.workers};
+    if (all_ranks().size() > 1) {
+        near = look_around(all_ranks());
+        seat.workers = 1;
+    }
+    seat.threads =
+        options.threads > 0 ? options.threads : std::max(1, default_thread_count() / near.on_same_cores);
+    set_thread_count(seat.threads);
+    seat.gpu = near.index % std::max(1, gpus);
+    seat.device = open_device(device_choice(options), nullptr, seat.gpu);
+    return seat;
+}
+
 Placement place_run(const CommandOptions& options) {
-    Team& world = all_ranks();
+    Team alone;
+    Team& world = options.is_alone ? alone : all_ranks();
     const bool is_split = world.size() > 1 || options.parts != "1" || options.hybrid;
     const std::vector<std::string> gpus =
         is_split && options.device != "cpu" ? gpu_identities() : std::vector<std::string>();
@@ -120,7 +137,7 @@ Placement place_run(const CommandOptions& options) {
     } else if (options.hybrid) {
         placement.device = open_common_cpu(world, true);
     } else {
-        placement.device = open_device(device_choice(options), &why_not_gpu);
+        placement.device = open_device(device_choice(options), &why_not_gpu, options.gpu);
         if (placement.device->is_gpu())
             placement.device->pool_size = std::clamp(static_cast<int>(gpus.size()), 1, parts.count);
     }

@@ -8,8 +8,10 @@
 #include "app/prepare/memory_check.hpp"
 #include "app/prepare/model_listing.hpp"
 #include "app/prepare/zoning.hpp"
+#include "base/host.hpp"
 #include "base/log.hpp"
 #include "base/text.hpp"
+#include "discretize/ventricles/ventricle_fields.hpp"
 
 namespace tecido {
 
@@ -83,6 +85,16 @@ PreparedCase::PreparedCase(Case source, const Device& device, const Part* rank) 
                          case_.end_ms / plan_.step_ms);
     }
     device_bytes_ = plan_.device_bytes(geometry().numbering(), shape, scope);
+    if (const auto& reentry = case_.reentry) {
+        const double bytes =
+            (case_.end_ms - reentry->from_ms) / reentry->every_ms * geometry().numbering().owned;
+        if (bytes > 0.8 * available_host_bytes())
+            throw InputError(
+                {case_.file, 0, "reentry"},
+                "its record of V needs {}, and the machine has {} free. Give a later reentry.from, or a "
+                "longer reentry.every.",
+                format_bytes(bytes), format_bytes(available_host_bytes()));
+    }
     pass_on_warnings(scope.team);
     require_memory(case_.anatomy, static_cast<double>(geometry().nodes()), device_bytes_,
                    device.free_bytes() * device.pool_size, device.is_gpu() ? "GPU" : "machine");
@@ -94,6 +106,7 @@ std::int64_t PreparedCase::steps() const {
 
 std::string PreparedCase::describe() const {
     std::string text = domain_->describe();
+    if (case_.anatomy.ventricles) text += case_.anatomy.ventricles->description();
     for (const CellPlan& cells : plan_.cells) text += describe_program(cells.spec.ode, cells.program);
     for (const auto& [key, values] : tuned_) {
         std::vector<std::string> numbers(values.size());

@@ -17,6 +17,22 @@ std::vector<std::string> header_of(const EcgSettings& settings) {
     return header;
 }
 
+/// The time, the leads and the channels.
+std::vector<double> values_of(const EcgSettings& settings, std::span<const double> row) {
+    const std::span<const double> channels = row.last(settings.channels.size());
+    std::vector<double> values = {row[0]};
+    for (const EcgLead& lead : settings.leads) {
+        double& sum = values.emplace_back();
+        for (const auto& [channel, weight] : lead.terms) sum += weight * channels[channel];
+    }
+    values.insert(values.end(), channels.begin(), channels.end());
+    return values;
+}
+
+std::size_t count_shown(const EcgSettings& settings) {
+    return settings.leads.empty() ? settings.channels.size() : settings.leads.size();
+}
+
 }  // namespace
 
 EcgWriter::EcgWriter(const std::filesystem::path& folder, const std::string& title,
@@ -27,7 +43,7 @@ EcgWriter::EcgWriter(const std::filesystem::path& folder, const std::string& tit
       plot_(title + ": ECG", expected_rows) {
     constexpr std::size_t most_panels = 12;
     const std::vector<std::string> header = header_of(settings);
-    const std::size_t shown = settings.leads.empty() ? settings.channels.size() : settings.leads.size();
+    const std::size_t shown = count_shown(settings);
     for (std::size_t column = 1; column <= std::min(shown, most_panels); ++column) {
         plot_.add_panel(header[column] + " (mV)");
         plot_.add_curve("", column);
@@ -40,19 +56,34 @@ void EcgWriter::take_from(std::vector<std::vector<double>>& rows) {
     std::vector<std::vector<double>> own;
     own.reserve(rows.size());
     for (std::vector<double>& row : rows) {
-        const std::span<const double> channels = std::span(row).last(settings_.channels.size());
-        std::vector<double>& values = own.emplace_back(1, row[0]);
-        for (const EcgLead& lead : settings_.leads) {
-            double& sum = values.emplace_back();
-            for (const auto& [channel, weight] : lead.terms) sum += weight * channels[channel];
-        }
-        values.insert(values.end(), channels.begin(), channels.end());
-        row.resize(row.size() - channels.size());
+        own.push_back(values_of(settings_, row));
+        row.resize(row.size() - settings_.channels.size());
     }
     table_.append(own);
     plot_.add(own);
 }
 
 void EcgWriter::draw() const { plot_.draw(folder_ / "ecg.png"); }
+
+std::vector<std::pair<std::string, EcgIntervals>> EcgWriter::measure(const RunHistory& history,
+                                                                     double onset_ms, double activated_ms,
+                                                                     double until_ms) const {
+    std::vector<std::vector<double>> columns(1 + count_shown(settings_));
+    for (std::size_t first = 0; first < history.values.size(); first += history.columns.size()) {
+        const std::span<const double> row = std::span(history.values).subspan(first, history.columns.size());
+        if (row[0] > until_ms) break;
+        const std::vector<double> values = values_of(settings_, row);
+        for (std::size_t column = 0; column < columns.size(); ++column) {
+            if (row[0] <= onset_ms) columns[column].clear();
+            columns[column].push_back(values[column]);
+        }
+    }
+    const std::vector<std::string> header = header_of(settings_);
+    std::vector<std::pair<std::string, EcgIntervals>> leads;
+    for (std::size_t column = 1; column < columns.size() && !columns[0].empty(); ++column)
+        leads.emplace_back(header[column],
+                           measure_intervals(columns[0], columns[column], onset_ms, activated_ms));
+    return leads;
+}
 
 }  // namespace tecido

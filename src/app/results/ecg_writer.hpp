@@ -2,9 +2,11 @@
 
 #include <filesystem>
 
+#include "app/results/run_history.hpp"
 #include "app/results/trace_writer.hpp"
 #include "io/tables/csv_writer.hpp"
 #include "physics/ecg.hpp"
+#include "physics/ecg_intervals.hpp"
 
 namespace tecido {
 
@@ -18,6 +20,13 @@ public:
     /// Each row has its time first and the channels last, which are taken off it.
     void take_from(std::vector<std::vector<double>>& rows);
     void draw() const;
+
+    /// Of each lead, or without leads of each channel, in the beat from `onset_ms` to `until_ms`. The
+    /// history's rows are like those that were taken.
+    [[nodiscard]] std::vector<std::pair<std::string, EcgIntervals>> measure(const RunHistory& history,
+                                                                            double onset_ms,
+                                                                            double activated_ms,
+                                                                            double until_ms) const;
 
 private:
     std::filesystem::path folder_;

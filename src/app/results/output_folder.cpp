@@ -20,16 +20,21 @@ constexpr std::string_view result_names =
     "frames.vtkhdf.series activation.png apd90.png voltage.png phi_e.png ecg.csv ecg.png beats.csv "
     "restitution.csv restitution.png population.csv population.png activation.dat apd90.dat voltage.dat "
     "phie.dat vm.igb phie.igb result_mesh.pts result_mesh.elem result_mesh.lon myocyte_faces.csv "
-    "myocytes.png means.csv means.png potential.png gradient.png lead_field.png report.html";
+    "myocytes.png means.csv means.png potential.png gradient.png lead_field.png report.html "
+    "reentry.csv reentry.png singularities.csv frequency.png rotors.png sweep.csv sweep.png sweep_traces.png";
 
-void replace_results(const fs::path& folder, const CaseFile& source,
-                     const std::function<bool(const fs::path&)>& stays) {
+void remove_results_but(const fs::path& folder, const std::function<bool(const fs::path&)>& stays) {
     for (const fs::path& result : find_results(folder)) {
         std::error_code error;
         if (!stays(result) && !fs::remove(result, error) && error)
             throw RunError("cannot remove {}: {}.", result.string(), error.message());
     }
     rmdir((folder / "frames").c_str());
+}
+
+void replace_results(const fs::path& folder, const CaseFile& source,
+                     const std::function<bool(const fs::path&)>& stays) {
+    remove_results_but(folder, stays);
     write_file_atomically(folder / "case.toml",
                           fmt::format("# The case as tecido {} ran it, with defaults filled in.\n{}",
                                       version(), format_settings(source.settings)));
@@ -77,6 +82,10 @@ void check_output_folder(const fs::path& folder, bool overwrite, const fs::path&
     }
 }
 
+void remove_results(const fs::path& folder) {
+    remove_results_but(folder, [](const fs::path&) { return false; });
+}
+
 void start_output_folder(const fs::path& folder, bool overwrite, const CaseFile& source) {
     check_output_folder(folder, overwrite, source.file);
     std::error_code error;
@@ -111,12 +120,14 @@ void take_over_file(const fs::path& from, const fs::path& to, bool never_changes
         throw RunError("cannot write {}: {}.", to.string(), error.message());
 }
 
-std::vector<std::string> find_pictures(const fs::path& folder) {
+std::string describe_results(const fs::path& folder) {
     std::vector<std::string> pictures;
+    std::string report;
     for (const fs::path& result : find_results(folder)) {
         if (result.extension() == ".png") pictures.push_back(result.string());
+        if (result.extension() == ".html") report = fmt::format("report   {}\n", result.string());
     }
-    return pictures;
+    return (pictures.empty() ? "" : fmt::format("pictures {}\n", join(pictures))) + report;
 }
 
 }  // namespace tecido

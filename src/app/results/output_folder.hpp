@@ -18,6 +18,9 @@ std::vector<std::filesystem::path> find_results(const std::filesystem::path& fol
 void check_output_folder(const std::filesystem::path& folder, bool overwrite,
                          const std::filesystem::path& input = {});
 
+/// Other files stay.
+void remove_results(const std::filesystem::path& folder);
+
 /// Checks and creates the folder, removes any earlier results from it, and saves the case there.
 /// Other files stay.
 void start_output_folder(const std::filesystem::path& folder, bool overwrite, const CaseFile& source);
@@ -32,6 +35,7 @@ std::string frame_name(std::size_t number, std::string_view extension);
 /// Gives a run a file of the one that it goes on from. One that never changes may be a link.
 void take_over_file(const std::filesystem::path& from, const std::filesystem::path& to, bool never_changes);
 
-std::vector<std::string> find_pictures(const std::filesystem::path& folder);
+/// Lines for the terminal that name its pictures and its report.
+std::string describe_results(const std::filesystem::path& folder);
 
 }  // namespace tecido

@@ -37,6 +37,15 @@ void set_aside(const std::filesystem::path& path, double start_ms) {
                      error ? "missing" : "at other times. They are in " + other.string()));
 }
 
+std::vector<float> values_by_slot(const Field& field, const Geometry& geometry) {
+    std::vector<float> values(geometry.numbering().owned);
+    geometry.for_each_batch([&](const SiteBatch& batch) {
+        const std::vector<double> own = field.at(batch.sites);
+        for (std::size_t at = 0; at < own.size(); ++at) values[batch.slots[at]] = static_cast<float>(own[at]);
+    });
+    return values;
+}
+
 RunHistory start_history(const RunOptions& options, const PreparedCase& prepared, const StateSource* saved) {
     RunHistory history{header_of(layout_of(prepared))};
     for (const EcgChannel& channel : prepared.settings().ecg.channels)
@@ -59,6 +68,7 @@ ResultWriter::ResultWriter(const RunOptions& options, const PreparedCase& prepar
     if (!settings.ecg.channels.empty())
         ecg_.emplace(folder_, settings.name, settings.ecg, settings.end_ms / output.trace_every_ms,
                      prepared.plan().precision() == Precision::mixed);
+    if (settings.reentry) reentry_.emplace(prepared, saved);
     history_.replay([&](std::vector<std::vector<double>> rows) { write_traces(std::move(rows)); });
     if (output.for_paraview && (output.frame_every_ms || !history_.frames_ms.empty()))
         frames_.emplace(folder_, *fields_, history_);
@@ -86,6 +96,11 @@ ResultWriter::ResultWriter(const RunOptions& options, const PreparedCase& prepar
 void ResultWriter::save(StateSink& sink) {
     background_.finish();
     history_.save(sink);
+    if (reentry_) reentry_->save(sink);
+}
+
+void ResultWriter::add_sample(std::vector<float> voltage_mV) {
+    background_.submit([this, voltage_mV = std::move(voltage_mV)] { reentry_.value().add(voltage_mV); });
 }
 
 void ResultWriter::add_traces(std::vector<std::vector<double>> rows) {
@@ -120,17 +135,41 @@ void ResultWriter::write_maps(std::span<const SlotField> maps) const {
     write_carp_values(folder_ / "activation.dat", fields_->in_user_order(maps[0].values), -1);
     write_carp_values(folder_ / "apd90.dat", fields_->in_user_order(maps[1].values), -1);
     write_carp_values(folder_ / "voltage.dat", fields_->in_user_order(maps[2].values), 0);
-    if (maps.size() > 3) write_carp_values(folder_ / "phie.dat", fields_->in_user_order(maps[3].values), 0);
+    if (prepared_.settings().extracellular)
+        write_carp_values(folder_ / "phie.dat", fields_->in_user_order(maps[3].values), 0);
 }
 
-void ResultWriter::finish(double time_ms, std::span<const SlotField> maps) {
+void ResultWriter::summarise(RunSummary& summary) const {
+    summary.reentry = reentry_found_;
+    if (!ecg_ || !summary.last_activation_ms) return;
+    const Case& settings = prepared_.settings();
+    const auto next_pulse_ms = [&](double from_ms) {
+        double first_ms = settings.end_ms;
+        for (const PulseTrain& train : settings.pulse_trains())
+            first_ms = std::min(first_ms, train.first_start_from(from_ms).value_or(first_ms));
+        return first_ms;
+    };
+    const double from_ms = settings.output.beats.from_ms;
+    const double activated_ms = *summary.last_activation_ms;
+    summary.ecg =
+        ecg_->measure(history_, next_pulse_ms(from_ms) < activated_ms ? next_pulse_ms(from_ms) : from_ms,
+                      activated_ms, next_pulse_ms(activated_ms));
+}
+
+void ResultWriter::finish(double time_ms, std::vector<SlotField>& maps) {
     background_.finish();
     const Case& settings = prepared_.settings();
+    if (reentry_) reentry_found_ = reentry_->finish(folder_, maps);
+    for (const auto& [name, field] : settings.output.fields)
+        maps.push_back({name, values_by_slot(field, prepared_.geometry())});
     if (settings.output.maps) write_maps(maps);
     fields_->write_geometry(folder_, settings.name, settings.output.pictures,
                             settings.output.for_carp && (settings.output.maps || !series_.empty()));
-    if (!settings.output.pictures) return;
+    if (settings.output.pictures) draw(time_ms, maps);
+}
 
+void ResultWriter::draw(double time_ms, std::span<const SlotField> maps) const {
+    const Case& settings = prepared_.settings();
     std::vector<std::function<void()>> pictures;
     const auto add_map = [&](const char* file, const SlotField& field, const MapPicture& labels) {
         pictures.emplace_back([this, file, &field, labels] {
@@ -155,7 +194,15 @@ void ResultWriter::finish(double time_ms, std::span<const SlotField> maps) {
     add_map("voltage.png", voltage,
             {fmt::format("{}: voltage at {:.6g} ms", settings.name, time_ms),
              range_mV ? "V (mV), clipped" : "V (mV)", "not finite"});
-    if (maps.size() > 3)
+    for (const SlotField& field : maps) {
+        if (field.name == "frequency_Hz" && reentry_found_ && reentry_found_->median_frequency_Hz)
+            add_map("frequency.png", field,
+                    {settings.name + ": dominant frequency", "frequency (Hz)", "no rhythm"});
+        if (field.name == "rotor_share" && reentry_found_ && reentry_found_->rotors > 0)
+            add_map("rotors.png", field,
+                    {settings.name + ": where rotors stay", "share of the time", "no cells"});
+    }
+    if (settings.extracellular)
         add_map("phi_e.png", maps[3],
                 {fmt::format("{}: extracellular potential at {:.6g} ms", settings.name, time_ms),
                  "phi_e (mV)", "not finite", true});

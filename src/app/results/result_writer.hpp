@@ -7,7 +7,9 @@
 #include "app/prepare/prepared_case.hpp"
 #include "app/results/ecg_writer.hpp"
 #include "app/results/frame_series.hpp"
+#include "app/results/reentry_writer.hpp"
 #include "app/results/run_options.hpp"
+#include "app/results/summary.hpp"
 #include "app/results/trace_writer.hpp"
 #include "io/background_writer.hpp"
 #include "io/carp/carp_writer.hpp"
@@ -23,16 +25,23 @@ public:
     void add_traces(std::vector<std::vector<double>> rows);
     void add_frame(double time_ms, std::vector<SlotField> fields);
 
+    /// V at the next time of the `ReentrySchedule`.
+    void add_sample(std::vector<float> voltage_mV);
+
     /// Waits for the files so far, since a checkpoint counts on them.
     void save(StateSink& sink);
 
     /// Writes the maps and the pictures, and waits for all files. `maps` are the activation times,
-    /// the durations, the last voltages and any extracellular potential.
-    void finish(double time_ms, std::span<const SlotField> maps);
+    /// the durations, the last voltages and any extracellular potential; those of re-entry and the case's own
+    /// are added.
+    void finish(double time_ms, std::vector<SlotField>& maps);
+    /// After that, adds what it found of re-entry and in the ECG to a summary that has the activation times.
+    void summarise(RunSummary& summary) const;
 
 private:
     void write_traces(std::vector<std::vector<double>> rows);
     void write_maps(std::span<const SlotField> maps) const;
+    void draw(double time_ms, std::span<const SlotField> maps) const;
 
     std::filesystem::path folder_;
     const PreparedCase& prepared_;
@@ -40,6 +49,8 @@ private:
     std::unique_ptr<FieldOutput> fields_;
     TraceWriter traces_;
     std::optional<EcgWriter> ecg_;
+    std::optional<ReentryWriter> reentry_;
+    std::optional<ReentrySummary> reentry_found_;
     std::optional<FrameSeries> frames_;
     std::vector<std::unique_ptr<IgbWriter>> series_;  ///< one for each field of a frame
     BackgroundWriter background_;  ///< last, so that it finishes before what it writes with is gone

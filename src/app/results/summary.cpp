@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "app/case/case_file.hpp"
 #include "app/results/summary_json.hpp"
 #include "base/version.hpp"
@@ -33,7 +35,24 @@ Json to_json(const DiffusionSummary& diffusion) {
     return {{"method", diffusion.method}, {"iterations", to_json(counts)}};
 }
 
-/// The keys of any run, with `results` among them.
+Json to_json(const ReentrySummary& reentry) {
+    return {{"outcome", outcome_names.at(static_cast<std::size_t>(reentry.outcome))},
+            {"beats", reentry.beats},
+            {"duration_ms", reentry.duration_ms},
+            {"frequency_Hz",
+             {{"median", or_null(reentry.median_frequency_Hz)},
+              {"highest", or_null(reentry.highest_frequency_Hz)}}},
+            {"singularities", {{"mean", reentry.mean_singularities}, {"most", reentry.most_singularities}}},
+            {"rotors", {{"count", reentry.rotors}, {"longest_ms", reentry.longest_rotor_ms}}}};
+}
+
+std::string describe(const ReentrySummary& reentry) {
+    if (reentry.outcome == ReentrySummary::Outcome::none) return "re-entry none\n";
+    return fmt::format("re-entry {} for {:.0f} ms, at {:.3g} Hz, with {:.2g} phase singularities at a time\n",
+                       outcome_names.at(static_cast<std::size_t>(reentry.outcome)), reentry.duration_ms,
+                       reentry.median_frequency_Hz.value_or(0), reentry.mean_singularities);
+}
+
 std::string timing_line(const Summary& summary) {
     return fmt::format(
         "solved   in {:.3f} s, {:.1f} million node-steps/s; {:.2f} s in all, {:.2f} s of it compiling\n",
@@ -97,6 +116,12 @@ std::string format_json(const RunSummary& summary) {
                                 {"apd90_ms", or_null(probe.apd90_ms)},
                                 {"node_mm", probe.node_mm}};
     }
+    for (const auto& [name, lead] : summary.ecg)
+        json["ecg"][name] = {{"qrs_mV", lead.qrs_mV},
+                             {"t_wave_mV", or_null(lead.t_wave_mV)},
+                             {"t_peak_ms", or_null(lead.t_peak_ms)},
+                             {"qt_ms", or_null(lead.qt_ms)}};
+    if (summary.reentry) json["reentry"] = to_json(*summary.reentry);
     return with_common_keys(summary, json);
 }
 
@@ -106,6 +131,7 @@ std::string format_json(const CellSummary& summary) {
         json["population"] = {{"ok", population->ok},
                               {"failed", population->failed},
                               {"mean_apd90_ms", or_null(population->mean_apd90_ms)},
+                              {"apd90_deviation_ms", or_null(population->apd90_deviation_ms)},
                               {"shortest_apd90_ms", or_null(population->shortest_apd90_ms)},
                               {"longest_apd90_ms", or_null(population->longest_apd90_ms)}};
         return with_common_keys(summary, json);
@@ -170,6 +196,12 @@ std::string format_report(const RunSummary& summary) {
     text += summary.last_activation_ms
                 ? fmt::format(", the last at {}\n", or_never(summary.last_activation_ms))
                 : "\n";
+    if (summary.reentry) text += describe(*summary.reentry);
+    const auto longest =
+        std::ranges::max_element(summary.ecg, {}, [](const auto& lead) { return lead.second.qt_ms; });
+    if (longest != summary.ecg.end() && longest->second.qt_ms)
+        text +=
+            fmt::format("QT       up to {}, in lead {}\n", or_never(longest->second.qt_ms), longest->first);
     for (const auto& [name, probe] : summary.probes) {
         if (summary.probes.size() > most_probes) break;
         text += fmt::format("probe    {}: activation {}, APD90 {}\n", name, or_never(probe.activation_ms),

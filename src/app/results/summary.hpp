@@ -11,6 +11,8 @@
 #include "linalg/conjugate_gradient.hpp"
 #include "parallel/share.hpp"
 #include "physics/cell_batch.hpp"
+#include "physics/ecg_intervals.hpp"
+#include "physics/reentry/reentry_settings.hpp"
 #include "physics/species/step_counts.hpp"
 
 namespace tecido {
@@ -76,6 +78,8 @@ struct RunSummary : Summary {
     std::optional<EllipticSummary> elliptic;  ///< of a bidomain
     std::optional<LocalStepSummary> local_steps;
     std::map<std::string, std::vector<double>> tuned_S_per_m;
+    std::vector<std::pair<std::string, EcgIntervals>> ecg;  ///< by lead
+    std::optional<ReentrySummary> reentry;
 };
 
 struct PopulationSummary {
@@ -84,6 +88,7 @@ struct PopulationSummary {
     std::optional<double> mean_apd90_ms;
     std::optional<double> shortest_apd90_ms;
     std::optional<double> longest_apd90_ms;
+    std::optional<double> apd90_deviation_ms;
 };
 
 /// Of a cell or a population.

@@ -161,6 +161,7 @@ RunSummary run_part(const PreparedCase& prepared, const Part& part, const RunOpt
         summary.local_steps = {local->short_step_ms(), local->longest_ms(), tissue.busy_share()};
     summary.tuned_S_per_m = prepared.tuned();
     summarise_beats(prepared, tissue, summary);
+    if (writer) writer->summarise(summary);
     if (summary.activated_fraction < 1) warn_of_low_beats(prepared, tissue);
     if (part.team.is_leader()) finish_run(summary, options);
     report.write();

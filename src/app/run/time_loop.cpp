@@ -51,6 +51,7 @@ TimeLoop::TimeLoop(const PreparedCase& prepared, const RunOptions& options, Card
       writer_(writer),
       film_(film),
       film_times_(tissue.time_ms(), prepared.last_ms(), prepared.plan().step_ms),
+      samples_(prepared, tissue.steps()),
       frame_step_(next_step_of(prepared.settings().output.frame_every_ms)),
       checkpoint_step_(next_step_of(prepared.settings().checkpoint_every_ms)) {
     if (tissue.steps() == 0 && options.folder && prepared.settings().output.frame_every_ms) frame_step_ = 0;
@@ -93,8 +94,8 @@ std::optional<Failure> TimeLoop::run() {
         burst =
             std::clamp<std::int64_t>(was_slow ? burst * 3 / 4 : 2 * burst, 1, tissue_.most_unchecked_steps());
         if (is_stopping) burst = 1;
-        for (const std::int64_t stop =
-                 std::min({tissue_.steps() + burst, steps, frame_step_, checkpoint_step_});
+        for (const std::int64_t stop = std::min(
+                 {tissue_.steps() + burst, steps, samples_.next_step(), frame_step_, checkpoint_step_});
              tissue_.steps() < stop;) {
             tissue_.step();
             traces_.after_step();
@@ -119,6 +120,10 @@ void TimeLoop::deliver(const std::optional<Failure>& failure) {
             return row[0] > failure->time_ms - 0.999 * prepared_.plan().step_ms;
         });
     if (writer_ != nullptr) writer_->add_traces(std::move(rows));
+    for (; !failure && samples_.next_step() <= tissue_.steps(); samples_.advance()) {
+        std::vector<SlotField> potentials = gather_potentials(tissue_);
+        if (writer_ != nullptr) writer_->add_sample(std::move(potentials[0].values));
+    }
     if (failure || tissue_.steps() != frame_step_) return;
     std::vector<SlotField> frame = gather_frame(tissue_, prepared_.settings().output);
     if (writer_ != nullptr) writer_->add_frame(tissue_.time_ms(), std::move(frame));

@@ -35,6 +35,7 @@ private:
     ResultWriter* writer_;
     Film* film_;
     FilmSchedule film_times_;
+    ReentrySchedule samples_;
     std::int64_t frame_step_;
     std::int64_t checkpoint_step_;
 };

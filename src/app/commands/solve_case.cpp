@@ -1,0 +1,134 @@
+#include "app/commands/solve_case.hpp"
+
+#include "app/commands/placement.hpp"
+#include "app/run/run.hpp"
+#include "app/run/run_cells.hpp"
+#include "app/run/run_potential.hpp"
+#include "app/run/run_species.hpp"
+#include "geometry/cloud/cloud_generator.hpp"
+#include "parallel/ranks.hpp"
+#include "physics/species/species_kernels.hpp"
+
+namespace tecido {
+
+namespace {
+
+/// Fewer cells than this finish on a CPU before a GPU has started.
+constexpr std::size_t fewest_cells_for_a_gpu = 64;
+
+using Say = std::function<void(const std::string&)>;
+
+/// Without `run`, only checks.
+void do_tissue(CaseFile file, const CommandOptions& options, RunOptions* run, const Say& say) {
+    Case source = read_tissue_case(std::move(file));
+    const auto [device, description, ranks, parts] = place_run(options);
+    if (!device) return;
+    if (run != nullptr) run->parts = parts;
+    std::optional<Part> rank;
+    if (ranks) rank.emplace(Part{*device, *ranks, parts.halo, parts.weight_of(ranks->rank())});
+    const PreparedCase prepared(std::move(source), *device, rank ? &*rank : nullptr);
+    say(fmt::format("device   {}\n{}", description, prepared.describe()));
+    const CardiacPlan& plan = prepared.plan();
+    for (const CellPlan& cells : plan.cells) {
+        if (!options.show_source) break;
+        const VectorShape shape = device->shape(plan.precision());
+        const auto show = [&, &on = *device](const std::string& text) {
+            fmt::print("{}", on.complete_source(text, plan.precision()));
+        };
+        const int arms = plan.diffusion.rates.arms;
+        show(cells.long_program ? short_step_source(cells.program, shape, arms)
+                                : step_kernel_source(cells.program, shape, plan.fused_arms()));
+        if (cells.long_program) show(sweep_source(*cells.long_program, shape, arms));
+    }
+    if (run != nullptr) say(format_report(run_case(prepared, *device, *run)));
+}
+
+void do_cells(CaseFile file, CommandOptions options, RunOptions* run, const Say& say) {
+    CellCase source = read_cell_case(std::move(file));
+    const bool are_few =
+        options.device == "auto" && (!source.population || source.population->size < fewest_cells_for_a_gpu);
+    if (are_few) options.device = "cpu";
+    const auto [device, description, ranks, parts] = place_run(options);
+    if (!device) return;
+    if (run != nullptr) run->parts = parts;
+    const PreparedCells prepared(std::move(source), *device);
+    say(fmt::format("device   {}{}\n{}", description, are_few ? ", the quicker for few cells" : "",
+                    prepared.describe()));
+    if (const CellProgram& program = prepared.plan->program; options.show_source) {
+        fmt::print("{}",
+                   device->complete_source(batch_kernel_source(program, device->shape(program.precision)),
+                                           program.precision));
+    }
+    if (run != nullptr) say(format_report(run_cells(prepared, *device, *run)));
+}
+
+void do_species(CaseFile file, const CommandOptions& options, RunOptions* run, const Say& say) {
+    SpeciesCase source = read_species_case(std::move(file));
+    const auto [device, description, ranks, parts] = place_run(options);
+    if (!device) return;
+    if (run != nullptr) run->parts = parts;
+    const PreparedSpecies prepared(std::move(source), *device);
+    say(fmt::format("device   {}\n{}", description, prepared.describe()));
+    if (options.show_source)
+        fmt::print("{}", device->complete_source(
+                             species_kernels_source(*prepared.plan, prepared.settings.step_ms.has_value()),
+                             prepared.plan->precision()));
+    if (run != nullptr) say(format_report(run_species(prepared, *device, *run)));
+}
+
+void do_potential(CaseFile file, const CommandOptions& options, RunOptions* run, const Say& say) {
+    const PotentialCase source = read_potential_case(std::move(file));
+    const auto [device, description, ranks, parts] = place_run(options);
+    if (!device) return;
+    if (run != nullptr) run->parts = parts;
+    spread(*device, parts, [&, &named = description](const Part& part) {
+        const PreparedPotential prepared(source, part);
+        const bool leads = part.team.is_leader();
+        if (leads) say(fmt::format("device   {}\n{}", named, prepared.describe()));
+        if (leads && options.show_source && prepared.cloud() != nullptr)
+            fmt::print("{}",
+                       part.device.complete_source(
+                           CloudGenerator::kernel_list(prepared.cloud()->zones()).source(), Precision::full));
+        if (run == nullptr) return;
+        const PotentialSummary summary = run_potential(prepared, part, *run);
+        if (leads) say(format_report(summary));
+    });
+}
+
+}  // namespace
+
+void tell(const CommandOptions& options, const std::string& text) {
+    if (!all_ranks().is_leader()) return;
+    fmt::print(options.show_source ? stderr : stdout, "{}", text);
+    std::fflush(stdout);
+}
+
+std::string solve_case(CaseFile file, const CommandOptions& options, RunOptions* run) {
+    const bool is_cardiac = file.physics == Physics::monodomain || file.physics == Physics::bidomain;
+    const bool has_time_steps = is_cardiac || file.physics == Physics::reaction_diffusion;
+    if (options.hybrid && !is_cardiac)
+        throw InputError({"--hybrid"}, "it serves only cardiac tissue. Remove it.");
+    if (!options.resume.empty() && !has_time_steps)
+        throw InputError({"--resume"}, "this physics has no checkpoints. Remove it.");
+    if (file.physics == Physics::cell &&
+        (options.parts != "1" || (all_ranks().size() > 1 && !options.is_alone)))
+        throw InputError({file.file, 0, "physics"},
+                         "cells outside tissue run on one device. Leave out --parts and mpirun.");
+    std::string said;
+    const Say say = [&](const std::string& text) {
+        said += text;
+        if (!options.is_alone) tell(options, text);
+    };
+    if (file.physics == Physics::cell) {
+        do_cells(std::move(file), options, run, say);
+    } else if (file.physics == Physics::reaction_diffusion) {
+        do_species(std::move(file), options, run, say);
+    } else if (file.physics == Physics::potential) {
+        do_potential(std::move(file), options, run, say);
+    } else {
+        do_tissue(std::move(file), options, run, say);
+    }
+    return said;
+}
+
+}  // namespace tecido

@@ -1,0 +1,181 @@
+#include "app/commands/sweep_command.hpp"
+
+#include "app/commands/placement.hpp"
+#include "app/commands/solve_case.hpp"
+#include "app/results/output_folder.hpp"
+#include "app/results/report.hpp"
+#include "app/sweep/sweep_pictures.hpp"
+#include "app/sweep/workers.hpp"
+#include "base/files.hpp"
+#include "base/text.hpp"
+#include "parallel/ranks.hpp"
+
+namespace tecido {
+
+namespace {
+
+namespace fs = std::filesystem;
+
+void say(const std::string& text) {
+    show_status_line("");
+    fmt::print("{}", text);
+    std::fflush(stdout);
+}
+
+/// One process's part in one sweep.
+class SweepWorker {
+public:
+    /// `options` are those of its own runs.
+    SweepWorker(const Sweep& sweep, const fs::path& out, CommandOptions options, bool is_only)
+        : sweep_(sweep), folder_(out, sweep), options_(std::move(options)), is_only_(is_only) {}
+
+    /// The leader checks all that it can, opens the folder and makes any checkpoint to branch from.
+    void prepare() {
+        sweep_.check_values();
+        const std::string description = solve_case(sweep_.case_of(sweep_.runs()[0]), options_, nullptr);
+        folder_.open(options_.overwrite);
+        const std::size_t done = read_sweep_table(sweep_, folder_).count("ok");
+        say(fmt::format("{}sweep    {} runs{}\n", description, sweep_.runs().size(),
+                        done > 0 ? fmt::format(", of which {} are done", done) : ""));
+    }
+
+    void run_start() {
+        const std::optional<CaseFile> start = sweep_.start_case();
+        if (!start || SweepFolder::is_done(folder_.start_folder())) return;
+        const Stopwatch clock;
+        run(*start, folder_.start_folder());
+        say(fmt::format("start    the checkpoint that all runs share, in {:.1f} s\n", clock.elapsed_s()));
+    }
+
+    /// Takes runs until none is left. One that fails does not stop the others.
+    void work(bool keeps_table) {
+        constexpr double table_every_s = 10;
+        Stopwatch since_table;
+        for (std::size_t number = 0; number < sweep_.runs().size() && !is_interrupted(); ++number) {
+            const Sweep::Run& own = sweep_.runs()[number];
+            const fs::path folder = folder_.folder_of(own);
+            if (!folder_.claim(own) || SweepFolder::is_done(folder)) continue;
+            const Stopwatch clock;
+            try {
+                run(sweep_.case_of(own), folder);
+            } catch (const std::exception& error) {
+                if (is_interrupted()) return;
+                SweepFolder::note_failure(folder, error.what());
+            }
+            const std::string failure = SweepFolder::failure_of(folder);
+            say(fmt::format(
+                "run {:<4} {}, {}\n", number + 1, own.name,
+                failure.empty() ? fmt::format("in {:.1f} s", clock.elapsed_s()) : "failed: " + failure));
+            if (!keeps_table || since_table.elapsed_s() < table_every_s) continue;
+            write_sweep_csv(sweep_, read_sweep_table(sweep_, folder_), folder_.path() / "sweep.csv");
+            since_table = {};
+        }
+    }
+
+    /// Writes the table, its pictures and the report. Gives the number of runs without a result.
+    std::size_t finish(double total_s) {
+        const fs::path& out = folder_.path();
+        take_warnings();
+        SweepTable table = read_sweep_table(sweep_, folder_);
+        write_sweep_csv(sweep_, table, out / "sweep.csv");
+        draw_sweep(sweep_, table, folder_);
+        const std::string lines = format_report(sweep_, table);
+        std::ranges::move(take_warnings(), std::back_inserter(table.warnings));
+        write_file_atomically(out / "summary.json", format_json(table, total_s));
+        write_report(out, {sweep_.source().name});
+        for (const std::string& warning : table.warnings) fmt::print(stderr, "warning: {}\n", warning);
+        say(fmt::format("{}table    {}\n{}", lines, (out / "sweep.csv").string(), describe_results(out)));
+        return table.rows.size() - table.count("ok");
+    }
+
+private:
+    void run(CaseFile source, const fs::path& folder) {
+        take_warnings();
+        RunOptions own = folder_.begin(folder, source);
+        own.show_progress = is_only_;
+        solve_case(std::move(source), options_, &own);
+    }
+
+    const Sweep& sweep_;
+    SweepFolder folder_;
+    CommandOptions options_;
+    bool is_only_;
+};
+
+std::vector<std::string> arguments_of_worker(const CommandOptions& options, const std::string& file,
+                                             const fs::path& out, int worker, int workers) {
+    std::vector<std::string> words = {"sweep", "--out=" + out.string(), "--device=" + options.device,
+                                      fmt::format("--worker={}", worker),
+                                      fmt::format("--workers={}", workers)};
+    if (options.threads > 0) words.push_back(fmt::format("--threads={}", options.threads));
+    for (const std::string& assignment : options.overrides) words.push_back("--set=" + assignment);
+    words.insert(words.end(), {"--", file});
+    return words;
+}
+
+std::vector<Sweep> read_sweeps(const std::vector<std::string>& files,
+                               const std::vector<std::string>& overrides) {
+    std::vector<Sweep> sweeps;
+    std::set<std::string> names;
+    for (const std::string& file : files) {
+        if (!names.insert(sweeps.emplace_back(load_case_file(file, overrides)).source().name).second)
+            throw InputError({file}, "another case has this name, so they would share a folder. Rename one.");
+    }
+    return sweeps;
+}
+
+}  // namespace
+
+void sweep_command(const CommandOptions& options, const SweepOptions& sweep_options) {
+    Team& world = all_ranks();
+    if (world.size() > 1 && sweep_options.workers > 0)
+        throw InputError({"--workers"}, "under MPI each rank is a worker. Remove it, or run without mpirun.");
+    CommandOptions shared = options;
+    std::ranges::transform(sweep_options.variations, std::back_inserter(shared.overrides), as_override);
+    const std::vector<Sweep> sweeps = read_sweeps(sweep_options.cases, shared.overrides);
+    const bool leads = world.is_leader() && sweep_options.worker == 0;
+    if (sweep_options.worker > 0) follow_parent();
+    // Each run would repeat them, so they are shown once, with the table.
+    silence_warnings();
+    const Seat seat = take_seat(options, sweep_options.worker, sweep_options.workers);
+    CommandOptions own = shared;
+    own.is_alone = true;
+    own.gpu = seat.gpu;
+    own.threads = seat.threads;
+    const InterruptionWatch watch;
+
+    std::size_t missing = 0;
+    for (const Sweep& sweep : sweeps) {
+        const Stopwatch clock;
+        fs::path out = options.out.empty() ? "out" : options.out;
+        if (options.out.empty() || sweeps.size() > 1) out /= sweep.source().name;
+        SweepWorker worker(sweep, out, own, seat.workers == 1 && world.size() == 1);
+        if (leads) {
+            worker.prepare();
+            try {
+                worker.run_start();
+            } catch (const RunError&) {
+                if (!is_interrupted()) throw;
+            }
+        }
+        if (!world.any(is_interrupted())) {
+            Workers others;
+            const auto wanted = std::min<std::int64_t>(seat.workers, std::ssize(sweep.runs()));
+            for (int other = 1; leads && other < wanted; ++other)
+                others.start(arguments_of_worker(shared, sweep.source().file, out, other, seat.workers));
+            worker.work(leads);
+            others.wait();
+        }
+        const bool stops = world.any(is_interrupted());
+        if (leads) missing += worker.finish(clock.elapsed_s());
+        world.meet();
+        if (stops && leads)
+            throw RunError("the sweep was interrupted. The same command, less any --overwrite, goes on.");
+        if (stops) return;
+    }
+    if (missing > 0)
+        throw RunError("{} no result; the table says why. The same command tries again.",
+                       missing == 1 ? "1 run has" : fmt::format("{} runs have", missing));
+}
+
+}  // namespace tecido

@@ -1,0 +1,158 @@
+#include "app/sweep/sweep.hpp"
+
+#include <algorithm>
+#include <cstring>
+
+#include "app/case/cell_case.hpp"
+#include "app/case/potential_case.hpp"
+#include "app/case/section.hpp"
+#include "app/case/species_case.hpp"
+#include "base/checksum.hpp"
+#include "base/text.hpp"
+
+namespace tecido {
+
+namespace {
+
+std::vector<Named> read_names(const Section& section, const std::string& key) {
+    constexpr std::size_t most_panels = 12;
+    std::vector<Named> names;
+    if (const Setting* list = section.find(key)) {
+        for (const Setting& name : as_list(*list, 0, most_panels))
+            names.push_back({as_text(name), name.place});
+    }
+    return names;
+}
+
+/// "interval=150ms". Where that would lose something of the value, a checksum keeps it apart from others.
+std::string folder_word(const SweepAxis& axis, std::size_t index) {
+    constexpr std::size_t longest = 40;
+    std::string whole = fmt::format("{}={}", axis.path.back(), axis.label(index));
+    std::erase(whole, ' ');
+    std::string word = whole.substr(0, longest);
+    std::ranges::replace_if(
+        word,
+        [](unsigned char letter) {
+            return std::isalnum(letter) == 0 && std::strchr("=.-_", letter) == nullptr;
+        },
+        '_');
+    if (word == whole) return word;
+    return fmt::format("{}-{:08x}", word, checksum_of(whole));
+}
+
+/// Of each train's pulses before a time: the first start, the last start and the duration.
+std::vector<std::array<double, 3>> pulses_before(const Case& source, double time_ms) {
+    std::vector<std::array<double, 3>> found;
+    for (const PulseTrain& train : source.pulse_trains()) {
+        if (const std::optional<double> last_ms = train.last_start_before(time_ms))
+            found.push_back({train.start_ms, *last_ms, train.duration_ms});
+    }
+    return found;
+}
+
+}  // namespace
+
+Sweep::Sweep(CaseFile file) : source_(std::move(file)) {
+    if (!source_.sweep)
+        throw InputError({source_.file},
+                         "there is nothing to vary. Add a [sweep.vary] table, or give --vary KEY=A,B,C.");
+    Section section(*source_.sweep, "vary combine branch_at plot traces");
+    axes_ =
+        read_axes(section.required("vary", R"({ time.step = ["0.01 ms", "0.02 ms"] })"), source_.settings);
+    is_grid_ = as_choice(section.get("combine", Setting::of("grid")), {"grid", "together"}) == 0;
+    plotted_ = read_names(section, "plot");
+    traces_ = read_names(section, "traces");
+    if (const Setting* branch = section.find("branch_at")) {
+        if (source_.physics == Physics::cell || source_.physics == Physics::potential)
+            throw InputError(branch->place, "this physics has no checkpoints. Remove it.");
+        if (as_non_negative(*branch, "ms") > 0) branch_ = *branch;
+    }
+    for (const SweepAxis& axis : axes_) {
+        if (branch_ && std::ranges::count(split("geometry prepace physics", ' '), axis.path[0]) > 0)
+            throw InputError(
+                axis.place,
+                "runs that branch from one checkpoint share this. Set sweep.branch_at to \"0 ms\".");
+    }
+    list_runs(section.place());
+}
+
+void Sweep::list_runs(const Place& place) {
+    double count = 1;
+    for (const SweepAxis& axis : axes_) {
+        if (!is_grid_ && axis.values.size() != axes_[0].values.size())
+            throw InputError(axis.place,
+                             "it has {} values, and {} has {}. Lists that go together need as many.",
+                             axis.values.size(), axes_[0].key(), axes_[0].values.size());
+        count = (is_grid_ ? count : 1) * static_cast<double>(axis.values.size());
+    }
+    if (count > most_sweep_runs)
+        throw InputError(place, "it has {} runs, and the limit is {}. Give fewer values.",
+                         format_count(count), format_count(most_sweep_runs));
+    std::set<std::string> names;
+    runs_.resize(static_cast<std::size_t>(count));
+    for (std::size_t number = 0; number < runs_.size(); ++number) {
+        Run& run = runs_[number];
+        std::vector<std::string> words;
+        std::size_t stride = runs_.size();
+        for (const SweepAxis& axis : axes_) {
+            stride /= axis.values.size();
+            run.indices.push_back(is_grid_ ? number / stride % axis.values.size() : number);
+            words.push_back(folder_word(axis, run.indices.back()));
+        }
+        run.name = words.empty() ? "only" : join(words, ",");
+        if (constexpr std::size_t longest = 200; run.name.size() > longest)
+            run.name = fmt::format("{}-{:08x}", run.name.substr(0, longest), checksum_of(run.name));
+        if (!names.insert(run.name).second)
+            throw InputError(place, "two runs have the same values: {}. Give each once.", run.name);
+    }
+}
+
+CaseFile Sweep::case_of(const Run& run) const {
+    Setting settings = source_.settings;
+    for (std::size_t axis = 0; axis < axes_.size(); ++axis) axes_[axis].assign(run.indices[axis], settings);
+    return make_case_file(std::move(settings), source_.file);
+}
+
+std::optional<CaseFile> Sweep::start_case() const {
+    if (!branch_) return std::nullopt;
+    Setting settings = source_.settings;
+    SweepAxis{{"time", "end"}, {*branch_}, branch_->place}.assign(0, settings);
+    SweepAxis{{"output", "checkpoint_every"}, {*branch_}, branch_->place}.assign(0, settings);
+    return make_case_file(std::move(settings), source_.file);
+}
+
+void Sweep::check_values() const {
+    const double branch_ms = branch_ ? as_positive(*branch_, "ms") : 0;
+    std::optional<std::vector<std::array<double, 3>>> shared_pulses;
+    if (std::optional<CaseFile> start = start_case(); start && start->physics != Physics::reaction_diffusion)
+        shared_pulses = pulses_before(read_tissue_case(std::move(*start)), branch_ms);
+    const auto check_end = [&](double end_ms) {
+        if (branch_ && end_ms <= branch_ms)
+            throw InputError(branch_->place, "it is not before time.end. Give an earlier time.");
+    };
+    std::set<std::pair<std::size_t, std::size_t>> seen;
+    for (const Run& run : runs_) {
+        const std::size_t before = seen.size();
+        for (std::size_t axis = 0; axis < axes_.size(); ++axis) seen.emplace(axis, run.indices[axis]);
+        if (seen.size() == before && !axes_.empty()) continue;
+        CaseFile file = case_of(run);
+        if (file.physics == Physics::cell) {
+            read_cell_case(std::move(file));
+        } else if (file.physics == Physics::potential) {
+            read_potential_case(std::move(file));
+        } else if (file.physics == Physics::reaction_diffusion) {
+            check_end(read_species_case(std::move(file)).end_ms);
+        } else {
+            const Case tissue = read_tissue_case(std::move(file));
+            check_end(tissue.end_ms);
+            if (branch_ && shared_pulses != pulses_before(tissue, branch_ms))
+                throw InputError(
+                    branch_->place,
+                    "before then, the run {} has other pulses than the case as written, from which "
+                    "it branches. Give an earlier time.",
+                    run.name);
+        }
+    }
+}
+
+}  // namespace tecido

@@ -1,0 +1,49 @@
+#pragma once
+
+#include "geometry/geometry.hpp"
+#include "parallel/saved_state.hpp"
+
+namespace tecido {
+
+/// V of every node at the multiples of an interval, on the host, in a byte each. A level is a 127th of an
+/// action potential, and level 0 starts at the threshold.
+class VoltageRecord {
+public:
+    using Level = std::int8_t;
+    static constexpr Level no_cell = -128;
+
+    struct Scale {
+        double every_ms = 5;
+        double threshold_mV = -40;
+        double amplitude_mV = 100;
+    };
+
+    /// The geometry must outlive it.
+    VoltageRecord(const Geometry& geometry, const Scale& scale, double from_ms);
+
+    [[nodiscard]] double every_ms() const { return scale_.every_ms; }
+    [[nodiscard]] int samples() const { return static_cast<int>(samples_.size()); }
+    [[nodiscard]] double time_ms(int sample) const {
+        return static_cast<double>(first_ + sample) * every_ms();
+    }
+    /// By slot.
+    [[nodiscard]] std::span<const Level> operator[](int sample) const { return samples_[sample]; }
+
+    /// The next sample, by slot, with NaN in a bath.
+    void add(std::span<const float> voltage_mV);
+
+    void save(StateSink& sink) const;
+    /// Takes the samples that it would have had by the source's time, if the source has them all.
+    bool restore(const StateSource& source, int count);
+
+private:
+    [[nodiscard]] std::vector<double> signature() const;
+
+    const Geometry& geometry_;
+    Scale scale_;
+    std::int64_t first_;
+    std::vector<Slot> used_;
+    std::vector<std::vector<Level>> samples_;
+};
+
+}  // namespace tecido

@@ -1,0 +1,146 @@
+#include "app/sweep/sweep.hpp"
+
+#include <gmock/gmock.h>
+
+#include "io/tables/table_reader.hpp"
+#include "parallel/ranks.hpp"
+#include "support/cases.hpp"
+#include "support/program.hpp"
+
+namespace tecido::testing {
+namespace {
+
+using ::testing::ElementsAre;
+using ::testing::HasSubstr;
+using ::testing::Not;
+
+std::vector<std::string> names_with(const Overrides& overrides) {
+    std::vector<std::string> names;
+    const Sweep sweep(
+        parse_case_file(cable_case + "[sweep.vary]\n\"time.end\" = ['1 ms', '2 ms']", "c.toml", overrides));
+    std::ranges::transform(sweep.runs(), std::back_inserter(names), &Sweep::Run::name);
+    return names;
+}
+
+TEST(SweepValues, ListsAndRangesCombine) {
+    EXPECT_THAT(names_with({"sweep.vary.define.a={from=0.3, to=0.1, step=0.1}"}),
+                ElementsAre("a=0.3,end=1ms", "a=0.3,end=2ms", "a=0.2,end=1ms", "a=0.2,end=2ms",
+                            "a=0.1,end=1ms", "a=0.1,end=2ms"));
+    EXPECT_THAT(names_with({as_override("define.a=1,2"), "sweep.combine=together"}),
+                ElementsAre("a=1,end=1ms", "a=2,end=2ms"));
+    EXPECT_THAT(names_with({as_override("time.end={from='500 ms', to='1 s', count=3}")}),
+                ElementsAre("end=500ms", "end=750ms", "end=1000ms"));
+    EXPECT_THAT(names_with({"time.end=5 ms"}), ElementsAre("only"));
+    EXPECT_THAT(names_with({as_override("time.end=../a,..:a")}), ::testing::Each(Not(HasSubstr("/"))));
+}
+
+TEST(SweepValues, MistakesAreNamed) {
+    const auto with = [](const Overrides& overrides) { return refusal([&] { names_with(overrides); }); };
+    EXPECT_THAT(with({"sweep.vary.define.a=3"}), HasSubstr("a list of values"));
+    EXPECT_THAT(with({"sweep.vary.define.a=[]"}), HasSubstr("a list of values"));
+    EXPECT_THAT(with({"sweep.vary.define.a=[1, 1]"}), HasSubstr("the same values"));
+    EXPECT_THAT(with({"sweep.vary.define.a={from=0, to=1, step=0}"}), HasSubstr("longer step"));
+    EXPECT_THAT(with({"sweep.vary.define.a={from='0 mm', to='1 s', count=2}"}), HasSubstr("define.a.to"));
+    EXPECT_THAT(with({"sweep.vary.define.a=[1, 2, 3]", "sweep.combine=together"}), HasSubstr("as many"));
+    EXPECT_THAT(with({"sweep.vary.define.a={from=0, to=1, count=90000}"}), HasSubstr("the limit"));
+    EXPECT_THAT(with({"sweep.vary.geometry.spacing=['1 mm']", "sweep.branch_at=1 ms"}),
+                HasSubstr("share this"));
+}
+
+class Sweeps : public Program {
+protected:
+    void SetUp() override { write("wave.toml", cable_case); }
+
+    [[nodiscard]] std::vector<std::string> column(const std::string& folder,
+                                                  const std::string& heading) const {
+        const TextTable table(path(folder + "/sweep.csv"), {}, {"status"});
+        return table.texts(std::ranges::find(table.header(), heading) - table.header().begin());
+    }
+
+    const std::string three_ = "sweep wave.toml --vary 'tissue.conductivity=0.1 S/m,0.2 S/m,4 mS/cm' ";
+};
+
+TEST_F(Sweeps, EachRowIsTheRunWithItsValue) {
+    const Outcome outcome = tecido(three_ + "--set 'sweep.traces=[\"probes.far.V\"]'");
+    ASSERT_EQ(outcome.status, 0) << outcome.errors;
+    ASSERT_EQ(tecido("run wave.toml --out one --set 'tissue.conductivity=0.2 S/m'").status, 0);
+    EXPECT_THAT(column("out/wave", "tissue.conductivity [S/m]"), ElementsAre("0.1", "0.2", "0.4"));
+    const std::vector<std::string> arrivals = column("out/wave", "probes.far.activation_ms");
+    EXPECT_EQ(std::stod(arrivals[1]), read_json("one/summary.json")["probes"]["far"]["activation_ms"]);
+    EXPECT_NEAR(std::stod(arrivals[0]) / std::stod(arrivals[2]), 2, 0.2);
+    EXPECT_EQ(read("out/wave/" + column("out/wave", "folder")[1] + "/probes.csv"), read("one/probes.csv"));
+    for (const char* name : {"sweep.png", "sweep_traces.png", "report.html"})
+        EXPECT_TRUE(exists(std::string("out/wave/") + name)) << name;
+    EXPECT_THAT(tecido("sweep out/wave/case.toml --out again").out, HasSubstr("3 runs"));
+}
+
+TEST_F(Sweeps, WorkersAndRanksShareTheRuns) {
+    ASSERT_EQ(tecido(three_ + "--out one").status, 0);
+    const auto expect_same = [&](const Outcome& outcome, const std::string& folder) {
+        ASSERT_EQ(outcome.status, 0) << outcome.errors;
+        EXPECT_EQ(column(folder, "activation.mean_ms"), column("one", "activation.mean_ms"));
+        for (const char* line : {"run 1 ", "run 2 ", "run 3 ", "table "})
+            EXPECT_EQ(outcome.out.find(line), outcome.out.rfind(line)) << outcome.out;
+    };
+    expect_same(tecido(three_ + "--out workers --workers 3"), "workers");
+    if (has_mpi())
+        expect_same(
+            tecido(three_ + "--out ranks", "timeout 120 mpirun --allow-run-as-root --oversubscribe -n 2"),
+            "ranks");
+}
+
+TEST_F(Sweeps, OnlyMissingRunsAreRunAndOtherSettingsAreRefused) {
+    write("cell.mmt", passive_model);
+    const std::string own_model = "--set model.source=cell.mmt ";
+    ASSERT_EQ(tecido("sweep wave.toml --vary 'tissue.conductivity=0.2 S/m' " + own_model).status, 0);
+    const Outcome more = tecido(three_ + own_model);
+    EXPECT_THAT(more.out,
+                ::testing::AllOf(HasSubstr("1 are done"), HasSubstr("run 3"), Not(HasSubstr("run 2"))));
+    const std::string table = read("out/wave/sweep.csv");
+
+    EXPECT_THAT(tecido(three_ + own_model + "--set time.end=9ms").errors, HasSubstr("other settings"));
+    write("cell.mmt", passive_model + "\n# edited\n");
+    EXPECT_EQ(tecido(three_ + own_model).status, 2);
+    EXPECT_EQ(read("out/wave/sweep.csv"), table);
+    EXPECT_THAT(tecido(three_ + own_model + "--overwrite").out, HasSubstr("run 2"));
+}
+
+TEST_F(Sweeps, ABadValueIsRefusedFirstAndAFailedRunStopsNoOther) {
+    EXPECT_THAT(tecido("sweep wave.toml --vary time.end=1ms,1mm").errors, HasSubstr("time.end"));
+    EXPECT_FALSE(exists("out"));
+    const Outcome outcome = tecido("sweep wave.toml --vary 'stimulus.s1.current=80 A/F,1e30 A/F,90 A/F'");
+    EXPECT_EQ(outcome.status, 1);
+    EXPECT_THAT(column("out/wave", "status"), ElementsAre("ok", HasSubstr("NaN or infinite"), "ok"));
+}
+
+TEST_F(Sweeps, BranchesGiveWhatWholeRunsGive) {
+    const std::string scan =
+        "sweep wave.toml --set time.end=520ms --set output.measure_from=100ms "
+        "--set 'stimulus.s2={where=\"x < 1 [mm]\", after=\"s1\", interval=\"300 ms\", duration=\"1 ms\", "
+        "current=\"80 A/F\"}' "
+        "--vary stimulus.s2.interval=200ms,450ms ";
+    ASSERT_EQ(tecido(scan + "--out whole").status, 0);
+    ASSERT_EQ(tecido(scan + "--out branched --set sweep.branch_at=150ms").status, 0) << read("stderr");
+    EXPECT_THAT(column("branched", "steps"), ElementsAre("18500", "18500"));
+    EXPECT_THAT(column("branched", "activation.fraction"), ElementsAre(Not("1.0"), "1.0"));
+    EXPECT_EQ(read("branched/runs/interval=450ms/probes.csv"), read("whole/runs/interval=450ms/probes.csv"));
+    EXPECT_THAT(tecido(scan + "--out late --set sweep.branch_at=250ms").errors, HasSubstr("other pulses"));
+}
+
+TEST_F(Sweeps, AnInterruptedSweepGoesOnFromItsCheckpoints) {
+    const std::string slow =
+        three_ + "--set time.end=3s --set output.trace_every=10ms --set geometry.size=100mm --workers 2 ";
+    write("signal.sh",
+          "\"$@\" & until [ -e cut/runs/*0.1S*/probes.csv ]; do sleep 0.01; done; kill -TERM $!; wait $!");
+    const Outcome stopped = tecido(slow + "--out cut", "timeout 120 bash signal.sh");
+    EXPECT_EQ(stopped.status, 1);
+    EXPECT_THAT(stopped.errors, HasSubstr("interrupted"));
+    EXPECT_THAT(column("cut", "status"), ::testing::Contains("not run"));
+    ASSERT_EQ(tecido(slow + "--out cut").status, 0);
+    ASSERT_EQ(tecido(slow + "--out whole").status, 0);
+    EXPECT_EQ(column("cut", "probes.far.apd90_ms"), column("whole", "probes.far.apd90_ms"));
+    EXPECT_LT(std::stoi(column("cut", "steps")[0]), 150000);
+}
+
+}  // namespace
+}  // namespace tecido::testing
