@@ -16,6 +16,7 @@ namespace {
 constexpr std::array signals = {SIGINT, SIGTERM, SIGUSR1};
 std::array<struct sigaction, signals.size()> earlier_actions;
 std::atomic<double> first_came_s = -1;
+std::atomic<int> watches = 0;
 
 // One request may arrive twice, as when it is sent to a process and to its group.
 void note_signal(int signal) {
@@ -35,6 +36,7 @@ InterruptionWatch::InterruptionWatch() {
         job->add_watches(1);
         return;
     }
+    if (watches++ > 0) return;
     for (std::size_t at = 0; at < signals.size(); ++at) {
         struct sigaction action = {};
         action.sa_handler = note_signal;
@@ -48,6 +50,7 @@ InterruptionWatch::~InterruptionWatch() {
         job->add_watches(-1);
         return;
     }
+    if (--watches > 0) return;
     for (std::size_t at = 0; at < signals.size(); ++at)
         sigaction(signals.at(at), &earlier_actions.at(at), nullptr);
     first_came_s = -1;

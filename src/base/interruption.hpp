@@ -12,7 +12,7 @@ public:
     InterruptionWatch& operator=(const InterruptionWatch&) = delete;
 };
 
-/// Whether one has come since the watch began.
+/// Whether one has come since the outermost watch began.
 bool is_interrupted();
 
 }  // namespace tecido

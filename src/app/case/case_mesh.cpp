@@ -91,7 +91,7 @@ public:
             use_mesh(refined(read_checked_mesh()));
         }
         if (const double mm = anatomy_.mesh ? anatomy_.mesh->spacing_mm() : anatomy_.shape.spacing_mm;
-            mm > coarsest_spacing_mm && has_waves()) {
+            mm > coarsest_spacing_mm && has_untuned_waves()) {
             warn(fmt::format(
                 "{}: nodes are {:.3g} mm apart, so a wave in working muscle would be far too slow, or stop. "
                 "Set {}geometry.spacing to about 0.3 mm.",
@@ -101,7 +101,12 @@ public:
     }
 
 private:
-    [[nodiscard]] bool has_waves() const { return root_.find("physics")->text.ends_with("domain"); }
+    /// Those with a given velocity are tuned to the spacing.
+    [[nodiscard]] bool has_untuned_waves() const {
+        const Setting* tissue = root_.find("tissue");
+        return root_.find("physics")->text.ends_with("domain") &&
+               (tissue == nullptr || !tissue->members.contains("velocity"));
+    }
 
     [[nodiscard]] Place unit_place() const {
         return {section_.place().file, section_.place().line, "geometry.unit"};

@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "base/host.hpp"
-#include "base/log.hpp"
 #include "base/text.hpp"
 #include "geometry/voxels/voxelise.hpp"
 
@@ -13,13 +12,9 @@ VoxelImage voxelise_with_labels(Mesh mesh, double spacing_mm, const Place& place
     if (std::ranges::none_of(mesh.shapes, [](Shape shape) { return dimension_of(shape) == 3; }))
         throw InputError(
             place, "only a solid can become voxels, and this mesh has none. Use geometry.refine instead.");
-    const TissueMesh tissue(mesh, false);
     std::map<int, std::vector<double>> labels;
     for (int element = 0; element < mesh.elements(); ++element) {
         if (dimension_of(mesh.shapes[element]) == 3) continue;
-        if (tissue.roles()[element] != Role::label)
-            warn(fmt::format("{}: the mesh's surfaces and lines that stand alone do not become voxels.",
-                             place.text()));
         std::vector<double>& members =
             labels.try_emplace(mesh.tags[element], mesh.points.size()).first->second;
         for (const int node : mesh.corners_of(element)) members[node] = 1;
