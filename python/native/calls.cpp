@@ -4,11 +4,8 @@
 #include <utility>
 
 #include "app/case/section.hpp"
+#include "app/commands/solve_case.hpp"
 #include "app/results/output_folder.hpp"
-#include "app/run/run.hpp"
-#include "app/run/run_cells.hpp"
-#include "app/run/run_potential.hpp"
-#include "app/run/run_species.hpp"
 #include "io/vtk/vtk_xml_reader.hpp"
 
 namespace tecido::python {
@@ -20,21 +17,6 @@ void forget_lines(Setting& setting) {
     setting.place.line = 0;
     for (Setting& item : setting.items) forget_lines(item);
     for (auto& [key, member] : setting.members) forget_lines(member);
-}
-
-bool is_cardiac(Physics physics) { return physics == Physics::monodomain || physics == Physics::bidomain; }
-bool has_time_steps(Physics physics) { return is_cardiac(physics) || physics == Physics::reaction_diffusion; }
-
-void run_cell_case(CaseFile file, CommandOptions options, const RunOptions& run) {
-    // As in the command: fewer finish on a CPU before a GPU has started.
-    constexpr std::size_t fewest_cells_for_a_gpu = 64;
-    if (options.parts != "1")
-        throw InputError({"parts"}, "cells outside tissue run on one device. Leave it out.");
-    CellCase source = read_cell_case(std::move(file));
-    if (options.device == "auto" && (!source.population || source.population->size < fewest_cells_for_a_gpu))
-        options.device = "cpu";
-    const Placement placement = place_run(options);
-    run_cells(PreparedCells(std::move(source), *placement.device), *placement.device, run);
 }
 
 }  // namespace
@@ -64,20 +46,10 @@ void run_quietly(CaseFile file, CommandOptions options, bool show_progress) {
     if (run.resume && !has_time_steps(file.physics))
         throw InputError({"resume"}, "this physics has no checkpoints. Leave it out.");
     if (!run.resumes_in_place()) check_output_folder(options.out, run.overwrite, file.file);
-    if (file.physics == Physics::cell) return run_cell_case(std::move(file), std::move(options), run);
-
-    const Placement placement = place_run(options);
-    Device& device = *placement.device;
-    run.parts = placement.parts;
-    if (is_cardiac(file.physics)) {
-        run_case(PreparedCase(read_tissue_case(std::move(file)), device), device, run);
-    } else if (file.physics == Physics::reaction_diffusion) {
-        run_species(PreparedSpecies(read_species_case(std::move(file)), device), device, run);
-    } else {
-        const PotentialCase source = read_potential_case(std::move(file));
-        spread(device, run.parts,
-               [&](const Part& part) { run_potential(PreparedPotential(source, part), part, run); });
-    }
+    if (file.physics == Physics::cell && options.parts != "1")
+        throw InputError({"parts"}, "cells outside tissue run on one device. Leave it out.");
+    options.is_alone = true;
+    solve_case(std::move(file), options, &run);
 }
 
 PlacedSimulation::PlacedSimulation(CaseFile file, const CommandOptions& options) {

@@ -113,7 +113,7 @@ class TwoVentricles {
 public:
     explicit TwoVentricles(const Overrides& overrides = {})
         : case_{parse_case_file(example_text("ventricular-ecg"), "heart.toml",
-                                Overrides{"geometry.spacing=1.4 mm"} + overrides)} {
+                                Overrides{"geometry.spacing=1.2 mm"} + overrides)} {
         Section root(case_.settings, "");
         fields_ = read_space(root, case_);
     }

@@ -15,6 +15,11 @@ inline constexpr int summary_format = 1;
 
 enum class Physics { monodomain, bidomain, cell, reaction_diffusion, potential };
 
+constexpr bool is_cardiac(Physics physics) { return physics <= Physics::bidomain; }
+constexpr bool has_time_steps(Physics physics) {
+    return is_cardiac(physics) || physics == Physics::reaction_diffusion;
+}
+
 /// A case's settings, of a format and a physics that this tecido knows.
 struct CaseFile {
     std::string name;

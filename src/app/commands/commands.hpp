@@ -23,7 +23,7 @@ struct CommandOptions {
     std::string halo = "auto";
     bool aggregate = true;
     bool hybrid = false;
-    // In a sweep, each process runs cases by itself, on its own GPU.
+    // In a sweep and from Python, a process runs cases by itself, on its own GPU, and prints nothing.
     bool is_alone = false;
     int gpu = 0;
     /// What was given for each of `cell_flags`.

@@ -104,11 +104,9 @@ void tell(const CommandOptions& options, const std::string& text) {
 }
 
 std::string solve_case(CaseFile file, const CommandOptions& options, RunOptions* run) {
-    const bool is_cardiac = file.physics == Physics::monodomain || file.physics == Physics::bidomain;
-    const bool has_time_steps = is_cardiac || file.physics == Physics::reaction_diffusion;
-    if (options.hybrid && !is_cardiac)
+    if (options.hybrid && !is_cardiac(file.physics))
         throw InputError({"--hybrid"}, "it serves only cardiac tissue. Remove it.");
-    if (!options.resume.empty() && !has_time_steps)
+    if (!options.resume.empty() && !has_time_steps(file.physics))
         throw InputError({"--resume"}, "this physics has no checkpoints. Remove it.");
     if (file.physics == Physics::cell &&
         (options.parts != "1" || (all_ranks().size() > 1 && !options.is_alone)))

@@ -186,7 +186,10 @@ private:
         if (unused > 0)
             warn(fmt::format("{}: {} to no element. The results have no value there.", place,
                              counted(unused, "node belongs", "nodes belong")));
-        if (const std::vector<int>& pieces = nodes_.piece_sizes(); pieces.size() > 1) {
+        // Fibrosis always leaves a few specks.
+        const std::int64_t specks = is_scarred() ? nodes_.nodes() / 200 : 0;
+        if (const std::vector<int>& pieces = nodes_.piece_sizes();
+            pieces.size() > 1 && nodes_.nodes() - pieces[0] > specks) {
             warn(
                 fmt::format("{}: the tissue is in {} disconnected pieces; {} outside the largest. Nothing "
                             "passes between them.",

@@ -130,6 +130,8 @@ SavedRun::SavedRun(const fs::path& folder, Team& team, const SpatialCase& settin
         refuse("its geometry has other sizes, another spacing or other points");
     const std::vector<double> listed = numbers("nodes");
     for (std::size_t at = 0; at + 1 < listed.size(); at += 2) {
+        if (!(listed[at] >= 0 && listed[at] < 1e18 && listed[at + 1] >= 1 && listed[at + 1] < 4e9))
+            refuse("its list of nodes makes no sense");
         runs_.push_back(
             {static_cast<std::int64_t>(listed[at]), static_cast<std::int64_t>(listed[at + 1]), nodes_});
         nodes_ += runs_.back().count;
@@ -138,6 +140,8 @@ SavedRun::SavedRun(const fs::path& folder, Team& team, const SpatialCase& settin
     if (nodes_ < geometry.nodes() || (nodes_ > geometry.nodes() && !settings.scar))
         refuse(fmt::format("it has {} nodes, and the case has {}", format_count(static_cast<double>(nodes_)),
                            format_count(static_cast<double>(geometry.nodes()))));
+    if (const std::vector<double> time_ms = numbers("time_ms"); time_ms.empty() || !(time_ms[0] >= 0))
+        refuse("it has no time");
     if (const double time_ms = numbers("time_ms").at(0); time_ms > end_ms * (1 + 1e-12))
         throw InputError(
             {settings.file, 0, "time.end"},

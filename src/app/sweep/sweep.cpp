@@ -24,10 +24,17 @@ std::vector<Named> read_names(const Section& section, const std::string& key) {
     return names;
 }
 
-/// "interval=150ms". Where that would lose something of the value, a checksum keeps it apart from others.
+/// "interval=150ms" or "rate=2_per_day". Where that would lose something of the value, a checksum keeps it
+/// apart from others.
 std::string folder_word(const SweepAxis& axis, std::size_t index) {
     constexpr std::size_t longest = 40;
-    std::string whole = fmt::format("{}={}", axis.path.back(), axis.label(index));
+    std::string label = axis.label(index);
+    for (const std::string_view per : {" 1/", "/"}) {
+        if (const std::size_t at = label.find(per);
+            at != std::string::npos && std::isdigit(label[0] & 0xFF) != 0)
+            label.replace(at, per.size(), "_per_");
+    }
+    std::string whole = fmt::format("{}={}", axis.path.back(), label);
     std::erase(whole, ' ');
     std::string word = whole.substr(0, longest);
     std::ranges::replace_if(
@@ -63,7 +70,7 @@ Sweep::Sweep(CaseFile file) : source_(std::move(file)) {
     plotted_ = read_names(section, "plot");
     traces_ = read_names(section, "traces");
     if (const Setting* branch = section.find("branch_at")) {
-        if (source_.physics == Physics::cell || source_.physics == Physics::potential)
+        if (!has_time_steps(source_.physics))
             throw InputError(branch->place, "this physics has no checkpoints. Remove it.");
         if (as_non_negative(*branch, "ms") > 0) branch_ = *branch;
     }
@@ -124,8 +131,8 @@ std::optional<CaseFile> Sweep::start_case() const {
 void Sweep::check_values() const {
     const double branch_ms = branch_ ? as_positive(*branch_, "ms") : 0;
     std::optional<std::vector<std::array<double, 3>>> shared_pulses;
-    if (std::optional<CaseFile> start = start_case(); start && start->physics != Physics::reaction_diffusion)
-        shared_pulses = pulses_before(read_tissue_case(std::move(*start)), branch_ms);
+    if (branch_ && source_.physics != Physics::reaction_diffusion)
+        shared_pulses = pulses_before(read_tissue_case(source_), branch_ms);
     const auto check_end = [&](double end_ms) {
         if (branch_ && end_ms <= branch_ms)
             throw InputError(branch_->place, "it is not before time.end. Give an earlier time.");

@@ -17,7 +17,7 @@ constexpr std::string_view bookkeeping =
     "format version device device_name parts partition resumed_at_ms memory_bytes diffusion local_steps "
     "elliptic stepping units time_unit warnings solver stages";
 /// These stand last, and are drawn only on request.
-constexpr std::string_view costs = "nodes steps step_ms timing";
+constexpr std::string_view costs = "nodes steps step_ms tuned_conductivity_S_per_m timing";
 
 bool is_among(std::string_view key, std::string_view words) {
     return std::ranges::count(split(words, ' '), split(key, '.')[0]) > 0;

@@ -55,7 +55,10 @@ Excitations count_excitations(const VoltageRecord& record, double from_ms) {
 }
 
 std::vector<float> dominant_frequencies_Hz(const VoltageRecord& record, std::array<double, 2> band_Hz) {
-    const int samples = record.samples();
+    Excitations excitations = count_excitations(record, -1);
+    // The silence after an episode would look like a slow rhythm.
+    int samples = record.samples();
+    while (samples > 1 && record.time_ms(samples - 1) > excitations.last_ms.value_or(0)) --samples;
     const auto padded = static_cast<int>(std::bit_ceil(std::max(2U * samples, 16U)));
     const double bin_Hz = 1000 / (padded * record.every_ms());
     const int lowest = std::clamp(static_cast<int>(std::ceil(band_Hz[0] / bin_Hz)), 1, padded / 2 - 1);
@@ -65,7 +68,7 @@ std::vector<float> dominant_frequencies_Hz(const VoltageRecord& record, std::arr
         window[sample] =
             static_cast<float>(std::pow(std::sin(std::numbers::pi * (sample + 0.5) / samples), 2));
 
-    std::vector<float> frequencies_Hz = count_excitations(record, -1).counts;
+    std::vector<float> frequencies_Hz = std::move(excitations.counts);
     parallel_ranges(std::ssize(frequencies_Hz), 4 * slots_at_once, [&](std::int64_t begin, std::int64_t end) {
         Eigen::FFT<float> transform;
         std::vector<float> series(padded);

@@ -12,8 +12,8 @@ struct Excitations {
 
 Excitations count_excitations(const VoltageRecord& record, double from_ms);
 
-/// By slot, the highest peak of the power spectrum of V within a band, with a Hann window. It is NaN for a
-/// node that was excited less than twice.
+/// By slot, the highest peak of the power spectrum of V within a band, with a Hann window that ends at the
+/// last excitation. It is NaN for a node that was excited less than twice.
 std::vector<float> dominant_frequencies_Hz(const VoltageRecord& record, std::array<double, 2> band_Hz);
 
 }  // namespace tecido
