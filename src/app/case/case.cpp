@@ -58,11 +58,12 @@ OutputSettings read_output(Section section, double end_ms, const Anatomy& anatom
 }
 
 /// Lengths, times and voltages get the units of the other maps, and all else is in SI units.
-std::map<std::string, Field> read_mapped_fields(Section output, FieldReader& fields) {
+std::map<std::string, Field> read_extra_maps(Section output, FieldReader& fields) {
     constexpr std::string_view taken =
         "activation_ms apd90_ms V_mV phi_e_mV beats frequency_Hz rotor_share tag";
     std::map<std::string, Field> mapped;
-    for (const Setting& item : as_list(output.get("fields", Setting::of(std::vector<Setting>{})), 0, 100)) {
+    for (const Setting& item :
+         as_list(output.get("extra_maps", Setting::of(std::vector<Setting>{})), 0, 100)) {
         std::string name = as_text(item);
         if (!is_free_name(name))
             throw InputError(item.place,
@@ -148,9 +149,9 @@ Case read_tissue_case(CaseFile file) {
     result.output = read_output(
         root.section("output",
                      "trace_every every record activation_threshold measure_from maps pictures voltage_range "
-                     "fields report formats vtk checkpoint_every"),
+                     "extra_maps report formats vtk checkpoint_every"),
         result.end_ms, result.anatomy);
-    result.output.fields = read_mapped_fields(root.section("output", ""), fields);
+    result.output.extra_maps = read_extra_maps(root.section("output", ""), fields);
     if (Setting* reentry = root.find("reentry")) result.reentry = read_reentry(*reentry, result);
     result.local_steps = read_local_steps(root.section("method", ""), result);
     result.vtk_format = read_vtk_format(root);

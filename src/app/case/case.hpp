@@ -84,7 +84,7 @@ struct OutputSettings {
     double trace_every_ms = 0.1;
     std::optional<double> frame_every_ms;
     std::vector<Named> recorded;
-    std::map<std::string, Field> fields;  ///< further maps
+    std::map<std::string, Field> extra_maps;
     BeatSettings beats;
     bool maps = true;
     bool pictures = true;

@@ -116,7 +116,7 @@ void read_output(Section section, CellCase& into) {
 CellCase read_cell_case(CaseFile file) {
     CellCase result{std::move(file)};
     Section root(result.settings,
-                 "format physics define model pacing time method population restitution output");
+                 "format physics define model pacing time method population restitution output sweep");
     FieldReader fields = read_definitions(root);
     result.cell.model = read_whole_model(root, fields, result.file.parent_path());
     for (const VariableSetting& setting : result.cell.model.variables) {

@@ -117,7 +117,7 @@ GeneralSettings read_general_solver(Section section) {
     settings.method = static_cast<KrylovMethod>(as_choice(section.get("method", Setting::of("bicgstab")),
                                                           {krylov_names.begin(), krylov_names.end()}));
     settings.has_multigrid =
-        as_choice(section.get("preconditioner", Setting::of("amg")), {"amg", "jacobi"}) == 0;
+        as_choice(section.get("preconditioner", Setting::of("algebraic")), {"algebraic", "jacobi"}) == 0;
     const SolverSettings limits = read_limits(section, {settings.tolerance, settings.most_iterations});
     settings.tolerance = limits.tolerance;
     settings.most_iterations = limits.most_iterations;
@@ -135,7 +135,7 @@ PotentialCase read_potential_case(CaseFile file) {
     PotentialCase result{{std::move(file)}};
     Section root(result.settings,
                  "format physics define data geometry material region boundary electrodes method solver "
-                 "probes output");
+                 "probes output sweep");
     FieldReader fields = read_space(root, result);
     const CaseScope scope{fields, result.anatomy, result.file.parent_path()};
     read_materials(root, scope, result);

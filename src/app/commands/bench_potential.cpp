@@ -54,7 +54,7 @@ void compare_solvers(Device& device, const Overrides& overrides) {
     fmt::print("\nmeshless: iterations on 40,401 nodes with 40% jitter\n{:<16}", "");
     for (const char* method : krylov_names) fmt::print(" {:>9}", method);
     for (const char* shape : {"mls", "rpim"}) {
-        for (const char* preconditioner : {"amg", "jacobi"}) {
+        for (const char* preconditioner : {"algebraic", "jacobi"}) {
             fmt::print("\n{:<5}{:<11}", shape, preconditioner);
             for (const char* method : krylov_names) {
                 const Overrides own = {

@@ -141,7 +141,7 @@ PopulationSummary summarise_population(std::span<const MemberResult> members) {
         std::accumulate(durations.begin(), durations.end(), 0.0) / static_cast<double>(durations.size());
     double squares = 0;
     for (const double duration : durations) squares += std::pow(duration - *summary.mean_apd90_ms, 2);
-    if (summary.ok > 1) summary.apd90_deviation_ms = std::sqrt(squares / static_cast<double>(summary.ok - 1));
+    if (summary.ok > 1) summary.sd_apd90_ms = std::sqrt(squares / static_cast<double>(summary.ok - 1));
     summary.shortest_apd90_ms = std::ranges::min(durations);
     summary.longest_apd90_ms = std::ranges::max(durations);
     return summary;

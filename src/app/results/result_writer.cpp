@@ -160,7 +160,7 @@ void ResultWriter::finish(double time_ms, std::vector<SlotField>& maps) {
     background_.finish();
     const Case& settings = prepared_.settings();
     if (reentry_) reentry_found_ = reentry_->finish(folder_, maps);
-    for (const auto& [name, field] : settings.output.fields)
+    for (const auto& [name, field] : settings.output.extra_maps)
         maps.push_back({name, values_by_slot(field, prepared_.geometry())});
     if (settings.output.maps) write_maps(maps);
     fields_->write_geometry(folder_, settings.name, settings.output.pictures,

@@ -131,7 +131,7 @@ std::string format_json(const CellSummary& summary) {
         json["population"] = {{"ok", population->ok},
                               {"failed", population->failed},
                               {"mean_apd90_ms", or_null(population->mean_apd90_ms)},
-                              {"apd90_deviation_ms", or_null(population->apd90_deviation_ms)},
+                              {"sd_apd90_ms", or_null(population->sd_apd90_ms)},
                               {"shortest_apd90_ms", or_null(population->shortest_apd90_ms)},
                               {"longest_apd90_ms", or_null(population->longest_apd90_ms)}};
         return with_common_keys(summary, json);

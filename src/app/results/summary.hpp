@@ -88,7 +88,7 @@ struct PopulationSummary {
     std::optional<double> mean_apd90_ms;
     std::optional<double> shortest_apd90_ms;
     std::optional<double> longest_apd90_ms;
-    std::optional<double> apd90_deviation_ms;
+    std::optional<double> sd_apd90_ms;
 };
 
 /// Of a cell or a population.
