@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "app/case/section.hpp"
+#include "app/case/species_case.hpp"
 #include "app/commands/solve_case.hpp"
 #include "app/results/output_folder.hpp"
 #include "io/vtk/vtk_xml_reader.hpp"

@@ -141,7 +141,9 @@ TEST_F(Cases, EveryExampleIsValid) {
         take_warnings();
         const TemporaryFolder folder;
         write_example(name, folder.path() / "case.toml");
-        const CaseFile file = load_case_file(folder.path() / "case.toml");
+        const CaseFile file =
+            load_case_file(folder.path() / "case.toml",
+                           name == "ventricular-ecg" ? Overrides{"geometry.spacing=1 mm"} : Overrides{});
         // One that needs another's results has a test of its own.
         if (file.settings.members.contains("data")) continue;
         if (file.physics == Physics::cell) {

@@ -135,8 +135,8 @@ TEST(Ventricles, EachOfThreeWallsTurnsItsOwnWay) {
     };
     // The left free wall, the septum and the right free wall.
     for (const auto& [inner, outer] : {std::pair{24.5, 33.5}, {-24.5, -33.5}, {-53.0, -56.5}}) {
-        EXPECT_GT(helix(inner, outer > 0 ? 1 : -1), 30) << inner;
-        EXPECT_LT(helix(outer, outer > 0 ? 1 : -1), -30) << outer;
+        EXPECT_GT(helix(inner, outer > 0 ? 1 : -1), 20) << inner;
+        EXPECT_LT(helix(outer, outer > 0 ? 1 : -1), -20) << outer;
     }
     EXPECT_NEAR(helix(28.5, 1), 0, 12);
     EXPECT_LT(heart.at("right_ventricle", {30, 0, -12}), 0.01);

@@ -131,12 +131,14 @@ TECIDO_ON_EACH_DEVICE(ReentryInTissue);
 /// A ring of short action potentials, in which a refractory patch lets the one pulse go one way only.
 const Overrides ring = {"geometry={size=['18 mm', '18 mm'], origin=['-9 mm', '-9 mm'], spacing='0.25 mm'}",
                         "geometry.level_set=abs(sqrt(x^2 + y^2) - 7.5 [mm]) - 1 [mm]",
-                        "model.parameters={tau_close='15 ms', tau_open='15 ms'}",
+                        "model.parameters={tau_close='25 ms', tau_open='40 ms'}",
+                        "tissue.conductivity=0.05 S/m",
                         "model.initial.h=if(x > 0 and y < 0, 0, 1)",
                         "stimulus.s1.where=x > 0 and y > 0 and y < 1.5 [mm]",
                         "probes={top=['0 mm', '7.5 mm']}",
-                        "time={end='800 ms', step='0.05 ms'}",
+                        "time={end='1200 ms', step='0.05 ms'}",
                         "output.trace_every=1 ms",
+                        "output.activation_threshold=-40 mV",
                         "reentry={}"};
 
 TEST_P(ReentryInTissue, TheFrequencyInARingIsThatOfItsLaps) {
@@ -149,6 +151,7 @@ TEST_P(ReentryInTissue, TheFrequencyInARingIsThatOfItsLaps) {
     }
     ASSERT_GT(passes_ms.size(), 4U);
     EXPECT_EQ(found.outcome, Outcome::sustained);
+    EXPECT_EQ(found.rotors, 1);
     EXPECT_NEAR(found.beats, passes_ms.size(), 1);
     EXPECT_NEAR(found.median_frequency_Hz.value(), 1000 / (passes_ms[4] - passes_ms[2]) * 2, 0.1);
     EXPECT_EQ(space.run(ring + Overrides{"model.initial={}"}).reentry.value().outcome, Outcome::none);

@@ -30,8 +30,10 @@ TunedConductivities tune_layers(Case& source, const CardiacProblem& problem, con
         if (!layer.tissue.contains("velocity")) return;
         const std::size_t zone = plainest_zone(source, layer, map.zones, geometry);
         const Site site = geometry.site(map.zones.all()[zone].first_slot);
+        Material isotropic = map.materials[zone];  // a mesh has no fibres at its nodes
+        isotropic.conductivity_S_per_m = {1.0};
         const double capacity_uF_per_mm3 =
-            evaluate_material(map.materials[zone], std::array{site})[0].capacity_uF_per_mm3;
+            evaluate_material(isotropic, std::array{site})[0].capacity_uF_per_mm3;
         const VelocityTuner tuner(problem, problem.cells[problem.cells_of_zone[zone]], site,
                                   geometry.spacing_mm());
         std::vector<double>& values =

@@ -70,11 +70,24 @@ std::vector<int> outermost_faces(const Wall& wall, const Vector& outwards, doubl
     return found;
 }
 
-/// The direction in which most surface lies at the very outside.
-Vector flattest_side(const Wall& wall, double depth_mm) {
+using RatedSide = std::pair<double, Vector>;
+
+/// Of those within 15 degrees of each other, only the best stays.
+void keep_best_apart(std::vector<RatedSide>& sides, std::size_t most) {
+    std::ranges::sort(sides, std::greater());
+    std::vector<RatedSide> kept;
+    for (const RatedSide& side : sides) {
+        const auto is_near = [&](const RatedSide& other) { return dot(side.second, other.second) > 0.966; };
+        if (kept.size() < most && std::ranges::none_of(kept, is_near)) kept.push_back(side);
+    }
+    sides = kept;
+}
+
+/// A few directions in which much surface lies at the very outside, the best first.
+std::vector<Vector> flattest_sides(const Wall& wall, double depth_mm) {
     const int stride = static_cast<int>(wall.faces.size() / 8000) | 1;
     const std::vector<Point> directions = make_icosphere(4, 1).points;
-    std::vector<std::pair<double, Vector>> found(directions.size());
+    std::vector<RatedSide> found(directions.size());
     const auto area_at = [&](const Vector& outwards, double depth) {
         return area_of(wall, outermost_faces(wall, outwards, depth, stride));
     };
@@ -82,8 +95,7 @@ Vector flattest_side(const Wall& wall, double depth_mm) {
         found[at] = {area_at(directions[at], 2 * depth_mm), directions[at]};
     });
     // The directions are 4 degrees apart, so the best of them are then tilted, by less and less.
-    std::ranges::sort(found, std::greater());
-    found.resize(64);
+    keep_best_apart(found, 64);
     parallel_ranges(std::ssize(found), 1, [&](std::int64_t at, std::int64_t) {
         auto& [area_mm2, outwards] = found[at];
         area_mm2 = area_at(outwards, depth_mm / 2);
@@ -94,7 +106,10 @@ Vector flattest_side(const Wall& wall, double depth_mm) {
             found[at] = std::max(found[at], {area_at(tilted, depth_mm / 2), tilted});
         }
     });
-    return std::ranges::max(found).second;
+    keep_best_apart(found, 4);
+    std::vector<Vector> sides(found.size());
+    std::ranges::transform(found, sides.begin(), &RatedSide::second);
+    return sides;
 }
 
 }  // namespace
@@ -140,14 +155,16 @@ std::optional<VentricleSurfaces> find_surfaces(const Wall& wall) {
     const auto [low, high] = bounds_of(centres_of(wall, all));
     const double size_mm = length_of(difference(high, low));
     const double step_mm = wall.is_of_voxels ? std::numbers::sqrt2 * wall.spacing_mm : 0;
-    const Vector outwards = flattest_side(wall, std::max(0.01 * size_mm, 2 * step_mm));
-    // The shallowest cut that sets the most surfaces apart.
     std::optional<VentricleSurfaces> best;
-    for (const double share : {0.002, 0.008, 0.02, 0.05}) {
-        std::optional<VentricleSurfaces> found =
-            find_surfaces(wall, outermost_faces(wall, outwards, share * size_mm + step_mm));
-        if (found && !found->right_endocardium.empty()) return found;
-        if (!best) best = std::move(found);
+    for (const Vector& outwards : flattest_sides(wall, std::max(0.01 * size_mm, 2 * step_mm))) {
+        // The shallowest cut that sets the most surfaces apart.
+        for (const double share : {0.002, 0.008, 0.02, 0.05}) {
+            std::optional<VentricleSurfaces> found =
+                find_surfaces(wall, outermost_faces(wall, outwards, share * size_mm + step_mm));
+            if (found && !found->right_endocardium.empty()) return found;
+            if (!best) best = std::move(found);
+        }
+        if (best) break;
     }
     return best;
 }

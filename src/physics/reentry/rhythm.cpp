@@ -81,7 +81,8 @@ std::vector<float> dominant_frequencies_Hz(const VoltageRecord& record, std::arr
             for (int sample = 0; sample < samples; ++sample)
                 series[sample] = (series[sample] - mean) * window[sample];
             transform.fwd(spectrum.data(), series.data(), padded);
-            frequencies_Hz[slot] = static_cast<float>(bin_Hz * peak_of(spectrum, lowest, highest));
+            frequencies_Hz[slot] = static_cast<float>(
+                std::clamp(bin_Hz * peak_of(spectrum, lowest, highest), band_Hz[0], band_Hz[1]));
         }
     });
     return frequencies_Hz;

@@ -64,7 +64,7 @@ std::vector<Rim> find_rims(const std::vector<Triangle>& surface, const Geometry&
         slots.erase(slots.begin());
         const double size_mm = diagonal_mm([&](const auto& visit) { std::ranges::for_each(slots, visit); });
         // The outer edge of a sheet is no hole.
-        if (size_mm > 0.75 * whole_mm) continue;
+        if (size_mm > 0.9 * whole_mm) continue;
         const double weight = 1 / static_cast<double>(slots.size());
         for (const Slot slot : slots) add_times(rim.hole.position_mm, weight, geometry.position_mm(slot));
         for (const Slot slot : slots)
