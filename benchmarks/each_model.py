@@ -2,13 +2,11 @@
 """Prints each model's node-steps/s in the benchmark slab, and the time that it takes to compile."""
 
 import argparse
-import json
-import os
-import subprocess
 import tempfile
 from pathlib import Path
 
-ROOT = Path(__file__).resolve().parent.parent
+from tecido_runs import ROOT, run_case
+
 # The GPU's slab is far larger than its cache; the CPU's is the benchmark's own.
 SIZES = {"gpu": '["40 mm", "14 mm", "6 mm"]', "cpu": '["20 mm", "7 mm", "3 mm"]'}
 ENDS = {"gpu": "3 ms", "cpu": "0.5 ms"}
@@ -18,15 +16,8 @@ def measure(program: Path, model: str, device: str) -> str:
     settings = [f"model.source={model}", f"geometry.size={SIZES[device]}", f"time.end={ENDS[device]}"]
     settings += ["output.maps=false", "output.pictures=false"]
     with tempfile.TemporaryDirectory() as folder:
-        command = [str(program), "run", str(ROOT / "examples/slab.toml"), "--device", device, "--out", folder]
-        empty_caches = {"TECIDO_CACHE": f"{folder}/cache", "CUDA_CACHE_DISABLE": "1"}
-        subprocess.run(
-            [*command, *(f"--set={setting}" for setting in settings)],
-            env=os.environ | empty_caches,
-            check=True,
-            capture_output=True,
-        )
-        summary = json.loads((Path(folder) / "summary.json").read_text())
+        empty_caches = ["env", f"TECIDO_CACHE={folder}", "CUDA_CACHE_DISABLE=1"]
+        summary = run_case(program, ROOT / "examples/slab.toml", settings, ["--device", device], empty_caches)
     millions = summary["nodes"] * summary["steps"] / summary["timing"]["solve_s"] / 1e6
     return f"{millions:8.1f} M node-steps/s, compiled in {summary['timing']['compile_s']:.1f} s"
 

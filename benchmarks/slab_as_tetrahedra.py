@@ -7,15 +7,14 @@ The files are openCARP's text, with a fibre for each element. Needs NumPy.
 
 import argparse
 import itertools
-import json
 import subprocess
 import tempfile
 import time
 from pathlib import Path
 
 import numpy as np
+from tecido_runs import ROOT, run_case
 
-ROOT = Path(__file__).resolve().parent.parent
 SLAB = ROOT / "examples/slab.toml"
 SIZE_MM = (20, 7, 3)
 
@@ -65,9 +64,7 @@ def main() -> None:
 
         def wave(*settings: str) -> str:
             quiet = ["--set", "output={maps=false, pictures=false}", "--set", "time.end=70 ms"]
-            command = [tecido, "run", SLAB, "--out", folder / "out", "--overwrite", *quiet, *settings, *extra]
-            subprocess.run(list(map(str, command)), check=True, stdout=subprocess.DEVNULL)
-            summary = json.loads((folder / "out" / "summary.json").read_text())
+            summary = run_case(tecido, SLAB, [], [*quiet, *settings, *extra])
             p8_ms = summary["probes"]["P8"]["activation_ms"] or float("nan")
             return f"P8 {p8_ms:.2f} ms in {summary['timing']['solve_s']:.2f} s"
 

@@ -19,11 +19,6 @@ namespace {
 
 constexpr std::uintmax_t largest_text_file_bytes = std::uintmax_t{256} << 20;
 
-fs::path draft_name(const fs::path& path) {
-    static std::atomic<int> serial = 0;
-    return fmt::format("{}.{}-{}.part", path.string(), getpid(), serial++);
-}
-
 }  // namespace
 
 std::string read_text_file(const fs::path& path, const Place& named_at) {
@@ -88,18 +83,17 @@ void OutputFile::fail() const {
     throw RunError("cannot write {}: {}.", path_.string(), std::strerror(errno));
 }
 
-AtomicFile::AtomicFile(const fs::path& path) : AtomicFile(path, draft_name(path)) {}
+DraftName::DraftName(fs::path path) : final_path_(std::move(path)) {
+    static std::atomic<int> serial = 0;
+    draft_path_ = fmt::format("{}.{}-{}.part", final_path_.string(), getpid(), serial++);
+}
 
-AtomicFile::AtomicFile(fs::path path, const fs::path& draft)
-    : OutputFile(draft), final_path_(std::move(path)), draft_path_(draft) {}
-
-AtomicFile::~AtomicFile() {
+DraftName::~DraftName() {
     std::error_code ignored;
     fs::remove(draft_path_, ignored);
 }
 
-void AtomicFile::commit() {
-    flush();
+void DraftName::commit() const {
     std::error_code error;
     fs::rename(draft_path_, final_path_, error);
     if (error) throw RunError("cannot write {}: {}.", final_path_.string(), error.message());

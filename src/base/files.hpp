@@ -37,21 +37,32 @@ private:
     std::size_t size_ = 0;
 };
 
-/// An OutputFile that appears under its name only at `commit`, so that nobody reads half of it.
-class AtomicFile : public OutputFile {
+/// A name under which to write a file that gets its own only at `commit`, so that nobody reads half of it.
+class DraftName {
 public:
-    explicit AtomicFile(const std::filesystem::path& path);
-    ~AtomicFile();
-    AtomicFile(const AtomicFile&) = delete;
-    AtomicFile& operator=(const AtomicFile&) = delete;
+    explicit DraftName(std::filesystem::path path);
+    ~DraftName();
+    DraftName(const DraftName&) = delete;
+    DraftName& operator=(const DraftName&) = delete;
 
-    void commit();
+    [[nodiscard]] const std::filesystem::path& draft_path() const { return draft_path_; }
+    [[nodiscard]] const std::filesystem::path& final_path() const { return final_path_; }
+    void commit() const;
 
 private:
-    AtomicFile(std::filesystem::path path, const std::filesystem::path& draft);
-
     std::filesystem::path final_path_;
     std::filesystem::path draft_path_;
+};
+
+/// An OutputFile under a DraftName.
+class AtomicFile : private DraftName, public OutputFile {
+public:
+    explicit AtomicFile(const std::filesystem::path& path) : DraftName(path), OutputFile(draft_path()) {}
+
+    void commit() {
+        flush();
+        DraftName::commit();
+    }
 };
 
 void write_file_atomically(const std::filesystem::path& path, std::string_view content);

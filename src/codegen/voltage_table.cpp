@@ -106,12 +106,6 @@ std::vector<VoltageTable::Column> fit_columns(const Function& formulas, Fixed fi
 
 }  // namespace
 
-double VoltageTable::look_up(int column, double voltage_mV) const {
-    const double position = voltage_mV * rows_per_mV;
-    const auto row = static_cast<std::size_t>(std::floor(position) + reach_mV * rows_per_mV);
-    return columns[column].values.at(row) + (position - std::floor(position)) * columns[column].slopes[row];
-}
-
 int VoltageTable::padded_columns(int group) const {
     return (static_cast<int>(columns.size()) + group - 1) / group * group;
 }

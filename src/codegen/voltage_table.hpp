@@ -26,8 +26,6 @@ struct VoltageTable {
     };
     std::vector<Column> columns;
 
-    [[nodiscard]] double look_up(int column, double voltage_mV) const;
-
     /// The columns, rounded up to whole groups.
     [[nodiscard]] int padded_columns(int group) const;
     /// Row by row, each a sequence of `group` values and then their `group` slopes.

@@ -11,14 +11,6 @@ namespace {
 
 bool all_uniform(std::span<const Field> fields) { return std::ranges::all_of(fields, &Field::is_uniform); }
 
-/// The part of a vector across a unit one, if it has any.
-std::optional<Vector> unit_across(Vector vector, const Vector& against) {
-    const double given_length = length_of(vector);
-    add_times(vector, -dot(vector, against), against);
-    const double length = length_of(vector);
-    return length > 1e-6 * given_length ? std::optional(times(1 / length, vector)) : std::nullopt;
-}
-
 /// Unit vectors along a field, less their parts along `against`. A fibre may stand upright on a surface,
 /// but no sheet may lie along its fibre. Where a mesh's own data have no direction, the result is zero.
 std::vector<Vector> unit_vectors(const DirectionField& field, std::span<const Site> sites,

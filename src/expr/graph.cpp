@@ -123,11 +123,6 @@ bool uses_input(const Function& function, int input) {
     return std::ranges::any_of(function.outputs, [&](NodeId output) { return uses[output]; });
 }
 
-int count_operations(const Function& function, Op op) {
-    return static_cast<int>(std::ranges::count(reachable(function.graph, function.outputs), op,
-                                               [&](NodeId id) { return function.graph[id].op; }));
-}
-
 std::vector<NodeId> copy_nodes(const Graph& from, std::span<const NodeId> roots, Graph& into,
                                const RewriteRule& rule) {
     std::unordered_map<NodeId, NodeId> copy_of;

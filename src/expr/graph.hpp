@@ -131,9 +131,6 @@ std::vector<int> inputs_of(const Graph& graph, NodeId root);
 
 bool uses_input(const Function& function, int input);
 
-/// How many live nodes of a function have this operation.
-int count_operations(const Function& function, Op op);
-
 /// Gives the replacement of the node `old`; `node` is its copy, with operands already in `into`.
 using RewriteRule = std::function<Expr(Graph& into, NodeId old, const Node& node)>;
 

@@ -2,6 +2,7 @@
 
 #include <array>
 #include <cmath>
+#include <optional>
 
 namespace tecido {
 
@@ -19,6 +20,14 @@ inline Vector cross(const Vector& a, const Vector& b) {
 /// `sum += factor * a`
 inline void add_times(Vector& sum, double factor, const Vector& a) {
     for (int axis = 0; axis < 3; ++axis) sum[axis] += factor * a[axis];
+}
+
+/// The part of a vector across a unit one, made of unit length, if it has any.
+inline std::optional<Vector> unit_across(Vector vector, const Vector& against) {
+    const double given_length = length_of(vector);
+    add_times(vector, -dot(vector, against), against);
+    const double length = length_of(vector);
+    return length > 1e-6 * given_length ? std::optional(times(1 / length, vector)) : std::nullopt;
 }
 
 }  // namespace tecido

@@ -30,6 +30,8 @@ TEST(SweepValues, ListsAndRangesCombine) {
                 ElementsAre("a=1,end=1ms", "a=2,end=2ms"));
     EXPECT_THAT(names_with({as_override("time.end={from='500 ms', to='1 s', count=3}")}),
                 ElementsAre("end=500ms", "end=750ms", "end=1000ms"));
+    EXPECT_THAT(names_with({as_override("define.end=1"), "time.end=5 ms", as_override("data.end=2")}),
+                ElementsAre("data.end=2,define.end=1"));
     EXPECT_THAT(names_with({"time.end=5 ms"}), ElementsAre("only"));
     EXPECT_THAT(names_with({as_override("time.end=../a,..:a")}), ::testing::Each(Not(HasSubstr("/"))));
 }
@@ -64,14 +66,15 @@ TEST_F(Sweeps, EachRowIsTheRunWithItsValue) {
     const Outcome outcome = tecido(three_ + "--set 'sweep.traces=[\"probes.far.V\"]'");
     ASSERT_EQ(outcome.status, 0) << outcome.errors;
     ASSERT_EQ(tecido("run wave.toml --out one --set 'tissue.conductivity=0.2 S/m'").status, 0);
-    EXPECT_THAT(column("out/wave", "tissue.conductivity [S/m]"), ElementsAre("0.1", "0.2", "0.4"));
-    const std::vector<std::string> arrivals = column("out/wave", "probes.far.activation_ms");
+    EXPECT_THAT(column("out/wave-sweep", "tissue.conductivity [S/m]"), ElementsAre("0.1", "0.2", "0.4"));
+    const std::vector<std::string> arrivals = column("out/wave-sweep", "probes.far.activation_ms");
     EXPECT_EQ(std::stod(arrivals[1]), read_json("one/summary.json")["probes"]["far"]["activation_ms"]);
     EXPECT_NEAR(std::stod(arrivals[0]) / std::stod(arrivals[2]), 2, 0.2);
-    EXPECT_EQ(read("out/wave/" + column("out/wave", "folder")[1] + "/probes.csv"), read("one/probes.csv"));
+    EXPECT_EQ(read("out/wave-sweep/" + column("out/wave-sweep", "folder")[1] + "/probes.csv"),
+              read("one/probes.csv"));
     for (const char* name : {"sweep.png", "sweep_traces.png", "report.html"})
-        EXPECT_TRUE(exists(std::string("out/wave/") + name)) << name;
-    EXPECT_THAT(tecido("sweep out/wave/case.toml --out again").out, HasSubstr("3 runs"));
+        EXPECT_TRUE(exists(std::string("out/wave-sweep/") + name)) << name;
+    EXPECT_THAT(tecido("sweep out/wave-sweep/case.toml --out again").out, HasSubstr("3 runs"));
 }
 
 TEST_F(Sweeps, WorkersAndRanksShareTheRuns) {
@@ -96,13 +99,21 @@ TEST_F(Sweeps, OnlyMissingRunsAreRunAndOtherSettingsAreRefused) {
     const Outcome more = tecido(three_ + own_model);
     EXPECT_THAT(more.out,
                 ::testing::AllOf(HasSubstr("1 are done"), HasSubstr("run 3"), Not(HasSubstr("run 2"))));
-    const std::string table = read("out/wave/sweep.csv");
+    const std::string table = read("out/wave-sweep/sweep.csv");
 
     EXPECT_THAT(tecido(three_ + own_model + "--set time.end=9ms").errors, HasSubstr("other settings"));
     write("cell.mmt", passive_model + "\n# edited\n");
     EXPECT_EQ(tecido(three_ + own_model).status, 2);
-    EXPECT_EQ(read("out/wave/sweep.csv"), table);
-    EXPECT_THAT(tecido(three_ + own_model + "--overwrite").out, HasSubstr("run 2"));
+    EXPECT_EQ(read("out/wave-sweep/sweep.csv"), table);
+    EXPECT_THAT(tecido("sweep wave.toml --vary time.end=1ms --overwrite").out, HasSubstr("run 1"));
+    EXPECT_FALSE(exists("out/wave-sweep/runs/conductivity=0.2S_per_m"));
+}
+
+TEST_F(Sweeps, TheResultsOfARunInTheFolderAreKept) {
+    ASSERT_EQ(tecido(three_ + "--out both").status, 0);
+    ASSERT_EQ(tecido("run wave.toml --out both --overwrite").status, 0);
+    EXPECT_EQ(tecido(three_ + "--out both").status, 2);
+    EXPECT_TRUE(exists("both/maps.vti"));
 }
 
 TEST_F(Sweeps, ABadValueIsRefusedFirstAndAFailedRunStopsNoOther) {
@@ -110,7 +121,7 @@ TEST_F(Sweeps, ABadValueIsRefusedFirstAndAFailedRunStopsNoOther) {
     EXPECT_FALSE(exists("out"));
     const Outcome outcome = tecido("sweep wave.toml --vary 'stimulus.s1.current=80 A/F,1e30 A/F,90 A/F'");
     EXPECT_EQ(outcome.status, 1);
-    EXPECT_THAT(column("out/wave", "status"), ElementsAre("ok", HasSubstr("NaN or infinite"), "ok"));
+    EXPECT_THAT(column("out/wave-sweep", "status"), ElementsAre("ok", HasSubstr("NaN or infinite"), "ok"));
 }
 
 TEST_F(Sweeps, BranchesGiveWhatWholeRunsGive) {
@@ -125,6 +136,13 @@ TEST_F(Sweeps, BranchesGiveWhatWholeRunsGive) {
     EXPECT_THAT(column("branched", "activation.fraction"), ElementsAre(Not("1.0"), "1.0"));
     EXPECT_EQ(read("branched/runs/interval=450ms/probes.csv"), read("whole/runs/interval=450ms/probes.csv"));
     EXPECT_THAT(tecido(scan + "--out late --set sweep.branch_at=250ms").errors, HasSubstr("other pulses"));
+    EXPECT_THAT(tecido("sweep wave.toml --vary stimulus.s1.current=1A/F --set sweep.branch_at=25ms").errors,
+                HasSubstr("other pulses"));
+    // Both trains have a pulse at 0 and at 20 ms.
+    EXPECT_THAT(tecido("sweep wave.toml --set stimulus.s1.period=20ms --vary stimulus.s1.period=10ms,20ms "
+                       "--set sweep.branch_at=25ms")
+                    .errors,
+                HasSubstr("other pulses"));
 }
 
 TEST_F(Sweeps, AnInterruptedSweepGoesOnFromItsCheckpoints) {

@@ -7,9 +7,12 @@
 #include "expr/derivative.hpp"
 #include "expr/interpreter.hpp"
 #include "expr/simplify.hpp"
+#include "support/kernels.hpp"
 
 namespace tecido {
 namespace {
+
+using testing::count_operations;
 
 double value_at(Expr expression, const std::vector<double>& inputs) {
     return evaluate_nodes(*expression.graph, inputs)[expression.id];

@@ -96,6 +96,12 @@ TEST(Reentry, AWaveAroundAHoleIsARotorOfThatSize) {
     EXPECT_NEAR(found.singularities[0].obstacle_mm, 6.7, 0.5);
 }
 
+TEST(Reentry, TheEdgeOfEachPieceOfASheetIsNoHole) {
+    VoxelShape cut = sheet;
+    cut.scar = Field::from_source([](const Site& site) { return std::abs(site.position_mm[0] - 3) < 1; }, {});
+    EXPECT_EQ(analyse(cut, spiral).summary.mean_singularities, 1);
+}
+
 TEST(Reentry, AClosedSurfaceHasOppositeChargesAtBothEndsOfTheAxis) {
     Mesh sphere = make_icosphere(4, 10);
     // Every third triangle is listed the other way round.
@@ -108,7 +114,8 @@ TEST(Reentry, AClosedSurfaceHasOppositeChargesAtBothEndsOfTheAxis) {
         return spiral({at[0] - 0.3, at[1] - 0.2, 0}, time_ms);
     };
     for (const Reentry& found : {analyse(sphere, off_centre), analyse(block, off_centre),
-                                 analyse(VoxelShape{3, {-5, -5, -3}, {20, 20, 12}, 0.5}, off_centre)}) {
+                                 analyse(VoxelShape{3, {-5, -5, -3}, {20, 20, 12}, 0.5}, off_centre),
+                                 analyse(VoxelShape{3, {-5, -5, -0.5}, {20, 20, 2}, 0.5}, off_centre)}) {
         EXPECT_EQ(found.summary.rotors, 2);
         EXPECT_EQ(found.summary.mean_singularities, 2);
         for (const Singularity& each : found.singularities)

@@ -49,12 +49,27 @@ CellProgram compile(const CellKind& kind, double step_ms, const CompilerOptions&
     return compile_cell(kind, analyse_cell(kind, options), step_ms, options);
 }
 
+namespace {
+
+double look_up(const VoltageTable::Column& column, double voltage_mV) {
+    const double position = (voltage_mV + VoltageTable::reach_mV) * VoltageTable::rows_per_mV;
+    const auto row = static_cast<std::size_t>(position);
+    return column.values.at(row) + (position - std::floor(position)) * column.slopes[row];
+}
+
+}  // namespace
+
 std::vector<double> increments_at(const CellProgram& program, std::vector<double> inputs) {
     inputs.insert(inputs.end(), program.uniforms.begin(), program.uniforms.end());
     for (int column = 0; column < std::ssize(program.table.columns); ++column) {
-        inputs.push_back(program.table.look_up(column, inputs[CellInputs::voltage]));
+        inputs.push_back(look_up(program.table.columns[column], inputs[CellInputs::voltage]));
     }
     return evaluate(program.increments, inputs);
+}
+
+int count_operations(const Function& function, Op op) {
+    return static_cast<int>(std::ranges::count(reachable(function.graph, function.outputs), op,
+                                               [&](NodeId id) { return function.graph[id].op; }));
 }
 
 }  // namespace tecido::testing

@@ -19,4 +19,7 @@ CellProgram compile(const CellKind& kind, double step_ms, const CompilerOptions&
 /// A program's increments in the interpreter, with its table.
 std::vector<double> increments_at(const CellProgram& program, std::vector<double> inputs);
 
+/// How many live nodes of a function have this operation.
+int count_operations(const Function& function, Op op);
+
 }  // namespace tecido::testing

@@ -144,6 +144,16 @@ void read_stimulus(const Section& stimuli, const std::string& name, const CaseSc
 
 }  // namespace
 
+std::map<std::string, PulseTrain> read_pulse_trains(const Section& root, double end_ms) {
+    std::map<std::string, PulseTrain> trains;
+    if (Setting* table = root.find("stimulus")) {
+        const Section stimuli(*table, "");
+        for (const auto& member : stimuli.members())
+            trains[member.first] = TrainReader(stimuli, end_ms).read(member.first);
+    }
+    return trains;
+}
+
 void read_stimuli(Section& root, const CaseScope& scope, Case& into) {
     if (Setting* table = root.find("stimulus")) {
         const Section stimuli(*table, "");

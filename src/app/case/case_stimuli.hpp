@@ -8,4 +8,7 @@ namespace tecido {
 /// Reads `[stimulus]` and `[ground]`, once the case has its end.
 void read_stimuli(Section& root, const CaseScope& scope, Case& into);
 
+/// The times of the stimuli alone, by their names, which need no geometry.
+std::map<std::string, PulseTrain> read_pulse_trains(const Section& root, double end_ms);
+
 }  // namespace tecido

@@ -66,10 +66,12 @@ VentricleSurfaces read_surfaces(const Section& section, const Wall& wall, const 
         throw InputError(
             section.place(),
             "no flat base was found that cuts the surface into an epicardium and one or two "
-            "cavities. Give it, as in base = {{ where = \"z > -1 [mm]\" }} or {{ tags = [5] }}.");
+            "cavities. Give it, as in base = {{ where = \"z > -1 [mm]\" }} or {{ tags = [5] }}. If the wall "
+            "is thinner than a voxel anywhere, give a finer spacing.");
     throw InputError(base->place,
                      "it does not cut the rest of the surface into an epicardium and one or two cavities. "
-                     "Widen it over all openings, or give endocardium and epicardium too.");
+                     "Widen it over all openings, or give endocardium and epicardium too. If the wall is "
+                     "thinner than a voxel anywhere, give a finer spacing.");
 }
 
 std::array<double, 2> read_angles(Section& section, const std::string& key, const char* inner,

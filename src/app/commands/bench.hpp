@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "app/results/spread.hpp"
+#include "parallel/spread.hpp"
 
 namespace tecido {
 

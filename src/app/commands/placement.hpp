@@ -1,7 +1,7 @@
 #pragma once
 
 #include "app/commands/commands.hpp"
-#include "app/results/spread.hpp"
+#include "parallel/spread.hpp"
 
 namespace tecido {
 

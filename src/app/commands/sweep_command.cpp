@@ -72,6 +72,16 @@ public:
         }
     }
 
+    /// Once all workers have ended by themselves.
+    void note_lost_runs() const {
+        for (const Sweep::Run& own : sweep_.runs()) {
+            const fs::path folder = folder_.folder_of(own);
+            if (!SweepFolder::is_done(folder) && SweepFolder::failure_of(folder).empty())
+                SweepFolder::note_failure(
+                    folder, "its worker was killed. If memory ran out, ask for fewer --workers.");
+        }
+    }
+
     /// Writes the table, its pictures and the report. Gives the number of runs without a result.
     std::size_t finish(double total_s) {
         const fs::path& out = folder_.path();
@@ -142,13 +152,15 @@ void sweep_command(const CommandOptions& options, const SweepOptions& sweep_opti
     own.is_alone = true;
     own.gpu = seat.gpu;
     own.threads = seat.threads;
-    const InterruptionWatch watch;
 
     std::size_t missing = 0;
     for (const Sweep& sweep : sweeps) {
         const Stopwatch clock;
         fs::path out = options.out.empty() ? "out" : options.out;
-        if (options.out.empty() || sweeps.size() > 1) out /= sweep.source().name;
+        if (options.out.empty() || sweeps.size() > 1) out /= sweep.source().name + "-sweep";
+        // Runs without checkpoints have nothing to save, so a signal may end them at once.
+        std::optional<InterruptionWatch> watch;
+        if (has_time_steps(sweep.source().physics)) watch.emplace();
         SweepWorker worker(sweep, out, own, seat.workers == 1 && world.size() == 1);
         if (leads) {
             worker.prepare();
@@ -167,6 +179,7 @@ void sweep_command(const CommandOptions& options, const SweepOptions& sweep_opti
             others.wait();
         }
         const bool stops = world.any(is_interrupted());
+        if (leads && !stops) worker.note_lost_runs();
         if (leads) missing += worker.finish(clock.elapsed_s());
         world.meet();
         if (stops && leads)

@@ -20,11 +20,11 @@ std::vector<Slot> locate_probes(const SpatialCase& source, const Geometry& geome
     for (const Probe& probe : source.probes) {
         const std::optional<Slot> slot = geometry.nearest(probe.position_mm);
         if (!slot) {
-            throw InputError(
-                probe.place,
-                "{} is far outside the tissue{}, whose box runs from {} to {}. Move the probe inside.",
-                format_point(probe.position_mm), source.scar ? " that the scar leaves" : "",
-                format_point(geometry.bounds_mm()[0]), format_point(geometry.bounds_mm()[1]));
+            throw InputError(probe.place,
+                             "{} is far outside the tissue{}. The whole geometry's box runs from {} to {}. "
+                             "Move the probe into tissue.",
+                             format_point(probe.position_mm), source.scar ? " that the scar leaves" : "",
+                             format_point(geometry.bounds_mm()[0]), format_point(geometry.bounds_mm()[1]));
         }
         slots.push_back(*slot);
     }

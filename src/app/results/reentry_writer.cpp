@@ -86,6 +86,12 @@ std::optional<ReentrySummary> ReentryWriter::finish(const std::filesystem::path&
     if (record_->samples() == 0) return std::nullopt;
     Reentry found =
         analyse_reentry(*record_, settings_, surface_of(prepared_, *record_), prepared_.geometry());
+    if (found.summary.outcome == ReentrySummary::Outcome::none && found.summary.beats > 0 &&
+        record_->time_ms(0) > settings_.last_pulse_ms + settings_.every_ms)
+        warn(
+            "the record of re-entry starts after the last pulse and holds under three beats, so it cannot "
+            "rule "
+            "re-entry out. Give an earlier reentry.from, or a later end.");
     write_tables(folder, *record_, found);
     if (prepared_.settings().output.pictures)
         draw_course(folder / "reentry.png", prepared_.settings().name, *record_, found);

@@ -3,9 +3,9 @@
 #include <filesystem>
 #include <optional>
 
-#include "app/results/spread.hpp"
 #include "base/interruption.hpp"
 #include "base/log.hpp"
+#include "parallel/spread.hpp"
 
 namespace tecido {
 

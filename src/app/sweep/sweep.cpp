@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstring>
 
+#include "app/case/case_stimuli.hpp"
 #include "app/case/cell_case.hpp"
 #include "app/case/potential_case.hpp"
 #include "app/case/section.hpp"
@@ -34,7 +35,7 @@ std::string folder_word(const SweepAxis& axis, std::size_t index) {
             at != std::string::npos && std::isdigit(label[0] & 0xFF) != 0)
             label.replace(at, per.size(), "_per_");
     }
-    std::string whole = fmt::format("{}={}", axis.path.back(), label);
+    std::string whole = fmt::format("{}={}", axis.short_key, label);
     std::erase(whole, ' ');
     std::string word = whole.substr(0, longest);
     std::ranges::replace_if(
@@ -47,14 +48,28 @@ std::string folder_word(const SweepAxis& axis, std::size_t index) {
     return fmt::format("{}-{:08x}", word, checksum_of(whole));
 }
 
-/// Of each train's pulses before a time: the first start, the last start and the duration.
-std::vector<std::array<double, 3>> pulses_before(const Case& source, double time_ms) {
-    std::vector<std::array<double, 3>> found;
-    for (const PulseTrain& train : source.pulse_trains()) {
-        if (const std::optional<double> last_ms = train.last_start_before(time_ms))
-            found.push_back({train.start_ms, *last_ms, train.duration_ms});
+/// A text that tells the pulses before a time from any others.
+std::string pulses_before(Setting settings, double time_ms) {
+    std::string text;
+    for (const auto& [name, train] : read_pulse_trains({settings, ""}, time_ms)) {
+        const std::optional<double> last_ms = train.last_start_before(time_ms);
+        if (!last_ms) continue;
+        Setting& rest = settings.members["stimulus"].members[name];
+        for (const char* timing : {"start", "duration", "period", "count", "after", "interval"})
+            rest.members.erase(timing);
+        text += fmt::format("{:.12g} {:.12g} {:.12g} {:.12g}\n{}", train.start_ms, *last_ms,
+                            *last_ms > train.start_ms ? train.period_ms : 0, train.duration_ms,
+                            format_settings(rest));
     }
-    return found;
+    return text;
+}
+
+/// Whether a key decides the nodes or the states that a checkpoint holds.
+bool shapes_checkpoint(const std::vector<std::string>& path) {
+    return std::ranges::count(split("geometry prepace physics", ' '), path[0]) > 0 ||
+           path.back() == "source" || std::ranges::any_of(path, [&](const std::string& part) {
+               return part == "initial" || (part == "fibrosis" && &part - path.data() == 2);
+           });
 }
 
 }  // namespace
@@ -75,7 +90,7 @@ Sweep::Sweep(CaseFile file) : source_(std::move(file)) {
         if (as_non_negative(*branch, "ms") > 0) branch_ = *branch;
     }
     for (const SweepAxis& axis : axes_) {
-        if (branch_ && std::ranges::count(split("geometry prepace physics", ' '), axis.path[0]) > 0)
+        if (branch_ && shapes_checkpoint(axis.path))
             throw InputError(
                 axis.place,
                 "runs that branch from one checkpoint share this. Set sweep.branch_at to \"0 ms\".");
@@ -130,9 +145,6 @@ std::optional<CaseFile> Sweep::start_case() const {
 
 void Sweep::check_values() const {
     const double branch_ms = branch_ ? as_positive(*branch_, "ms") : 0;
-    std::optional<std::vector<std::array<double, 3>>> shared_pulses;
-    if (branch_ && source_.physics != Physics::reaction_diffusion)
-        shared_pulses = pulses_before(read_tissue_case(source_), branch_ms);
     const auto check_end = [&](double end_ms) {
         if (branch_ && end_ms <= branch_ms)
             throw InputError(branch_->place, "it is not before time.end. Give an earlier time.");
@@ -150,15 +162,17 @@ void Sweep::check_values() const {
         } else if (file.physics == Physics::reaction_diffusion) {
             check_end(read_species_case(std::move(file)).end_ms);
         } else {
-            const Case tissue = read_tissue_case(std::move(file));
-            check_end(tissue.end_ms);
-            if (branch_ && shared_pulses != pulses_before(tissue, branch_ms))
-                throw InputError(
-                    branch_->place,
-                    "before then, the run {} has other pulses than the case as written, from which "
-                    "it branches. Give an earlier time.",
-                    run.name);
+            check_end(read_tissue_case(std::move(file)).end_ms);
         }
+    }
+    if (!branch_) return;
+    const std::string shared = pulses_before(source_.settings, branch_ms);
+    for (const Run& run : runs_) {
+        if (pulses_before(case_of(run).settings, branch_ms) != shared)
+            throw InputError(branch_->place,
+                             "before then, the run {} has other pulses than the case as written, from which "
+                             "it branches. Give an earlier time.",
+                             run.name);
     }
 }
 

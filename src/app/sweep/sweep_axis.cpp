@@ -35,7 +35,7 @@ std::optional<Amount> amount_of(const Setting& setting) {
     std::string_view rest = trim(setting.text);
     const std::optional<double> value = take_number(rest);
     if (!value) return std::nullopt;
-    const Amount amount{*value, std::string(rest)};
+    Amount amount{*value, std::string(rest)};
     try {
         if (!amount.unit().empty()) parse_unit(amount.unit(), setting.place);
     } catch (const InputError&) {
@@ -183,6 +183,15 @@ std::vector<SweepAxis> read_axes(const Setting& vary, const Setting& root) {
         }
         const Setting* fixed = find_setting(root, axis.path);
         if (fixed == nullptr || !fixed->from_command_line || is_typed(axis)) axes.push_back(std::move(axis));
+    }
+    for (SweepAxis& axis : axes) {
+        const auto ends_alike = [&](const SweepAxis& other) {
+            return ("." + other.key()).ends_with("." + axis.short_key);
+        };
+        axis.short_key = axis.path.back();
+        for (auto part = axis.path.rbegin() + 1;
+             part != axis.path.rend() && std::ranges::count_if(axes, ends_alike) > 1; ++part)
+            axis.short_key = fmt::format("{}.{}", *part, axis.short_key);
     }
     return axes;
 }

@@ -11,6 +11,7 @@ struct SweepAxis {
     std::vector<std::string> path;
     std::vector<Setting> values;
     Place place;
+    std::string short_key;  ///< the fewest last parts of the path that no other axis ends with
 
     [[nodiscard]] std::string key() const;
     /// A value as the user would type it.

@@ -13,6 +13,7 @@
 #include "base/checksum.hpp"
 #include "base/files.hpp"
 #include "base/text.hpp"
+#include "io/mesh_files.hpp"
 
 namespace tecido {
 
@@ -29,14 +30,19 @@ bool is_file(const fs::path& path) {
     return fs::is_regular_file(path, ignored);
 }
 
-/// Of the file that a text may name, with the others of an openCARP mesh, or of the case of a run that it
+/// Of the file that a text may name, with the others of an openCARP mesh, or of the summary of a run that it
 /// names. Empty if there is none.
 std::string checksum_behind(const fs::path& named) {
-    std::set<fs::path> files = {named, named / "case.toml"};
-    const std::vector<std::string_view> endings = split(".pts .elem .lon .bpts .belem .blon", ' ');
-    const bool is_of_mesh = std::ranges::count(endings, named.extension().string()) > 0;
-    for (const std::string_view ending : endings)
-        files.insert(fs::path(is_of_mesh ? fs::path(named).replace_extension() : named) += ending);
+    std::set<fs::path> files = {named, named / "summary.json"};
+    std::error_code ignored;
+    if (kind_of_file(named) == FileKind::carp) {
+        for (const fs::path& other : fs::directory_iterator(fs::absolute(named).parent_path(), ignored)) {
+            const FileKind kind = kind_of_file(other);
+            if ((other.stem() == named.stem() || other.stem() == named.filename()) &&
+                (kind == FileKind::carp || kind == FileKind::carp_fibres))
+                files.insert(named.parent_path() / other.filename());
+        }
+    }
     std::optional<std::uint32_t> sum;
     for (const fs::path& file : files) {
         if (!is_file(file)) continue;
@@ -112,14 +118,31 @@ void SweepFolder::lock() {
     lock_ = folder;
 }
 
+void SweepFolder::clear_runs() const {
+    std::vector<fs::path> folders(fs::directory_iterator(path_ / "runs"), {});
+    folders.push_back(start_folder());
+    for (const fs::path& folder : folders) {
+        if (!is_file(folder / identity_name)) continue;
+        remove_results(folder);
+        fs::remove(folder / failure_name);
+        fs::remove(folder / identity_name);
+        rmdir(folder.c_str());
+    }
+}
+
 void SweepFolder::open(bool overwrite) {
     std::error_code ignored;
-    check_output_folder(path_, overwrite || fs::is_directory(path_ / "runs", ignored), sweep_.source().file);
+    const auto is_of_sweep = [](const fs::path& result) {
+        const std::string name = result.filename();
+        return name.starts_with("sweep") || name.starts_with("case.toml") ||
+               name.starts_with("summary.json") || name.starts_with("report.html");
+    };
+    const bool is_own =
+        fs::is_directory(path_ / "runs", ignored) && std::ranges::all_of(find_results(path_), is_of_sweep);
+    check_output_folder(path_, overwrite || is_own, sweep_.source().file);
     lock();
     const auto check = [&](const fs::path& folder, const std::function<CaseFile()>& source) {
-        if (!fs::exists(folder, ignored)) return;
-        if (overwrite) return remove_results(folder);
-        if (holds_other(folder, source()))
+        if (!overwrite && holds_other(folder, source()))
             throw InputError({folder.string()},
                              "these results are of other settings or other input files, which its {} lists. "
                              "Choose another folder with --out, or run all again with --overwrite.",
@@ -127,6 +150,7 @@ void SweepFolder::open(bool overwrite) {
     };
     if (std::optional<CaseFile> start = sweep_.start_case()) check(start_folder(), [&] { return *start; });
     for (const Sweep::Run& run : sweep_.runs()) check(folder_of(run), [&] { return sweep_.case_of(run); });
+    if (overwrite) clear_runs();
     fs::remove_all(path_ / claims_name);
     fs::create_directory(path_ / claims_name);
 
@@ -147,6 +171,7 @@ std::string SweepFolder::failure_of(const fs::path& run_folder) {
 }
 
 void SweepFolder::note_failure(const fs::path& run_folder, const std::string& message) {
+    fs::create_directories(run_folder);
     write_file_atomically(run_folder / failure_name, message + "\n");
 }
 

@@ -24,7 +24,7 @@ public:
     [[nodiscard]] std::filesystem::path start_folder() const { return path_ / "start"; }
 
     /// For the leader, before all else. Keeps other sweeps out. Refuses results of another case, or of other
-    /// input files, unless `overwrite`; that clears all runs of this sweep.
+    /// input files, unless `overwrite`; that clears all its runs.
     void open(bool overwrite);
 
     [[nodiscard]] static bool is_done(const std::filesystem::path& run_folder);
@@ -45,6 +45,8 @@ private:
     Setting identity_of(const CaseFile& source);
     [[nodiscard]] bool holds_other(const std::filesystem::path& run_folder, const CaseFile& source);
     void lock();
+    /// The user's own files stay.
+    void clear_runs() const;
 
     std::filesystem::path path_;
     const Sweep& sweep_;

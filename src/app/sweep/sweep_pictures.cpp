@@ -18,7 +18,7 @@ std::string label_of(const Sweep& sweep, const Sweep::Run& run, std::optional<st
     for (std::size_t at = 0; at < sweep.axes().size(); ++at) {
         const SweepAxis& axis = sweep.axes()[at];
         if (at != left_out && axis.values.size() > 1)
-            labels.push_back(fmt::format("{} {}", axis.path.back(), axis.label(run.indices[at])));
+            labels.push_back(fmt::format("{} {}", axis.short_key, axis.label(run.indices[at])));
     }
     return join(labels);
 }

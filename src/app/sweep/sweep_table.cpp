@@ -146,7 +146,7 @@ std::string format_report(const Sweep& sweep, const SweepTable& table) {
             lines[line] += fmt::format("  {:>{}}", texts[line], width);
     };
     for (std::size_t at = 0; at < sweep.axes().size(); ++at)
-        add_column(sweep.axes()[at].path.back(),
+        add_column(sweep.axes()[at].short_key,
                    [&](std::size_t run) { return sweep.axes()[at].label(sweep.runs()[run].indices[at]); });
     for (const std::string& column : table.shown_columns(sweep)) {
         add_column(column, [&](std::size_t run) -> std::string {
@@ -155,6 +155,10 @@ std::string format_report(const Sweep& sweep, const SweepTable& table) {
             return cell->second.number ? fmt::format("{:.5g}", *cell->second.number) : cell->second.text;
         });
     }
+    if (table.count("ok") > 1 && sweep.plotted().empty() && table.shown_columns(sweep).empty())
+        lines.emplace_back(
+            "  All runs have the same results. Those of tissue describe the first beat from "
+            "output.measure_from on.");
     if (rows < table.rows.size()) lines.push_back(fmt::format("  and {} more", table.rows.size() - rows));
     return "\n" + join(lines, "\n") + "\n\n";
 }

@@ -13,18 +13,13 @@ struct Frame {
     Vector sheet;
 };
 
-/// The part of a vector across a unit one, of unit length. Where there is none, as on the apex, any will do.
-Vector unit_across(Vector vector, const Vector& unit) {
-    for (const Vector& other : {Vector{1, 0, 0}, Vector{0, 1, 0}}) {
-        const double length = length_of(vector);
-        add_times(vector, -dot(vector, unit), unit);
-        if (length_of(vector) > 1e-9 * length) return times(1 / length_of(vector), vector);
-        vector = other;
-    }
-    return vector;
+/// Where the vector has no such part, as on the apex, any direction across will do.
+Vector direction_across(const Vector& vector, const Vector& unit) {
+    if (const std::optional<Vector> found = unit_across(vector, unit)) return *found;
+    return unit_across({1, 0, 0}, unit).value_or(Vector{0, 1, 0});
 }
 
-Vector unit_of(const Vector& vector) { return unit_across(vector, {}); }
+Vector unit_of(const Vector& vector) { return direction_across(vector, {}); }
 
 Vector mixed(double first_weight, const Vector& first, double second_weight, const Vector& second) {
     Vector sum = times(first_weight, first);
@@ -34,7 +29,7 @@ Vector mixed(double first_weight, const Vector& first, double second_weight, con
 
 Frame apply_rule(const FibreRule& rule, double depth, const Vector& outwards, const Vector& to_base) {
     const Vector across = unit_of(outwards);
-    const Vector upwards = unit_across(to_base, across);
+    const Vector upwards = direction_across(to_base, across);
     const double helix = std::lerp(rule.helix[0], rule.helix[1], depth);
     const double tilt = std::lerp(rule.sheet_angle[0], rule.sheet_angle[1], depth);
     const Vector fibre = mixed(std::cos(helix), cross(upwards, across), std::sin(helix), upwards);
@@ -134,7 +129,7 @@ Ventricles::Local Ventricles::at(std::span<const int> nodes) const {
     const double share = right_flux * right_flux / (left_flux * left_flux + right_flux * right_flux + 1e-30);
     const Vector fibre = unit_of(blend(1 - share, left_wall.fibre, share, right_wall.fibre));
     return {outer, std::lerp(right / std::max({1 - outer, right, 1e-3}), 1.0, share), fibre,
-            unit_across(blend(1 - share, left_wall.sheet, share, right_wall.sheet), fibre)};
+            direction_across(blend(1 - share, left_wall.sheet, share, right_wall.sheet), fibre)};
 }
 
 double Ventricles::apicobasal(const Point& point_mm) const {

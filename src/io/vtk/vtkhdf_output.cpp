@@ -1,10 +1,7 @@
 #include "io/vtk/vtkhdf_output.hpp"
 
-#include <unistd.h>
-
 #include <algorithm>
 #include <array>
-#include <atomic>
 #include <cerrno>
 
 #include "io/vtk/vtkhdf_library.hpp"
@@ -89,26 +86,14 @@ hid_t hdf_type_of(HdfNumber type) {
 
 class VtkHdfOutput::Draft {
 public:
-    explicit Draft(fs::path path) : path_(std::move(path)) {
-        static std::atomic<int> serial = 0;
-        draft_path_ = fmt::format("{}.{}-h{}.part", path_.string(), getpid(), serial++);
-    }
-
-    ~Draft() {
-        array_.close();
-        root_.close();
-        file_.close();
-        std::error_code ignored;
-        fs::remove(draft_path_, ignored);
-    }
-
-    Draft(const Draft&) = delete;
-    Draft& operator=(const Draft&) = delete;
+    explicit Draft(fs::path path) : name_(std::move(path)) {}
 
     void start(const std::string& type) {
         const auto lock = lock_hdf();
         const HdfObject access(check(make_hdf_access()));
-        file_.reset(check(H5Fcreate(draft_path_.c_str(), H5F_ACC_TRUNC, H5P_DEFAULT, access.id())));
+        // From this version on, the structure has checksums, so that damage cannot crash a reader.
+        check(H5Pset_libver_bounds(access.id(), H5F_LIBVER_V110, H5F_LIBVER_V110));
+        file_.reset(check(H5Fcreate(name_.draft_path().c_str(), H5F_ACC_TRUNC, H5P_DEFAULT, access.id())));
         root_.reset(create_group(file_.id(), "VTKHDF"));
         for (const char* name : {"PointData", "CellData"}) HdfObject(create_group(root_.id(), name)).close();
         // All that these files use is in the first version, which every reader takes.
@@ -159,14 +144,12 @@ public:
     void commit() {
         close(root_);
         close(file_);
-        std::error_code error;
-        fs::rename(draft_path_, path_, error);
-        if (error) throw RunError("cannot write {}: {}.", path_.string(), error.message());
+        name_.commit();
     }
 
 private:
     [[noreturn]] void fail() const {
-        throw RunError("cannot write {}: {}.", path_.string(),
+        throw RunError("cannot write {}: {}.", name_.final_path().string(),
                        errno == 0 ? "the HDF5 library failed" : std::generic_category().message(errno));
     }
 
@@ -203,8 +186,7 @@ private:
         set_attribute(owner, name, type.id(), space.id(), text.data());
     }
 
-    fs::path path_;
-    fs::path draft_path_;
+    DraftName name_;  ///< first, so that the file is closed before its draft is removed
     HdfObject file_;
     HdfObject root_;
     HdfObject array_;

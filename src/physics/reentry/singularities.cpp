@@ -2,9 +2,9 @@
 
 #include <algorithm>
 #include <map>
+#include <utility>
 
 #include "base/host.hpp"
-#include "geometry/vectors.hpp"
 
 namespace tecido {
 
@@ -19,8 +19,7 @@ struct Rim {
 };
 
 /// Those that no triangle runs back along, reversed.
-std::multimap<Slot, Slot> find_open_edges(const std::vector<Triangle>& surface, const Geometry& geometry) {
-    const IndexLists at_slot = triangles_at_slots(surface, geometry);
+std::multimap<Slot, Slot> find_open_edges(const std::vector<Triangle>& surface, const IndexLists& at_slot) {
     std::multimap<Slot, Slot> open;
     for (Slot slot = 0; slot < at_slot.size(); ++slot) {
         std::vector<Slot> before;
@@ -39,18 +38,45 @@ std::multimap<Slot, Slot> find_open_edges(const std::vector<Triangle>& surface, 
     return open;
 }
 
+/// Of a closed loop.
+Vector normal_of(std::span<const Edge> edges, const Geometry& geometry) {
+    Vector sum = {};
+    for (const auto& [from, to] : edges)
+        add_times(sum, 1, cross(geometry.position_mm(from), geometry.position_mm(to)));
+    return unit_across(sum, {}).value_or(Vector{});
+}
+
+double diagonal_of(std::span<const Slot> slots, const Geometry& geometry) {
+    std::vector<Point> points_mm(slots.size());
+    std::ranges::transform(slots, points_mm.begin(), [&](Slot slot) { return geometry.position_mm(slot); });
+    const auto [low, high] = bounds_of(points_mm);
+    return length_of(difference(high, low));
+}
+
+/// By slot, the diagonal of the piece of the surface that it is in.
+std::vector<double> measure_pieces(const std::vector<Triangle>& surface, const IndexLists& at_slot,
+                                   const Geometry& geometry) {
+    std::vector<double> diagonals_mm(at_slot.size(), -1);
+    for (const Triangle& first : surface) {
+        if (diagonals_mm[first[0]] >= 0) continue;
+        std::vector<Slot> piece = {first[0]};
+        for (std::size_t next = 0; next < piece.size();) {
+            for (const int number : at_slot[piece[next++]]) {
+                for (const Slot slot : surface[number]) {
+                    if (std::exchange(diagonals_mm[slot], 0) < 0) piece.push_back(slot);
+                }
+            }
+        }
+        const double diagonal_mm = diagonal_of(piece, geometry);
+        for (const Slot slot : piece) diagonals_mm[slot] = diagonal_mm;
+    }
+    return diagonals_mm;
+}
+
 std::vector<Rim> find_rims(const std::vector<Triangle>& surface, const Geometry& geometry) {
-    std::multimap<Slot, Slot> open = find_open_edges(surface, geometry);
-    const auto diagonal_mm = [&](const auto& for_each_slot) {
-        std::vector<Point> points_mm;
-        for_each_slot([&](Slot slot) { points_mm.push_back(geometry.position_mm(slot)); });
-        const auto [low, high] = bounds_of(points_mm);
-        return length_of(difference(high, low));
-    };
-    if (open.empty()) return {};
-    const double whole_mm = diagonal_mm([&](const auto& visit) {
-        for (const Triangle& triangle : surface) visit(triangle[0]);
-    });
+    const IndexLists at_slot = triangles_at_slots(surface, geometry);
+    std::multimap<Slot, Slot> open = find_open_edges(surface, at_slot);
+    const std::vector<double> pieces_mm = measure_pieces(surface, at_slot, geometry);
     std::vector<Rim> rims;
     while (!open.empty()) {
         Rim rim{.hole = {.around = {open.begin()->first}}};
@@ -62,14 +88,14 @@ std::vector<Rim> find_rims(const std::vector<Triangle>& surface, const Geometry&
             }
         }
         slots.erase(slots.begin());
-        const double size_mm = diagonal_mm([&](const auto& visit) { std::ranges::for_each(slots, visit); });
         // The outer edge of a sheet is no hole.
-        if (size_mm > 0.9 * whole_mm) continue;
+        if (diagonal_of(slots, geometry) > 0.9 * pieces_mm[slots[0]]) continue;
         const double weight = 1 / static_cast<double>(slots.size());
         for (const Slot slot : slots) add_times(rim.hole.position_mm, weight, geometry.position_mm(slot));
         for (const Slot slot : slots)
             rim.hole.obstacle_mm +=
                 2 * weight * length_of(difference(geometry.position_mm(slot), rim.hole.position_mm));
+        rim.hole.outwards = normal_of(rim.edges, geometry);
         rims.push_back(std::move(rim));
     }
     return rims;
@@ -110,12 +136,14 @@ double gap_mm(const Singularity& first, const Singularity& second) {
                              (first.obstacle_mm + second.obstacle_mm) / 2);
 }
 
-/// Drops the close pairs of opposite charge, which are a ripple in one isoline and no turning wave.
+/// Drops the close pairs of opposite charge, which are a ripple in one isoline and no turning wave. Those on
+/// the two faces of a thin wall stay.
 void cancel_pairs(std::vector<Singularity>& found, double within_mm) {
     for (Singularity& one : found) {
         const auto distance_mm = [&](const Singularity& other) {
-            return one.charge * other.charge < 0 ? length_of(difference(one.position_mm, other.position_mm))
-                                                 : within_mm;
+            return one.charge * other.charge < 0 && dot(one.outwards, other.outwards) > -0.5
+                       ? length_of(difference(one.position_mm, other.position_mm))
+                       : within_mm;
         };
         Singularity& nearest = *std::ranges::min_element(found, {}, distance_mm);
         if (distance_mm(nearest) < within_mm) one.charge = nearest.charge = 0;
@@ -137,14 +165,19 @@ std::vector<Singularity> find_singularities(const VoltageRecord& record, int del
             const auto [a, b, c] = triangle;
             if (const int turns = plane.crossing(a, b) + plane.crossing(b, c) + plane.crossing(c, a);
                 turns != 0)
-                found.push_back({sample, zero_within(triangle, plane, geometry), turns, 0, {a, b, c}});
+                found.push_back({sample,
+                                 zero_within(triangle, plane, geometry),
+                                 turns,
+                                 0,
+                                 {a, b, c},
+                                 normal_of(std::array<Edge, 3>{{{a, b}, {b, c}, {c, a}}}, geometry)});
         }
         for (const Rim& rim : rims) {
             int turns = 0;
             for (const auto& [from, to] : rim.edges) turns += plane.crossing(from, to);
             for (int turn = 0; turn < std::abs(turns); ++turn)
                 found.push_back({sample, rim.hole.position_mm, turns > 0 ? 1 : -1, rim.hole.obstacle_mm,
-                                 rim.hole.around});
+                                 rim.hole.around, rim.hole.outwards});
         }
         cancel_pairs(found, 4 * geometry.spacing_mm());
     });
@@ -209,8 +242,8 @@ std::vector<float> count_visits(std::span<const Singularity> singularities,
             reached.emplace_back(slot, from_mm);
         };
         for (const Slot slot : singularity.around) reach(slot, geometry.position_mm(slot));
-        for (std::size_t next = 0; next < reached.size(); ++next) {
-            const auto [slot, from_mm] = reached[next];
+        for (std::size_t next = 0; next < reached.size();) {
+            const auto [slot, from_mm] = reached[next++];
             for (const int number : at_slot[slot]) {
                 for (const Slot other : surface[number]) reach(other, from_mm);
             }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "geometry/surface_triangles.hpp"
+#include "geometry/vectors.hpp"
 #include "physics/reentry/voltage_record.hpp"
 
 namespace tecido {
@@ -12,6 +13,7 @@ struct Singularity {
     int charge = 0;          ///< 1 if the wave turns anticlockwise, seen from outside; otherwise -1
     double obstacle_mm = 0;  ///< the diameter of the hole that it circles, if any
     std::vector<Slot> around;
+    Vector outwards = {};
     int track = 0;
 };
 

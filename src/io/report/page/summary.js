@@ -52,10 +52,16 @@ function summaryParts({ summary, units }) {
     typeof value === "object" && value !== null && Object.keys(value).length > 0 && Object.values(value).every(isRecord);
   const facts = factsOf(results.filter((entry) => !holdsRecords(entry)), units);
   const timings = factsOf([...Object.entries(summary.timing ?? {}), ...among(["stages"])], {});
-  const headlines = facts.filter(({ value }) => typeof value === "number").slice(0, MOST_TILES - 1);
+  const intervals = Object.values(summary.ecg ?? {}).flatMap((lead) => lead?.qt_ms ?? []);
+  const headlines = [
+    ...facts.filter(({ name }) => name.startsWith("reentry")).slice(0, 4),
+    ...(intervals.length > 0 ? [{ name: "longest QT", value: Math.max(...intervals), unit: "ms" }] : []),
+    ...facts.filter(({ name, value }) => typeof value === "number" && !name.startsWith("reentry")),
+  ].slice(0, MOST_TILES - 1);
+  const shown = (value) => (typeof value === "string" ? value : formatNumber(value, 4));
   if (summary.timing?.solve_s) headlines.push({ name: "solved in", value: summary.timing.solve_s, unit: "s" });
   const tile = ({ name, value, unit }) =>
-    box("tile", element("span", {}, name), element("b", {}, formatNumber(value, 4), element("small", {}, ` ${unit}`)));
+    box("tile", element("span", {}, name), element("b", {}, shown(value), element("small", {}, ` ${unit}`)));
   return {
     tiles: headlines.length > 0 && box("tiles", headlines.map(tile)),
     records: results.filter(holdsRecords).map(([key, records]) => recordsCard(key, records, units)),

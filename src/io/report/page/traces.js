@@ -46,5 +46,11 @@ function rowsCard(source) {
   // Only fractions are shortened: a whole number may be a name.
   const shown = (text) => (/^-?\d+\.\d{6,}(e[-+]?\d+)?$/.test(text) ? formatNumber(Number(text), 6) : text);
   const header = source.header.map((heading) => labelOf(quantityOf(heading)));
-  return card(source.file, table(header, source.rows.map((row) => row.map(shown)), "numbers"), tableNotes(source));
+  const rows = source.rows.map((row) => {
+    const cells = row.map((text) => element("span", { title: text }, shown(text)));
+    const isRun = source.file === "sweep.csv" && /^runs\/[\w=.,-]+$/.test(row.at(-1));
+    if (isRun) cells[0] = element("a", { href: `${row.at(-1)}/report.html` }, cells[0]);
+    return cells;
+  });
+  return card(source.file, table(header, rows, "numbers"), tableNotes(source));
 }

@@ -73,7 +73,8 @@ class Viewer {
   fieldMenu() {
     const group = (label, isFilm) => {
       const options = this.fields.map((field, value) => {
-        const text = labelOf(field.quantity) + (field.range ? "" : ": none");
+        const isLastFrame = !isFilm && this.fields.some((other) => other.times && other.name === field.name);
+        const text = labelOf(field.quantity) + (isLastFrame ? " at the end" : "") + (field.range ? "" : ": none");
         return Boolean(field.times) === isFilm && element("option", { value }, text);
       });
       return options.some(Boolean) && element("optgroup", { label }, options);
@@ -113,7 +114,7 @@ class Viewer {
   timeControls() {
     this.playButton = element("button", { className: "play", onclick: () => this.play(!this.timer) }, "Play");
     this.slider = element("input", { type: "range", min: 0, ariaLabel: "Time" });
-    this.slider.oninput = () => this.seek(this.field.times[this.slider.valueAsNumber]);
+    this.slider.oninput = () => this.seek(this.field?.times[this.slider.valueAsNumber]);
     this.time = element("output");
     this.timeBar = box("bar time", this.playButton, this.slider, this.time);
     return this.timeBar;

@@ -1,4 +1,4 @@
-#include "app/results/spread.hpp"
+#include "parallel/spread.hpp"
 
 namespace tecido {
 
