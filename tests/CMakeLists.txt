@@ -18,7 +18,8 @@ target_compile_definitions(tecido_tests PRIVATE TECIDO_TESTING)
 target_compile_options(tecido_tests PRIVATE -O0)
 set_source_files_properties(fuzz/seeds_test.cpp
                             PROPERTIES COMPILE_DEFINITIONS TECIDO_FUZZ_SEEDS="${CMAKE_CURRENT_SOURCE_DIR}/fuzz/seeds")
-set_source_files_properties(app/key_reference_test.cpp PROPERTIES COMPILE_DEFINITIONS TECIDO_REPOSITORY="${PROJECT_SOURCE_DIR}")
+set_source_files_properties(app/key_reference_test.cpp app/stored_files_test.cpp
+                            PROPERTIES COMPILE_DEFINITIONS TECIDO_REPOSITORY="${PROJECT_SOURCE_DIR}")
 target_link_libraries(tecido_tests PRIVATE tecido_core GTest::gmock_main nlohmann_json::nlohmann_json
                                            pugixml::pugixml PkgConfig::stb ZLIB::ZLIB)
 add_dependencies(tecido_tests tecido)

@@ -68,8 +68,11 @@ std::vector<double> increments_at(const CellProgram& program, std::vector<double
 }
 
 int count_operations(const Function& function, Op op) {
-    return static_cast<int>(std::ranges::count(reachable(function.graph, function.outputs), op,
-                                               [&](NodeId id) { return function.graph[id].op; }));
+    const std::vector<bool> is_live = live_nodes(function.graph, function.outputs);
+    int count = 0;
+    for (NodeId id = 0; id < std::ssize(is_live); ++id)
+        count += is_live[id] && function.graph[id].op == op ? 1 : 0;
+    return count;
 }
 
 }  // namespace tecido::testing
