@@ -46,6 +46,11 @@ std::vector<float> values_by_slot(const Field& field, const Geometry& geometry) 
     return values;
 }
 
+SlotField clipped(SlotField field, double lowest, double highest) {
+    for (float& value : field.values) value = static_cast<float>(std::clamp<double>(value, lowest, highest));
+    return field;
+}
+
 RunHistory start_history(const RunOptions& options, const PreparedCase& prepared, const StateSource* saved) {
     RunHistory history{header_of(layout_of(prepared))};
     for (const EcgChannel& channel : prepared.settings().ecg.channels)
@@ -185,19 +190,19 @@ void ResultWriter::draw(double time_ms, std::span<const SlotField> maps) const {
         add_map("apd90.png", maps[1],
                 {settings.name + ": action potential duration", "APD90 (ms)", "not repolarised"});
     }
-    SlotField voltage = maps[2];
     const auto& range_mV = settings.output.voltage_range_mV;
-    for (float& value : voltage.values) {
-        if (range_mV)
-            value = static_cast<float>(std::clamp<double>(value, range_mV->first, range_mV->second));
-    }
+    const SlotField voltage = range_mV ? clipped(maps[2], range_mV->first, range_mV->second) : maps[2];
     add_map("voltage.png", voltage,
             {fmt::format("{}: voltage at {:.6g} ms", settings.name, time_ms),
              range_mV ? "V (mV), clipped" : "V (mV)", "not finite"});
+    SlotField frequency;
     for (const SlotField& field : maps) {
-        if (field.name == "frequency_Hz" && reentry_found_ && reentry_found_->median_frequency_Hz)
-            add_map("frequency.png", field,
-                    {settings.name + ": dominant frequency", "frequency (Hz)", "no rhythm"});
+        if (field.name == "frequency_Hz" && reentry_found_ && reentry_found_->highest_frequency_Hz) {
+            // A few nodes on lines of block have twice the frequency, and would take up the whole scale.
+            frequency = clipped(field, 0, *reentry_found_->highest_frequency_Hz);
+            add_map("frequency.png", frequency,
+                    {settings.name + ": dominant frequency", "frequency (Hz), clipped", "no rhythm"});
+        }
         if (field.name == "rotor_share" && reentry_found_ && reentry_found_->rotors > 0)
             add_map("rotors.png", field,
                     {settings.name + ": where rotors stay", "share of the time", "no cells"});
