@@ -1,7 +1,7 @@
 # Turns this build folder into one for the fuzzer: the library is instrumented, and cut down to the readers.
 get_target_property(sources tecido_core SOURCES)
 list(FILTER sources INCLUDE REGEX
-     "src/(base|expr|model|geometry|io|app/case)/|/(ecg|material|pulse_train|embedded_files)\\.cpp")
+     "src/(base|expr|model|geometry|discretize/ventricles|io|app/case)/|/(ecg|material|pulse_train|sparse_matrix|sweep|sweep_axis|embedded_files)\\.cpp")
 list(FILTER sources EXCLUDE REGEX "src/io/pictures/|src/model/(survey|stiff_solver)")
 set_target_properties(tecido_core PROPERTIES SOURCES "${sources}")
 # A case needs the names of the leads, and nothing else that this file calls.

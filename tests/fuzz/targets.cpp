@@ -8,6 +8,7 @@
 #include "app/case/run_folder.hpp"
 #include "app/case/section.hpp"
 #include "app/case/species_case.hpp"
+#include "app/sweep/sweep.hpp"
 #include "base/files.hpp"
 #include "base/log.hpp"
 #include "base/text.hpp"
@@ -95,6 +96,16 @@ void read_overrides(Path file) {
     read_settings(parse_case_file("model.source = 'courtemanche1998'", file, {lines.begin(), lines.end()}));
 }
 
+/// The first line is an argument of `--vary`, and the rest a case.
+void read_sweep(Path file) {
+    const std::string text = read_text_file(file);
+    const std::string first(split(text, '\n')[0]);
+    const Sweep sweep(parse_case_file(text.substr(first.size()), file, {as_override(first)}));
+    for (const SweepAxis& axis : sweep.axes()) static_cast<void>(axis.numbers());
+    format_settings(sweep.case_of(sweep.runs().back()).settings);
+    if (sweep.runs().size() < 20) sweep.check_values();
+}
+
 void read_members(Path file) {
     Setting table{.members = {{"table", Setting::of(file.string())}}};
     read_population(table, {});
@@ -136,6 +147,7 @@ constexpr std::array targets = std::to_array<FuzzTarget>({
     {"cellml", "model.cellml parts.cellml", read_model},
     {"case", "case.toml mesh.vtk values.dat", read_case},
     {"set", "arguments.txt", read_overrides},
+    {"sweep", "sweep.txt", read_sweep},
     {"population", "members.csv", read_members},
     {"network", "nodes.csv edges.csv", read_edges},
     {"faces", "faces.csv", read_faces},
