@@ -163,6 +163,7 @@ TEST(Ventricles, MistakesAreNamed) {
     EXPECT_THAT(with("ventricles.base.where=transmural > 0"), HasSubstr("a name that follows from them"));
     EXPECT_THAT(with("ventricles.endocardium.where=left_inner < 1.2"), HasSubstr("ventricles.epicardium"));
     EXPECT_THAT(with("ventricles.helix=[60, -60]"), HasSubstr("needs its unit"));
+    EXPECT_THAT(with("geometry.size=['96 mm', '72 km', '78 mm']"), HasSubstr("Ask for fewer"));
     EXPECT_THAT(with("geometry.level_set=left_outer - 1"), HasSubstr("no flat base"));
     EXPECT_THAT(with("geometry={size=['9 mm', '9 mm'], spacing='1 mm'}"), HasSubstr("needs a solid"));
 }

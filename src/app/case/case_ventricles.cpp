@@ -117,6 +117,7 @@ void read_ventricles(Section& root, FieldReader& fields, const Anatomy& anatomy)
     if (const Setting* apex = section.find("apex")) apex_mm = read_point(*apex, 3);
     if (!anatomy.mesh) {
         constexpr double bytes_a_node = 450;
+        require_host_memory(anatomy.shape.box_voxels(), anatomy.size_place, sizeof(int));
         require_host_memory(anatomy.shape.estimate_nodes(), anatomy.size_place, bytes_a_node);
     }
     Wall wall = anatomy.mesh ? wall_of(*anatomy.mesh) : wall_of(anatomy.shape);
