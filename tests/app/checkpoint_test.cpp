@@ -176,7 +176,7 @@ TEST_F(Survival, ASignalLeavesACheckpoint) {
 
 TEST_F(Survival, RanksAgreeAndEndTogetherWithOneMessage) {
     if (!has_mpi()) GTEST_SKIP() << "built without MPI";
-    const std::string ranks = "timeout 120 mpirun --allow-run-as-root --oversubscribe -n 3";
+    const std::string ranks = on_ranks(3);
     ASSERT_EQ(tecido(saving_ + "--out split --set 'time.end=100 ms' --halo overlapped", ranks).status, 0)
         << read("stderr");
     EXPECT_EQ(read_json("split/summary.json")["parts"], 3);

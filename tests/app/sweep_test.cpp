@@ -86,10 +86,7 @@ TEST_F(Sweeps, WorkersAndRanksShareTheRuns) {
             EXPECT_EQ(outcome.out.find(line), outcome.out.rfind(line)) << outcome.out;
     };
     expect_same(tecido(three_ + "--out workers --workers 3"), "workers");
-    if (has_mpi())
-        expect_same(
-            tecido(three_ + "--out ranks", "timeout 120 mpirun --allow-run-as-root --oversubscribe -n 2"),
-            "ranks");
+    if (has_mpi()) expect_same(tecido(three_ + "--out ranks", on_ranks(2)), "ranks");
 }
 
 TEST_F(Sweeps, OnlyMissingRunsAreRunAndOtherSettingsAreRefused) {
@@ -157,7 +154,7 @@ TEST_F(Sweeps, AnInterruptedSweepGoesOnFromItsCheckpoints) {
     ASSERT_EQ(tecido(slow + "--out cut").status, 0);
     ASSERT_EQ(tecido(slow + "--out whole").status, 0);
     EXPECT_EQ(column("cut", "probes.far.apd90_ms"), column("whole", "probes.far.apd90_ms"));
-    EXPECT_LT(std::stoi(column("cut", "steps")[0]), 150000);
+    EXPECT_TRUE(read_json("cut/" + column("cut", "folder")[0] + "/summary.json").contains("resumed_at_ms"));
 }
 
 }  // namespace

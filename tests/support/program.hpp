@@ -29,6 +29,13 @@ protected:
         return {WEXITSTATUS(status), read("stdout"), read("stderr")};
     }
 
+    /// An `environment` that starts several ranks. MPI leaks, which a sanitizer would count as a failure.
+    static std::string on_ranks(int count) {
+        return fmt::format(
+            "ASAN_OPTIONS=detect_leaks=0 timeout 120 mpirun --allow-run-as-root --oversubscribe -n {}",
+            count);
+    }
+
     [[nodiscard]] std::filesystem::path path(const std::string& name) const { return folder_.path() / name; }
     [[nodiscard]] bool exists(const std::string& name) const { return std::filesystem::exists(path(name)); }
     [[nodiscard]] std::string read(const std::string& name) const { return read_text_file(path(name)); }
