@@ -2,12 +2,12 @@
 
 #include <sys/stat.h>
 #include <unistd.h>
-#include <zlib.h>
 
 #include <cstdlib>
 #include <fstream>
 #include <sstream>
 
+#include "base/checksum.hpp"
 #include "base/files.hpp"
 #include "base/log.hpp"
 
@@ -44,8 +44,7 @@ const fs::path& folder_of_this_run() {
 }
 
 std::string trailer(const std::string& key, std::string_view content) {
-    return fmt::format("\n{}\n{:08x}", key,
-                       crc32_z(0, reinterpret_cast<const Bytef*>(content.data()), content.size()));
+    return fmt::format("\n{}\n{:08x}", key, checksum_of(content));
 }
 
 }  // namespace

@@ -3,11 +3,12 @@
 #include <fcntl.h>
 #include <sys/mman.h>
 #include <unistd.h>
-#include <zlib.h>
 
 #include <bit>
 #include <cstring>
 #include <utility>
+
+#include "base/checksum.hpp"
 
 namespace tecido {
 
@@ -39,11 +40,6 @@ std::string_view as_characters(std::span<const std::byte> bytes) {
     return {reinterpret_cast<const char*>(bytes.data()), bytes.size()};
 }
 
-std::uint64_t extend_checksum(std::uint64_t checksum, std::span<const std::byte> bytes) {
-    return bytes.empty() ? checksum
-                         : crc32_z(checksum, reinterpret_cast<const Bytef*>(bytes.data()), bytes.size());
-}
-
 std::shared_ptr<const std::byte> map_file(const std::filesystem::path& path, std::size_t size) {
     const int descriptor = open(path.c_str(), O_RDONLY | O_CLOEXEC);
     void* memory = descriptor < 0 ? MAP_FAILED : mmap(nullptr, size, PROT_READ, MAP_PRIVATE, descriptor, 0);
@@ -69,12 +65,12 @@ void CheckpointWriter::begin_array(const std::string& name, ItemBytes type, std:
 }
 
 void CheckpointWriter::append(std::span<const std::byte> bytes) {
-    checksum_ = extend_checksum(checksum_, bytes);
+    checksum_ = checksum_of(as_characters(bytes), checksum_);
     if (!bytes.empty()) file_.write(as_characters(bytes));
 }
 
 void CheckpointWriter::commit() {
-    file_.write(as_characters(bytes_of(static_cast<std::uint32_t>(checksum_))));
+    file_.write(as_characters(bytes_of(checksum_)));
     file_.settle();
     file_.commit();
 }
@@ -109,7 +105,7 @@ CheckpointReader::CheckpointReader(const std::filesystem::path& path, bool check
         const std::string name(as_characters(take(header.name_bytes)));
         arrays_[name] = {header.type, take(header.count, static_cast<std::size_t>(header.type))};
     }
-    if (checks_sum && extend_checksum(0, whole.first(size - sizeof(std::uint32_t))) !=
+    if (checks_sum && checksum_of(as_characters(whole.first(size - sizeof(std::uint32_t)))) !=
                           value_in<std::uint32_t>(whole.last(sizeof(std::uint32_t))))
         throw damaged("its checksum is wrong");
 }

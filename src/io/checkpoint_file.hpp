@@ -29,7 +29,7 @@ public:
 
 private:
     AtomicFile file_;
-    std::uint64_t checksum_ = 0;
+    std::uint32_t checksum_ = 0;
 };
 
 class CheckpointReader {

@@ -29,7 +29,7 @@ public:
     SweepWorker(const Sweep& sweep, const fs::path& out, CommandOptions options, bool is_only)
         : sweep_(sweep), folder_(out, sweep), options_(std::move(options)), is_only_(is_only) {}
 
-    /// The leader checks all that it can, opens the folder and makes any checkpoint to branch from.
+    /// The leader checks all that it can, and opens the folder.
     void prepare() {
         sweep_.check_values();
         const std::string description = solve_case(sweep_.case_of(sweep_.runs()[0]), options_, nullptr);

@@ -141,15 +141,15 @@ void SweepFolder::open(bool overwrite) {
         fs::is_directory(path_ / "runs", ignored) && std::ranges::all_of(find_results(path_), is_of_sweep);
     check_output_folder(path_, overwrite || is_own, sweep_.source().file);
     lock();
-    const auto check = [&](const fs::path& folder, const std::function<CaseFile()>& source) {
-        if (!overwrite && holds_other(folder, source()))
+    const auto check = [&](const fs::path& folder, const CaseFile& source) {
+        if (!overwrite && holds_other(folder, source))
             throw InputError({folder.string()},
                              "these results are of other settings or other input files, which its {} lists. "
                              "Choose another folder with --out, or run all again with --overwrite.",
                              identity_name);
     };
-    if (std::optional<CaseFile> start = sweep_.start_case()) check(start_folder(), [&] { return *start; });
-    for (const Sweep::Run& run : sweep_.runs()) check(folder_of(run), [&] { return sweep_.case_of(run); });
+    if (std::optional<CaseFile> start = sweep_.start_case()) check(start_folder(), *start);
+    for (const Sweep::Run& run : sweep_.runs()) check(folder_of(run), sweep_.case_of(run));
     if (overwrite) clear_runs();
     fs::remove_all(path_ / claims_name);
     fs::create_directory(path_ / claims_name);
