@@ -57,8 +57,8 @@ bool is_typed_in_slurm_shell() {
     if (!number_in("SLURM_PTY_PORT") || number_in("SLURM_TASK_PID") == getpid() ||
         number_in("OMPI_COMM_WORLD_SIZE") || number_in("MPI_LOCALNRANKS"))
         return false;
-    const int terminal = open("/dev/tty", O_RDONLY | O_CLOEXEC);
-    return terminal >= 0 && close(terminal) == 0;
+    const int descriptor = open("/dev/tty", O_RDONLY | O_CLOEXEC);
+    return descriptor >= 0 && close(descriptor) == 0;
 }
 
 }  // namespace

@@ -8,12 +8,13 @@
 #define TECIDO_COLD __device__ __noinline__
 #define TECIDO_UNROLL _Pragma("unroll")
 #else
-#define TECIDO_INLINE [[gnu::always_inline]] inline
 #define TECIDO_COLD [[gnu::noinline]] inline
 #ifdef TECIDO_SCALAR
+#define TECIDO_INLINE [[gnu::always_inline]] inline
 #define TECIDO_UNROLL _Pragma("GCC unroll 256")
 #else
 // Built into the program, loops have bounds that are known only when they run.
+#define TECIDO_INLINE inline
 #define TECIDO_UNROLL
 #endif
 #endif
