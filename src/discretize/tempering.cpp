@@ -3,16 +3,11 @@
 #include <algorithm>
 #include <set>
 
+#include "base/quantile.hpp"
+
 namespace tecido {
 
 namespace {
-
-double quantile(std::vector<double> values, double share) {
-    const auto chosen =
-        values.begin() + static_cast<std::ptrdiff_t>(share * static_cast<double>(values.size()));
-    std::ranges::nth_element(values, chosen);
-    return *chosen;
-}
 
 double own_rate(const Couplings& couplings, const ElementMatrix& matrix) {
     double rate = 0;
@@ -43,7 +38,7 @@ DiffusionOperator temper_stiff_elements(const Couplings& couplings, const Elemen
     std::vector<double> rates(nodes.nodes());
     for (Slot slot = 0; slot < nodes.nodes(); ++slot)
         rates[slot] = couplings.rate_bound_per_ms(slot, couplings.row_mS(slot));
-    const double limit = std::max(8 * quantile(rates, 0.5), quantile(rates, 0.99));
+    const double limit = std::max(8 * quantile(rates, 0.5).value(), quantile(rates, 0.99).value());
     std::set<int> suspects;
     for (Slot slot = 0; slot < nodes.nodes(); ++slot) {
         if (rates[slot] > limit)

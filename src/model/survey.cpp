@@ -34,6 +34,19 @@ double Survey::lowest_mV() const {
     return samples.empty() ? 0 : voltage_of(*std::ranges::min_element(samples, {}, voltage_of));
 }
 
+double Survey::half_width_ms(double polarity) const {
+    const double middle_mV = lowest_mV() + amplitude_mV() / 2;
+    double width_ms = 0;
+    for (const CellSample& sample : samples) {
+        if (polarity * (voltage_of(sample) - middle_mV) > 0) {
+            width_ms += sample.duration_ms;
+        } else if (width_ms > 0) {
+            break;
+        }
+    }
+    return width_ms;
+}
+
 double Survey::range(int state) const {
     if (samples.empty()) return 0;
     const auto [lowest, highest] = std::ranges::minmax_element(

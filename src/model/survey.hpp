@@ -28,6 +28,10 @@ struct Survey {
     /// The time that the voltage would take to cover its amplitude at its greatest speed.
     [[nodiscard]] double upstroke_ms() const;
 
+    /// For how long the first action potential stays beyond half its amplitude. The polarity is -1 if it
+    /// points downwards.
+    [[nodiscard]] double half_width_ms(double polarity = 1) const;
+
     /// The mean over time of some property of the samples.
     [[nodiscard]] double mean(const std::function<double(const CellSample&)>& property) const;
 };

@@ -79,6 +79,8 @@ public:
     /// Likewise, whether each is bath. Empty if none is.
     [[nodiscard]] std::vector<std::uint8_t> gather_bath() const;
     [[nodiscard]] std::vector<SlotField> gather_maps() override { return gather(true); }
+    /// On the leader, the maps that follow from several nodes or beats.
+    [[nodiscard]] virtual std::vector<SlotField> gather_derived_maps() const { return {}; }
     /// On the leader, the states and then the recorded maps.
     [[nodiscard]] virtual std::vector<SlotField> gather_frame() const { return gather(false); }
 

@@ -126,6 +126,8 @@ std::map<std::string, std::vector<double>> SteppedRun::maps() const {
         if (map.needs_cells) simulation_.blank_bath(values);
         maps[map.name] = in_user_order(prepared_->at_user_slots(std::move(values)));
     }
+    for (const auto& [name, values] : simulation_.gather_derived_maps())
+        maps[name] = in_user_order(std::vector<double>(values.begin(), values.end()));
     return maps;
 }
 

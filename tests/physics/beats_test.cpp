@@ -316,6 +316,45 @@ TEST_P(TissueBeats, AreTheSameInPartsAndAfterACheckpoint) {
     }
 }
 
+TEST_P(TissueBeats, OfAProbeOrAMeasureThatAResumeRemovesStayInTheTable) {
+    const Workspace space(device());
+    const Overrides train = quickly_paced + Overrides{"output.checkpoint_every=1 s"};
+    run_into(space, "run", train + Overrides{"output.apd_levels=[50]"});
+    const Columns before = read_csv(folder_of(space, "run") / "beats.csv");
+    ASSERT_THAT(before.at("beat"), ::testing::ElementsAre(1, 2, 1, 2));
+    for (const char* end : {"time.end=300 ms", "time.end=360 ms"})
+        run_into(space, "run", train + Overrides{end, "probes={far=['7.05 mm']}"},
+                 {.resume = folder_of(space, "run")});
+    Columns after = read_csv(folder_of(space, "run") / "beats.csv");
+    ASSERT_THAT(after.at("beat"), ::testing::ElementsAre(1, 2, 3, 1, 2));
+    EXPECT_TRUE(std::isnan(after.at("apd50_ms")[2]));
+    for (const char* column : {"activation_ms", "apd50_ms", "apd90_ms", "cv_m_per_s"}) {
+        after.at(column).erase(after.at(column).begin() + 2);
+        EXPECT_EQ(after.at(column), before.at(column)) << column;
+    }
+}
+
+TEST_P(TissueBeats, APulseIsABeatUnderTheElectrodeOnlyIfTheCellsAnswerIt) {
+    const Workspace space(device());
+    const auto counts = [&](const Overrides& method, int start_ms, int current_A_per_F) {
+        const RunSummary summary =
+            space.run(method + Overrides{"model.source=tentusscher2006-epi", "time={end='400 ms'}",
+                                         "probes={under=['0.55 mm'], beside=['1.25 mm'], far=['7.05 mm']}",
+                                         fmt::format("stimulus.s2={{where='x < 1 [mm]', duration='2 ms', "
+                                                     "current='{} A/F', start='{} ms'}}",
+                                                     current_A_per_F, start_ms)});
+        std::vector<int> beats;
+        for (const Json& probe : summary.results["probes"]) beats.push_back(probe["beats"]);
+        return beats;
+    };
+    for (const Overrides& method : {Overrides{}, {"method.local_steps=off"}, {"method.diffusion=implicit"}}) {
+        for (const int current_A_per_F : {50, 150}) {
+            EXPECT_THAT(counts(method, 285, current_A_per_F), ::testing::ElementsAre(1, 1, 1));
+            EXPECT_THAT(counts(method, 340, current_A_per_F), ::testing::ElementsAre(2, 2, 2));
+        }
+    }
+}
+
 TEST_P(TissueBeats, ARestitutionCurveHasThePointsOfRunsWithEachPrematureBeat) {
     const Workspace space(device());
     const Overrides one_probe = quickly_paced + Overrides{"probes={far=['7.1 mm']}"};
@@ -375,6 +414,8 @@ TEST_P(TissueBeats, AProbeInANewLesionHasAnEmptyTraceFromThenOn) {
             EXPECT_TRUE(std::isnan(traces.at("far.V")[201])) << where;
             EXPECT_GT(traces.at("near.V").back(), -20);
             EXPECT_FALSE(summary.probes.at("far").activation_ms);
+            EXPECT_EQ(read_csv(folder_of(space, "after") / "beats.csv").at("activation_ms"),
+                      read_csv(folder_of(space, "before") / "beats.csv").at("activation_ms"));
         }
     }
     const RunSummary fibrotic =

@@ -33,7 +33,7 @@ def test_pieces_with_get_and_set_give_the_bits_of_a_run(name, device):
             simulation.advance(share * rest_ms)
         assert simulation.time_ms == pytest.approx(simulation.end_ms)
         maps = {key: values.astype(np.float32) for key, values in simulation.maps.items()}
-    np.testing.assert_equal(maps, {key: values for key, values in result.maps.items() if "cv_" not in key})
+    np.testing.assert_equal(maps, dict(result.maps))
 
 
 def test_time_does_not_drift_and_stops_at_the_end():

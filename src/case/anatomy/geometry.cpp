@@ -7,6 +7,7 @@
 
 #include "base/host.hpp"
 #include "base/log.hpp"
+#include "base/quantile.hpp"
 #include "base/text.hpp"
 #include "case/anatomy/data.hpp"
 #include "formats/tables/geometry_tables.hpp"
@@ -59,10 +60,8 @@ CloudShape read_own_points(const Section& geometry, Setting& file, const fs::pat
     const auto cloud =
         std::make_shared<PointCloud>(read_points(read_path(file, folder), file.place, unit_mm));
     const auto [low, high] = bounds_of(cloud->points_mm);
-    std::vector<double> spacings_mm = cloud->spacings_mm;
-    const auto median = spacings_mm.begin() + std::ssize(spacings_mm) / 2;
-    std::ranges::nth_element(spacings_mm, median);
-    return {{cloud->dimension, low, difference(high, low), *median}, cloud, file.place};
+    const double spacing_mm = quantile(cloud->spacings_mm, 0.5).value();
+    return {{cloud->dimension, low, difference(high, low), spacing_mm}, cloud, file.place};
 }
 
 /// Reads a `[geometry]` of the type "cloud", except for its level set.

@@ -6,6 +6,7 @@
 #include <unordered_map>
 
 #include "base/host.hpp"
+#include "base/quantile.hpp"
 #include "geometry/mesh/generated_meshes.hpp"
 #include "geometry/nearest_points.hpp"
 
@@ -53,9 +54,7 @@ double thickness_behind(const Wall& wall, std::span<const int> inner, std::span<
     for (std::size_t at = 0; at < inner.size(); ++at)
         distances_mm[at] =
             length_of(difference(wall.faces[inner[at]].centre_mm, known[matching.nearest[at]]));
-    const auto quartile = distances_mm.begin() + std::ssize(inner) / 4;
-    std::ranges::nth_element(distances_mm, quartile);
-    return *quartile;
+    return quantile(distances_mm, 0.25).value();
 }
 
 /// The faces that lie within a depth of the plane that touches the wall from some side.

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/host.hpp"
+#include "base/quantile.hpp"
 #include "geometry/mesh/shape_functions.hpp"
 
 namespace tecido {
@@ -28,10 +29,7 @@ double median_edge(const Mesh& mesh) {
             if (length > 0) lengths.push_back(length);
         }
     }
-    if (lengths.empty()) return 0;
-    const auto middle = lengths.begin() + std::ssize(lengths) / 2;
-    std::ranges::nth_element(lengths, middle);
-    return *middle;
+    return quantile(lengths, 0.5).value_or(0);
 }
 
 TissueMesh::TissueMesh(Mesh mesh, bool is_network, const std::vector<bool>& left_out)

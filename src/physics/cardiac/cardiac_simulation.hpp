@@ -35,6 +35,7 @@ public:
     [[nodiscard]] ScalarArray field(const std::string& map) const override;
     [[nodiscard]] bool is_bath(Slot slot) const override { return tissue_.plan().is_bath(slot); }
     [[nodiscard]] std::vector<SlotField> gather_frame() const override;
+    [[nodiscard]] std::vector<SlotField> gather_derived_maps() const override;
 
     [[nodiscard]] std::vector<std::string> state_names() const override;
     [[nodiscard]] std::vector<double> read_state(const std::string& name) const override;

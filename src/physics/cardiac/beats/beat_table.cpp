@@ -1,5 +1,5 @@
-#include "formats/tables/csv_writer.hpp"
 #include "physics/cardiac/beats/beat_observers.hpp"
+#include "physics/cardiac/beats/beat_rows.hpp"
 #include "physics/cardiac/beats/probe_beats.hpp"
 #include "run/run.hpp"
 
@@ -7,9 +7,19 @@ namespace tecido {
 
 namespace {
 
+std::vector<std::string> columns_of(const BeatSettings& settings) {
+    std::vector<std::string> columns = {"activation_ms"};
+    std::ranges::move(settings.measures(), std::back_inserter(columns));
+    columns.insert(columns.end(),
+                   {"cycle_length_ms", "diastolic_ms", "alternans_ms", "v_rest_mV", "v_peak_mV", "cv_m_per_s",
+                    "cv_x_m_per_s", "cv_y_m_per_s", "cv_z_m_per_s"});
+    return columns;
+}
+
 class BeatTable final : public Observer {
 public:
-    explicit BeatTable(const PreparedTissue& prepared) : prepared_(prepared) {}
+    explicit BeatTable(const PreparedTissue& prepared)
+        : prepared_(prepared), rows_(columns_of(prepared.plan().beats)) {}
 
     [[nodiscard]] bool is_collective() const override { return true; }
     void declare(ResultNames& names, const SavedRun* /*saved*/) const override {
@@ -19,8 +29,10 @@ public:
     void start(Run& run) override {
         const auto& simulation = run.simulation_as<CardiacSimulation>();
         schedule_ = simulation.schedule(beats_.emplace(prepared_, simulation.share()).every_ms());
-        if (const SavedRun* saved = run.record.saved(); saved != nullptr && run.part.team.is_leader())
+        if (const SavedRun* saved = run.record.saved(); saved != nullptr && run.part.team.is_leader()) {
             beats_->restore(*saved);
+            rows_.restore(*saved);
+        }
     }
 
     [[nodiscard]] double next_ms() const override { return schedule_.next_ms(); }
@@ -29,19 +41,30 @@ public:
     }
     void save(Run& run) override {
         read(run);
-        if (run.history) beats_.value().save(*run.history);
+        if (!run.history) return;
+        beats_.value().save(*run.history);
+        tabulate();
+        rows_.save(*run.history);
     }
 
     void finish(Run& run) override {
         if (!run.failure) read(run);
         if (!run.part.team.is_leader()) return;
+        tabulate();
+        rows_.write(run.folder().claim(file_name));
+    }
+
+    void summarise(Run& run) override {
+        for (const auto& [name, values] : summaries_) run.summary.results["probes"][name].update(values);
+    }
+
+private:
+    static constexpr const char* file_name = "beats.csv";
+
+    void read(Run& run) { beats_.value().read(run.simulation_as<CardiacSimulation>().tissue().beats()); }
+
+    void tabulate() {
         const BeatSettings& settings = prepared_.plan().beats;
-        std::vector<std::string> header = {"probe", "beat", "activation_ms"};
-        std::ranges::move(settings.measures(), std::back_inserter(header));
-        header.insert(header.end(),
-                      {"cycle_length_ms", "diastolic_ms", "alternans_ms", "v_rest_mV", "v_peak_mV",
-                       "cv_m_per_s", "cv_x_m_per_s", "cv_y_m_per_s", "cv_z_m_per_s"});
-        CsvWriter table(run.folder().claim(file_name), header, false);
         for (std::size_t probe = 0; probe < prepared_.probe_slots.size(); ++probe) {
             const std::string& name = prepared_.settings().probes[probe].name;
             Json& summary =
@@ -55,7 +78,7 @@ public:
                 row.insert(row.end(), beat.measures.begin(), beat.measures.end());
                 row.insert(row.end(), {beat.cycle_length_ms, beat.diastolic_ms, alternans_ms, beat.rest_mV,
                                        beat.peak_mV, speed, x, y, z});
-                table.append_labelled({name, std::to_string(beat.number)}, row);
+                rows_.set(name, beat.number, row);
                 summary["beats"] = beat.number;
                 if (!std::isnan(alternans_ms)) summary["alternans_ms"] = std::abs(alternans_ms);
                 if (beat.activation_ms >= settings.from_ms && !std::exchange(is_mapped, true) &&
@@ -63,20 +86,11 @@ public:
                     summary["cv_m_per_s"] = speed;
             }
         }
-        table.flush();
     }
-
-    void summarise(Run& run) override {
-        for (const auto& [name, values] : summaries_) run.summary.results["probes"][name].update(values);
-    }
-
-private:
-    static constexpr const char* file_name = "beats.csv";
-
-    void read(Run& run) { beats_.value().read(run.simulation_as<CardiacSimulation>().tissue().beats()); }
 
     const PreparedTissue& prepared_;
     std::optional<ProbeBeats> beats_;
+    BeatRows rows_;
     Schedule schedule_;
     std::map<std::string, Json> summaries_;
 };

@@ -1,6 +1,7 @@
 #include "physics/cardiac/beats/conduction_velocity.hpp"
 
 #include "base/host.hpp"
+#include "base/quantile.hpp"
 #include "case/anatomy/anatomy_fields.hpp"
 #include "discretize/material_sample.hpp"
 #include "geometry/mesh/mesh_nodes.hpp"
@@ -12,13 +13,9 @@ namespace {
 /// Nodes that a stimulus fires together seem to conduct many times faster than the others.
 void drop_outliers(std::array<std::vector<float>, 4>& maps) {
     constexpr float most_medians = 12;
-    std::vector<float> speeds = maps[0];
-    std::erase_if(speeds, [](float speed) { return std::isnan(speed); });
-    if (speeds.empty()) return;
-    const auto median = speeds.begin() + std::ssize(speeds) / 2;
-    std::ranges::nth_element(speeds, median);
+    const double median = quantile(maps[0], 0.5).value_or(NAN);
     for (std::size_t slot = 0; slot < maps[0].size(); ++slot) {
-        if (!(maps[0][slot] > most_medians * *median)) continue;
+        if (!(maps[0][slot] > most_medians * median)) continue;
         for (std::vector<float>& map : maps) map[slot] = NAN;
     }
 }

@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "base/quantile.hpp"
 #include "case/anatomy/anatomy_fields.hpp"
 #include "formats/tables/csv_writer.hpp"
 #include "physics/cardiac/beats/beat_observers.hpp"
@@ -21,11 +22,9 @@ std::size_t count_velocity_maps(const Anatomy& anatomy) {
 }
 
 /// Near a source the speed has no bound, and would take up the whole scale.
-std::optional<std::pair<double, double>> usual_speeds(std::vector<float> speeds) {
-    std::erase_if(speeds, [](float speed) { return std::isnan(speed); });
-    if (speeds.empty()) return std::nullopt;
-    const auto high = speeds.begin() + std::ssize(speeds) * 9 / 10;
-    std::ranges::nth_element(speeds, high);
+std::optional<std::pair<double, double>> usual_speeds(const std::vector<float>& speeds) {
+    const std::optional<double> high = quantile(speeds, 0.9);
+    if (!high) return std::nullopt;
     return std::pair(0.0, 1.25 * *high);
 }
 
@@ -46,26 +45,18 @@ public:
         const std::vector<std::uint8_t> is_bath = simulation.gather_bath();
         if (run.part.team.is_leader())
             regions_.emplace(prepared_.geometry(), prepared_.user_zones(), case_.regions.size(), is_bath);
-        const auto gather = [&](const ScalarArray& values) {
-            return simulation.gather_at_nodes(values.read_floats());
+        const auto add_own = [&](const std::string& name, const ScalarArray& values) {
+            add(run, name, simulation.gather_at_nodes(values.read_floats()));
         };
-        const VelocityFit fit(case_.anatomy, prepared_.geometry());
-        const StimulatedNodes stimulated(prepared_);
         for (const MappedBeat& beat : case_.beats.mapped_beats()) {
-            const std::vector<double> times_ms =
-                prepared_.at_user_slots(run.part.team.gather(beats.activation_ms(beat.record).read_all()));
-            add(run, beat.prefix + activation_map, {times_ms.begin(), times_ms.end()});
+            add_own(beat.prefix + activation_map, beats.activation_ms(beat.record));
             for (int index = 0; const std::string& name : case_.beats.measures())
-                add(run, beat.prefix + name, gather(beats.measure(beat.record, index++)));
-            if (!regions_) continue;
-            std::array velocity = fit.map(stimulated.arrivals_ms(times_ms));
-            run.style_of(beat.prefix + velocity_maps[0]).range = usual_speeds(velocity[0]);
-            for (std::size_t index = 0; index < count_velocity_maps(case_.anatomy); ++index)
-                add(run, beat.prefix + velocity_maps.at(index), std::move(velocity.at(index)));
+                add_own(beat.prefix + name, beats.measure(beat.record, index++));
         }
-        std::vector<float> alternans_ms = gather(beats.alternans_ms());
-        if (std::ranges::any_of(alternans_ms, [](float value) { return !std::isnan(value); }))
-            add(run, alternans_map, std::move(alternans_ms));
+        for (auto& [name, values] : simulation.gather_derived_maps()) {
+            if (name.ends_with(velocity_maps[0])) run.style_of(name).range = usual_speeds(values);
+            add(run, name, std::move(values));
+        }
         if (regions_) write_table(run.folder());
     }
 
@@ -130,6 +121,26 @@ private:
 };
 
 }  // namespace
+
+std::vector<SlotField> CardiacSimulation::gather_derived_maps() const {
+    const CardiacCase& settings = prepared_.settings();
+    const VelocityFit fit(settings.anatomy, prepared_.geometry());
+    const StimulatedNodes stimulated(prepared_);
+    Team& team = share().team();
+    std::vector<SlotField> maps;
+    for (const MappedBeat& beat : settings.beats.mapped_beats()) {
+        const std::vector<double> times_ms =
+            prepared_.at_user_slots(team.gather(tissue_.beats().activation_ms(beat.record).read_all()));
+        if (!team.is_leader()) continue;
+        std::array velocity = fit.map(stimulated.arrivals_ms(times_ms));
+        for (std::size_t index = 0; index < count_velocity_maps(settings.anatomy); ++index)
+            maps.push_back({beat.prefix + velocity_maps.at(index), std::move(velocity.at(index))});
+    }
+    std::vector<float> alternans_ms = gather_at_nodes(tissue_.beats().alternans_ms().read_floats());
+    if (std::ranges::any_of(alternans_ms, [](float value) { return !std::isnan(value); }))
+        maps.push_back({alternans_map, std::move(alternans_ms)});
+    return maps;
+}
 
 std::vector<MapStyle> beat_map_styles(const CardiacCase& settings, std::span<const Unit> recorded_units) {
     std::vector<MapStyle> styles;

@@ -4,6 +4,8 @@
 #include <cmath>
 #include <numeric>
 
+#include "base/quantile.hpp"
+
 namespace tecido {
 
 RegionNodes::RegionNodes(const Geometry& geometry, const Zones& zones, std::size_t regions,
@@ -25,10 +27,9 @@ RegionNodes::RegionNodes(const Geometry& geometry, const Zones& zones, std::size
 
 std::vector<MapStatistics> RegionNodes::statistics(std::span<const float> by_slot) const {
     std::vector<MapStatistics> all;
-    std::vector<float> values;
     for (const std::vector<int>& zones : zones_of_region_) {
         MapStatistics& found = all.emplace_back();
-        values.clear();
+        std::vector<float> values;
         for (const int zone : zones) {
             found.nodes += std::ssize(slots_of_zone_[zone]);
             for (const Slot slot : slots_of_zone_[zone]) {
@@ -44,8 +45,7 @@ std::vector<MapStatistics> RegionNodes::statistics(std::span<const float> by_slo
         found.deviation = std::sqrt(squares / count);
         found.lowest = std::ranges::min(values);
         found.highest = std::ranges::max(values);
-        std::ranges::nth_element(values, values.begin() + found.measured / 2);
-        found.median = values[found.measured / 2];
+        found.median = quantile(std::move(values), 0.5).value();
     }
     return all;
 }

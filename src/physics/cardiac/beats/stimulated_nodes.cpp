@@ -34,11 +34,6 @@ StimulatedNodes::StimulatedNodes(const PreparedTissue& prepared) : stimuli_(prep
     }
 }
 
-bool StimulatedNodes::contains(Slot slot) const {
-    return std::ranges::any_of(slots_,
-                               [&](const auto& own) { return std::ranges::binary_search(own, slot); });
-}
-
 double StimulatedNodes::arrival_ms(Slot slot, double activation_ms) const {
     for (std::size_t at = 0; at < slots_.size(); ++at) {
         if (std::ranges::binary_search(slots_[at], slot) && has_fired(stimuli_[at], activation_ms))

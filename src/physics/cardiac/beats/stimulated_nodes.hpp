@@ -12,7 +12,6 @@ public:
 
     /// In order, for one of the plan's stimuli.
     [[nodiscard]] const std::vector<Slot>& under(std::size_t stimulus) const { return slots_.at(stimulus); }
-    [[nodiscard]] bool contains(Slot slot) const;
     /// Gives NaN if a pulse fired the node at that time.
     [[nodiscard]] double arrival_ms(Slot slot, double activation_ms) const;
     /// Likewise, by slot.

@@ -104,27 +104,10 @@ public:
         ProgressBar progress(run.options.show_progress && run.part.team.is_leader());
         is_dynamic() ? pace_ever_faster(trials, start, {next_ms, s1.duration_ms}, progress)
                      : try_premature_beats(trials, start, {next_ms, s1.duration_ms}, progress);
-        drop_artefacts();
         if (run.part.team.is_leader()) write(run);
     }
 
 private:
-    /// Under the electrode no wave travels, and the pulse lifts even refractory cells for a moment.
-    void drop_artefacts() {
-        constexpr double shortest_share = 0.2;
-        const StimulatedNodes stimulated(prepared_);
-        for (std::size_t probe = 0; probe < answers_.size(); ++probe) {
-            if (!stimulated.contains(prepared_.probe_slots[probe])) continue;
-            for (std::optional<ProbeBeat>& answer : answers_[probe]) {
-                if (!answer) continue;
-                answer->velocity_m_per_s = {NAN, NAN, NAN};
-                if (!(answer->measures[case_.beats.apd90_measure()] >
-                      shortest_share * answer->previous_apd90_ms))
-                    answer.reset();
-            }
-        }
-    }
-
     [[nodiscard]] bool is_dynamic() const {
         return protocol_.protocol == RestitutionSettings::Protocol::dynamic;
     }

@@ -70,6 +70,7 @@ struct ImplicitArguments {
     const void* before;
     void* after;
     const void* potential;
+    const void* stimulus;  ///< may be null
     void* current;
     void* right_side;
     const void* correction;

@@ -57,6 +57,8 @@ struct BeatData {
     int chosen_count;
     const int* chosen;        ///< the numbers of those beats
     const BeatStage* stages;  ///< by percentage
+    int apd90_measure;
+    int is_pulsed;  ///< whether a pulse is on somewhere, or has just been
 };
 
 /// For kernels that look at one step of all nodes.

@@ -52,6 +52,7 @@ struct NodeStep {
     Index slot;
     Scalar before;
     Scalar after;
+    Scalar applied;  ///< the part of dV/dt that is not from the membrane's own currents
     double start_ms;
     double step_ms;
 
@@ -132,6 +133,7 @@ TECIDO_INLINE Scalar weigh_upstroke(const NodeStep& node, Scalar slope, Scalar w
 
 // Slopes are in amplitudes per ms.
 constexpr double slowest_upstroke = 0.001;
+constexpr double slowest_answer = 0.02;
 constexpr double steepest_dome = 0.05;
 
 /// What most rises need. A GPU asks for all of it at once, since the whole launch waits for the wavefront.
@@ -141,6 +143,17 @@ struct RisingNode {
     Scalar weight;
     double activation_ms;
 };
+
+/// A pulse also lifts cells that are still refractory, but then their own currents hardly help it.
+TECIDO_INLINE bool is_only_lifted(const NodeStep& node, Scalar slope, double last_ms) {
+    constexpr double recovered_after_apds = 1.5;
+    const BeatData& beats = node.beats;
+    if (beats.is_pulsed == 0 || node[plane_count] == 0) return false;
+    const Scalar apd90_ms = *measure_at(beats, record_latest, beats.apd90_measure, node.slot);
+    return !(node.start_ms - last_ms > recovered_after_apds * apd90_ms) &&
+           slope - node.applied * number(beats.rules.polarity * beats.rules.per_amplitude) <
+               number(slowest_answer);
+}
 
 TECIDO_INLINE void await_upstroke(const NodeStep& node, Scalar slope, const RisingNode& known) {
     // A float holds the mean's time only within a cycle of this length.
@@ -154,7 +167,8 @@ TECIDO_INLINE void await_upstroke(const NodeStep& node, Scalar slope, const Risi
     age_ms = (age_ms < -1 ? age_ms + number(cycle_ms) : age_ms) * (1 - share);
     node[plane_upstroke] = clock_ms - age_ms;
     if (node.after >= number(rules.threshold_mV) && slope > number(slowest_upstroke) &&
-        node.after >= known.rising_mV + number(rules.least_rise_mV - rules.foot_mV))
+        node.after >= known.rising_mV + number(rules.least_rise_mV - rules.foot_mV) &&
+        !is_only_lifted(node, slope, known.activation_ms))
         open_beat(node, middle_ms - age_ms);
 }
 
@@ -196,7 +210,7 @@ TECIDO_INLINE void observe_rise(const NodeStep& node) {
 
 /// Follows `lanes` nodes through a step. In most steps nothing happens, which `level` alone shows.
 TECIDO_INLINE void observe_lanes(const BeatData& beats, Index slot, Mask members, Real level, Real before,
-                                 Real after, double start_ms, double step_ms) {
+                                 Real after, Real applied, double start_ms, double step_ms) {
     before *= splat(beats.rules.polarity);
     after *= splat(beats.rules.polarity);
     const Mask rises = (after >= splat(beats.rules.lowest_event_mV)) & (after > before);
@@ -211,7 +225,9 @@ TECIDO_INLINE void observe_lanes(const BeatData& beats, Index slot, Mask members
     TECIDO_ROLLED
     for (int index = 0; index < lanes; ++index) {
         if (!lane(eventful, index)) continue;
-        const NodeStep node{beats, slot + index, lane(before, index), lane(after, index), start_ms, step_ms};
+        const NodeStep node{
+            beats,    slot + index, lane(before, index), lane(after, index), lane(applied, index),
+            start_ms, step_ms};
         lane(falls, index) ? observe_fall(node) : observe_rise(node);
     }
 }
@@ -222,7 +238,7 @@ TECIDO_INLINE void observe_jump(const BeatStepArguments& arguments, Index item) 
     const Real before = load_at(arguments.before, slot);
     const Real after = load_at(arguments.after, slot);
     observe_lanes(arguments.beats, slot, after != before, load_at(arguments.beats.level_mV, slot), before,
-                  after, arguments.start_ms, 0);
+                  after, splat(0), arguments.start_ms, 0);
 }
 
 /// Notes, now and then, the trough of the nodes that await a beat.

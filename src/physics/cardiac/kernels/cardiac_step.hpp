@@ -97,14 +97,14 @@ TECIDO_INLINE void cardiac_step(const StepArguments& arguments, Index item) {
     const Real stimulus = stimulus_at(arguments, slot);
 
     word[0] = before;
-    advance_cell<Cell>(word, arguments.step, arguments.start_ms,
-                       stimulus + Diffusion::current(arguments.diffusion, slot), members, arguments.cell);
+    const Real applied = stimulus + Diffusion::current(arguments.diffusion, slot);
+    advance_cell<Cell>(word, arguments.step, arguments.start_ms, applied, members, arguments.cell);
 
     word.save();
     store_where(members, &at(arguments.after, slot), word[0]);
     check_cells<Cell>(arguments, word, slot, members, stored);
     if (!Diffusion::ends_step) return;
-    observe_lanes(arguments.beats, slot, members, level, before, word[0], arguments.start_ms,
+    observe_lanes(arguments.beats, slot, members, level, before, word[0], applied, arguments.start_ms,
                   arguments.step_ms);
 }
 

@@ -41,11 +41,13 @@ TECIDO_INLINE void apply_correction(const ImplicitArguments& arguments, Index it
     const Index slot = item * lanes;
     const Real correction = load_at(arguments.correction, slot);
     const Real after = load_at(arguments.after, slot) + splat(arguments.step_ms) * correction;
-    store_at(arguments.current, slot, load_at(arguments.current, slot) + correction);
+    const Real current = load_at(arguments.current, slot) + correction;
+    const Real stimulus = arguments.stimulus == nullptr ? splat(0) : load_at(arguments.stimulus, slot);
+    store_at(arguments.current, slot, current);
     store_at(arguments.after, slot, after);
     observe_lanes(arguments.beats, slot, load_at(arguments.system.masses, slot) > splat(0),
                   load_at(arguments.beats.level_mV, slot), load_at(arguments.before, slot), after,
-                  arguments.start_ms, arguments.step_ms);
+                  stimulus + current, arguments.start_ms, arguments.step_ms);
 }
 
 }  // namespace tecido::kernel

@@ -27,7 +27,8 @@ TECIDO_INLINE void short_step_of(const ShortStepArguments& arguments, Index item
     }
 
     word[0] = start + rise;
-    advance_cell<Cell>(word, step.step, step.start_ms, stimulus + current, members, step.cell);
+    current += stimulus;
+    advance_cell<Cell>(word, step.step, step.start_ms, current, members, step.cell);
     word.save();
     if (arguments.next_rise == nullptr) {
         store_where(members, &at(step.after, slot), word[0]);
@@ -35,7 +36,8 @@ TECIDO_INLINE void short_step_of(const ShortStepArguments& arguments, Index item
         store_where(members, &at(arguments.next_rise, slot), word[0] - start);
     }
     check_cells<Cell>(step, word, slot, members, stored);
-    observe_lanes(step.beats, slot, members, level, start + rise, word[0], step.start_ms, step.step_ms);
+    observe_lanes(step.beats, slot, members, level, start + rise, word[0], current, step.start_ms,
+                  step.step_ms);
 }
 
 /// The host does not know how many items are busy, so each of the launch takes some.
@@ -163,7 +165,7 @@ TECIDO_INLINE void sweep_step(const SweepStepArguments& arguments, Index item) {
         }
         add_dithered(after, progress.slope * splat(step.step_ms), dither_for(step.step));
         store_where(members, &at(step.after, slot), after);
-        observe_lanes(step.beats, slot, members, level, before, after, step.start_ms, step.step_ms);
+        observe_lanes(step.beats, slot, members, level, before, after, current, step.start_ms, step.step_ms);
     }
     if (arguments.next_mean != nullptr) store_where(members, &at(arguments.next_mean, slot), after);
     if (changes_pace) set_pace(arguments, item, slot, members, progress);

@@ -119,7 +119,7 @@ public:
                                         reach_of_stimuli(prepared_, *record_));
         found_ = found.summary;
         if (found_->outcome == ReentrySummary::Outcome::none && found_->beats > 0 &&
-            record_->time_ms(0) > settings_.last_pulse_ms + scale_.every_ms)
+            settings_.from_ms > settings_.last_pulse_ms + scale_.every_ms)
             warn(
                 "the record of re-entry starts after the last pulse, so a wave may have re-entered before "
                 "it. "

@@ -7,20 +7,6 @@ namespace tecido {
 
 namespace {
 
-/// The time for which the surveyed cell first stays beyond the middle of its range.
-double first_beat_ms(const Survey& survey, double polarity) {
-    const double middle_mV = survey.lowest_mV() + survey.amplitude_mV() / 2;
-    double duration_ms = 0;
-    for (const CellSample& sample : survey.samples) {
-        if (polarity * (sample.inputs[CellInputs::voltage] - middle_mV) > 0) {
-            duration_ms += sample.duration_ms;
-        } else if (duration_ms > 0) {
-            break;
-        }
-    }
-    return duration_ms;
-}
-
 /// V once it has become calm, which may be after a beat of the cell's own. A pacemaker keeps its initial V.
 double settled_voltage_mV(const CellPlan& cells, std::span<const double> inputs) {
     const Ode& ode = cells.spec.ode;
@@ -87,6 +73,7 @@ void describe_beats(std::span<const CellPlan> cells, BeatSettings& beats) {
         std::erase_if(surveys, points_down);
     }
     if (surveys.empty()) return;
+    beats.cells_fire = true;
     beats.amplitude_mV = beats.deepest_rest_mV = beats.highest_rest_mV = beats.shortest_beat_ms = HUGE_VAL;
     for (const Survey* survey : surveys) {
         const double amplitude_mV = survey->amplitude_mV();
@@ -95,7 +82,7 @@ void describe_beats(std::span<const CellPlan> cells, BeatSettings& beats) {
         beats.amplitude_mV = std::min(beats.amplitude_mV, amplitude_mV);
         beats.deepest_rest_mV = std::min(beats.deepest_rest_mV, rest_mV - 0.01 * amplitude_mV);
         beats.highest_rest_mV = std::min(beats.highest_rest_mV, rest_mV + 0.36 * amplitude_mV);
-        beats.shortest_beat_ms = std::min(beats.shortest_beat_ms, first_beat_ms(*survey, beats.polarity));
+        beats.shortest_beat_ms = std::min(beats.shortest_beat_ms, survey->half_width_ms(beats.polarity));
     }
 }
 

@@ -25,6 +25,7 @@ struct BeatSettings {
     double variables_every_ms = 1;
 
     // The defaults are for cells that do not fire. Voltages are multiplied by the polarity.
+    bool cells_fire = false;
     double polarity = 1;  ///< -1 in the 1952 sign convention
     double amplitude_mV = 100;
     double deepest_rest_mV = -1e30;

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <numeric>
 
+#include "base/quantile.hpp"
 #include "physics/cardiac/tissue/fixed_stepper.hpp"
 #include "physics/cardiac/tissue/implicit_stepper.hpp"
 
@@ -31,10 +32,7 @@ double usual_rate_per_ms(const DiffusionOperator& rates, const Sites& nodes, Ind
     for (Slot slot = slots.begin; slot < slots.end; slot += 1 + slots.size() / 20000) {
         if (nodes.is_used(slot)) sample.push_back(2 * rates.row_sum(slot));
     }
-    if (sample.empty()) return rates.fastest_rate_per_ms;
-    const auto middle = sample.begin() + std::ssize(sample) / 2;
-    std::ranges::nth_element(sample, middle);
-    return *middle;
+    return quantile(sample, 0.5).value_or(rates.fastest_rate_per_ms);
 }
 
 /// The fewest stages, with the softened operator if one needs fewer than the plain.

@@ -1,6 +1,7 @@
 #include "physics/cardiac/reentry/reentry.hpp"
 
 #include "base/host.hpp"
+#include "base/quantile.hpp"
 #include "physics/cardiac/reentry/outcome.hpp"
 #include "physics/cardiac/reentry/rhythm.hpp"
 
@@ -10,15 +11,6 @@ namespace {
 
 constexpr double fastest_tip_mm_per_ms = 0.6;
 constexpr double rotor_radius_mm = 1.5;
-
-/// Of those that are not NaN.
-std::optional<double> quantile_of(std::vector<float> values, double share) {
-    std::erase_if(values, [](float value) { return std::isnan(value); });
-    if (values.empty()) return std::nullopt;
-    const auto chosen = values.begin() + std::llround(share * static_cast<double>(values.size() - 1));
-    std::ranges::nth_element(values, chosen);
-    return *chosen;
-}
 
 void describe_waves(const VoltageRecord& record, const ReentrySettings& settings, const TissueGraph& graph,
                     std::span<const StimulusReach> stimuli, Reentry& into) {
@@ -39,14 +31,14 @@ void describe_waves(const VoltageRecord& record, const ReentrySettings& settings
         last_sample = std::max(last_sample, each.sample);
         if (record.time_ms(each.sample) > settings.last_pulse_ms) ++into.beats[each.slot];
     }
-    summary.beats = static_cast<int>(quantile_of(into.beats, 0.99).value_or(0));
+    summary.beats = static_cast<int>(quantile(into.beats, 0.99).value_or(0));
     if (last_sample > 0)
         summary.duration_ms = std::max(0.0, record.time_ms(last_sample) - settings.last_pulse_ms);
     // The silence after an episode would look like a slow rhythm.
     into.frequency_Hz = dominant_frequencies_Hz(record, excitations, last_sample, settings.band_Hz);
     if (summary.cycle_length_ms || settings.from_ms < settings.last_pulse_ms) {
-        summary.median_frequency_Hz = quantile_of(into.frequency_Hz, 0.5);
-        summary.highest_frequency_Hz = quantile_of(into.frequency_Hz, 0.99);
+        summary.median_frequency_Hz = quantile(into.frequency_Hz, 0.5);
+        summary.highest_frequency_Hz = quantile(into.frequency_Hz, 0.99);
     }
 }
 

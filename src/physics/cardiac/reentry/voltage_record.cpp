@@ -10,23 +10,6 @@
 
 namespace tecido {
 
-namespace {
-
-/// For how long a cell's first action potential stays above half its height.
-double half_width_ms(const Survey& survey) {
-    const double half_mV = survey.lowest_mV() + survey.amplitude_mV() / 2;
-    double width_ms = 0;
-    for (const CellSample& sample : survey.samples) {
-        if (sample.inputs[CellInputs::voltage] >= half_mV)
-            width_ms += sample.duration_ms;
-        else if (width_ms > 0)
-            break;
-    }
-    return width_ms;
-}
-
-}  // namespace
-
 VoltageRecord::Scale choose_record_scale(const ReentrySettings& settings, const std::vector<CellPlan>& cells,
                                          double step_ms) {
     double rest_mV = HUGE_VAL;
@@ -37,7 +20,7 @@ VoltageRecord::Scale choose_record_scale(const ReentrySettings& settings, const 
         if (survey.stimulus_A_per_F <= 0) continue;
         rest_mV = std::min(rest_mV, survey.lowest_mV());
         peak_mV = std::max(peak_mV, survey.lowest_mV() + survey.amplitude_mV());
-        width_ms = std::min(width_ms, half_width_ms(survey));
+        width_ms = std::min(width_ms, survey.half_width_ms());
     }
     VoltageRecord::Scale scale;
     if (rest_mV < peak_mV) scale = {.amplitude_mV = peak_mV - rest_mV, .rest_mV = rest_mV};

@@ -35,7 +35,8 @@ double BeatMaps::device_bytes(Slot slots, Precision precision, const BeatSetting
         slots * ((settings.records() - 1) * sizeof(double) + planes * scalar_bytes(precision)));
 }
 
-BeatMaps::BeatMaps(const Share& share, const TissueKernels& kernels, const BeatSettings& settings)
+BeatMaps::BeatMaps(const Share& share, const TissueKernels& kernels, const BeatSettings& settings,
+                   std::vector<PulseTrain> pulses)
     : kernels_(kernels),
       share_(share),
       settings_(settings),
@@ -52,7 +53,9 @@ BeatMaps::BeatMaps(const Share& share, const TissueKernels& kernels, const BeatS
             .measures = static_cast<int>(settings.measures().size()),
             .chosen_count = static_cast<int>(settings.chosen.size()),
             .chosen = chosen_.data(),
-            .stages = stages_.data()} {
+            .stages = stages_.data(),
+            .apd90_measure = settings.apd90_measure()},
+      pulses_(std::move(pulses)) {
     planes_.fill(NAN);
     times_ms_.fill(NAN);
     plane(kernel::plane_stage).fill(kernel::last_stage);
@@ -68,6 +71,19 @@ void BeatMaps::start(Slot first, std::span<const double> rests_mV) {
     plane(kernel::plane_rising).write(first, feet_mV);
 }
 
+void BeatMaps::before_step(std::int64_t step, double step_ms) {
+    // The charge of a pulse goes on spreading for about so long.
+    constexpr double aftermath_ms = 10;
+    if (!settings_.cells_fire) return;
+    const double end_ms = static_cast<double>(step + 1) * step_ms;
+    for (const int index : pulses_.move_to(step, step_ms)) {
+        const PulseTrain& train = pulses_.train(index);
+        if (const std::optional<double> start_ms = train.last_start_before(end_ms))
+            pulsed_until_ms_ = std::max(pulsed_until_ms_, *start_ms + train.duration_ms + aftermath_ms);
+    }
+    data_.is_pulsed = end_ms <= pulsed_until_ms_ ? 1 : 0;
+}
+
 void BeatMaps::after_step(std::int64_t step, double step_ms, const void* before, const void* after) {
     const double every_ms = std::min(0.5, settings_.shortest_beat_ms / 8);
     if ((step + 1) % std::max<std::int64_t>(1, std::llround(every_ms / step_ms)) != 0) return;
@@ -77,6 +93,7 @@ void BeatMaps::after_step(std::int64_t step, double step_ms, const void* before,
 }
 
 void BeatMaps::observe_jump(const void* before, const void* after, double time_ms) {
+    data_.is_pulsed = 0;
     kernels_.observe_jump({.before = before, .after = after, .start_ms = time_ms, .beats = data_},
                           share_.launch(8));
     share_.device().synchronize();

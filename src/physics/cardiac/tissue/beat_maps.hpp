@@ -6,6 +6,7 @@
 #include "parallel/saved_state.hpp"
 #include "parallel/share.hpp"
 #include "physics/cardiac/plan/beat_plan.hpp"
+#include "physics/cardiac/tissue/stimulus.hpp"
 #include "physics/cardiac/tissue/tissue_kernels.hpp"
 
 namespace tecido {
@@ -20,8 +21,9 @@ class BeatMaps {
 public:
     static double device_bytes(Slot slots, Precision precision, const BeatSettings& settings);
 
-    /// The settings must outlive it.
-    BeatMaps(const Share& share, const TissueKernels& kernels, const BeatSettings& settings);
+    /// The settings must outlive it. `pulses` are those of all stimuli and electrodes.
+    BeatMaps(const Share& share, const TissueKernels& kernels, const BeatSettings& settings,
+             std::vector<PulseTrain> pulses);
 
     /// Takes the resting potentials of some slots at time 0.
     void start(Slot first, std::span<const double> rests_mV);
@@ -29,6 +31,7 @@ public:
     void save(StateSink& sink) const;
     void restore(const StateSource& source, const ScalarArray& voltage_mV);
 
+    void before_step(std::int64_t step, double step_ms);
     /// To be called after each step, which its kernel has observed through `data`.
     void after_step(std::int64_t step, double step_ms, const void* before, const void* after);
     /// Observes a change of V that takes no time.
@@ -89,6 +92,8 @@ private:
     DeviceArray<int> chosen_;
     DeviceArray<kernel::BeatStage> stages_;
     kernel::BeatData data_;
+    PulseSchedule pulses_;
+    double pulsed_until_ms_ = 0;
 };
 
 /// The array of a checkpoint that starts with the threshold of activation, which is NaN for the upstroke.

@@ -40,6 +40,18 @@ CardiacKernels::CardiacKernels(const Part& part, const CardiacPlan& plan)
 
 namespace {
 
+std::vector<PulseTrain> all_pulses(const CardiacPlan& plan) {
+    std::vector<PulseTrain> trains;
+    const auto add = [&](const std::vector<StimulusSites>& groups) {
+        for (const StimulusSites& sites : groups) {
+            for (const StimulusSites::Member& member : sites.members) trains.push_back(member.pulses);
+        }
+    };
+    add(plan.stimuli);
+    if (plan.extracellular) add(plan.extracellular->electrodes);
+    return trains;
+}
+
 std::unique_ptr<TissueStepper> choose_stepper(const SteppedTissue& tissue, const CardiacKernels& kernels) {
     if (tissue.plan.local_steps) return make_local_stepper(tissue, kernels.local_steps);
     if (!kernels.implicit) return std::make_unique<FixedStepper>(tissue);
@@ -56,7 +68,7 @@ CardiacTissue::CardiacTissue(const Part& part, const CardiacPlan& plan, const Ge
       plan_(plan),
       geometry_(geometry),
       rates_(part.device, plan.precision(), plan.diffusion.rates, share_.own()),
-      beats_(share_, kernels.tissue, plan.beats),
+      beats_(share_, kernels.tissue, plan.beats, all_pulses(plan)),
       voltages_{share_.ghosted_array(), share_.ghosted_array()},
       failure_(cell_share_.device(), std::vector{kernel::no_failure}) {
     if (plan.front_rates)
@@ -179,6 +191,7 @@ kernel::StepArguments CardiacTissue::step_arguments(std::int64_t step, double st
 void CardiacTissue::step() {
     if (!failed_solve_) {
         current_ = 1 - current_;
+        beats_.before_step(steps_, plan_.step_ms);
         kernel::StepArguments arguments = step_arguments(steps_, time_ms());
         arguments.step_code = static_cast<kernel::FailureCode>((steps_ - checked_steps_) * short_steps())
                               << kernel::failure_step_shift;

@@ -50,6 +50,7 @@ SolveReport ImplicitStepper::correct_diffusion(const kernel::StepArguments& step
     const kernel::ImplicitArguments arguments{.before = step.before,
                                               .after = step.after,
                                               .potential = potential_mV,
+                                              .stimulus = step.stimulus,
                                               .current = current_.data(),
                                               .right_side = solver_.right_side().data(),
                                               .correction = solver_.solution().data(),
