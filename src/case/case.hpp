@@ -93,6 +93,7 @@ struct OutputSettings {
     std::optional<double> checkpoint_every_ms;
     std::vector<Named> recorded;
     std::map<std::string, Field> extra_maps;
+    std::vector<Named> bullseyes;
     bool maps = false;
     bool pictures = true;
     bool report = true;
@@ -100,7 +101,7 @@ struct OutputSettings {
     bool for_carp = false;
     VtkFormat vtk_format = VtkFormat::by_size;
 
-    [[nodiscard]] bool has_final_maps() const { return maps || pictures || report; }
+    [[nodiscard]] bool has_final_maps() const { return maps || pictures || report || !bullseyes.empty(); }
 };
 
 /// What the cases of all physics have, read and checked as far as they can be without a device.

@@ -82,8 +82,15 @@ void read_output(const Section& output, Case& into) {
 }
 
 void read_map_output(Section output, SpatialCase& into) {
-    TECIDO_SOME_KEYS(output, maps, vtk);
+    TECIDO_SOME_KEYS(output, maps, vtk, bullseye);
     read_output(output, into);
+    if (!into.anatomy.ventricles)
+        bullseye.refuse_if_given(
+            "it needs the coordinates of ventricles. Add a [ventricles] table, even an empty one.");
+    for (const Setting& name : bullseye ? as_list(*bullseye, 0, 100) : std::span<const Setting>()) {
+        if (std::ranges::count(into.output.bullseyes, as_text(name), &Named::name) == 0)
+            into.output.bullseyes.push_back({name.text, name.place});
+    }
     into.output.maps = as_flag(maps.get_flag(true));
     into.output.vtk_format = static_cast<VtkFormat>(as_choice(vtk.get("auto"), {"auto", "xml", "hdf"}));
 }

@@ -1,6 +1,7 @@
 #include "case/anatomy/anatomy_fields.hpp"
 #include "case/anatomy/geometry.hpp"
 #include "case/case_sections.hpp"
+#include "discretize/ventricles/ventricle_fields.hpp"
 
 namespace tecido {
 
@@ -13,6 +14,7 @@ FieldReader read_space(const SpatialRoot& root, SpatialCase& into, bool takes_cl
     FieldReader fields;
     provide_ventricle_names(root, fields, into.anatomy);
     provide_data(into.anatomy, fields);
+    if (into.anatomy.ventricles) into.anatomy.ventricles->provide_coordinates(fields);
     fields = read_definitions(root, std::move(fields));
     read_level_set(root, fields, into.anatomy);
     read_ventricles(root, fields, into.anatomy);

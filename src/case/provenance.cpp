@@ -18,7 +18,7 @@ namespace {
 bool holds_a_name(const std::vector<std::string>& path) {
     constexpr std::string_view keys =
         "physics type file run nodes edges faces table unit length_unit array tag_array columns pattern "
-        "after record extra_maps formats vtk step";
+        "after record extra_maps bullseye formats vtk step";
     if (path[0] == "model") return path.size() == 2;
     // These tables' keys are the user's own words.
     if (path[0] == "species" || (path[0] == "population" && path.size() > 2) || path[0] == "ecg")

@@ -48,6 +48,8 @@ public:
     [[nodiscard]] virtual Observers observers() const = 0;
 
     [[nodiscard]] virtual std::unique_ptr<FieldOutput> output() const { return domain->output(); }
+    /// Refuses a name in the case's `[output]` that is no map's.
+    void check_map_names() const;
     /// That of `output`.
     [[nodiscard]] virtual std::string map_extension() const { return output()->extension(); }
     [[nodiscard]] const Geometry& geometry() const { return domain->geometry(); }
@@ -84,8 +86,11 @@ struct ReadCase {
 template <class Prepared, class Source>
 ReadCase to_be_prepared_as(Source source) {
     const auto kept = std::make_shared<Source>(std::move(source));
-    return {kept->inputs,
-            [kept](const Part& part) { return std::make_unique<Prepared>(std::move(*kept), part); }};
+    return {kept->inputs, [kept](const Part& part) {
+                auto prepared = std::make_unique<Prepared>(std::move(*kept), part);
+                prepared->check_map_names();
+                return prepared;
+            }};
 }
 
 struct Physics {

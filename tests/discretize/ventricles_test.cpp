@@ -3,9 +3,11 @@
 #include <numbers>
 
 #include "app/examples.hpp"
+#include "base/files.hpp"
 #include "case/case_sections.hpp"
-#include "discretize/ventricles/laplace.hpp"
-#include "discretize/ventricles/ventricles.hpp"
+#include "device/disk_cache.hpp"
+#include "discretize/ventricles/ventricle_fields.hpp"
+#include "support/devices.hpp"
 #include "support/meshes.hpp"
 
 namespace tecido::testing {
@@ -19,6 +21,11 @@ constexpr FibreRule rule = {{60 * degree, -60 * degree}, {-20 * degree, 20 * deg
 /// A cup: a tube from z = -40 to 0 with radii of 10 and 18 mm, closed by half a spherical shell.
 double radius_in_cup(const Point& point) {
     return std::hypot(point[0], point[1], std::min(0.0, point[2] + 40));
+}
+
+VentricleSurfaces surfaces_of(const Wall& wall) {
+    const WallLattice lattice(wall);
+    return find_surfaces(wall, lattice, find_cavities(lattice)).value();
 }
 
 /// The cup, turned about x.
@@ -41,7 +48,7 @@ struct Cup {
 
     /// The worst errors halfway up the tube: of the coordinate, and of the directions in degrees.
     [[nodiscard]] std::array<double, 3> errors() const {
-        const Ventricles ventricles(wall, find_surfaces(wall).value(), rule, {});
+        const Ventricles ventricles(wall, WallLattice(wall), surfaces_of(wall), rule);
         std::array<double, 3> worst = {};
         for (int node = 0; node < wall.nodes(); ++node) {
             const Point at = upright(wall.sites[node].position_mm);
@@ -54,7 +61,7 @@ struct Cup {
                                   std::sin(helix)};
             Vector sheet = times(std::cos((40 * depth - 20) * degree), outwards);
             add_times(sheet, std::sin((40 * depth - 20) * degree), cross(outwards, fibre));
-            const Ventricles::Local local = ventricles.at(std::array{node});
+            const Ventricles::Local local = ventricles.at({std::array{node}, wall.sites[node].position_mm});
             const std::array errors = {std::abs(local.transmural - depth),
                                        std::asin(length_of(cross(upright(local.fibre), fibre))) / degree,
                                        std::asin(length_of(cross(upright(local.sheet), sheet))) / degree};
@@ -81,12 +88,32 @@ TEST(Ventricles, InATubeTheCoordinateIsLogarithmicAndFibresTurnWithIt) {
 
 TEST(Ventricles, TheBaseAndTheApexAreFoundWhicheverWayTheyLie) {
     const Cup cup(0.5, 0.6);
-    const VentricleSurfaces surfaces = find_surfaces(cup.wall).value();
+    const VentricleSurfaces surfaces = surfaces_of(cup.wall);
     EXPECT_TRUE(surfaces.right_endocardium.empty());
-    const VentricleAxes axes = Ventricles(cup.wall, surfaces, rule, {}).axes();
+    const VentricleAxes axes = find_axes(cup.wall, surfaces, {});
     EXPECT_LT(length_of(cup.upright(axes.base_mm)), 1);
     EXPECT_LT(length_of(difference(cup.upright(axes.apex_mm), {0, 0, -58})), 1);
     EXPECT_LT(cup.errors()[1], 7);
+}
+
+TEST(Ventricles, InACupTheConsistentCoordinatesAreThoseOfArcLengthAngleAndDepth) {
+    const Cup cup(0.5, 0.6);
+    const Ventricles ventricles(cup.wall, WallLattice(cup.wall), surfaces_of(cup.wall), rule);
+    for (int node = 0; node < cup.wall.nodes(); node += 7) {
+        const Ventricles::Spot spot{std::span(&node, 1), cup.wall.sites[node].position_mm};
+        const Point at = cup.upright(spot.position_mm);
+        const double radius = radius_in_cup(at);
+        const double arc_mm = radius * std::atan2(std::hypot(at[0], at[1]), std::max(0.0, -40 - at[2])) +
+                              std::max(0.0, at[2] + 40);
+        ASSERT_NEAR(ventricles.wall_apicobasal(spot), arc_mm / (40 + 90 * degree * radius), 0.035)
+            << format_point(at);
+        if (at[2] > -2 || at[2] < -45) continue;
+        ASSERT_NEAR(ventricles.wall_transmural(spot), (radius - 10) / 8, 0.04);
+        ASSERT_NEAR(ventricles.endocardial_depth_mm(spot), radius - 10, 0.3);
+        // With the septum at -x and the base at +z, the front is at -y.
+        const double turns = 5.0 / 6 - std::atan2(-at[1], -at[0]) / (360 * degree);
+        ASSERT_NEAR(std::remainder(ventricles.rotational(spot) - turns, 1), 0, 0.01);
+    }
 }
 
 TEST(Ventricles, LaplaceOnElementsIsExactForALinearField) {
@@ -97,12 +124,13 @@ TEST(Ventricles, LaplaceOnElementsIsExactForALinearField) {
             return wall.select_faces(
                 Field::from_source([x](const Site& site) { return site.position_mm[0] == x; }, {}));
         };
-        EXPECT_NEAR(area_of(wall, faces_at(8)), 16, 1e-9);
-        const std::vector<double> values = solve_laplace(wall, faces_at(8), faces_at(0));
-        const std::vector<Vector> gradients = gradient_of(wall, values);
+        EXPECT_NEAR(wall.area_of(faces_at(8)), 16, 1e-9);
+        const std::vector<float> values =
+            solve_laplace(wall, std::array<WallBoundary, 2>{{{faces_at(8)}, {faces_at(0)}}})[0];
+        const std::vector<Gradient> gradients = gradient_of(wall, values);
         for (int node = 0; node < wall.nodes(); ++node) {
             ASSERT_NEAR(values[node], wall.sites[node].position_mm[0] / 8, 1e-4);
-            ASSERT_LT(length_of(difference(gradients[node], {0.125, 0, 0})), 1e-3);
+            ASSERT_LT(length_of(difference(widened(gradients[node]), {0.125, 0, 0})), 1e-3);
         }
     }
 }
@@ -120,6 +148,8 @@ public:
         const VoxelGrid grid(case_.anatomy.shape, 8);
         return fields_.read(expression, {}).field.at(grid.site(grid.nearest(point_mm).value()));
     }
+
+    [[nodiscard]] const VentricleAxes& axes() const { return case_.anatomy.ventricles->axes(); }
 
 private:
     SpatialCase case_;
@@ -144,6 +174,132 @@ TEST(Ventricles, EachOfThreeWallsTurnsItsOwnWay) {
     EXPECT_NEAR(heart.at("apicobasal", {0, 0, -75}), 0, 0.02);
 }
 
+/// The segments of the basal and the middle ring, the apical ring, the apex and the right free wall.
+void expect_segments(TwoVentricles& heart, bool has_apex = true) {
+    for (int sector = 0; sector < 6; ++sector) {
+        // The right ventricle is at -x, and its junctions at about 70 degrees to either side.
+        const double angle = std::array{88, 35, -35, -88, -150, 150}.at(sector) * degree;
+        EXPECT_EQ(heart.at("aha", {-29 * std::cos(angle), -29 * std::sin(angle), -9}), 1 + sector);
+        EXPECT_EQ(heart.at("aha", {-26 * std::cos(angle), -26 * std::sin(angle), has_apex ? -34.0 : -27.0}),
+                  7 + sector);
+    }
+    EXPECT_EQ(heart.at("aha", {-55, 0, -12}), 0);
+    if (!has_apex) return;
+    for (int sector = 0; sector < 4; ++sector) {
+        const double angle = 90 * (1 - sector) * degree;
+        EXPECT_EQ(heart.at("aha", {-16 * std::cos(angle), -16 * std::sin(angle), -61}), 13 + sector);
+    }
+    EXPECT_EQ(heart.at("aha", {0, 0, -71}), 17);
+}
+
+TEST(Ventricles, TheConsistentCoordinatesGoThroughBothVentricles) {
+    TwoVentricles heart;
+    expect_segments(heart);
+    for (const auto& [x, rotational] : {std::pair{29.0, 1.0 / 3}, {-29, 5.0 / 6}, {-55, 1.0 / 3}})
+        EXPECT_NEAR(heart.at("rotational", {x, 0, -12}), rotational, 0.015) << x;
+    EXPECT_GT(heart.at("rotational", {-40, -27, -12}), 0.45);
+    EXPECT_LT(heart.at("rotational", {-40, 27, -12}), 0.22);
+    EXPECT_GT(heart.at("wall_transmural", {-29, 0, -12}), 0.85);
+    for (const double x : {-24.0, -34.2}) {
+        EXPECT_LT(heart.at("wall_transmural", {x, 0, -12}), 0.25) << x;
+        EXPECT_EQ(heart.at("transventricular", {x, 0, -12}), x < -29 ? 1 : 0);
+    }
+}
+
+TEST(Ventricles, AreFoundWithValveRingsHolesOrAnOpenApex) {
+    const std::string wall = "min(left_wall, right_wall)";
+    const auto disc = [](const char* x_mm, const char* y_mm, const char* radius_mm) {
+        return fmt::format("(((x - {} [mm])^2 + (y - {} [mm])^2) / ({} [mm])^2 - 1)", x_mm, y_mm, radius_mm);
+    };
+    // A roof over both cavities, with four valves in it.
+    const std::string roof = fmt::format(
+        "max(max(min(left_outer, right_outer) - 1, -z / 4 [mm] - 1), -min(min({}, {}), min({}, {})))",
+        disc("8", "7", "12"), disc("0", "-14", "7"), disc("-43", "8", "7"), disc("-42", "-11", "5"));
+    const std::string hole = "(1 - ((z + 30 [mm])^2 + y^2) / (4 [mm])^2 - max(0, x + 40 [mm]) / 1 [mm])";
+    const std::string apical_cut = "(-z / 56 [mm] - 1)";
+    for (const std::string& level_set :
+         {fmt::format("min({}, {})", wall, roof), fmt::format("max({}, {})", wall, hole),
+          fmt::format("max({}, {})", wall, apical_cut)}) {
+        SCOPED_TRACE(level_set);
+        TwoVentricles heart({"geometry.level_set=" + level_set});
+        const bool has_apex = level_set.find(apical_cut) == std::string::npos;
+        expect_segments(heart, has_apex);
+        EXPECT_LT(length_of(difference(heart.axes().apex_mm, {0, 0, has_apex ? -76.0 : -56.0})), 4);
+        EXPECT_NEAR(heart.at("wall_transmural", {29, 0, -20}), 0.55, 0.1);
+    }
+}
+
+TEST(Ventricles, AreFoundWhereTheRightWallHangsTogetherOnlyByEdges) {
+    TwoVentricles heart(
+        {"geometry.spacing=2 mm",
+         "define.right_outer=((x + 14 [mm]) / 41 [mm])^2 + (y / 33.1 [mm])^2 + (z / 64.1 [mm])^2"});
+    EXPECT_TRUE(heart.axes().has_right_ventricle);
+    EXPECT_GT(heart.axes().base_mm[2], -2);
+    EXPECT_EQ(heart.at("aha", {-53, 0, -12}), 0);
+    EXPECT_NEAR(heart.at("wall_apicobasal", {26, 0, -35}), 0.6, 0.06);
+}
+
+TEST(Ventricles, ABathOrWhatIsNotTheWallIsLeftOut) {
+    TwoVentricles alone;
+    const std::string whole = "geometry.level_set=-1";
+    TwoVentricles in_bath({whole, "region.blood={where='min(left_wall, right_wall) >= 0', bath='0.7 S/m'}"});
+    TwoVentricles chosen({whole, "ventricles.wall.where=min(left_wall, right_wall) < 0"});
+    for (TwoVentricles* heart : {&in_bath, &chosen}) {
+        for (const char* name : {"fibre_z", "transmural", "rotational"})
+            EXPECT_EQ(heart->at(name, {29, 3, -20}), alone.at(name, {29, 3, -20})) << name;
+        EXPECT_TRUE(std::isnan(heart->at("transmural", {0, 0, -20})));
+        EXPECT_EQ(heart->at("aha + fibre_x", {0, 0, -20}), 0);
+    }
+}
+
+TEST(Ventricles, ASingleOneTakesItsSeptumFromTheAortaOrFromAKey) {
+    const std::string roof =
+        "max(max(left_outer - 1, -z / 4 [mm] - 1), 1 - min(((x - 8 [mm])^2 + y^2) / (13 [mm])^2, ((x + 16 "
+        "[mm])^2 + y^2) / (7 [mm])^2))";
+    EXPECT_EQ(TwoVentricles({"geometry.level_set=min(left_wall, " + roof + ")"}).at("aha", {-29, 0, -9}), 2);
+    EXPECT_NEAR(
+        TwoVentricles({"geometry.level_set=left_wall", "ventricles.septum=['0 mm', '29 mm', '-20 mm']"})
+            .at("rotational", {0, 29, -9}),
+        5.0 / 6, 0.01);
+}
+
+TEST(Ventricles, WhatWasFoundInsteadIsDrawn) {
+    const std::filesystem::path picture = cache_folder() / "ventricles.png";
+    const std::string closed = "geometry.level_set=min(left_wall, max(left_outer - 1, -z / 6 [mm] - 1))";
+    EXPECT_THAT(refusal([&] { TwoVentricles({closed}); }),
+                ::testing::AllOf(HasSubstr("no cavity opens at a base"), HasSubstr(picture.string())));
+    EXPECT_EQ(read_bytes(picture).substr(1, 3), "PNG");
+}
+
+TECIDO_ON_EACH_DEVICE(Bullseyes);
+
+TEST_P(Bullseyes, HaveTheMeanOfEachSegment) {
+    const Workspace space(device());
+    const Overrides heart = {"geometry.spacing=1.5 mm",
+                             "model={source='mitchell-schaeffer2003'}",
+                             "region={}",
+                             "tissue={conductivity='2 S/m'}",
+                             "stimulus={s={where='aha == 17', duration='2 ms', current='60 A/F'}}",
+                             "time.end=70 ms",
+                             "output={extra_maps=['aha'], bullseye=['activation_ms', 'aha', 'alternans_ms'], "
+                             "pictures=false, report=false}"};
+    const std::string text(example_text("ventricular-ecg"));
+    space.run(heart, text);
+    const Columns table = read_csv(space.out() / "aha.csv");
+    ASSERT_EQ(table.at("segment").size(), 17U);
+    EXPECT_EQ(table.at("aha"), table.at("segment"));
+    const std::vector<double>& times_ms = table.at("activation_ms");
+    EXPECT_TRUE(times_ms[16] < times_ms[15] && times_ms[15] < times_ms[10] && times_ms[10] < times_ms[4]);
+    EXPECT_NEAR(times_ms[4], times_ms[5], 1);
+    EXPECT_TRUE(std::filesystem::exists(space.out() / "bullseye_activation_ms.png"));
+    const CaseFile misspelt =
+        parse_case_file(text, "heart.toml", heart + Overrides{"output.bullseye=['activation']"});
+    EXPECT_THAT(refusal([&] { monodomain_physics.read(misspelt).prepare({device()}); }),
+                HasSubstr("The maps are activation_ms"));
+    EXPECT_THAT(refusal([&] { space.run({"output.bullseye=['activation_ms']"}); }),
+                HasSubstr("Add a [ventricles]"));
+}
+
 TEST(Ventricles, SurfacesThatAreGivenAgreeWithThoseThatAreFound) {
     TwoVentricles found;
     TwoVentricles given({"ventricles.base.where=z > -0.1 [mm]",
@@ -162,7 +318,7 @@ TEST(Ventricles, MistakesAreNamed) {
     EXPECT_THAT(with("ventricles.endocardium.where=left_inner < 1.2"), HasSubstr("ventricles.epicardium"));
     EXPECT_THAT(with("ventricles.helix=[60, -60]"), HasSubstr("needs its unit"));
     EXPECT_THAT(with("geometry.size=['96 mm', '72 km', '78 mm']"), HasSubstr("Ask for fewer"));
-    EXPECT_THAT(with("geometry.level_set=left_outer - 1"), HasSubstr("no flat base"));
+    EXPECT_THAT(with("geometry.level_set=left_outer - 1"), HasSubstr("no cavity was found"));
     EXPECT_THAT(with("geometry={size=['9 mm', '9 mm'], spacing='1 mm'}"), HasSubstr("needs a solid"));
 }
 

@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "case/anatomy/geometry.hpp"
+#include "case/anatomy/ventricle_failure.hpp"
 #include "discretize/ventricles/typical_electrodes.hpp"
 #include "discretize/ventricles/ventricle_fields.hpp"
 
@@ -10,7 +11,8 @@ namespace {
 
 struct VentricleKeys : Section {
     using Section::Section;
-    TECIDO_KEYS(*this, base, endocardium, right_endocardium, epicardium, apex, helix, sheet_angle);
+    TECIDO_KEYS(*this, wall, base, endocardium, right_endocardium, epicardium, apex, septum, helix,
+                sheet_angle);
 };
 
 /// The faces of the wall that a key selects; none if the key is absent.
@@ -51,22 +53,56 @@ VentricleSurfaces read_given_surfaces(const VentricleKeys& keys, const Wall& wal
     return surfaces;
 }
 
-VentricleSurfaces read_surfaces(const VentricleKeys& keys, const Wall& wall, const CaseScope& scope) {
+VentricleSurfaces read_surfaces(const VentricleKeys& keys, const Wall& wall, const WallLattice& lattice,
+                                const CaseScope& scope) {
     if (keys.endocardium || keys.right_endocardium || keys.epicardium)
         return read_given_surfaces(keys, wall, scope);
-    std::optional<VentricleSurfaces> found =
-        keys.base ? find_surfaces(wall, read_surface(keys.base, wall, scope)) : find_surfaces(wall);
-    if (found) return std::move(*found);
-    if (!keys.base)
+    if (keys.base) {
+        if (std::optional<VentricleSurfaces> found =
+                find_surfaces(wall, read_surface(keys.base, wall, scope)))
+            return std::move(*found);
         throw InputError(
-            keys.place(),
-            "no flat base was found that cuts the surface into an epicardium and one or two "
-            "cavities. Give it, as in base = {{ where = \"z > -1 [mm]\" }} or {{ tags = [5] }}. If the wall "
-            "is thinner than a voxel anywhere, give a finer spacing.");
-    throw InputError(keys.base->place,
-                     "it does not cut the rest of the surface into an epicardium and one or two cavities. "
-                     "Widen it over all openings, or give endocardium and epicardium too. If the wall is "
-                     "thinner than a voxel anywhere, give a finer spacing.");
+            keys.base->place,
+            "it does not cut the rest of the surface into an epicardium and one or two cavities. "
+            "Remove it, so that it is looked for; or widen it over all openings; or give endocardium and "
+            "epicardium too.");
+    }
+    const Cavities cavities = find_cavities(lattice);
+    if (cavities.count == 1 || cavities.count == 2) {
+        if (std::optional<VentricleSurfaces> found = find_surfaces(wall, lattice, cavities))
+            return std::move(*found);
+    }
+    refuse_cavities(keys.place(), lattice, cavities);
+}
+
+/// Where the geometry is no part of the wall: outside `wall`, or else in a bath.
+std::optional<Field> read_surroundings(const SpatialRoot& root, const Key& wall, const CaseScope& scope) {
+    if (wall) {
+        const ExtentKeys extent(*wall);
+        extent.refuse_other_keys();
+        if (!extent.where) extent.tags.required("[1, 2]");
+        return read_extent(extent, scope, Border::larger_share).transformed([](Expr inside) {
+            return select(inside, inside.number(0), inside.number(1));
+        });
+    }
+    std::multimap<std::int64_t, std::pair<Field, bool>> by_priority;
+    for (auto& [name, table] : root.region.members()) {
+        const RegionKeys region(table);
+        const Key bath = region.peek("bath");
+        if (!bath || region.fibrosis || !(region.where || region.tags)) continue;
+        const Field where = read_extent(region, scope, Border::larger_share);
+        if (scope.anatomy.ventricles->is_named_in(where)) continue;
+        by_priority.emplace(as_integer(region.priority.get(0.0), -1'000'000, 1'000'000),
+                            std::pair(where, bath->kind != Setting::Kind::boolean));
+    }
+    std::optional<Field> outside;
+    for (const auto& [priority, rule] : by_priority) {
+        outside = Field::combine(
+            std::array{rule.first, Field(rule.second ? 1 : 0), outside.value_or(0.0)},
+            [](std::span<const Expr> values) { return select(values[0], values[1], values[2]); },
+            rule.first.place());
+    }
+    return outside;
 }
 
 std::array<double, 2> read_angles(const Setting& setting) {
@@ -104,16 +140,25 @@ void read_ventricles(const SpatialRoot& root, FieldReader& fields, const Anatomy
     const VentricleKeys keys(*root.ventricles);
     const FibreRule rule{read_angles(keys.helix.get_list({"60 deg", "-60 deg"})),
                          read_angles(keys.sheet_angle.get_list({"0 deg", "0 deg"}))};
-    std::optional<Point> apex_mm;
-    if (keys.apex) apex_mm = read_point(*keys.apex, 3);
+    Landmarks landmarks;
+    if (keys.apex) landmarks.apex_mm = read_point(*keys.apex, 3);
+    if (keys.septum) landmarks.septum_mm = read_point(*keys.septum, 3);
     if (!anatomy.mesh) {
-        constexpr double bytes_a_node = 450;
+        constexpr double bytes_a_node = 330;
         require_host_memory(anatomy.shape.box_voxels(), anatomy.size_place, sizeof(int));
         require_host_memory(anatomy.shape.estimate_nodes(), anatomy.size_place, bytes_a_node);
     }
-    Wall wall = anatomy.mesh ? wall_of(*anatomy.mesh) : wall_of(anatomy.shape);
-    const VentricleSurfaces surfaces = read_surfaces(keys, wall, {fields, anatomy});
-    anatomy.ventricles->solve(std::move(wall), surfaces, rule, apex_mm);
+    const CaseScope scope{fields, anatomy};
+    const std::optional<Field> outside = read_surroundings(root, keys.wall, scope);
+    Wall wall = anatomy.mesh ? wall_of(*anatomy.mesh, outside) : wall_of(anatomy.shape, outside);
+    if (wall.faces.empty())
+        throw InputError(keys.wall ? keys.wall->place : keys.place(),
+                         "no tissue is left for the wall. Widen it, or narrow the bath.");
+    WallLattice lattice(wall);
+    const VentricleSurfaces surfaces = read_surfaces(keys, wall, lattice, scope);
+    if (!surfaces.right_endocardium.empty())
+        keys.septum.refuse_if_given("it lies between the two cavities that were found. Remove this key.");
+    anatomy.ventricles->solve(std::move(wall), std::move(lattice), surfaces, rule, landmarks);
 }
 
 Setting typical_electrodes(const Anatomy& anatomy, const Place& place) {

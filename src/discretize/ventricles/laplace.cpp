@@ -1,110 +1,27 @@
 #include "discretize/ventricles/laplace.hpp"
 
-#include <Eigen/SparseCholesky>
-#include <map>
-
+#include "discretize/ventricles/box_multigrid.hpp"
 #include "linalg/krylov/conjugate_gradient.hpp"
 
 namespace tecido {
 
 namespace {
 
-/// The equations of the nodes that are free. A mesh's nodes on the given faces are held; a voxel is half a
-/// spacing from its face.
-struct System {
-    System(const Wall& wall, std::span<const int> ones, std::span<const int> zeros)
-        : diagonal(wall.nodes()), sources(wall.nodes()), solution(wall.nodes()), is_held(wall.nodes()) {
-        for (const auto& [faces, value] : {std::pair{zeros, 0.0}, {ones, 1.0}}) {
-            for (const int face : faces) hold(wall, wall.faces[face], value);
-        }
-        for_each_row({0, wall.nodes()}, [&](int node) {
-            for (const auto& [other, coupling] : wall.couplings[node]) {
-                diagonal[node] += coupling * (1 + 1e-12);  // the leak settles a piece that floats
-                sources[node] += coupling * solution[other];
-            }
-            if (!(diagonal[node] > 0)) is_held[node] = 1;
-            if (is_held[node] != 0) sources[node] = 0;
-        });
-    }
-
-    void hold(const Wall& wall, const WallFace& face, double value) {
+/// A mesh's nodes on a boundary's faces are held. A voxel is half a spacing from its face, and so has twice
+/// the usual coupling to it.
+void impose(const Wall& wall, const WallBoundary& boundary, int number, std::vector<float>& face_couplings,
+            std::vector<std::int8_t>& holders) {
+    for (const int node : boundary.nodes) holders[node] = static_cast<std::int8_t>(number);
+    for (const int index : boundary.faces) {
+        const WallFace& face = wall.faces[index];
         if (wall.is_of_voxels) {
-            diagonal[face.nodes[0]] += 2 * wall.spacing_mm;
-            sources[face.nodes[0]] += 2 * wall.spacing_mm * value;
-            return;
+            face_couplings[face.nodes[0]] += 2;
+            continue;
         }
-        for (const int node : std::span(face.nodes).first(face.size)) {
-            is_held[node] = 1;
-            solution[node] = value;
-        }
+        for (const int node : std::span(face.nodes).first(face.size))
+            holders[node] = static_cast<std::int8_t>(number);
     }
-
-    std::vector<double> diagonal;
-    std::vector<double> sources;
-    std::vector<double> solution;
-    std::vector<std::uint8_t> is_held;
-};
-
-/// A preconditioner: the diagonal, and an exact solve for one value in each of a few thousand boxes. It needs
-/// no compiler, so `tecido check` can use it, and its iterations grow only with the width of a box.
-class TwoLevels {
-public:
-    TwoLevels(const Wall& wall, const System& system) : box_of_node_(wall.nodes(), -1) {
-        const double side_mm = wall.spacing_mm * std::max(3.0, std::cbrt(wall.nodes() / 6000.0));
-        std::map<Point, int> boxes;
-        for (int node = 0; node < wall.nodes(); ++node) {
-            if (system.is_held[node] != 0) continue;
-            Point box = wall.sites[node].position_mm;
-            for (double& coordinate : box) coordinate = std::floor(coordinate / side_mm);
-            box_of_node_[node] = boxes.try_emplace(box, static_cast<int>(boxes.size())).first->second;
-        }
-        const auto count = static_cast<int>(boxes.size());
-        members_ = IndexLists::collect(count, [&](const auto& put) {
-            for (int node = 0; node < wall.nodes(); ++node) {
-                if (box_of_node_[node] >= 0) put(box_of_node_[node], node);
-            }
-        });
-        const SparseMatrix rows = build_matrix(count, count, [&](int box, SparseRow& entries) {
-            for (const int node : members_[box]) {
-                double own = system.diagonal[node];
-                for (const auto& [other, coupling] : wall.couplings[node]) {
-                    if (box_of_node_[other] == box) own -= coupling;
-                    if (box_of_node_[other] > box) entries.push_back({box_of_node_[other], -coupling});
-                }
-                entries.push_back({box, own});
-            }
-        });
-        Eigen::SparseMatrix<double> lower(count, count);
-        for (int box = 0; box < count; ++box) {
-            lower.startVec(box);
-            for (const auto& [other, value] : rows[box]) lower.insertBack(other, box) = value;
-        }
-        lower.finalize();
-        if (count > 0) factors_.compute(lower);
-    }
-
-    /// Adds the solution in the boxes to `scaled`, which is the residual over the diagonal.
-    void add_correction(const double* residual, double* scaled) const {
-        if (members_.size() == 0) return;
-        Eigen::VectorXd sums(members_.size());
-        parallel_ranges(members_.size(), 64, [&](std::int64_t begin, std::int64_t end) {
-            for (auto box = static_cast<int>(begin); box < end; ++box) {
-                double sum = 0;
-                for (const int node : members_[box]) sum += residual[node];
-                sums[box] = sum;
-            }
-        });
-        const Eigen::VectorXd by_box = factors_.solve(sums);
-        for_each_row({0, static_cast<int>(box_of_node_.size())}, [&](int node) {
-            if (box_of_node_[node] >= 0) scaled[node] += by_box[box_of_node_[node]];
-        });
-    }
-
-private:
-    std::vector<int> box_of_node_;
-    IndexLists members_;
-    Eigen::SimplicialLDLT<Eigen::SparseMatrix<double>> factors_;
-};
+}
 
 /// The slope that best gives some rises. Along an axis that no step has, it is 0.
 class SlopeFit {
@@ -127,57 +44,124 @@ private:
     Vector rises_ = {};
 };
 
+/// The mean length of the paths to each node, where they run through the nodes in the order given. It is NaN
+/// where none arrives.
+std::vector<float> path_lengths(const Wall& wall, std::span<const float> potential,
+                                std::span<const Gradient> gradients, std::span<const int> order,
+                                std::span<const int> starts, double sign) {
+    std::vector<float> lengths_mm(wall.nodes(), NAN);
+    for (const int node : starts) lengths_mm[node] = 0;
+    for (const int node : order) {
+        const Vector gradient = widened(gradients[node]);
+        if (lengths_mm[node] == 0 || length_of(gradient) == 0) continue;
+        double flux = 0;
+        double sum_mm = 0;
+        for (const int other : wall.neighbours[node]) {
+            const double own_flux = sign * (potential[node] - potential[other]);
+            if (own_flux <= 0 || std::isnan(lengths_mm[other])) continue;
+            const Vector step_mm = difference(wall.sites[node].position_mm, wall.sites[other].position_mm);
+            flux += own_flux;
+            sum_mm += own_flux * (lengths_mm[other] + sign * dot(step_mm, gradient) / length_of(gradient));
+        }
+        if (flux > 0) lengths_mm[node] = static_cast<float>(std::max(sum_mm / flux, 1e-9));
+    }
+    return lengths_mm;
+}
+
 }  // namespace
 
-std::vector<double> solve_laplace(const Wall& wall, std::span<const int> ones, std::span<const int> zeros) {
-    System system(wall, ones, zeros);
-    const TwoLevels boxes(wall, system);
+std::vector<std::vector<float>> solve_laplace(const Wall& wall, std::span<const WallBoundary> boundaries) {
+    const IndexRange all{0, wall.nodes()};
+    std::vector<float> diagonal(wall.nodes());
+    std::vector<std::int8_t> holders(wall.nodes(), -1);
+    for (auto number = static_cast<int>(boundaries.size()) - 1; number >= 0; --number)
+        impose(wall, boundaries[number], number, diagonal, holders);
+    for_each_row(all, [&](int node) {
+        double sum = diagonal[node];
+        wall.around(node, [&](int, float coupling) { sum += coupling; });
+        diagonal[node] = holders[node] < 0 && sum > 0 ? static_cast<float>(sum) : 0;
+    });
+    BoxMultigrid multigrid(wall, diagonal);
     const auto multiply = [&](IndexRange nodes, const double* vector, double* product) {
         for (int node = nodes.begin; node < nodes.end; ++node) {
-            double sum = system.diagonal[node] * vector[node];
-            for (const auto& [other, coupling] : wall.couplings[node]) sum -= coupling * vector[other];
+            double sum = diagonal[node] * vector[node];
+            wall.around(node, [&](int other, float coupling) { sum -= coupling * vector[other]; });
             product[node] = sum;
         }
     };
     const auto precondition = [&](const kernel::CgData& cg) {
-        boxes.add_correction(static_cast<const double*>(cg.residual), static_cast<double*>(cg.scaled));
+        multigrid.apply(static_cast<const double*>(cg.residual), static_cast<double*>(cg.scaled));
         return cg.scaled;
     };
-    HostSystem free_nodes{{}, Slab<double>({0, wall.nodes()}), multiply, {precondition}};
-    free_nodes.right_side.values = std::move(system.sources);
-    for_each_row({0, wall.nodes()}, [&](int node) {
-        if (system.is_held[node] == 0) free_nodes.inverse_diagonal[node] = 1 / system.diagonal[node];
-    });
-    if (!solve_on_host(free_nodes, {.tolerance = 1e-5, .most_iterations = 20000}).converged) {
-        throw RunError(
-            "Laplace's equation for the fibres did not converge. Mend the mesh's worst elements, or turn it "
-            "into "
-            "voxels with geometry.spacing.");
+    HostSystem system{Slab<double>(all), Slab<double>(all), multiply, {precondition}};
+    for_each_row(
+        all, [&](int node) { system.inverse_diagonal[node] = diagonal[node] > 0 ? 1 / diagonal[node] : 0; });
+    std::vector<std::vector<float>> solutions;
+    for (int number = 0; number + 1 < std::ssize(boundaries); ++number) {
+        std::vector<float>& values = solutions.emplace_back(wall.nodes());
+        if (wall.is_of_voxels) {
+            for (const int face : boundaries[number].faces) values[wall.faces[face].nodes[0]] += 2;
+        }
+        for_each_row(all, [&](int node) {
+            double sum = values[node];
+            wall.around(node,
+                        [&](int other, float coupling) { sum += holders[other] == number ? coupling : 0; });
+            system.right_side[node] = diagonal[node] > 0 ? sum : 0;
+        });
+        if (!solve_on_host(system, {.tolerance = 1e-5, .most_iterations = 20000}).converged) {
+            throw RunError(
+                "Laplace's equation for the fibres did not converge. Mend the mesh's worst elements, or turn "
+                "it "
+                "into voxels with geometry.spacing.");
+        }
+        for_each_row(all, [&](int node) {
+            values[node] = holders[node] == number ? 1 : static_cast<float>(system.right_side[node]);
+        });
     }
-    for_each_row({0, wall.nodes()}, [&](int node) { system.solution[node] += free_nodes.right_side[node]; });
-    return std::move(system.solution);
+    return solutions;
 }
 
-std::vector<Vector> gradient_of(const Wall& wall, std::span<const double> values) {
+std::vector<Gradient> gradient_of(const Wall& wall, std::span<const float> values) {
     constexpr int smoothings = 10;
-    std::vector<Vector> gradients(wall.nodes());
+    std::vector<Gradient> gradients(wall.nodes());
     for_each_row({0, wall.nodes()}, [&](int node) {
         SlopeFit fit;
-        for (const auto& [other, coupling] : wall.couplings[node])
+        for (const int other : wall.neighbours[node])
             fit.add(difference(wall.sites[other].position_mm, wall.sites[node].position_mm),
                     values[other] - values[node]);
-        gradients[node] = fit.slope();
+        std::ranges::transform(fit.slope(), gradients[node].begin(),
+                               [](double part) { return static_cast<float>(part); });
     });
     if (!wall.is_of_voxels) return gradients;
-    std::vector<Vector> smoothed(wall.nodes());
+    std::vector<Gradient> smoothed(wall.nodes());
     for (int pass = 0; pass < smoothings; ++pass, gradients.swap(smoothed)) {
         for_each_row({0, wall.nodes()}, [&](int node) {
-            Vector sum = gradients[node];
-            for (const auto& [other, coupling] : wall.couplings[node]) add_times(sum, 1, gradients[other]);
-            smoothed[node] = times(1 / (1.0 + static_cast<double>(wall.couplings[node].size())), sum);
+            auto [x, y, z] = gradients[node];
+            for (const int other : wall.neighbours[node]) {
+                x += gradients[other][0];
+                y += gradients[other][1];
+                z += gradients[other][2];
+            }
+            const float share = 1 / static_cast<float>(1 + wall.neighbours[node].size());
+            smoothed[node] = {share * x, share * y, share * z};
         });
     }
     return gradients;
+}
+
+std::vector<float> share_of_path(const Wall& wall, std::span<const float> potential,
+                                 std::span<const Gradient> gradients, std::span<const int> from,
+                                 std::span<const int> to) {
+    std::vector<int> order(wall.nodes());
+    std::iota(order.begin(), order.end(), 0);
+    std::ranges::sort(order, {}, [&](int node) { return potential[node]; });
+    std::vector<float> shares = path_lengths(wall, potential, gradients, order, from, 1);
+    std::ranges::reverse(order);
+    const std::vector<float> ahead_mm = path_lengths(wall, potential, gradients, order, to, -1);
+    for (int node = 0; node < wall.nodes(); ++node) shares[node] /= shares[node] + ahead_mm[node];
+    // No path runs through a dead end.
+    spread(wall.neighbours, std::span(shares), [](float share) { return !std::isnan(share); });
+    return shares;
 }
 
 }  // namespace tecido

@@ -1,145 +1,300 @@
 #include "discretize/ventricles/surfaces.hpp"
 
-#include <algorithm>
 #include <numbers>
-#include <numeric>
-#include <unordered_map>
 
-#include "base/host.hpp"
 #include "base/quantile.hpp"
-#include "geometry/mesh/generated_meshes.hpp"
+#include "discretize/ventricles/face_graph.hpp"
 #include "geometry/nearest_points.hpp"
 
 namespace tecido {
 
 namespace {
 
-/// The faces but for some, in the pieces that hang together, the largest first. Specks are left out.
-std::vector<std::vector<int>> find_pieces(const Wall& wall, std::span<const int> cut) {
-    std::vector<bool> is_seen(wall.faces.size());
-    for (const int face : cut) is_seen[face] = true;
-    std::unordered_multimap<std::int64_t, int> faces_at;
-    double total_mm2 = 0;
-    for (int face = 0; face < std::ssize(wall.faces); ++face) {
-        total_mm2 += wall.faces[face].area_mm2;
-        for (int corner = 0; corner < wall.faces[face].size && !is_seen[face]; ++corner)
-            faces_at.emplace(wall.faces[face].corners[corner], face);
-    }
-    std::vector<std::vector<int>> pieces;
-    for (int first = 0; first < std::ssize(wall.faces); ++first) {
-        if (is_seen[first]) continue;
-        is_seen[first] = true;
-        std::vector<int> piece = {first};
-        for (std::size_t next = 0; next < piece.size(); ++next) {
-            const WallFace& face = wall.faces[piece[next]];
-            for (const std::int64_t corner : std::span(face.corners).first(face.size)) {
-                for (auto [at, end] = faces_at.equal_range(corner); at != end; ++at) {
-                    if (!is_seen[at->second]) piece.push_back(at->second);
-                    is_seen[at->second] = true;
-                }
-            }
-        }
-        std::ranges::sort(piece);
-        if (area_of(wall, piece) > 0.02 * total_mm2) pieces.push_back(std::move(piece));
-    }
-    std::ranges::sort(pieces, std::greater(), [&](const auto& piece) { return area_of(wall, piece); });
-    return pieces;
+/// At most about so many of some faces, evenly by their order.
+std::vector<int> sample_of(std::span<const int> faces, std::size_t most) {
+    std::vector<int> sample;
+    for (std::size_t at = 0; at < faces.size(); at += faces.size() / most | 1) sample.push_back(faces[at]);
+    return sample;
 }
 
 /// Of the thinner part of the wall behind an endocardium, since both ventricles share the septum.
 double thickness_behind(const Wall& wall, std::span<const int> inner, std::span<const int> outer) {
-    const std::vector<Point> known = centres_of(wall, outer);
-    const Matching matching = match_points(known, centres_of(wall, inner));
-    std::vector<double> distances_mm(inner.size());
-    for (std::size_t at = 0; at < inner.size(); ++at)
-        distances_mm[at] =
-            length_of(difference(wall.faces[inner[at]].centre_mm, known[matching.nearest[at]]));
+    const std::vector<Point> known = wall.centres_of(sample_of(outer, 20000));
+    const std::vector<Point> wanted = wall.centres_of(sample_of(inner, 2000));
+    const Matching matching = match_points(known, wanted);
+    std::vector<double> distances_mm(wanted.size());
+    for (std::size_t at = 0; at < wanted.size(); ++at)
+        distances_mm[at] = length_of(difference(wanted[at], known[matching.nearest[at]]));
     return quantile(distances_mm, 0.25).value();
 }
 
-/// The faces that lie within a depth of the plane that touches the wall from some side.
-std::vector<int> outermost_faces(const Wall& wall, const Vector& outwards, double depth_mm, int stride = 1) {
-    double furthest_mm = -std::numeric_limits<double>::infinity();
-    for (int face = 0; face < std::ssize(wall.faces); face += stride)
+double extent_of(const Wall& wall, std::span<const int> faces) {
+    const auto [low, high] = bounds_of(wall.centres_of(faces));
+    return length_of(difference(high, low));
+}
+
+/// The faces that lie within a depth of the plane that touches some from one side.
+std::vector<int> outermost_faces(const Wall& wall, std::span<const int> faces, const Vector& outwards,
+                                 double depth_mm) {
+    double furthest_mm = -HUGE_VAL;
+    for (const int face : faces)
         furthest_mm = std::max(furthest_mm, dot(wall.faces[face].centre_mm, outwards));
     std::vector<int> found;
-    for (int face = 0; face < std::ssize(wall.faces); face += stride) {
+    for (const int face : faces) {
         if (dot(wall.faces[face].centre_mm, outwards) > furthest_mm - depth_mm) found.push_back(face);
     }
     return found;
 }
 
-using RatedSide = std::pair<double, Vector>;
+/// The faces of a cavity's lining where it ends, around one hole in the wall.
+struct Opening {
+    std::vector<int> ring;
+    std::int8_t cavity = 0;
+    Point centre_mm = {};
+    double radius_mm = 0;
+};
 
-/// Of those within 15 degrees of each other, only the best stays.
-void keep_best_apart(std::vector<RatedSide>& sides, std::size_t most) {
-    std::ranges::sort(sides, std::greater());
-    std::vector<RatedSide> kept;
-    for (const RatedSide& side : sides) {
-        const auto is_near = [&](const RatedSide& other) { return dot(side.second, other.second) > 0.966; };
-        if (kept.size() < most && std::ranges::none_of(kept, is_near)) kept.push_back(side);
-    }
-    sides = kept;
-}
-
-/// A few directions in which much surface lies at the very outside, the best first.
-std::vector<Vector> flattest_sides(const Wall& wall, double depth_mm) {
-    const int stride = static_cast<int>(wall.faces.size() / 8000) | 1;
-    const std::vector<Point> directions = make_icosphere(4, 1).points;
-    std::vector<RatedSide> found(directions.size());
-    const auto area_at = [&](const Vector& outwards, double depth) {
-        return area_of(wall, outermost_faces(wall, outwards, depth, stride));
-    };
-    parallel_ranges(std::ssize(directions), 1, [&](std::int64_t at, std::int64_t) {
-        found[at] = {area_at(directions[at], 2 * depth_mm), directions[at]};
-    });
-    // The directions are 4 degrees apart, so the best of them are then tilted, by less and less.
-    keep_best_apart(found, 64);
-    parallel_ranges(std::ssize(found), 1, [&](std::int64_t at, std::int64_t) {
-        auto& [area_mm2, outwards] = found[at];
-        area_mm2 = area_at(outwards, depth_mm / 2);
-        for (int trial = 0; trial < 180; ++trial) {
-            Vector tilted = outwards;
-            tilted[trial % 3] += (trial % 2 == 0 ? 0.04 : -0.04) * std::pow(0.98, trial);
-            tilted = times(1 / length_of(tilted), tilted);
-            found[at] = std::max(found[at], {area_at(tilted, depth_mm / 2), tilted});
+/// Gives each face the space that it looks into, and then takes the rims of the openings away.
+class SurfaceFinder {
+public:
+    SurfaceFinder(const Wall& wall, const WallLattice& lattice, const Cavities& cavities)
+        : wall_(wall),
+          graph_(wall),
+          cell_mm_(lattice.spacing_mm()),
+          labels_(wall.faces.size(), Cavities::unknown) {
+        for_each_row({0, static_cast<int>(labels_.size())}, [&](int face) {
+            Point point_mm = wall.faces[face].centre_mm;
+            for (int step = 0; step < 3; ++step) {
+                add_times(point_mm, 0.55 * cell_mm_, wall.faces[face].outwards);
+                const int cell = lattice.cell_at(point_mm);
+                labels_[face] = cavities.of_cell[cell];
+                if (!lattice.is_solid(cell)) break;
+            }
+        });
+        fill_unknown();
+        // A patch that looks out through a wide opening, or into a groove, belongs to the surface around it.
+        for (std::int8_t label = 0; label <= cavities.count; ++label) {
+            const std::vector<int> faces = faces_with(label);
+            const double patch_mm2 = 0.1 * wall.area_of(faces);
+            for (const std::vector<int>& piece : graph_.pieces_of(faces)) {
+                if (wall.area_of(piece) > patch_mm2) continue;
+                for (const int face : piece) labels_[face] = Cavities::unknown;
+            }
         }
-    });
-    keep_best_apart(found, 4);
-    std::vector<Vector> sides(found.size());
-    std::ranges::transform(found, sides.begin(), &RatedSide::second);
-    return sides;
-}
+        fill_unknown();
+    }
+
+    std::optional<VentricleSurfaces> find() {
+        const std::vector<int> outside = faces_with(Cavities::open_air);
+        std::array<Point, 3> centres_mm = {};
+        for (const std::int8_t cavity : {1, 2}) {
+            const std::vector<int> lining = faces_with(cavity);
+            if (lining.empty() || outside.empty()) continue;
+            thicknesses_mm_.at(cavity) = thickness_behind(wall_, lining, outside);
+            centres_mm.at(cavity) = wall_.centroid_of(lining);
+        }
+        const std::int8_t left = thicknesses_mm_[1] >= thicknesses_mm_[2] ? 1 : 2;
+        std::vector<Opening> openings = find_openings();
+        if (openings.empty() || openings[0].radius_mm < 0.04 * wall_.size_mm()) return std::nullopt;
+        const auto bearing = [&](const Opening& opening) {
+            return unit_across(difference(opening.centre_mm, centres_mm.at(opening.cavity)), {})
+                .value_or(Vector{0, 0, 1});
+        };
+        const Vector upwards = bearing(openings[0]);
+        std::vector<Opening> basal;
+        std::vector<Opening> apical;
+        for (const Opening& opening : openings) {
+            const double share = opening.radius_mm / openings[0].radius_mm;
+            const double height = dot(bearing(opening), upwards);
+            if (share > 0.2 && height > 0.2) basal.push_back(opening);
+            if (share > 0.1 && height < -0.7) apical.push_back(opening);
+        }
+        if (!cut_flat(basal, upwards, base_label)) cut_rims(basal, base_label);
+        if (!cut_flat(apical, times(-1, upwards), apex_label)) cut_rims(apical, apex_label);
+        VentricleSurfaces found{faces_with(base_label), faces_with(Cavities::open_air), faces_with(left),
+                                faces_with(static_cast<std::int8_t>(3 - left))};
+        // A wall that is more holes than surface has no base to speak of.
+        if (found.endocardium.empty() || wall_.area_of(found.base) > wall_.area_of(found.epicardium))
+            return std::nullopt;
+        const auto is_left = [&](const Opening& opening) { return opening.cavity == left; };
+        if (const auto open = std::ranges::find_if(apical, is_left); open != apical.end()) {
+            found.apical_cut = faces_with(apex_label);
+            found.apical_opening_mm = open->centre_mm;
+        }
+        std::erase_if(basal, std::not_fn(is_left));
+        if (basal.size() == 2) found.aorta_mm = basal[1].centre_mm;
+        return found;
+    }
+
+private:
+    static constexpr std::int8_t base_label = 3;
+    static constexpr std::int8_t apex_label = 4;
+
+    [[nodiscard]] std::vector<int> faces_with(std::int8_t label) const {
+        std::vector<int> faces;
+        for (int face = 0; face < std::ssize(labels_); ++face) {
+            if (labels_[face] == label) faces.push_back(face);
+        }
+        return faces;
+    }
+
+    /// Those for which `is_other(own label, a neighbour's label)` holds.
+    [[nodiscard]] std::vector<int> faces_beside(bool (*is_other)(std::int8_t, std::int8_t)) const {
+        std::vector<std::uint8_t> is_beside(labels_.size());
+        for_each_row({0, static_cast<int>(labels_.size())}, [&](int face) {
+            graph_.around(face, [&](int other) {
+                if (labels_[other] != labels_[face] && is_other(labels_[face], labels_[other]))
+                    is_beside[face] = 1;
+            });
+        });
+        std::vector<int> faces;
+        for (int face = 0; face < std::ssize(labels_); ++face) {
+            if (is_beside[face] != 0) faces.push_back(face);
+        }
+        return faces;
+    }
+
+    /// Each such face joins the nearest surface, along the surface. Those of closed voids join none.
+    void fill_unknown() {
+        std::vector<int> known = faces_beside([](std::int8_t own, std::int8_t other) {
+            return other == Cavities::unknown && own < base_label;
+        });
+        graph_.grow(known, [&](int from, int face) {
+            if (labels_[face] != Cavities::unknown) return false;
+            labels_[face] = labels_[from];
+            return true;
+        });
+    }
+
+    /// The widest first.
+    [[nodiscard]] std::vector<Opening> find_openings() const {
+        const std::vector<int> edges = faces_beside([](std::int8_t own, std::int8_t) { return own > 0; });
+        std::vector<Opening> openings;
+        for (const std::int8_t cavity : {1, 2}) {
+            std::vector<int> own = edges;
+            std::erase_if(own, [&](int face) { return labels_[face] != cavity; });
+            for (std::vector<int>& ring : graph_.pieces_of(own)) {
+                Opening opening{{}, cavity, wall_.centroid_of(ring)};
+                for (const Point& point_mm : wall_.centres_of(ring))
+                    opening.radius_mm +=
+                        length_of(difference(point_mm, opening.centre_mm)) / static_cast<double>(ring.size());
+                opening.ring = std::move(ring);
+                openings.push_back(std::move(opening));
+            }
+        }
+        std::ranges::sort(openings, std::greater(), &Opening::radius_mm);
+        return openings;
+    }
+
+    /// Tilts a direction, by less and less, until the most surface lies at the very outside.
+    [[nodiscard]] Vector flattest_side_near(Vector outwards, std::span<const int> faces) const {
+        const std::vector<int> sample = sample_of(faces, 4000);
+        for (const double depth_mm : {4 * cell_mm_, cell_mm_, std::max(0.3 * cell_mm_, step_mm())}) {
+            const auto area_at = [&](const Vector& side) {
+                return wall_.area_of(outermost_faces(wall_, sample, side, depth_mm));
+            };
+            double most_mm2 = area_at(outwards);
+            for (int trial = 0; trial < 120; ++trial) {
+                Vector tilted = outwards;
+                tilted[trial % 3] +=
+                    (trial % 2 == 0 ? 4 : -4) * depth_mm / wall_.size_mm() * std::pow(0.97, trial);
+                tilted = times(1 / length_of(tilted), tilted);
+                if (const double area_mm2 = area_at(tilted); area_mm2 > most_mm2)
+                    std::tie(most_mm2, outwards) = std::pair(area_mm2, tilted);
+            }
+        }
+        return outwards;
+    }
+
+    [[nodiscard]] double step_mm() const {
+        return wall_.is_of_voxels ? std::numbers::sqrt2 * wall_.spacing_mm : 0;
+    }
+
+    /// If all the openings lie in the plane at which the wall was cut off, labels that plane's faces.
+    bool cut_flat(std::span<const Opening> openings, const Vector& roughly, std::int8_t label) {
+        if (openings.empty()) return false;
+        const std::vector<Point> widest_mm = wall_.centres_of(sample_of(openings[0].ring, 100));
+        Vector normal = {};
+        for (const Point& one : widest_mm) {
+            for (const Point& other : widest_mm) {
+                const Vector own =
+                    cross(difference(one, openings[0].centre_mm), difference(other, openings[0].centre_mm));
+                add_times(normal, std::copysign(1, dot(own, roughly)), own);
+            }
+        }
+        std::vector<int> all(labels_.size());
+        std::iota(all.begin(), all.end(), 0);
+        const double reach_mm = 3 * cell_mm_ + wall_.spacing_mm;
+        normal = unit_across(normal, {}).value_or(roughly);
+        const Vector outwards =
+            flattest_side_near(normal, outermost_faces(wall_, all, normal, 0.2 * wall_.size_mm()));
+        const std::vector<int> near = outermost_faces(wall_, all, outwards, reach_mm);
+        const std::vector<int> flat =
+            outermost_faces(wall_, near, outwards, 0.002 * wall_.size_mm() + step_mm());
+        const std::vector<std::int8_t> earlier = labels_;
+        for (const int face : near) labels_[face] = Cavities::unknown;
+        for (const int face : flat) labels_[face] = label;
+        fill_unknown();
+        // The plane must part each cavity from the outside, though not at every leak.
+        const std::vector<int> left_open = faces_beside([](std::int8_t own, std::int8_t other) {
+            return own > 0 && own < base_label && other < base_label;
+        });
+        const auto is_near = [&](int face) { return std::ranges::binary_search(near, face); };
+        std::int64_t rings = 0;
+        bool is_flat = true;
+        for (const Opening& opening : openings) {
+            rings += std::ssize(opening.ring);
+            is_flat =
+                is_flat && 4 * std::ranges::count_if(opening.ring, is_near) > 3 * std::ssize(opening.ring);
+        }
+        if (is_flat && 5 * std::ranges::count_if(left_open, is_near) < rings) return true;
+        labels_ = earlier;
+        return false;
+    }
+
+    /// Labels the faces within one wall's thickness of each opening.
+    void cut_rims(std::span<const Opening> openings, std::int8_t label) {
+        std::vector<int> sources(labels_.size());
+        for (const Opening& opening : openings) {
+            std::vector<int> rim = opening.ring;
+            for (const int face : rim) {
+                labels_[face] = label;
+                sources[face] = face;
+            }
+            graph_.grow(rim, [&](int from, int face) {
+                const Vector offset_mm =
+                    difference(wall_.faces[face].centre_mm, wall_.faces[sources[from]].centre_mm);
+                if (labels_[face] != Cavities::open_air ||
+                    length_of(offset_mm) > thicknesses_mm_.at(opening.cavity))
+                    return false;
+                labels_[face] = label;
+                sources[face] = sources[from];
+                return true;
+            });
+        }
+    }
+
+    const Wall& wall_;
+    FaceGraph graph_;
+    double cell_mm_;
+    std::vector<std::int8_t> labels_;            ///< by face: as in Cavities, or a cut
+    std::array<double, 3> thicknesses_mm_ = {};  ///< by cavity
+};
 
 }  // namespace
 
-double area_of(const Wall& wall, std::span<const int> faces) {
-    double area_mm2 = 0;
-    for (const int face : faces) area_mm2 += wall.faces[face].area_mm2;
-    return area_mm2;
-}
-
-std::vector<Point> centres_of(const Wall& wall, std::span<const int> faces) {
-    std::vector<Point> centres_mm(faces.size());
-    std::ranges::transform(faces, centres_mm.begin(), [&](int face) { return wall.faces[face].centre_mm; });
-    return centres_mm;
-}
-
-Point centroid_of(const Wall& wall, std::span<const int> faces) {
-    Point sum = {};
-    for (const int face : faces) add_times(sum, wall.faces[face].area_mm2, wall.faces[face].centre_mm);
-    return times(1 / area_of(wall, faces), sum);
-}
-
 std::optional<VentricleSurfaces> find_surfaces(const Wall& wall, std::vector<int> base) {
-    std::vector<std::vector<int>> pieces = find_pieces(wall, base);
+    std::vector<int> rest(wall.faces.size());
+    std::iota(rest.begin(), rest.end(), 0);
+    const double speck_mm2 = 0.02 * wall.area_of(rest);
+    std::erase_if(rest, [&](int face) { return std::ranges::binary_search(base, face); });
+    std::vector<std::vector<int>> pieces = FaceGraph(wall).pieces_of(rest);
+    std::erase_if(pieces, [&](const std::vector<int>& piece) { return wall.area_of(piece) <= speck_mm2; });
     if (pieces.size() < 2 || pieces.size() > 3) return std::nullopt;
     // A trabeculated endocardium can be the largest, but the epicardium goes around it.
-    const auto extent = [&](const std::vector<int>& piece) {
-        const auto [low, high] = bounds_of(centres_of(wall, piece));
-        return length_of(difference(high, low));
-    };
-    std::ranges::sort(pieces, std::greater(), extent);
+    std::iter_swap(pieces.begin(), std::ranges::max_element(pieces, {}, [&](const auto& piece) {
+                       return extent_of(wall, piece);
+                   }));
     if (pieces.size() == 3 &&
         thickness_behind(wall, pieces[1], pieces[0]) < thickness_behind(wall, pieces[2], pieces[0]))
         pieces[1].swap(pieces[2]);
@@ -148,24 +303,9 @@ std::optional<VentricleSurfaces> find_surfaces(const Wall& wall, std::vector<int
                              std::move(pieces[2])};
 }
 
-std::optional<VentricleSurfaces> find_surfaces(const Wall& wall) {
-    std::vector<int> all(wall.faces.size());
-    std::iota(all.begin(), all.end(), 0);
-    const auto [low, high] = bounds_of(centres_of(wall, all));
-    const double size_mm = length_of(difference(high, low));
-    const double step_mm = wall.is_of_voxels ? std::numbers::sqrt2 * wall.spacing_mm : 0;
-    std::optional<VentricleSurfaces> best;
-    for (const Vector& outwards : flattest_sides(wall, std::max(0.01 * size_mm, 2 * step_mm))) {
-        // The shallowest cut that sets the most surfaces apart.
-        for (const double share : {0.002, 0.008, 0.02, 0.05}) {
-            std::optional<VentricleSurfaces> found =
-                find_surfaces(wall, outermost_faces(wall, outwards, share * size_mm + step_mm));
-            if (found && !found->right_endocardium.empty()) return found;
-            if (!best) best = std::move(found);
-        }
-        if (best) break;
-    }
-    return best;
+std::optional<VentricleSurfaces> find_surfaces(const Wall& wall, const WallLattice& lattice,
+                                               const Cavities& cavities) {
+    return SurfaceFinder(wall, lattice, cavities).find();
 }
 
 }  // namespace tecido

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "discretize/ventricles/wall.hpp"
+#include "discretize/ventricles/cavities.hpp"
 
 namespace tecido {
 
@@ -10,18 +10,19 @@ struct VentricleSurfaces {
     std::vector<int> epicardium;
     std::vector<int> endocardium;
     std::vector<int> right_endocardium;
+    // Of a wall that is open at the apex: the rim of that opening, and its centre.
+    std::vector<int> apical_cut;
+    Point apical_opening_mm = {};
+    std::optional<Point> aorta_mm;  ///< the smaller of the left cavity's openings, if it has two at the base
 };
 
 /// Tells the surfaces apart as the pieces into which a base cuts the rest. Empty unless there are two or
 /// three.
 std::optional<VentricleSurfaces> find_surfaces(const Wall& wall, std::vector<int> base);
 
-/// The same, with the base as the largest flat side of the wall, where it was cut off.
-std::optional<VentricleSurfaces> find_surfaces(const Wall& wall);
-
-double area_of(const Wall& wall, std::span<const int> faces);
-std::vector<Point> centres_of(const Wall& wall, std::span<const int> faces);
-/// By area.
-Point centroid_of(const Wall& wall, std::span<const int> faces);
+/// Tells them apart by the one or two cavities that they face. The base is the rim of the cavities' openings.
+/// Empty if they have none.
+std::optional<VentricleSurfaces> find_surfaces(const Wall& wall, const WallLattice& lattice,
+                                               const Cavities& cavities);
 
 }  // namespace tecido

@@ -2,7 +2,7 @@
 
 #include <map>
 
-#include "discretize/ventricles/ventricles.hpp"
+#include "discretize/ventricles/axes.hpp"
 
 namespace tecido {
 

@@ -12,6 +12,8 @@ namespace {
 constexpr std::array names = {"transmural", "right_ventricle", "fibre_x", "fibre_y",
                               "fibre_z",    "sheet_x",         "sheet_y", "sheet_z"};
 
+constexpr int first_direction = 2;
+
 std::array<float, names.size()> values_of(const Ventricles::Local& local) {
     std::array<float, names.size()> values = {static_cast<float>(local.transmural),
                                               static_cast<float>(local.right_ventricle)};
@@ -22,79 +24,90 @@ std::array<float, names.size()> values_of(const Ventricles::Local& local) {
     return values;
 }
 
-/// Each node's distance from the nearest of some faces. Nodes pass their nearest point on to their
-/// neighbours, which is many times quicker than a search from each.
-std::vector<float> distances_from(const Wall& wall, const std::vector<std::span<const int>>& surfaces) {
-    std::vector<float> distances_mm(wall.nodes(), std::numeric_limits<float>::infinity());
-    std::vector<Point> nearest_mm(wall.nodes());
-    std::vector<int> changed;
-    std::vector<bool> is_listed(wall.nodes());
-    const auto offer = [&](int node, const Point& point_mm) {
-        const auto distance_mm =
-            static_cast<float>(length_of(difference(wall.sites[node].position_mm, point_mm)));
-        if (distance_mm >= distances_mm[node]) return;
-        distances_mm[node] = distance_mm;
-        nearest_mm[node] = point_mm;
-        if (!is_listed[node]) changed.push_back(node);
-        is_listed[node] = true;
-    };
-    for (const std::span<const int> faces : surfaces) {
-        for (const int number : faces) {
-            const WallFace& face = wall.faces[number];
-            for (const int node : std::span(face.nodes).first(face.size))
-                offer(node, wall.is_of_voxels ? face.centre_mm : wall.sites[node].position_mm);
-        }
-    }
-    while (!changed.empty()) {
-        std::ranges::sort(changed);
-        for (const int node : std::exchange(changed, {})) {
-            is_listed[node] = false;
-            for (const auto& [other, coupling] : wall.couplings[node]) offer(other, nearest_mm[node]);
-        }
-    }
-    return distances_mm;
+struct TooEarly : InputError {
+    using InputError::InputError;
+};
+
+void provide_source(FieldReader& fields, const char* name, const Source& source,
+                    const std::optional<Unit>& unit = {}) {
+    fields.provide(name, [source, unit] { return NamedData{source, unit}; });
 }
 
 }  // namespace
 
-void VentricleFields::provide_names(FieldReader& fields) const {
-    const auto provide = [&](const char* name, const Source& source, const std::optional<Unit>& unit = {}) {
-        fields.provide(name, [source, unit] { return NamedData{source, unit}; });
+Source VentricleFields::source_of(Coordinate coordinate, double outside) const {
+    return [=, self = shared_from_this()](const Site& site) {
+        return self->coordinate_at(coordinate, site, outside);
     };
-    const std::shared_ptr<const VentricleFields> self = shared_from_this();
-    for (int which = 0; which < std::ssize(names); ++which)
-        provide(names[which], [self, which](const Site& site) { return self->value_at(site, which); });
-    provide("apicobasal", [self](const Site& site) { return self->solved().apicobasal(site.position_mm); });
-    provide("endocardial_depth", [self](const Site& site) { return self->depth_at(site); }, parse_unit("mm"));
 }
 
-void VentricleFields::solve(Wall wall, const VentricleSurfaces& surfaces, const FibreRule& rule,
-                            std::optional<Point> apex_mm) {
-    const Ventricles& ventricles = ventricles_.emplace(wall, surfaces, rule, apex_mm);
-    depths_mm_ = distances_from(wall, {surfaces.endocardium, surfaces.right_endocardium});
+void VentricleFields::provide_names(FieldReader& fields) const {
+    const std::shared_ptr<const VentricleFields> self = shared_from_this();
+    for (int which = 0; which < std::ssize(names); ++which)
+        provide_source(fields, names[which],
+                       [self, which](const Site& site) { return self->value_at(site, which); });
+    provide_source(fields, "apicobasal",
+                   [self](const Site& site) { return self->solved().apicobasal({{}, site.position_mm}); });
+    provide_source(fields, "endocardial_depth", source_of(&Ventricles::endocardial_depth_mm),
+                   parse_unit("mm"));
+}
+
+void VentricleFields::provide_coordinates(FieldReader& fields) const {
+    provide_source(fields, "transventricular", source_of(&Ventricles::transventricular));
+    provide_source(fields, "wall_transmural", source_of(&Ventricles::wall_transmural));
+    provide_source(fields, "wall_apicobasal", source_of(&Ventricles::wall_apicobasal));
+    provide_source(fields, "rotational", source_of(&Ventricles::rotational));
+    provide_source(fields, "aha", source_of(&Ventricles::aha, 0));
+}
+
+void VentricleFields::solve(Wall wall, WallLattice lattice, const VentricleSurfaces& surfaces,
+                            const FibreRule& rule, const Landmarks& given) {
+    const Ventricles& ventricles = ventricles_.emplace(wall, std::move(lattice), surfaces, rule, given);
+    is_open_at_apex_ = !surfaces.apical_cut.empty();
     node_of_site_ = std::move(wall.node_of_site);
     by_node_.resize(wall.nodes());
-    by_element_.resize(mesh_ ? mesh_->mesh().elements() : 0);
-    parallel_ranges(wall.nodes() + std::ssize(by_element_), 4096, [&](std::int64_t begin, std::int64_t end) {
-        std::array<int, most_corners> room = {};
-        for (std::int64_t at = begin; at < end; ++at) {
-            if (const auto element = static_cast<int>(at - wall.nodes()); element >= 0) {
-                by_element_[element] = values_of(ventricles.at(nodes_of({.element = element}, room)));
-            } else {
-                by_node_[at] = values_of(ventricles.at(std::array{static_cast<int>(at)}));
-            }
-        }
+    for_each_row({0, wall.nodes()}, [&](int node) {
+        by_node_[node] = values_of(ventricles.at({std::array{node}, wall.sites[node].position_mm}));
     });
-    description_ = fmt::format("fibres   by rule in {}, from the apex at {} to the base at {}\n",
-                               axes().rightwards ? "two ventricles" : "one ventricle",
-                               format_point(axes().apex_mm), format_point(axes().base_mm));
+    by_element_.resize(mesh_ ? mesh_->mesh().elements() : 0);
+    for_each_row({0, static_cast<int>(by_element_.size())}, [&](int element) {
+        std::array<int, most_corners> room = {};
+        if (const std::span<const int> nodes = nodes_of({.element = element}, room); !nodes.empty())
+            by_element_[element] = values_of(ventricles.at({nodes, mesh_->mesh().centre_of(element)}));
+    });
+}
+
+bool VentricleFields::is_named_in(const Field& field) const {
+    try {
+        static_cast<void>(field.at(mesh_ ? mesh_->element_site(0) : Site{.node = 0}));
+        return false;
+    } catch (const TooEarly&) {
+        return true;
+    } catch (const InputError&) {
+        return false;  // other mistakes are named when the field is used
+    }
+}
+
+std::string VentricleFields::description() const {
+    const VentricleAxes& own = axes();
+    std::string text =
+        fmt::format("fibres   by rule in {}, from the {}apex at {} to the base at {}\n",
+                    own.has_right_ventricle ? "two ventricles" : "one ventricle",
+                    is_open_at_apex_ ? "open " : "", format_point(own.apex_mm), format_point(own.base_mm));
+    if (!own.has_right_ventricle) {
+        text += fmt::format("         the septum {} towards ({:.2f}, {:.2f}, {:.2f}){}\n",
+                            own.is_rightwards_assumed ? "is taken to lie" : "lies", own.rightwards[0],
+                            own.rightwards[1], own.rightwards[2],
+                            own.is_rightwards_assumed ? "; ventricles.septum sets it" : "");
+    }
+    return text;
 }
 
 const Ventricles& VentricleFields::solved() const {
     if (!ventricles_)
-        throw InputError(place_,
-                         "the geometry or a surface is given by a name that follows from them, such as "
-                         "transmural. Use x, y, z, tags or data there.");
+        throw TooEarly(place_,
+                       "the geometry or a surface is given by a name that follows from them, such as "
+                       "transmural. Use x, y, z, tags or data there.");
     return *ventricles_;
 }
 
@@ -106,22 +119,20 @@ std::span<const int> VentricleFields::nodes_of(const Site& site, std::array<int,
     }
     const std::span<const int> corners = mesh_->mesh().corners_of(site.element);
     std::ranges::transform(corners, room.begin(), [&](int node) { return node_of_site_[node]; });
-    return std::span(room).first(corners.size());
+    return std::span(room).first(std::ranges::min(room) < 0 ? 0 : corners.size());
 }
 
 double VentricleFields::value_at(const Site& site, int which) const {
     std::array<int, most_corners> room = {};
     const std::span<const int> nodes = nodes_of(site, room);
-    if (nodes.empty()) return std::numeric_limits<double>::quiet_NaN();
+    if (nodes.empty()) return which < first_direction ? NAN : 0;
     return site.element < 0 ? by_node_[nodes[0]][which] : by_element_[site.element][which];
 }
 
-double VentricleFields::depth_at(const Site& site) const {
+double VentricleFields::coordinate_at(Coordinate coordinate, const Site& site, double outside) const {
     std::array<int, most_corners> room = {};
     const std::span<const int> nodes = nodes_of(site, room);
-    double sum_mm = 0;
-    for (const int node : nodes) sum_mm += depths_mm_[node];
-    return sum_mm / static_cast<double>(nodes.size());
+    return nodes.empty() ? outside : (solved().*coordinate)({nodes, site.position_mm});
 }
 
 }  // namespace tecido

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "discretize/ventricles/laplace.hpp"
+#include "discretize/ventricles/face_distances.hpp"
 
 namespace tecido {
 
@@ -41,80 +41,73 @@ Vector blend(double first_weight, const Vector& first, double second_weight, con
     return mixed(first_weight, first, std::copysign(second_weight, dot(first, second)), second);
 }
 
-std::vector<int> joined(std::vector<int> first, const std::vector<int>& second) {
-    first.insert(first.end(), second.begin(), second.end());
-    return first;
-}
-
-VentricleAxes find_axes(const Wall& wall, const VentricleSurfaces& surfaces, std::optional<Point> apex_mm) {
-    const auto distance_from = [](const Point& from) {
-        return [from](const Point& point) { return length_of(difference(point, from)); };
-    };
-    const std::vector<Point> cavity_mm = centres_of(wall, surfaces.endocardium);
-    const std::vector<Point> base_mm = centres_of(wall, surfaces.base);
-    VentricleAxes axes{centroid_of(wall, surfaces.epicardium), centroid_of(wall, surfaces.base)};
-    // The base of two ventricles has its centre off the left one's axis, so depth is counted from its nearest
-    // point.
-    const auto depth = [&](const Point& point) {
-        double nearest_mm = std::numeric_limits<double>::infinity();
-        for (std::size_t at = 0; at < base_mm.size(); at += 1 + base_mm.size() / 500)
-            nearest_mm = std::min(nearest_mm, distance_from(point)(base_mm[at]));
-        return nearest_mm;
-    };
-    std::vector<double> depths_mm(cavity_mm.size());
-    std::ranges::transform(cavity_mm, depths_mm.begin(), depth);
-    const double deepest_mm = std::ranges::max(depths_mm);
-    std::vector<int> tip;
-    for (std::size_t at = 0; at < depths_mm.size(); ++at) {
-        if (depths_mm[at] >= 0.95 * deepest_mm) tip.push_back(surfaces.endocardium[at]);
-    }
-    const Point tip_mm = centroid_of(wall, tip);
-    const Vector axis = unit_of(difference(tip_mm, centroid_of(wall, surfaces.endocardium)));
-    const auto off_axis = [&](const Point& point) {
-        const Vector from_tip = difference(point, tip_mm);
-        return dot(from_tip, axis) < 0 ? length_of(from_tip) + deepest_mm : length_of(cross(from_tip, axis));
-    };
-    const std::vector<Point> outside_mm = centres_of(wall, surfaces.epicardium);
-    axes.apex_mm = apex_mm ? std::ranges::min(outside_mm, {}, distance_from(*apex_mm))
-                           : std::ranges::min(outside_mm, {}, off_axis);
-    if (!surfaces.right_endocardium.empty())
-        axes.rightwards = difference(centroid_of(wall, surfaces.right_endocardium),
-                                     centroid_of(wall, surfaces.endocardium));
-    return axes;
+double mean_over(std::span<const int> nodes, std::span<const float> values) {
+    double sum = 0;
+    for (const int node : nodes) sum += values[node];
+    return sum / static_cast<double>(nodes.size());
 }
 
 }  // namespace
-
-Ventricles::Potential::Potential(const Wall& wall, std::span<const int> ones, std::span<const int> zeros)
-    : values(solve_laplace(wall, ones, zeros)), gradients(gradient_of(wall, values)) {}
 
 std::pair<double, Vector> Ventricles::Potential::mean(std::span<const int> nodes) const {
     std::pair<double, Vector> mean = {};
     if (values.empty()) return mean;
     const double weight = 1 / static_cast<double>(nodes.size());
     for (const int node : nodes) {
-        mean.first += weight * std::clamp(values[node], 0.0, 1.0);
-        add_times(mean.second, weight, gradients[node]);
+        mean.first += weight * std::clamp(values[node], 0.0F, 1.0F);
+        add_times(mean.second, weight, widened(gradients[node]));
     }
     return mean;
 }
 
-Ventricles::Ventricles(const Wall& wall, const VentricleSurfaces& surfaces, const FibreRule& rule,
-                       std::optional<Point> apex_mm)
-    : rule_(rule), axes_(find_axes(wall, surfaces, apex_mm)) {
-    const double radius_mm = 0.04 * length_of(difference(axes_.base_mm, axes_.apex_mm));
-    std::vector<int> apex = surfaces.epicardium;
-    std::erase_if(apex, [&](int face) {
-        return length_of(difference(wall.faces[face].centre_mm, axes_.apex_mm)) > radius_mm;
-    });
-    base_ = {wall, surfaces.base, apex};
-    epicardium_ = {wall, surfaces.epicardium, joined(surfaces.endocardium, surfaces.right_endocardium)};
-    if (axes_.rightwards)
-        right_ = {wall, surfaces.right_endocardium, joined(surfaces.endocardium, surfaces.epicardium)};
+Ventricles::Ventricles(const Wall& wall, WallLattice lattice, const VentricleSurfaces& surfaces,
+                       const FibreRule& rule, const Landmarks& given)
+    : rule_(rule),
+      axes_(find_axes(wall, surfaces, given)),
+      lattice_(std::move(lattice)),
+      meridians_(wall, lattice_, surfaces, axes_),
+      left_mm_(distances_from(wall, surfaces.endocardium)),
+      right_mm_(distances_from(wall, surfaces.right_endocardium)),
+      outer_mm_(distances_from(wall, surfaces.epicardium)) {
+    std::vector<WallBoundary> boundaries = {{surfaces.epicardium}, {surfaces.endocardium}};
+    if (axes_.has_right_ventricle) boundaries.insert(boundaries.begin() + 1, {surfaces.right_endocardium});
+    for (Potential* potential = &epicardium_; std::vector<float>& values : solve_laplace(wall, boundaries)) {
+        potential->gradients = gradient_of(wall, values);
+        std::exchange(potential, &right_)->values = std::move(values);
+    }
+    rotation_.emplace(lattice_, meridians_, axes_, coarse_parts(wall));
 }
 
-Ventricles::Local Ventricles::at(std::span<const int> nodes) const {
-    const Vector to_base = base_.mean(nodes).second;
+WallPart Ventricles::find_part(std::span<const int> nodes, WallPart likely) const {
+    const Vector to_outer = epicardium_.mean(nodes).second;
+    const Vector to_right = right_.mean(nodes).second;
+    std::array slopes = {length_of(to_right), length_of(mixed(1, to_outer, 1, to_right)),
+                         length_of(to_outer)};
+    const double slight_per_mm = 0.002 / lattice_.spacing_mm();
+    if (std::ranges::max(slopes) < slight_per_mm) return likely;
+    if (likely != WallPart::unknown) slopes.at(static_cast<int>(likely)) -= slight_per_mm;
+    return static_cast<WallPart>(std::ranges::min_element(slopes) - slopes.begin());
+}
+
+std::vector<WallPart> Ventricles::coarse_parts(const Wall& wall) const {
+    if (!axes_.has_right_ventricle) return {};
+    const CoarseWall& coarse = meridians_.coarse();
+    std::vector<WallPart> parts(coarse.nodes(), WallPart::unknown);
+    for (int node = 0; node < wall.nodes(); node += wall.nodes() / coarse.nodes() / 2 | 1) {
+        if (WallPart& part = parts[coarse.node_at(wall.sites[node].position_mm)]; part == WallPart::unknown)
+            part = find_part(std::array{node}, part);
+    }
+    return parts;
+}
+
+WallPart Ventricles::part_at(const Spot& spot) const {
+    return axes_.has_right_ventricle ? find_part(spot.nodes, rotation_.value().part_at(spot.position_mm))
+                                     : WallPart::left_free_wall;
+}
+
+Ventricles::Local Ventricles::at(const Spot& spot) const {
+    const std::span<const int> nodes = spot.nodes;
+    const Vector to_base = meridians_.to_base(spot.position_mm);
     const auto [outer, to_outer] = epicardium_.mean(nodes);
     const auto [right, to_right] = right_.mean(nodes);
     // The septum is the left ventricle's wall, with the right cavity in the place of the epicardium.
@@ -132,9 +125,42 @@ Ventricles::Local Ventricles::at(std::span<const int> nodes) const {
             direction_across(blend(1 - share, left_wall.sheet, share, right_wall.sheet), fibre)};
 }
 
-double Ventricles::apicobasal(const Point& point_mm) const {
+double Ventricles::apicobasal(const Spot& spot) const {
     const Vector axis = difference(axes_.base_mm, axes_.apex_mm);
-    return dot(difference(point_mm, axes_.apex_mm), axis) / dot(axis, axis);
+    return dot(difference(spot.position_mm, axes_.apex_mm), axis) / dot(axis, axis);
+}
+
+double Ventricles::endocardial_depth_mm(const Spot& spot) const {
+    double sum_mm = 0;
+    for (const int node : spot.nodes) sum_mm += std::min(left_mm_[node], right_mm_[node]);
+    return sum_mm / static_cast<double>(spot.nodes.size());
+}
+
+double Ventricles::transventricular(const Spot& spot) const {
+    return mean_over(spot.nodes, right_mm_) < mean_over(spot.nodes, left_mm_) ? 1 : 0;
+}
+
+double Ventricles::wall_transmural(const Spot& spot) const {
+    const double left_mm = mean_over(spot.nodes, left_mm_);
+    const double right_mm = mean_over(spot.nodes, right_mm_);
+    const double inner_mm = std::min(left_mm, right_mm);
+    const double outer_mm = std::min(mean_over(spot.nodes, outer_mm_), std::abs(left_mm - right_mm) / 2);
+    return inner_mm > 0 ? inner_mm / (inner_mm + outer_mm) : 0;
+}
+
+double Ventricles::wall_apicobasal(const Spot& spot) const {
+    const double share = meridians_.share_at(spot.position_mm);
+    return std::clamp(std::isnan(share) ? apicobasal(spot) : share, 0.0, 1.0);
+}
+
+double Ventricles::rotational(const Spot& spot) const {
+    return rotation_.value().at(spot.position_mm, wall_apicobasal(spot), part_at(spot));
+}
+
+double Ventricles::aha(const Spot& spot) const {
+    if (part_at(spot) == WallPart::right_free_wall) return 0;
+    const double level = wall_apicobasal(spot);
+    return aha_segment(level, rotation_.value().at(spot.position_mm, level, WallPart::left_free_wall));
 }
 
 }  // namespace tecido

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "discretize/ventricles/surfaces.hpp"
+#include "discretize/ventricles/rotation.hpp"
 
 namespace tecido {
 
@@ -10,20 +10,17 @@ struct FibreRule {
     std::array<double, 2> sheet_angle = {};  ///< of the sheet, from the outward direction about the fibre
 };
 
-/// Where the ventricles lie, and which way they point.
-struct VentricleAxes {
-    Point centre_mm = {};  ///< of the epicardium
-    Point base_mm = {};
-    Point apex_mm = {};
-    std::optional<Vector> rightwards;  ///< from the left cavity to the right one, if there is one
-};
-
 /// Coordinates, fibres and sheets of one or two ventricles, from solutions of Laplace's equation between
 /// their surfaces. It follows Bayer et al. (2012), but turns each wall's own axes, where they interpolate
 /// between turned ones: so the angle is linear in the coordinate, however far it turns.
 class Ventricles {
 public:
-    /// What is known at a node, or at the centre of an element.
+    /// A node of the wall, or the centre of an element with its nodes.
+    struct Spot {
+        std::span<const int> nodes;
+        Point position_mm;
+    };
+
     struct Local {
         double transmural = 0;       ///< 0 at any endocardium, 1 at the epicardium
         double right_ventricle = 0;  ///< 0 in the left free wall, 1 in the right, and between in the septum
@@ -31,32 +28,57 @@ public:
         Vector sheet = {};
     };
 
-    /// Without an apex, it is where the axis of the left cavity meets the epicardium.
-    Ventricles(const Wall& wall, const VentricleSurfaces& surfaces, const FibreRule& rule,
-               std::optional<Point> apex_mm);
+    Ventricles(const Wall& wall, WallLattice lattice, const VentricleSurfaces& surfaces,
+               const FibreRule& rule, const Landmarks& given = {});
+    Ventricles(const Ventricles&) = delete;
+    Ventricles& operator=(const Ventricles&) = delete;
+    ~Ventricles() = default;
 
     [[nodiscard]] const VentricleAxes& axes() const { return axes_; }
-    /// At the mean of some of the wall's nodes.
-    [[nodiscard]] Local at(std::span<const int> nodes) const;
+    [[nodiscard]] Local at(const Spot& spot) const;
+
     /// Along the long axis: 0 at the apex, 1 at the centre of the base.
-    [[nodiscard]] double apicobasal(const Point& point_mm) const;
+    [[nodiscard]] double apicobasal(const Spot& spot) const;
+    [[nodiscard]] double endocardial_depth_mm(const Spot& spot) const;
+
+    // The consistent coordinates.
+
+    /// 0 where the left cavity is the nearer, and 1 where the right is.
+    [[nodiscard]] double transventricular(const Spot& spot) const;
+    /// By distance: 0 at the endocardium, and 1 at the epicardium and in the middle of the septum.
+    [[nodiscard]] double wall_transmural(const Spot& spot) const;
+    /// By distance along the wall: 0 at the apex and 1 at the base.
+    [[nodiscard]] double wall_apicobasal(const Spot& spot) const;
+    [[nodiscard]] double rotational(const Spot& spot) const;
+    /// 0 in the right free wall.
+    [[nodiscard]] double aha(const Spot& spot) const;
 
 private:
     /// A solution that is 1 on one surface and 0 on the others.
     struct Potential {
-        std::vector<double> values;
-        std::vector<Vector> gradients;
+        std::vector<float> values;
+        std::vector<Gradient> gradients;
 
-        Potential() = default;
-        Potential(const Wall& wall, std::span<const int> ones, std::span<const int> zeros);
         [[nodiscard]] std::pair<double, Vector> mean(std::span<const int> nodes) const;
     };
 
+    /// Each part of the wall lies between two surfaces, so the third one's potential is the flattest there.
+    /// Where all are flat, as in a trabecula, it is `likely`.
+    [[nodiscard]] WallPart find_part(std::span<const int> nodes, WallPart likely) const;
+    [[nodiscard]] WallPart part_at(const Spot& spot) const;
+    [[nodiscard]] std::vector<WallPart> coarse_parts(const Wall& wall) const;
+
     FibreRule rule_;
     VentricleAxes axes_;
-    Potential base_;
+    WallLattice lattice_;
+    Meridians meridians_;
     Potential epicardium_;
     Potential right_;  ///< empty for one ventricle
+    std::optional<Rotation> rotation_;
+    // From each surface.
+    std::vector<float> left_mm_;
+    std::vector<float> right_mm_;
+    std::vector<float> outer_mm_;
 };
 
 }  // namespace tecido

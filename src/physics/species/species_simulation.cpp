@@ -197,6 +197,7 @@ Observers PreparedSpecies::observers() const {
             probes,
             write_frames(*this),
             write_maps(*this),
+            write_bullseyes(*this, settings),
             write_report(*this, {.probes = names_of(settings.probes)}),
             write_checkpoints(settings)};
 }

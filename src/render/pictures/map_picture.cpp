@@ -169,6 +169,7 @@ void check_sizes(const MapPicture& picture) {
 }
 
 void draw_frame(Canvas& canvas, const PixelBox& frame, const MapPanel& panel) {
+    if (panel.annotate) return panel.annotate(canvas, frame);
     canvas.outline(frame, ink_colour);
     canvas.write(frame.left + frame.width / 2, frame.top - panel_title_px / 2 - 1, panel.title,
                  {.size_px = label_text_px, .room_px = frame.width + 4 * panel_gap_px});

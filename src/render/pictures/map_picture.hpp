@@ -3,10 +3,14 @@
 #include <array>
 #include <cstdint>
 #include <filesystem>
+#include <functional>
 #include <string>
 #include <vector>
 
 namespace tecido {
+
+class Canvas;
+struct PixelBox;
 
 /// One slice or view of a field. A single row without a `y_label`, such as a cable, is drawn without a y
 /// axis.
@@ -20,6 +24,8 @@ struct MapPanel {
     std::vector<std::uint8_t> inside;  ///< 1 for tissue; empty if all is tissue
     std::vector<float> shade = {};     ///< from 0 for black to 1 for the bar's own colour; empty if all are 1
     std::vector<std::uint8_t> breaks = {};  ///< 1 where no isoline may pass; empty if there is no such place
+    /// If given, it draws in place of the frame and the axes.
+    std::function<void(Canvas&, const PixelBox& frame)> annotate = {};
 };
 
 struct MapPicture {

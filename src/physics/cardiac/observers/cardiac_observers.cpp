@@ -106,8 +106,9 @@ Observers PreparedTissue::observers() const {
     all.push_back(map_beats(*this));
     if (case_.reentry) all.push_back(watch_reentry(*this));
     if (case_.restitution) all.push_back(measure_restitution(*this));
-    all.insert(all.end(), {write_maps(*this), write_report(*this, {.probes = names_of(case_.probes)}),
-                           write_checkpoints(case_)});
+    all.insert(all.end(),
+               {write_maps(*this), write_bullseyes(*this, case_),
+                write_report(*this, {.probes = names_of(case_.probes)}), write_checkpoints(case_)});
     return all;
 }
 
