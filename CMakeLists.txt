@@ -42,7 +42,7 @@ file(GLOB shipped_files CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR} models/
 tecido_embed(${PROJECT_BINARY_DIR}/embedded_files.cpp ${kernel_headers} ${shipped_files} font.ttf=${TECIDO_FONT})
 
 file(GLOB_RECURSE library_sources CONFIGURE_DEPENDS src/*.cpp)
-list(FILTER library_sources EXCLUDE REGEX "/app/main\\.cpp$")
+list(FILTER library_sources EXCLUDE REGEX "/app/main.*\\.cpp$")
 add_library(tecido_core STATIC ${library_sources} ${PROJECT_BINARY_DIR}/embedded_files.cpp)
 foreach(folder IN ITEMS discretize formats geometry linalg render)
     tecido_unite(tecido_core ${folder} FOLDERS ${folder})
@@ -77,7 +77,7 @@ if(TECIDO_MPI AND MPI_CXX_FOUND)
     target_link_libraries(tecido_core PRIVATE ${MPI_CXX_LIBRARIES})
 endif()
 
-add_executable(tecido src/app/main.cpp)
+add_executable(tecido src/app/main.cpp src/app/main_allocator.cpp)
 target_link_libraries(tecido PRIVATE tecido_core CLI11::CLI11)
 target_compile_options(tecido PRIVATE $<$<CONFIG:Release>:-O1>)  # it only reads the command line
 

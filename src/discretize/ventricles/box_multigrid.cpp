@@ -17,12 +17,6 @@ BoxMultigrid::Level::Level(const WallGraph& own_graph, std::vector<float> own_di
     });
 }
 
-float BoxMultigrid::Level::residual(int node) const {
-    float sum = right_side[node] - diagonal[node] * guess[node];
-    graph->around(node, [&](int other, float coupling) { sum += coupling * guess[other]; });
-    return sum;
-}
-
 BoxMultigrid::BoxMultigrid(const Wall& wall, std::vector<float> diagonal) {
     levels_.emplace_back(wall, std::move(diagonal));
     const Vector extent_mm = difference(wall.bounds_mm.high, wall.bounds_mm.low);
@@ -75,7 +69,10 @@ void BoxMultigrid::add_level_below() {
             fine.graph->around(node, [&](int other, float coupling) {
                 const int beside = fine.box_of_node[other];
                 if (beside == box) own += coupling;
-                if (beside != box && beside >= 0) entries.push_back({beside, coupling});
+                if (beside == box || beside < 0) return;
+                auto entry = std::ranges::find(entries, beside, &SparseMatrix::Entry::column);
+                (entry == entries.end() ? entries.emplace_back(SparseMatrix::Entry{beside, 0}) : *entry)
+                    .value += coupling;
             });
         }
         // What remains in a piece that floats is rounding.

@@ -28,7 +28,9 @@ private:
         std::vector<float> solution;
 
         Level(const WallGraph& own_graph, std::vector<float> own_diagonal);
-        [[nodiscard]] float residual(int node) const;
+        [[nodiscard]] float residual(int node) const {
+            return right_side[node] - diagonal[node] * guess[node] + graph->pull(node, guess.data());
+        }
     };
 
     void add_level_below();

@@ -2,21 +2,21 @@
 
 namespace tecido {
 
-FaceGraph::FaceGraph(const Wall& wall) : wall_(wall), corners_(wall.faces.size()) {
+FaceGraph::FaceGraph(const Wall& wall) : corners_(wall.faces.size()) {
     std::int64_t highest = 0;
     for (const WallFace& face : wall.faces) highest = std::max(highest, std::ranges::max(face.corners));
     std::vector<int> numbers(highest + 1, -1);
     int count = 0;
     for (std::size_t face = 0; face < corners_.size(); ++face) {
-        for (int corner = 0; corner < wall.faces[face].size; ++corner) {
-            int& number = numbers[wall.faces[face].corners[corner]];
+        for (int corner = 0; corner < 4; ++corner) {
+            int& number = numbers[wall.faces[face].corners[std::min(corner, wall.faces[face].size - 1)]];
             if (number < 0) number = count++;
             corners_[face][corner] = number;
         }
     }
     faces_at_ = IndexLists::collect(count, [&](const auto& put) {
         for (int face = 0; face < std::ssize(corners_); ++face) {
-            for (const int corner : std::span(corners_[face]).first(wall.faces[face].size)) put(corner, face);
+            for (const int corner : corners_[face]) put(corner, face);
         }
     });
 }
@@ -31,14 +31,25 @@ void FaceGraph::grow(std::vector<int>& faces, const std::function<bool(int, int)
 }
 
 std::vector<std::vector<int>> FaceGraph::pieces_of(std::span<const int> faces) const {
-    std::vector<std::uint8_t> is_free(corners_.size());
-    for (const int face : faces) is_free[face] = 1;
+    std::vector<int> parents(faces_at_.size());
+    std::iota(parents.begin(), parents.end(), 0);
+    const auto root_of = [&](int corner) {
+        while (parents[corner] != corner) corner = parents[corner] = parents[parents[corner]];
+        return corner;
+    };
+    for (const int face : faces) {
+        for (const int corner : corners_[face]) {
+            const auto [low, high] = std::minmax({root_of(corner), root_of(corners_[face][0])});
+            parents[high] = low;
+        }
+    }
+    std::vector<int> numbers(parents.size(), -1);
     std::vector<std::vector<int>> pieces;
-    for (const int first : faces) {
-        if (std::exchange(is_free[first], 0) == 0) continue;
-        grow(pieces.emplace_back(1, first),
-             [&](int, int face) { return std::exchange(is_free[face], 0) != 0; });
-        std::ranges::sort(pieces.back());
+    for (const int face : faces) {
+        int& number = numbers[root_of(corners_[face][0])];
+        if (number < 0) number = static_cast<int>(pieces.size());
+        if (number == std::ssize(pieces)) pieces.emplace_back();
+        pieces[number].push_back(face);
     }
     return pieces;
 }

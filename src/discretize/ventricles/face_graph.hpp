@@ -7,13 +7,12 @@ namespace tecido {
 /// Which faces of a wall touch each other.
 class FaceGraph {
 public:
-    /// The wall must outlive it.
     explicit FaceGraph(const Wall& wall);
 
     /// Calls `visit` for each face that shares a corner with this one, perhaps more than once.
     template <class Visit>
     void around(int face, const Visit& visit) const {
-        for (const int corner : std::span(corners_[face]).first(wall_.faces[face].size)) {
+        for (const int corner : corners_[face]) {
             for (const int other : faces_at_[corner]) visit(other);
         }
     }
@@ -25,8 +24,7 @@ public:
     [[nodiscard]] std::vector<std::vector<int>> pieces_of(std::span<const int> faces) const;
 
 private:
-    const Wall& wall_;
-    std::vector<std::array<int, 4>> corners_;  ///< numbered without gaps
+    std::vector<std::array<int, 4>> corners_;  ///< numbered without gaps; a triangle repeats its last
     IndexLists faces_at_;
 };
 

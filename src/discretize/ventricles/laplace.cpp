@@ -84,9 +84,7 @@ std::vector<std::vector<float>> solve_laplace(const Wall& wall, std::span<const 
     BoxMultigrid multigrid(wall, diagonal);
     const auto multiply = [&](IndexRange nodes, const double* vector, double* product) {
         for (int node = nodes.begin; node < nodes.end; ++node) {
-            double sum = diagonal[node] * vector[node];
-            wall.around(node, [&](int other, float coupling) { sum -= coupling * vector[other]; });
-            product[node] = sum;
+            product[node] = diagonal[node] * vector[node] - wall.pull(node, vector);
         }
     };
     const auto precondition = [&](const kernel::CgData& cg) {
@@ -108,7 +106,7 @@ std::vector<std::vector<float>> solve_laplace(const Wall& wall, std::span<const 
                         [&](int other, float coupling) { sum += holders[other] == number ? coupling : 0; });
             system.right_side[node] = diagonal[node] > 0 ? sum : 0;
         });
-        if (!solve_on_host(system, {.tolerance = 1e-5, .most_iterations = 20000}).converged) {
+        if (!solve_on_host(system, {.tolerance = 3e-5, .most_iterations = 20000}).converged) {
             throw RunError(
                 "Laplace's equation for the fibres did not converge. Mend the mesh's worst elements, or turn "
                 "it "

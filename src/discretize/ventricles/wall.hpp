@@ -33,6 +33,17 @@ struct WallGraph {
         for (std::int64_t at = neighbours.first[node]; at < neighbours.first[node + 1]; ++at)
             visit(neighbours.entries[at], couplings.empty() ? 1.0F : couplings[at]);
     }
+    /// The sum of the neighbours' values times their couplings.
+    template <class Number>
+    [[nodiscard, gnu::always_inline]] Number pull(int node, const Number* values) const {
+        const std::span<const int> near = neighbours[node];
+        if (couplings.empty() && near.size() == 6)  // most voxels
+            return (values[near[0]] + values[near[1]]) + (values[near[2]] + values[near[3]]) +
+                   (values[near[4]] + values[near[5]]);
+        Number sum = 0;
+        around(node, [&](int other, float coupling) { sum += coupling * values[other]; });
+        return sum;
+    }
 };
 
 /// A solid of voxels or elements, as Laplace's equation sees it. Its nodes have numbers of its own.
