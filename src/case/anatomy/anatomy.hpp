@@ -16,10 +16,6 @@ class VentricleFields;
 /// An image's voxels, found by their numbers in its box.
 struct IndexedImage : VoxelImage {
     std::vector<int> item_of_voxel;  ///< -1 outside the tissue
-    std::map<std::string, int> tag_names;
-
-    /// The name of the array that marks the voxels beside a mesh's labels of one tag.
-    static std::string label_array(int tag) { return fmt::format("label {}", tag); }
 };
 
 /// What `[geometry]` and `[data]` describe, with all files read. It is the same for every device.

@@ -7,6 +7,7 @@
 #include "base/log.hpp"
 #include "base/text.hpp"
 #include "case/section.hpp"
+#include "geometry/tag_arrays.hpp"
 
 namespace tecido {
 
@@ -48,21 +49,9 @@ Source tagged_cells(const Anatomy& anatomy, const DataArray& array, const Settin
 }
 
 Source tagged_voxels(const std::shared_ptr<const IndexedImage>& image, const Setting& list) {
-    std::set<int> present(image->tags.begin(), image->tags.end());
-    std::map<int, const DataArray*> labels;
-    for (const DataArray& array : image->data) {
-        const auto tag = static_cast<int>(parse_number(split(array.name, ' ').back()).value_or(0));
-        if (array.name != IndexedImage::label_array(tag)) continue;
-        labels[tag] = &array;
-        present.insert(tag);
-    }
-    const std::set<int> tags = read_tags(list, present, image->tag_names);
-    std::erase_if(labels, [&](const auto& label) { return !tags.contains(label.first); });
-    return from_image(image, [tags, labels, own = image.get()](int item) {
-        return tags.contains(own->tags[item]) || std::ranges::any_of(labels, [&](const auto& label) {
-                   return label.second->values[item] != 0;
-               });
-    });
+    const std::set<int> tags = read_tags(list, tags_present(image->tags, image->data), image->tag_names);
+    const auto is_tagged = std::make_shared<std::vector<bool>>(items_tagged(image->tags, image->data, tags));
+    return from_image(image, [is_tagged](int item) -> bool { return (*is_tagged)[item]; });
 }
 
 }  // namespace
@@ -184,7 +173,8 @@ Field where_tagged(const Anatomy& anatomy, const Setting& list, Border border) {
     if (anatomy.image) return Field::from_source(tagged_voxels(anatomy.image, list), list.place);
     if (anatomy.kind == Anatomy::Kind::mesh) {
         const Mesh& mesh = anatomy.mesh->mesh();
-        const std::set<int> tags = read_tags(list, {mesh.tags.begin(), mesh.tags.end()}, mesh.tag_names);
+        const std::set<int> tags =
+            read_tags(list, tags_present(mesh.tags, mesh.element_data), mesh.tag_names);
         return Field::from_source(from_tags(anatomy.mesh, tags, border), list.place);
     }
     // A network's tags are those of its cells.

@@ -9,6 +9,8 @@
 #include "formats/images/image_readers.hpp"
 #include "formats/mesh_files.hpp"
 #include "geometry/mesh/refinement.hpp"
+#include "geometry/mesh/welding.hpp"
+#include "geometry/tag_arrays.hpp"
 #include "geometry/voxels/rasterise.hpp"
 
 namespace tecido {
@@ -19,26 +21,25 @@ namespace {
 
 /// The voxels of a mesh's solids, with an array for the labels of each tag. `place` is that of the spacing.
 VoxelImage voxelise_with_labels(Mesh mesh, double spacing_mm, const Place& place) {
-    if (std::ranges::none_of(mesh.shapes, [](Shape shape) { return dimension_of(shape) == 3; }))
-        throw InputError(
-            place, "only a solid can become voxels, and this mesh has none. Use geometry.refine instead.");
-    std::map<int, std::vector<double>> labels;
+    std::map<int, DataArray> labels;
     for (int element = 0; element < mesh.elements(); ++element) {
         if (dimension_of(mesh.shapes[element]) == 3) continue;
-        std::vector<double>& members =
-            labels.try_emplace(mesh.tags[element], mesh.points.size()).first->second;
-        for (const int node : mesh.corners_of(element)) members[node] = 1;
+        const int tag = mesh.tags[element];
+        if (!labels.contains(tag)) labels[tag] = tag_array(tag, mesh.points.size());
+        for (const int node : mesh.corners_of(element)) labels[tag].values[node] = 1;
     }
-    for (auto& [tag, members] : labels)
-        mesh.node_data.push_back(
-            {IndexedImage::label_array(tag), 1, std::move(members), {}, DataArray::Kind::set});
+    for (auto& [tag, members] : labels) mesh.node_data.push_back(std::move(members));
     return voxelise_mesh(mesh, spacing_mm, place);
 }
 
+bool has_solids(const Mesh& mesh) {
+    return std::ranges::any_of(mesh.shapes, [](Shape shape) { return dimension_of(shape) == 3; });
+}
+
 /// Makes an image's voxels, except those `left_out`, the anatomy's shape.
-void adopt_image(VoxelImage given, const std::map<std::string, int>& tag_names,
-                 const std::vector<bool>& left_out, const Place& file_place, Anatomy& anatomy) {
-    const auto image = std::make_shared<IndexedImage>(IndexedImage{std::move(given), {}, tag_names});
+void adopt_image(VoxelImage given, const std::vector<bool>& left_out, const Place& file_place,
+                 Anatomy& anatomy) {
+    const auto image = std::make_shared<IndexedImage>(IndexedImage{std::move(given)});
     VoxelShape& shape = anatomy.shape;
     shape = {3,
              image->origin_mm,
@@ -106,7 +107,7 @@ struct GeometryFileKeys : Section {
     FileKind kind = kind_of_file(path);
     TECIDO_KEYS_IF(kind == FileKind::alg, *this, columns);
     TECIDO_KEYS_IF(kind != FileKind::alg, *this, tags);
-    TECIDO_KEYS_IF(kind != FileKind::alg && kind != FileKind::nifti, *this, refine, tag_array);
+    TECIDO_KEYS_IF(kind != FileKind::alg && kind != FileKind::nifti, *this, refine, tag_array, weld);
 };
 
 class GeometryFileReader {
@@ -126,11 +127,11 @@ public:
         if (keys_.spacing) spacing_mm_ = as_positive(*keys_.spacing, "mm");
         anatomy_.size_place = keys_.spacing ? keys_.spacing->place : file_.place;
         if (!holds_mesh(keys_.kind)) {
-            use_image(read_image(), {});
+            use_image(read_image());
         } else if (spacing_mm_) {
             voxelise(read_checked_mesh());
         } else {
-            use_mesh(refined(read_checked_mesh()));
+            use_mesh(refined(welded(with_data(read_checked_mesh()))));
         }
         if (const double mm = anatomy_.mesh ? anatomy_.mesh->spacing_mm() : anatomy_.shape.spacing_mm;
             mm > coarsest_spacing_mm && has_untuned_waves()) {
@@ -188,6 +189,10 @@ private:
                                                        : "mm");
         }
         check_plausible_size({low, high}, median_edge(mesh), unit_place());
+        return mesh;
+    }
+
+    Mesh with_data(Mesh mesh) {
         attach_data(root_, folder_, *unit_mm_, mesh);
         for (DataArray& array : mesh.node_data) {
             const auto is_used = [&](const Key& key) { return key && is_used_as_direction(*key, array); };
@@ -214,7 +219,27 @@ private:
                 throw InputError(name->place, "the mesh has no data by element. Remove this key.");
             mesh.tags = as_tags(mesh.element_data[as_choice(*name, names)], name->place);
             mesh.tag_names.clear();
+            return;
         }
+        for (const auto& [tag, members] : mesh.further_tags) {
+            DataArray& array = mesh.element_data.emplace_back(tag_array(tag, members.size()));
+            std::copy(members.begin(), members.end(), array.values.begin());
+        }
+    }
+
+    /// It follows the data, whose rows count the file's nodes.
+    Mesh welded(Mesh mesh) {
+        if (keys_.weld && !as_flag(*keys_.weld)) return mesh;
+        const int given = mesh.nodes();
+        weld_nodes(mesh, keys_.weld ? find_twins(mesh) : find_accidental_twins(mesh));
+        if (!keys_.weld && mesh.nodes() < given) {
+            warn(file_.place,
+                 "the file's pieces or elements share no nodes, so they are joined where they touch. That "
+                 "leaves "
+                 "{} of its {} nodes. To keep them apart, set geometry.weld = false.",
+                 format_count(mesh.nodes()), format_count(given));
+        }
+        return mesh;
     }
 
     Mesh refined(Mesh mesh) {
@@ -242,9 +267,8 @@ private:
                                     const std::vector<DataArray>& data, std::span<const Shape> shapes = {}) {
         std::vector<bool> left_out(tags.size());
         if (keys_.tags) {
-            const std::set<int> kept = read_tags(*keys_.tags, {tags.begin(), tags.end()}, names);
-            for (std::size_t item = 0; item < tags.size(); ++item)
-                left_out[item] = !kept.contains(tags[item]);
+            left_out = items_tagged(tags, data, read_tags(*keys_.tags, tags_present(tags, data), names));
+            left_out.flip();
             return left_out;
         }
         const auto has_bath = [](const auto& region) { return region.second.members.contains("bath"); };
@@ -278,13 +302,35 @@ private:
     void voxelise(Mesh mesh) {
         keys_.refine.refuse_if_given(
             "with a spacing the mesh becomes voxels, so this would not be used. Remove one.");
-        const std::map<std::string, int> tag_names = mesh.tag_names;
-        use_image(voxelise_with_labels(std::move(mesh), spacing_mm_.value(), anatomy_.size_place), tag_names);
+        keys_.weld.refuse_if_given(
+            "voxels that touch are always joined. Remove this key, or geometry.spacing.");
+        if (has_solids(mesh)) {
+            use_image(voxelise_with_labels(with_data(std::move(mesh)), *spacing_mm_, anatomy_.size_place));
+        } else {
+            fill(std::move(mesh));
+        }
     }
 
-    void use_image(VoxelImage given, const std::map<std::string, int>& tag_names) {
-        const std::vector<bool> left_out = find_left_out(given.tags, tag_names, given.data);
-        adopt_image(std::move(given), tag_names, left_out, file_.place, anatomy_);
+    /// Tags choose among the faces, and data belong to the voxels.
+    void fill(Mesh surface) {
+        choose_tags(surface);
+        const std::vector<bool> left_out =
+            keys_.tags ? find_left_out(surface.tags, surface.tag_names, surface.element_data)
+                       : std::vector<bool>(surface.elements());
+        std::vector<int> kept;
+        for (int element = 0; element < surface.elements(); ++element) {
+            if (!left_out[element]) kept.push_back(element);
+        }
+        keep_elements(surface, kept);
+        VoxelImage image = fill_surface(surface, *spacing_mm_, anatomy_.size_place);
+        attach_data(root_, folder_, *unit_mm_, image);
+        const std::vector<bool> none(image.voxels.size());
+        adopt_image(std::move(image), none, file_.place, anatomy_);
+    }
+
+    void use_image(VoxelImage given) {
+        const std::vector<bool> left_out = find_left_out(given.tags, given.tag_names, given.data);
+        adopt_image(std::move(given), left_out, file_.place, anatomy_);
     }
 
     const SpatialRoot& root_;

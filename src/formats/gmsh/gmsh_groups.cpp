@@ -154,10 +154,10 @@ std::vector<int> first_listings(const Mesh& listed, int dimension) {
     return first;
 }
 
-/// The one tag of each element of `dimension`, kept at its first listing. Of several groups the smallest
-/// wins, so that a scar within a wall is not lost.
+/// The own tag of each element of `dimension`, kept at its first listing. Of several groups the smallest
+/// wins, so that a scar within a wall stands out. `further` gets the listings that the others lose to it.
 std::vector<int> single_tags(const Mesh& listed, int dimension, const std::vector<int>& first,
-                             const GmshTags& tags, const std::string& file) {
+                             const GmshTags& tags, std::map<int, std::vector<int>>& further) {
     const auto for_each_tag = [&](const auto& visit) {
         for (int element = 0; element < listed.elements(); ++element) {
             if (dimension_of(listed.shapes[element]) != dimension) continue;
@@ -170,25 +170,13 @@ std::vector<int> single_tags(const Mesh& listed, int dimension, const std::vecto
     for_each_tag([&](int, int tag) { ++size_of[tag]; });
 
     std::vector<int> chosen(listed.elements());
-    std::set<int> losers;
     for_each_tag([&](int element, int tag) {
         int& best = chosen[element];
         if (best == 0) best = tag;
         if (best == tag) return;
         if (std::pair(size_of[tag], tag) < std::pair(size_of[best], best)) std::swap(best, tag);
-        losers.insert(tag);
+        further[tag].push_back(element);
     });
-
-    std::map<int, std::string> name_of;
-    for (const auto& [name, tag] : tags.names) name_of[tag] = fmt::format("\"{}\"", name);
-    std::vector<std::string> names;
-    names.reserve(losers.size());
-    for (const int tag : losers) names.push_back(name_of.contains(tag) ? name_of[tag] : std::to_string(tag));
-    if (!names.empty()) {
-        warn({file},
-             "an element in several physical groups stays in the smallest alone, so these lose elements: {}.",
-             first_few(names));
-    }
     return chosen;
 }
 
@@ -229,7 +217,8 @@ Mesh tagged_gmsh_mesh(GmshListing listing, const RecordFile& file) {
     const GmshTags tags = tags_of_groups(listing, file.name());
     const int highest = dimension_of(std::ranges::max(listed.shapes, {}, dimension_of));
     const std::vector<int> first = first_listings(listed, highest);
-    const std::vector<int> single_tag = single_tags(listed, highest, first, tags, file.name());
+    std::map<int, std::vector<int>> further;
+    const std::vector<int> single_tag = single_tags(listed, highest, first, tags, further);
 
     Mesh mesh{.points = std::move(listed.points),
               .tag_names = tags.names,
@@ -247,6 +236,15 @@ Mesh tagged_gmsh_mesh(GmshListing listing, const RecordFile& file) {
         for (const int tag : own_tags) {
             mesh.add_element(listed.shapes[element], listed.corners_of(element), tag);
             source.push_back(element);
+        }
+    }
+    for (const auto& [tag, listings] : further) {
+        listing.claim_values(file, mesh.elements());
+        std::vector<bool>& members = mesh.further_tags[tag];
+        members.resize(mesh.elements());
+        for (const int each : listings) {
+            const auto element = std::ranges::lower_bound(source, each);
+            if (element != source.end()) members[element - source.begin()] = true;
         }
     }
     if (repeated > 0) {

@@ -121,7 +121,7 @@ private:
     std::map<std::pair<bool, std::string>, std::size_t> array_of_;
 };
 
-/// Turns Gmsh's groups, which overlap and are numbered within each dimension, into one tag for each element.
+/// Turns Gmsh's groups, which overlap and are numbered within each dimension, into tags.
 Mesh tagged_gmsh_mesh(GmshListing listing, const RecordFile& file);
 
 }  // namespace tecido

@@ -6,6 +6,8 @@
 
 #include "base/log.hpp"
 #include "base/text.hpp"
+#include "formats/vtk/vtk_writer.hpp"
+#include "geometry/mesh/welding.hpp"
 
 namespace tecido {
 
@@ -55,6 +57,17 @@ void extend_arrays(std::vector<DataArray>& whole, const std::vector<VtkArray>& p
     for (std::size_t i = 0; i < whole.size(); ++i) {
         whole[i].values.insert(whole[i].values.end(), piece[i].values.begin(), piece[i].values.end());
     }
+}
+
+/// A piece may repeat its neighbours' cells as ghosts.
+void drop_ghost_cells(Mesh& mesh) {
+    const DataArray* types = find_array(mesh.element_data, vtk_ghost_array);
+    if (types == nullptr || types->components != 1) return;
+    std::vector<int> own;
+    for (int element = 0; element < mesh.elements(); ++element) {
+        if (std::fmod(types->values[element], 2) != 1) own.push_back(element);
+    }
+    keep_elements(mesh, own);
 }
 
 }  // namespace
@@ -110,7 +123,7 @@ void VtkMeshBuilder::add(VtkPiece piece) {
     };
     join_arrays(mesh_.node_data, piece.point_data, first_node, mesh_.nodes());
     join_arrays(mesh_.element_data, piece.cell_data, first_element, mesh_.elements());
-    if (mesh_.elements() > first_element) ++pieces_with_elements_;
+    mesh_.piece_starts.push_back(first_node);
 }
 
 void VtkMeshBuilder::leave_out(std::string_view array_name) {
@@ -129,12 +142,7 @@ Mesh VtkMeshBuilder::finish() {
         warn({file_name_}, "arrays that hold text, or belong to neither points nor cells, are left out: {}.",
              join(left_out_));
     }
-    if (pieces_with_elements_ > 1) {
-        warn({file_name_},
-             "its {} pieces share no nodes, so no current flows between them. If they touch, join them with "
-             "ParaView's Clean to Grid filter.",
-             pieces_with_elements_);
-    }
+    if (mesh_.piece_starts.size() > 1) drop_ghost_cells(mesh_);
     return std::move(mesh_);
 }
 

@@ -100,7 +100,6 @@ private:
     std::string file_name_;
     Mesh mesh_;
     VtkCellConverter converter_{mesh_};
-    int pieces_with_elements_ = 0;
     bool has_cell_data_ = false;
     std::vector<std::string> left_out_;
 };

@@ -29,6 +29,10 @@ struct Mesh {
     std::map<std::string, int> tag_names;
     std::vector<DataArray> node_data;
     std::vector<DataArray> element_data;
+    /// From a reader whose groups overlap: by tag, whether each element has it besides its own.
+    std::map<int, std::vector<bool>> further_tags;
+    /// From a reader of a file in several pieces: the first node of each.
+    std::vector<int> piece_starts;
 
     [[nodiscard]] int nodes() const { return static_cast<int>(points.size()); }
     [[nodiscard]] int elements() const { return static_cast<int>(shapes.size()); }

@@ -6,6 +6,7 @@
 
 #include "base/host.hpp"
 #include "geometry/data_array.hpp"
+#include "geometry/tag_arrays.hpp"
 
 namespace tecido {
 
@@ -114,9 +115,10 @@ Source from_node_set(const SharedMesh& tissue, std::vector<bool> members) {
 
 Source from_tags(const SharedMesh& tissue, const std::set<int>& tags, Border border) {
     const Mesh& mesh = tissue->mesh();
+    const std::vector<bool> is_tagged = items_tagged(mesh.tags, mesh.element_data, tags);
     const auto mark_corners = [&](std::vector<bool>& nodes, const auto& has_role) {
         for (int element = 0; element < mesh.elements(); ++element) {
-            if (!has_role(tissue->roles()[element]) || !tags.contains(mesh.tags[element])) continue;
+            if (!has_role(tissue->roles()[element]) || !is_tagged[element]) continue;
             for (const int node : mesh.corners_of(element)) nodes[node] = true;
         }
     };
@@ -124,7 +126,7 @@ Source from_tags(const SharedMesh& tissue, const std::set<int>& tags, Border bor
     mark_corners(nodes, [](Role role) { return role == Role::label; });
     std::vector<bool> elements = elements_touching(*tissue, nodes);
     for (int element = 0; element < mesh.elements(); ++element)
-        elements[element] = elements[element] || tags.contains(mesh.tags[element]);
+        elements[element] = elements[element] || is_tagged[element];
     if (border == Border::both) {
         mark_corners(nodes, conducts);
     } else {
@@ -132,6 +134,11 @@ Source from_tags(const SharedMesh& tissue, const std::set<int>& tags, Border bor
         for (int node = 0; node < mesh.nodes(); ++node)
             nodes[node] =
                 nodes[node] || (!std::isnan(own[node]) && tags.contains(static_cast<int>(own[node])));
+        for (const DataArray& array : mesh.element_data) {
+            if (const std::optional<int> tag = tag_of_array(array); !tag || !tags.contains(*tag)) continue;
+            const std::vector<double> further = at_nodes(*tissue, array.values);
+            for (int node = 0; node < mesh.nodes(); ++node) nodes[node] = nodes[node] || further[node] == 1;
+        }
     }
     return from_both(std::move(nodes), std::move(elements));
 }

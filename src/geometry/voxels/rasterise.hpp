@@ -45,4 +45,15 @@ Raster rasterise(int pieces, const std::function<RasterPiece(int)>& piece_mm, co
 /// nodes becomes the voxels within one spacing of the corners, edges, faces and solids that it spans.
 VoxelImage voxelise_mesh(const Mesh& mesh_mm, double spacing_mm, const Place& spacing_place);
 
+/// The voxels whose centres lie inside the closed surfaces of a mesh, in ascending order and with the tag 0.
+///
+/// A surface inside another bounds a cavity, and surfaces that cross are united. Cracks and small holes are
+/// closed, but an open surface is refused. `data` holds the arrays of the nearest node and face, and a
+/// `tag_array` for each tag of the faces.
+VoxelImage fill_surface(const Mesh& mesh_mm, double spacing_mm, const Place& spacing_place);
+
+/// Sets `marks` to 1 for the voxels, which must ascend, that are within one spacing of a chosen face or line.
+void mark_beside_faces(const Mesh& mesh_mm, const std::vector<bool>& is_chosen, const VoxelImage& image,
+                       std::vector<double>& marks);
+
 }  // namespace tecido

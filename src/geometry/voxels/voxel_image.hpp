@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <map>
 
 #include "base/error.hpp"
 #include "expr/field.hpp"
@@ -22,6 +23,7 @@ struct VoxelImage {
     /// Where a list of cells was resampled: how many it had, and each voxel's.
     std::size_t file_cells = 0;
     std::vector<int> cell_of_voxel;
+    std::map<std::string, int> tag_names;
 };
 
 /// Whether two lengths are equal but for rounding to a float or to six digits.

@@ -204,6 +204,19 @@ void interpolate(const CutSolids& solids, Raster& raster) {
 
 }  // namespace
 
+void mark_beside_faces(const Mesh& mesh_mm, const std::vector<bool>& is_chosen, const VoxelImage& image,
+                       std::vector<double>& marks) {
+    for (int element = 0; element < mesh_mm.elements(); ++element) {
+        if (!is_chosen[element]) continue;
+        const std::span<const int> nodes = mesh_mm.corners_of(element);
+        const auto corner = [&](std::size_t at) { return in_voxels(image, mesh_mm.points[nodes[at]]); };
+        for (std::size_t last = std::min<std::size_t>(nodes.size() - 1, 2); last < nodes.size(); ++last) {
+            mark_near(image, {corner(0), corner(last - 1), corner(last)},
+                      [&](std::size_t voxel) { marks[voxel] = 1; });
+        }
+    }
+}
+
 VoxelImage voxelise_mesh(const Mesh& mesh_mm, double spacing_mm, const Place& spacing_place) {
     const CutSolids solids(mesh_mm);
     if (solids.tetrahedra.empty()) {
@@ -231,6 +244,7 @@ VoxelImage voxelise_mesh(const Mesh& mesh_mm, double spacing_mm, const Place& sp
     for (int& owner : elements) owner = solids.elements[owner];
     for (const DataArray& array : mesh_mm.element_data)
         raster.image.data.push_back(pick_items(array, elements));
+    raster.image.tag_names = mesh_mm.tag_names;
     return std::move(raster.image);
 }
 

@@ -103,8 +103,10 @@ TEST_F(GmshFile, GivesOneMeshInEveryForm) {
         EXPECT_EQ(mesh.node_data.back().name, "apex");
         EXPECT_EQ(mesh.node_data.back().kind, DataArray::Kind::set);
         EXPECT_THAT(mesh.node_data.back().values, ElementsAre(0, 1, 0, 0, 0));
-        EXPECT_THAT(take_warnings(),
-                    ElementsAre(HasSubstr("surface 1 has the tag 11"), HasSubstr("lose elements: \"wall\"")));
+        EXPECT_THAT(take_warnings(), ElementsAre(HasSubstr("surface 1 has the tag 11")));
+        ASSERT_EQ(mesh.further_tags.size(), 1);
+        const std::vector<bool>& in_wall = mesh.further_tags.at(mesh.tag_names.at("wall"));
+        EXPECT_EQ(std::count(in_wall.begin(), in_wall.end(), true), 1);
     }
 }
 

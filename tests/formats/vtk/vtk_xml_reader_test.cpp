@@ -131,7 +131,7 @@ TEST_F(XmlVtk, JoinsPieces) {
     const Mesh mesh = read(xml_grid(empty + text_piece + with_change(text_piece, "4 -1", "5 6") + empty));
     EXPECT_THAT(mesh.corners, ElementsAre(0, 1, 2, 3, 4, 5));
     EXPECT_THAT(mesh.element_data.at(0).values, ElementsAre(4, -1, 5, 6));
-    EXPECT_THAT(take_warnings(), ::testing::Contains(HasSubstr("2 pieces share no nodes")));
+    EXPECT_THAT(mesh.piece_starts, ElementsAre(0, 0, 3, 6));
     EXPECT_REFUSED(read(xml_grid(text_piece + with_change(text_piece, "&amp;", "or"))),
                    ":13:", "other arrays");
 }
