@@ -102,6 +102,29 @@ std::string suggest_builtins(const std::string& name) {
                                     : fmt::format("Did you mean \"{}\"?", join(known, "\" or \"")));
 }
 
+/// Other languages for cell models would otherwise be refused as a damaged .mmt file.
+void refuse_other_language(std::string_view text, const std::string& file) {
+    if (text.find("[[model]]") != std::string_view::npos) return;
+    const auto holds_any = [&](std::string_view marks) {
+        return std::ranges::any_of(split(marks, ' '), [&](std::string_view mark) {
+            return text.find(mark) != std::string_view::npos;
+        });
+    };
+    if (holds_any(".external( .nodal( .param( .lookup(") ||
+        (file.ends_with(".model") && holds_any("diff_ Iion"))) {
+        throw InputError(
+            {file},
+            "this is a model in openCARP's EasyML, which tecido does not read. Give the same model as "
+            "CellML or .mmt, or choose a built-in one; \"tecido models\" lists them.");
+    }
+    if (holds_any("states(") && (file.ends_with(".ode") || holds_any("parameters( expressions("))) {
+        throw InputError(
+            {file},
+            "this is a model in gotran's .ode language, which tecido does not read. Give the CellML file "
+            "that it was made from, or convert it with \"gotranx ode2cellml\".");
+    }
+}
+
 }  // namespace
 
 const std::vector<std::string>& builtin_model_names() {
@@ -116,7 +139,9 @@ const std::vector<std::string>& builtin_model_names() {
 bool is_builtin_model(const std::string& source) { return builtins().contains(source); }
 
 Model parse_model(std::string_view text, const std::string& file) {
-    return trim(text).starts_with('<') ? read_cellml(text, file) : read_mmt(text, file);
+    if (trim(text).starts_with('<')) return read_cellml(text, file);
+    refuse_other_language(text, file);
+    return read_mmt(text, file);
 }
 
 Model load_model(const std::string& source, const Place& named_at) {

@@ -7,10 +7,12 @@
 #include "case/anatomy/data.hpp"
 #include "case/anatomy/geometry.hpp"
 #include "formats/images/image_readers.hpp"
+#include "formats/images/image_volume.hpp"
 #include "formats/mesh_files.hpp"
 #include "geometry/mesh/refinement.hpp"
 #include "geometry/mesh/welding.hpp"
 #include "geometry/tag_arrays.hpp"
+#include "geometry/voxels/closed_surface.hpp"
 #include "geometry/voxels/rasterise.hpp"
 
 namespace tecido {
@@ -107,7 +109,11 @@ struct GeometryFileKeys : Section {
     FileKind kind = kind_of_file(path);
     TECIDO_KEYS_IF(kind == FileKind::alg, *this, columns);
     TECIDO_KEYS_IF(kind != FileKind::alg, *this, tags);
-    TECIDO_KEYS_IF(kind != FileKind::alg && kind != FileKind::nifti, *this, refine, tag_array, weld);
+    bool has_elements = kind != FileKind::alg && !holds_image(kind);
+    TECIDO_KEYS_IF(has_elements, *this, refine, weld);
+    TECIDO_KEYS_IF(has_elements || kind == FileKind::vtk_legacy_image || kind == FileKind::vtk_xml_image,
+                   *this, tag_array);
+    TECIDO_KEYS_IF(holds_image(kind), *this, smooth);
 };
 
 class GeometryFileReader {
@@ -116,17 +122,13 @@ public:
         : root_(root), folder_(std::move(folder)), keys_(geometry, folder_), file_(*keys_.file) {}
 
     Anatomy read() {
-        if (!holds_mesh(keys_.kind) && keys_.kind != FileKind::alg && keys_.kind != FileKind::nifti) {
-            throw InputError(file_.place,
-                             "the kind of \"{}\" is not known from its ending. Give a .pts, .bpts, .vtk, "
-                             ".vtu, .vtp, .msh, .alg, .nii or .nii.gz.",
-                             keys_.path.string());
-        }
+        if (!holds_mesh(keys_.kind) && keys_.kind != FileKind::alg)
+            refuse_unknown_geometry(keys_.path, file_.place);
         if (keys_.kind == FileKind::carp || keys_.kind == FileKind::alg) keys_.unit.get("um");
         unit_mm_ = read_length_unit(keys_.unit);
         if (keys_.spacing) spacing_mm_ = as_positive(*keys_.spacing, "mm");
         anatomy_.size_place = keys_.spacing ? keys_.spacing->place : file_.place;
-        if (!holds_mesh(keys_.kind)) {
+        if (!keys_.has_elements) {
             use_image(read_image());
         } else if (spacing_mm_) {
             voxelise(read_checked_mesh());
@@ -138,7 +140,7 @@ public:
             warn(file_.place,
                  "nodes are {:.3g} mm apart, so a wave in working muscle would be far too slow, or stop. Set "
                  "{}geometry.spacing to about 0.3 mm.",
-                 mm, holds_mesh(keys_.kind) ? "geometry.refine, or for a solid " : "");
+                 mm, keys_.has_elements ? "geometry.refine, or for a solid " : "");
         }
         return anatomy_;
     }
@@ -156,9 +158,31 @@ private:
 
     [[nodiscard]] Place unit_place() const { return keys_.unit.place_of_default(); }
 
+    VoxelImage read_labels() {
+        const std::vector<ImageVolume> volumes = read_image_volumes(keys_.path, file_.place);
+        std::vector<std::string> names;
+        for (const ImageVolume& volume : volumes) {
+            names.push_back(volume.name);
+            if (volumes.size() > 1 &&
+                is_in_list(lower_case(volume.name), "label labels tag tags region regions material"))
+                keys_.tag_array.get(volume.name);
+        }
+        if (volumes.size() > 1 && !keys_.tag_array) {
+            throw InputError(
+                file_.place,
+                "the image has several arrays: {}. Name that of the labels, as in tag_array = \"{}\".",
+                join(names), names[0]);
+        }
+        LabelImage labels = labels_of(volumes[keys_.tag_array ? as_choice(*keys_.tag_array, names) : 0]);
+        LabelSampling sampling = {file_.place, spacing_mm_, unit_mm_, labels.labels()};
+        if (keys_.tags) sampling.wall = read_tags(*keys_.tags, sampling.wall, labels.label_names);
+        if (keys_.smooth && !as_flag(*keys_.smooth)) sampling.wall.clear();
+        return voxels_of_labels(std::move(labels), sampling);
+    }
+
     VoxelImage read_image() {
-        VoxelImage image = (keys_.kind == FileKind::alg ? read_alg : read_nifti_labels)(
-            keys_.path, file_.place, spacing_mm_, unit_mm_);
+        VoxelImage image = holds_image(keys_.kind) ? read_labels()
+                                                   : read_alg(keys_.path, file_.place, spacing_mm_, unit_mm_);
         check_plausible_size({Point{}, times(image.spacing_mm, {1.0 * image.size[0], 1.0 * image.size[1],
                                                                 1.0 * image.size[2]})},
                              image.spacing_mm, unit_place());
@@ -209,7 +233,8 @@ private:
         for (const std::string_view usual :
              split("tag tags elemtag region regions material part-id gmsh:physical cellentityids", ' ')) {
             for (const DataArray& array : mesh.element_data) {
-                if (keys_.kind != FileKind::gmsh && lower_case(array.name) == usual)
+                if (keys_.kind != FileKind::gmsh && keys_.kind != FileKind::xdmf &&
+                    lower_case(array.name) == usual)
                     keys_.tag_array.get(array.name);
             }
         }
@@ -294,6 +319,16 @@ private:
     void use_mesh(Mesh mesh) {
         const std::vector<bool> left_out =
             find_left_out(mesh.tags, mesh.tag_names, mesh.element_data, mesh.shapes);
+        const bool is_surface_file =
+            keys_.kind == FileKind::stl || keys_.kind == FileKind::ply || keys_.kind == FileKind::obj;
+        const Key tissue = root_.peek("tissue");
+        if (is_surface_file && !(tissue && tissue->members.contains("thickness")) &&
+            !ClosedSurface(mesh, 0).has_caps()) {
+            warn(file_.place,
+                 "this closed surface is simulated as a thin shell. To fill it, give geometry.spacing; to "
+                 "confirm the "
+                 "shell, give tissue.thickness.");
+        }
         anatomy_.kind = Anatomy::Kind::mesh;
         anatomy_.is_from_carp = keys_.kind == FileKind::carp;
         anatomy_.mesh = std::make_shared<TissueMesh>(std::move(mesh), false, left_out);

@@ -42,33 +42,6 @@ std::set<int> owners_in_use(const GmshListing& listing) {
     return used;
 }
 
-/// Gives each group its tag, and describes those that differ from its number.
-std::vector<std::string> choose_tags(std::map<Key, int>& tag_of) {
-    constexpr int widest_step = 100'000'000;
-    std::set<int> numbers;
-    int step = 10;
-    for (const auto& [group, tag] : tag_of) {
-        numbers.insert(group.second);
-        while (step <= group.second && step < widest_step) step *= 10;
-    }
-    std::vector<std::string> changes;
-    std::set<int> taken;
-    int spare = 0;
-    for (int dimension = 3; dimension > 0; --dimension) {
-        for (auto& [group, tag] : tag_of) {
-            if (group.first != dimension) continue;
-            tag = group.second;
-            if (tag == 0 || taken.insert(tag).second) continue;
-            spare = std::max(spare + 1, (3 - dimension) * step + tag % step);
-            while (numbers.contains(spare)) ++spare;
-            tag = spare;
-            changes.push_back(
-                fmt::format("{} {} has the tag {}", dimension_names[dimension], group.second, tag));
-        }
-    }
-    return changes;
-}
-
 /// The higher dimension keeps a name that two groups share.
 std::map<std::string, int> choose_names(const std::map<Key, std::string>& group_names,
                                         const std::map<Key, int>& tag_of, const std::string& file) {
@@ -111,9 +84,9 @@ GmshTags tags_of_groups(const GmshListing& listing, const std::string& file) {
         tag_of[group];
     }
 
-    if (const std::vector<std::string> changes = choose_tags(tag_of); !changes.empty()) {
+    if (const std::string changes = choose_distinct_tags(tag_of); !changes.empty()) {
         warn({file}, "{} of different dimensions share numbers, so {}.",
-             has_groups ? "physical groups" : "elementary entities", first_few(changes));
+             has_groups ? "physical groups" : "elementary entities", changes);
     }
     for (const int index : used) {
         for (int& tag : tags.of_owner[index]) tag = tag_of.at({listing.owners[index].dimension, tag});
@@ -210,6 +183,32 @@ void add_point_sets(GmshListing& listing, const RecordFile& file) {
 }
 
 }  // namespace
+
+std::string choose_distinct_tags(std::map<Key, int>& tag_of) {
+    constexpr int widest_step = 100'000'000;
+    std::set<int> numbers;
+    int step = 10;
+    for (const auto& [group, tag] : tag_of) {
+        numbers.insert(group.second);
+        while (step <= group.second && step < widest_step) step *= 10;
+    }
+    std::vector<std::string> changes;
+    std::set<int> taken;
+    int spare = 0;
+    for (int dimension = 3; dimension > 0; --dimension) {
+        for (auto& [group, tag] : tag_of) {
+            if (group.first != dimension) continue;
+            tag = group.second;
+            if (tag == 0 || taken.insert(tag).second) continue;
+            spare = std::max(spare + 1, (3 - dimension) * step + tag % step);
+            while (numbers.contains(spare)) ++spare;
+            tag = spare;
+            changes.push_back(
+                fmt::format("{} {} has the tag {}", dimension_names[dimension], group.second, tag));
+        }
+    }
+    return first_few(changes);
+}
 
 Mesh tagged_gmsh_mesh(GmshListing listing, const RecordFile& file) {
     add_point_sets(listing, file);

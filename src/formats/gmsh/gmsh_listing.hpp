@@ -121,6 +121,9 @@ private:
     std::map<std::pair<bool, std::string>, std::size_t> array_of_;
 };
 
+/// Gives each group a tag that no other dimension has, and describes those that differ from its number.
+std::string choose_distinct_tags(std::map<GmshListing::Key, int>& tag_of);
+
 /// Turns Gmsh's groups, which overlap and are numbered within each dimension, into tags.
 Mesh tagged_gmsh_mesh(GmshListing listing, const RecordFile& file);
 

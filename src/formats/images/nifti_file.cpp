@@ -7,6 +7,7 @@
 #include <cstring>
 
 #include "base/inputs.hpp"
+#include "base/log.hpp"
 #include "base/text.hpp"
 #include "formats/input_file.hpp"
 
@@ -79,9 +80,35 @@ std::array<std::int64_t, 3> size_of(const Header& header, const Place& place) {
     return size;
 }
 
+/// The sform gives the voxels' sides, and so does pixdim. Some writers leave one of the two at 1.
+template <class Header>
+void settle_sform_scale(const Header& header, int axes, nifti_dmat44& sform, const Place& place) {
+    Vector by_sform = {1, 1, 1};
+    Vector by_pixdim = {1, 1, 1};
+    double ratio = 1;
+    for (int index = 0; index < axes; ++index) {
+        by_sform[index] = length_of({sform.m[0][index], sform.m[1][index], sform.m[2][index]});
+        by_pixdim[index] = std::abs(as_meant(header.pixdim[index + 1]));
+        if (!std::isnormal(by_sform[index]) || !std::isnormal(by_pixdim[index])) return;
+        ratio = std::max({ratio, by_sform[index] / by_pixdim[index], by_pixdim[index] / by_sform[index]});
+    }
+    const auto is_unset = [](const Vector& sides) { return length_of(difference(sides, {1, 1, 1})) < 1e-4; };
+    if (ratio < 1.01) return;
+    const std::string both = fmt::format(
+        "its sform gives voxels of {:.4g} x {:.4g} x {:.4g}, but its pixdim {:.4g} x {:.4g} x {:.4g}.",
+        by_sform[0], by_sform[1], by_sform[2], by_pixdim[0], by_pixdim[1], by_pixdim[2]);
+    // A registration stretches the sform a little.
+    if (!is_unset(by_sform) && !is_unset(by_pixdim) && ratio > 1.25)
+        throw InputError(place, "{} Correct the wrong one, as with nibabel's set_sform or set_zooms.", both);
+    warn(place, "{} The size is taken from the {}.", both, is_unset(by_sform) ? "pixdim" : "sform");
+    for (int index = 0; index < axes && is_unset(by_sform); ++index) {
+        for (int axis = 0; axis < 3; ++axis) sform.m[axis][index] *= by_pixdim[index];
+    }
+}
+
 /// From a voxel's indices to its centre.
 template <class Header>
-nifti_dmat44 transform_of(const Header& header, bool is_slice) {
+nifti_dmat44 transform_of(const Header& header, int axes, const Place& place) {
     nifti_dmat44 matrix = {};
     if (header.sform_code > 0) {
         for (int column = 0; column < 4; ++column) {
@@ -89,6 +116,7 @@ nifti_dmat44 transform_of(const Header& header, bool is_slice) {
             matrix.m[1][column] = as_meant(header.srow_y[column]);
             matrix.m[2][column] = as_meant(header.srow_z[column]);
         }
+        settle_sform_scale(header, axes, matrix, place);
         return matrix;
     }
     matrix = header.qform_code > 0
@@ -96,7 +124,7 @@ nifti_dmat44 transform_of(const Header& header, bool is_slice) {
                                            as_meant(header.qoffset_x), as_meant(header.qoffset_y),
                                            as_meant(header.qoffset_z), 1, 1, 1, header.pixdim[0])
                  : nifti_quatern_to_dmat44(0, 0, 0, 0, 0, 0, 1, 1, 1, 1);
-    for (int index = 0; index < (is_slice ? 2 : 3); ++index) {
+    for (int index = 0; index < axes; ++index) {
         for (int axis = 0; axis < 3; ++axis)
             matrix.m[axis][index] *= std::abs(as_meant(header.pixdim[index + 1]));
     }
@@ -104,9 +132,9 @@ nifti_dmat44 transform_of(const Header& header, bool is_slice) {
 }
 
 template <class Header>
-NiftiPlacement placement_of(const Header& header, const Place& place) {
-    NiftiPlacement placement = {size_of(header, place)};
-    const nifti_dmat44 matrix = transform_of(header, placement.size[2] == 1);
+ImagePlacement placement_of(const Header& header, const Place& place) {
+    ImagePlacement placement = {size_of(header, place)};
+    const nifti_dmat44 matrix = transform_of(header, placement.size[2] == 1 ? 2 : 3, place);
     for (int axis = 0; axis < 3; ++axis) {
         placement.first_centre[axis] = matrix.m[axis][3];
         for (int index = 0; index < 3; ++index) placement.steps[index][axis] = matrix.m[axis][index];
@@ -167,8 +195,9 @@ void NiftiFile::read_header() {
         throw InputError(place_, "the header puts the voxels at byte {}. Export the image again.", offset);
     }
     std::error_code ignored;
-    const double most_bytes = static_cast<double>(std::filesystem::file_size(place_.file, ignored)) *
-                              (gzdirect(stream_.get()) != 0 ? 1 : most_zlib_expansion);
+    const double most_bytes =
+        static_cast<double>(std::filesystem::file_size(locate_input(place_.file), ignored)) *
+        (gzdirect(stream_.get()) != 0 ? 1 : most_zlib_expansion);
     if (offset + static_cast<double>(values_left_) * value_bytes_ > most_bytes) {
         throw InputError(
             place_, "the file ends within the {} x {} x {} voxels of its header. Copy or export it again.",

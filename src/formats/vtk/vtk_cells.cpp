@@ -13,8 +13,6 @@ namespace {
 /// A lesser turn counts as straight on, since files round their coordinates.
 constexpr double least_sine = 1e-4;
 
-constexpr std::size_t most_polygon_corners = 500;
-
 bool is_readable(int type) { return type <= vtk_type::polygon || shape_of_vtk_type(type); }
 
 int type_of(const VtkCells& cells, std::size_t cell) {

@@ -4,6 +4,7 @@
 #include "base/text.hpp"
 #include "formats/mesh_files.hpp"
 #include "formats/vtk/vtk_cell_types.hpp"
+#include "formats/vtk/vtk_image_grid.hpp"
 #include "formats/vtk/vtk_legacy_input.hpp"
 #include "formats/vtk/vtk_mesh_builder.hpp"
 
@@ -44,7 +45,36 @@ public:
         return builder_.finish();
     }
 
+    std::vector<ImageVolume> read_image() {
+        input_.expect("DATASET");
+        input_.expect("STRUCTURED_POINTS");
+        const Place place = input_.place();
+        VtkImageGrid grid;
+        while (!input_.at_end()) {
+            const std::string keyword = lower_case(input_.word("a keyword"));
+            if (!read_lattice(keyword, grid) && !read_data(keyword)) input_.refuse("a keyword");
+        }
+        return grid.volumes(std::move(piece_.point_data), std::move(piece_.cell_data), place);
+    }
+
 private:
+    bool read_lattice(const std::string& keyword, VtkImageGrid& grid) {
+        if (keyword == "dimensions") {
+            for (const int last : {1, 3, 5})
+                grid.extent[last] = static_cast<double>(input_.count("a dimension", 1) - 1);
+            return true;
+        }
+        if (!is_in_list(keyword, "extent origin direction spacing aspect_ratio")) return false;
+        for (double& number : keyword == "extent"      ? grid.extent
+                              : keyword == "origin"    ? grid.origin
+                              : keyword == "direction" ? grid.direction
+                                                       : grid.spacing) {
+            number = parse_number(input_.word("a number")).value_or(HUGE_VAL);
+            if (std::abs(number) > 1e15) input_.refuse("a number");
+        }
+        return true;
+    }
+
     void read_kind() {
         input_.expect("DATASET");
         const std::string_view kind = input_.word("the kind of data set");
@@ -188,6 +218,10 @@ private:
 };
 
 }  // namespace
+
+std::vector<ImageVolume> read_legacy_vtk_volumes(const std::filesystem::path& path, const Place& named_at) {
+    return LegacyReader(path, named_at).read_image();
+}
 
 Mesh read_legacy_vtk(const std::filesystem::path& path, const Place& named_at) {
     return LegacyReader(path, named_at).read();

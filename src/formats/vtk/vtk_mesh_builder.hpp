@@ -12,6 +12,8 @@
 
 namespace tecido {
 
+inline constexpr std::size_t most_polygon_corners = 500;
+
 /// Cuts a roughly flat polygon, convex or not, into triangles that are wound like it and have an area.
 ///
 /// `corners` are indices into `points`, and so is the result. It is empty if the polygon has no area, or

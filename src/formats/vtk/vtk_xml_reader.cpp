@@ -1,5 +1,7 @@
+#include "base/text.hpp"
 #include "formats/mesh_files.hpp"
 #include "formats/vtk/vtk_cell_types.hpp"
+#include "formats/vtk/vtk_image_grid.hpp"
 #include "formats/vtk/vtk_mesh_builder.hpp"
 #include "formats/vtk/vtk_xml_input.hpp"
 
@@ -26,7 +28,43 @@ public:
         return builder_.finish();
     }
 
+    std::vector<ImageVolume> read_image() {
+        const pugi::xml_node image = input_.root().child("ImageData");
+        const pugi::xml_node piece = image.child("Piece");
+        if (piece.empty() || !piece.next_sibling("Piece").empty()) {
+            throw InputError(
+                input_.place_of(image.empty() ? input_.root() : image),
+                "the file does not hold an image in one piece. Open it in ParaView, and save it again.");
+        }
+        VtkImageGrid grid;
+        read_attribute(piece, "Extent", grid.extent);
+        read_attribute(image, "Origin", grid.origin);
+        read_attribute(image, "Spacing", grid.spacing);
+        read_attribute(image, "Direction", grid.direction);
+        const auto arrays = [&](const char* section, bool is_by_cell) {
+            const auto [columns, rows, slices] = grid.placement(is_by_cell, input_.place_of(piece)).size;
+            return read_data(piece.child(section), columns * rows * slices);
+        };
+        return grid.volumes(arrays("PointData", false), arrays("CellData", true), input_.place_of(image));
+    }
+
 private:
+    /// `numbers` holds the default, and so says how many there must be.
+    void read_attribute(pugi::xml_node element, const char* name, std::vector<double>& numbers) const {
+        const std::string_view text = element.attribute(name).value();
+        if (text.empty()) return;
+        std::string_view rest = text;
+        for (double& number : numbers) {
+            rest = trim(rest);
+            number = take_number(rest).value_or(HUGE_VAL);
+        }
+        if (trim(rest).empty() &&
+            std::ranges::all_of(numbers, [](double number) { return std::abs(number) < 1e15; }))
+            return;
+        throw InputError(input_.place_of(element), "{} is \"{}\". Give {} numbers.", name,
+                         printable_word(text), numbers.size());
+    }
+
     VtkPiece read_piece(pugi::xml_node element, bool is_polygonal) {
         VtkPiece piece;
         const std::int64_t points = input_.count(element, "NumberOfPoints");
@@ -93,6 +131,10 @@ private:
 };
 
 }  // namespace
+
+std::vector<ImageVolume> read_xml_vtk_volumes(const std::filesystem::path& path, const Place& named_at) {
+    return XmlReader(path, named_at, true).read_image();
+}
 
 Mesh read_xml_vtk(const std::filesystem::path& path, const Place& named_at) {
     return XmlReader(path, named_at, true).read();

@@ -1,0 +1,124 @@
+#include "base/inputs.hpp"
+#include "base/log.hpp"
+#include "formats/element_lists.hpp"
+#include "formats/mesh_files.hpp"
+
+namespace tecido {
+
+namespace {
+
+constexpr int most_tetgen_attributes = 1000;
+
+/// Lines of numbers, with comments from "#" on.
+class TetgenFile : public RecordFile {
+public:
+    TetgenFile(std::filesystem::path path, const char* ending, const Place& named_at)
+        : RecordFile(path.replace_extension(ending), named_at) {
+        skip_comments();
+        if (rest().substr(0, rest().find_first_of("#\n")).find("BIN") != std::string_view::npos)
+            throw InputError(place(), "this is Chaste's binary form of the format. Write the mesh as text.");
+        count_ = integer("the number of lines", 0, most_records);
+    }
+
+    [[nodiscard]] bool has_more() { return !at_line_end() && !rest().starts_with('#'); }
+    int optional_count(std::string_view what, int highest, int fallback) {
+        return has_more() ? static_cast<int>(integer(what, 0, highest)) : fallback;
+    }
+
+    /// Goes to the next record, if the header announces one more.
+    bool next(std::string_view what) {
+        line();
+        skip_comments();
+        if (index_ == count_) {
+            end_file(count_, what);
+            return false;
+        }
+        begin_record(index_++, count_, what);
+        return true;
+    }
+
+private:
+    void skip_comments() {
+        while (skip_to_word() && rest().starts_with('#')) line();
+    }
+
+    std::int64_t count_ = 0;
+    std::int64_t index_ = 0;
+};
+
+/// Gives the number of the first node, which is 0 or 1, and the dimension.
+std::pair<int, int> read_tetgen_nodes(TetgenFile file, Mesh& mesh) {
+    const int dimension = file.optional_count("the dimension", 3, 3);
+    const int attributes = file.optional_count("the number of attributes", most_tetgen_attributes, 0);
+    for (int at = 1; at <= attributes; ++at) mesh.node_data.push_back({fmt::format("node_attribute{}", at)});
+    if (file.optional_count("the number of markers", 1, 0) == 1) mesh.node_data.push_back({"marker"});
+    std::int64_t first = 0;
+    while (file.next("nodes")) {
+        if (mesh.points.empty()) {
+            first = file.integer("the first node's number", 0, 1);
+        } else {
+            file.integer("this node's number", first + mesh.nodes(), first + mesh.nodes());
+        }
+        for (double& coordinate : std::span(mesh.points.emplace_back()).first(dimension))
+            coordinate = file.number("a coordinate");
+        for (DataArray& array : mesh.node_data)
+            array.values.push_back(file.any_number("an attribute or a marker"));
+    }
+    return {static_cast<int>(first), dimension};
+}
+
+/// The corners come first among an element's nodes.
+std::array<int, 10> read_tetgen_corners(TetgenFile& file, int count, int first, const Mesh& mesh) {
+    file.integer("an element's number", 0, RecordFile::most_records);
+    std::array<int, 10> nodes = {};
+    for (int& node : std::span(nodes).first(count))
+        node = static_cast<int>(file.integer("a node", first, first + mesh.nodes() - 1)) - first;
+    return nodes;
+}
+
+/// Says whether the elements are quadratic.
+bool read_tetgen_elements(TetgenFile file, int first, int dimension, Mesh& mesh) {
+    const int nodes = file.optional_count("the number of an element's nodes", 10, dimension + 1);
+    if (nodes < 2 || (nodes > 4 && nodes != 6 && nodes != 10) || (nodes == 4 && dimension < 3))
+        file.refuse(std::to_string(nodes), "the number of nodes of a line, a triangle or a tetrahedron");
+    const Shape shape = nodes == 2 ? Shape::line : nodes % 3 == 0 ? Shape::triangle : Shape::tetrahedron;
+    const int attributes = file.optional_count("the number of attributes", most_tetgen_attributes, 0);
+    for (int at = 1; at <= attributes; ++at) mesh.element_data.push_back({fmt::format("attribute{}", at)});
+    while (file.next("elements")) {
+        mesh.add_element(shape, read_tetgen_corners(file, nodes, first, mesh));
+        for (DataArray& array : mesh.element_data) array.values.push_back(file.any_number("an attribute"));
+    }
+    // TetGen puts the region last.
+    const auto is_tag = [](double value) { return value == std::floor(value) && std::abs(value) < 2e9; };
+    if (attributes > 0 && std::ranges::all_of(mesh.element_data.back().values, is_tag))
+        std::ranges::transform(mesh.element_data.back().values, mesh.tags.begin(),
+                               [](double tag) { return static_cast<int>(tag); });
+    if (nodes > 4) warn({file.name()}, "elements of higher order keep only their corners.");
+    return nodes > 4;
+}
+
+void read_tetgen_faces(TetgenFile file, int first, bool is_quadratic, Mesh& mesh) {
+    if (file.optional_count("the number of markers", 1, 0) == 0) return;
+    while (file.next("faces")) {
+        const auto nodes =
+            read_tetgen_corners(file, is_quadratic && file.words_left() > 7 ? 6 : 3, first, mesh);
+        const auto marker = static_cast<int>(file.integer("a face's marker", -2'000'000'000, 2'000'000'000));
+        if (marker != 0) mesh.add_element(Shape::triangle, nodes, marker);
+    }
+    for (DataArray& array : mesh.element_data) array.values.resize(mesh.elements(), std::nan(""));
+    separate_tags_by_dimension(mesh, file.name());
+}
+
+}  // namespace
+
+Mesh read_tetgen_mesh(const std::filesystem::path& path, const Place& named_at) {
+    Mesh mesh;
+    const auto [first, dimension] = read_tetgen_nodes({path, ".node", named_at}, mesh);
+    const bool is_quadratic = read_tetgen_elements({path, ".ele", named_at}, first, dimension, mesh);
+    const bool is_solid = mesh.elements() > 0 && mesh.shapes[0] == Shape::tetrahedron;
+    if (is_solid && input_exists(std::filesystem::path(path).replace_extension(".face")))
+        read_tetgen_faces({path, ".face", named_at}, first, is_quadratic, mesh);
+    return mesh;
+}
+
+}  // namespace tecido
