@@ -9,32 +9,44 @@ namespace {
 
 constexpr int most_tetgen_attributes = 1000;
 
-/// Lines of numbers, with comments from "#" on.
+/// Lines of numbers, with comments from "#" on. Chaste may end the first with "BIN", and then packs the rest
+/// without the records' numbers and the nodes' markers.
 class TetgenFile : public RecordFile {
 public:
     TetgenFile(std::filesystem::path path, const char* ending, const Place& named_at)
         : RecordFile(path.replace_extension(ending), named_at) {
         skip_comments();
         if (rest().substr(0, rest().find_first_of("#\n")).find("BIN") != std::string_view::npos)
-            throw InputError(place(), "this is Chaste's binary form of the format. Write the mesh as text.");
+            use_binary(std::endian::little);
         count_ = integer("the number of lines", 0, most_records);
     }
 
-    [[nodiscard]] bool has_more() { return !at_line_end() && !rest().starts_with('#'); }
+    [[nodiscard]] bool has_more() {
+        return !at_line_end() && !rest().starts_with('#') && peek_word() != "BIN";
+    }
     int optional_count(std::string_view what, int highest, int fallback) {
         return has_more() ? static_cast<int>(integer(what, 0, highest)) : fallback;
     }
 
     /// Goes to the next record, if the header announces one more.
     bool next(std::string_view what) {
-        line();
-        skip_comments();
+        if (index_ == 0 || !is_binary()) line();
+        if (!is_binary() || index_ == count_) skip_comments();
         if (index_ == count_) {
             end_file(count_, what);
             return false;
         }
         begin_record(index_++, count_, what);
         return true;
+    }
+
+    /// The corners come first among an element's nodes.
+    std::array<int, 10> nodes(int count, int first, const Mesh& mesh) {
+        if (!is_binary()) integer("an element's number", 0, most_records);
+        std::array<int, 10> all = {};
+        for (int& node : std::span(all).first(count))
+            node = static_cast<int>(whole<std::uint32_t>("a node", first, first + mesh.nodes() - 1)) - first;
+        return all;
     }
 
 private:
@@ -51,59 +63,60 @@ std::pair<int, int> read_tetgen_nodes(TetgenFile file, Mesh& mesh) {
     const int dimension = file.optional_count("the dimension", 3, 3);
     const int attributes = file.optional_count("the number of attributes", most_tetgen_attributes, 0);
     for (int at = 1; at <= attributes; ++at) mesh.node_data.push_back({fmt::format("node_attribute{}", at)});
-    if (file.optional_count("the number of markers", 1, 0) == 1) mesh.node_data.push_back({"marker"});
+    const bool has_markers = file.optional_count("the number of markers", 1, 0) == 1 && !file.is_binary();
+    if (has_markers) mesh.node_data.push_back({"marker"});
     std::int64_t first = 0;
     while (file.next("nodes")) {
-        if (mesh.points.empty()) {
-            first = file.integer("the first node's number", 0, 1);
-        } else {
-            file.integer("this node's number", first + mesh.nodes(), first + mesh.nodes());
+        if (!file.is_binary()) {
+            const std::int64_t number =
+                file.integer("a node's number", 0, mesh.points.empty() ? 1 : RecordFile::most_records);
+            if (mesh.points.empty()) first = number;
+            if (number != first + mesh.nodes())
+                file.refuse(std::to_string(number), fmt::format("the number {}", first + mesh.nodes()));
         }
         for (double& coordinate : std::span(mesh.points.emplace_back()).first(dimension))
-            coordinate = file.number("a coordinate");
-        for (DataArray& array : mesh.node_data)
-            array.values.push_back(file.any_number("an attribute or a marker"));
+            coordinate = file.finite_real<double>("a coordinate");
+        for (DataArray& array : std::span(mesh.node_data).first(attributes))
+            array.values.push_back(file.any_real<double>("an attribute"));
+        if (has_markers)
+            mesh.node_data.back().values.push_back(file.has_more() ? file.number("a marker") : 0);
     }
     return {static_cast<int>(first), dimension};
 }
 
-/// The corners come first among an element's nodes.
-std::array<int, 10> read_tetgen_corners(TetgenFile& file, int count, int first, const Mesh& mesh) {
-    file.integer("an element's number", 0, RecordFile::most_records);
-    std::array<int, 10> nodes = {};
-    for (int& node : std::span(nodes).first(count))
-        node = static_cast<int>(file.integer("a node", first, first + mesh.nodes() - 1)) - first;
-    return nodes;
-}
+bool is_tetgen_tag(double value) { return value == std::floor(value) && std::abs(value) < 2e9; }
 
 /// Says whether the elements are quadratic.
 bool read_tetgen_elements(TetgenFile file, int first, int dimension, Mesh& mesh) {
     const int nodes = file.optional_count("the number of an element's nodes", 10, dimension + 1);
     if (nodes < 2 || (nodes > 4 && nodes != 6 && nodes != 10) || (nodes == 4 && dimension < 3))
         file.refuse(std::to_string(nodes), "the number of nodes of a line, a triangle or a tetrahedron");
-    const Shape shape = nodes == 2 ? Shape::line : nodes % 3 == 0 ? Shape::triangle : Shape::tetrahedron;
+    const Shape shape = nodes == 2 || dimension == 1 ? Shape::line
+                        : nodes % 3 == 0             ? Shape::triangle
+                                                     : Shape::tetrahedron;
     const int attributes = file.optional_count("the number of attributes", most_tetgen_attributes, 0);
     for (int at = 1; at <= attributes; ++at) mesh.element_data.push_back({fmt::format("attribute{}", at)});
     while (file.next("elements")) {
-        mesh.add_element(shape, read_tetgen_corners(file, nodes, first, mesh));
-        for (DataArray& array : mesh.element_data) array.values.push_back(file.any_number("an attribute"));
+        mesh.add_element(shape, file.nodes(nodes, first, mesh));
+        for (DataArray& array : mesh.element_data)
+            array.values.push_back(file.any_real<double>("an attribute"));
     }
     // TetGen puts the region last.
-    const auto is_tag = [](double value) { return value == std::floor(value) && std::abs(value) < 2e9; };
-    if (attributes > 0 && std::ranges::all_of(mesh.element_data.back().values, is_tag))
+    if (attributes > 0 && std::ranges::all_of(mesh.element_data.back().values, is_tetgen_tag))
         std::ranges::transform(mesh.element_data.back().values, mesh.tags.begin(),
                                [](double tag) { return static_cast<int>(tag); });
-    if (nodes > 4) warn({file.name()}, "elements of higher order keep only their corners.");
-    return nodes > 4;
+    if (nodes > corner_count(shape)) warn({file.name()}, "elements of higher order keep only their corners.");
+    return nodes > corner_count(shape);
 }
 
 void read_tetgen_faces(TetgenFile file, int first, bool is_quadratic, Mesh& mesh) {
     if (file.optional_count("the number of markers", 1, 0) == 0) return;
     while (file.next("faces")) {
         const auto nodes =
-            read_tetgen_corners(file, is_quadratic && file.words_left() > 7 ? 6 : 3, first, mesh);
-        const auto marker = static_cast<int>(file.integer("a face's marker", -2'000'000'000, 2'000'000'000));
-        if (marker != 0) mesh.add_element(Shape::triangle, nodes, marker);
+            file.nodes(is_quadratic && (file.is_binary() || file.words_left() > 7) ? 6 : 3, first, mesh);
+        const double marker = file.finite_real<double>("a face's marker");
+        if (marker != 0 && is_tetgen_tag(marker))
+            mesh.add_element(Shape::triangle, nodes, static_cast<int>(marker));
     }
     for (DataArray& array : mesh.element_data) array.values.resize(mesh.elements(), std::nan(""));
     separate_tags_by_dimension(mesh, file.name());

@@ -45,11 +45,9 @@ std::vector<ImageVolume> read_image_volumes(const std::filesystem::path& path, c
 
 LabelImage labels_of(const ImageVolume& volume) {
     if (volume.components != 1) {
-        throw InputError(
-            volume.place,
-            "each voxel has {} values, as in colours or in layers of segments that overlap. Export "
-            "one label for each voxel; 3D Slicer calls that a labelmap.",
-            volume.components);
+        throw InputError(volume.place,
+                         "each voxel has {} values, as in a colour image. Export one label for each voxel.",
+                         volume.components);
     }
     LabelImage image = {volume.place, volume.placement, {}, volume.label_names};
     std::int64_t number = 0;

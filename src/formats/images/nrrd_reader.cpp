@@ -263,6 +263,44 @@ private:
     std::vector<double> values_;
 };
 
+/// 3D Slicer keeps segments that overlap in layers, whose labels repeat. So the segments are numbered from 1,
+/// and a voxel goes to the smallest that has it, as a scar within a wall needs.
+void flatten_segment_layers(const NrrdHeader& header, int segments, ImageVolume& volume) {
+    const std::size_t layers = std::exchange(volume.components, 1);
+    std::map<std::pair<std::size_t, double>, int> segment_with;
+    volume.label_names.clear();
+    for (int segment = 0; segment < segments; ++segment) {
+        const auto field = [&](const char* name) { return fmt::format("segment{}_{}", segment, name); };
+        segment_with[{header.whole(field("layer"), 0, segment), header.whole(field("labelvalue"), 0, 1)}] =
+            segment + 1;
+        volume.label_names.emplace(header.text(field("name")), segment + 1);
+    }
+    std::vector<std::int64_t> sizes(segments + 1);
+    std::vector<std::pair<std::size_t, int>> members;
+    std::size_t at = 0;
+    for (auto values = volume.next_values(); !values.empty(); values = volume.next_values()) {
+        for (const double value : values) {
+            if (const auto found = value > 0 ? segment_with.find({at % layers, value}) : segment_with.end();
+                found != segment_with.end()) {
+                members.emplace_back(at / layers, found->second);
+                ++sizes[found->second];
+            }
+            ++at;
+        }
+    }
+    const auto labels = std::make_shared<std::vector<double>>(at / layers);
+    for (const auto& [voxel, segment] : members) {
+        double& label = (*labels)[voxel];
+        if (label == 0 || sizes[segment] <= sizes[static_cast<int>(label)]) label = segment;
+    }
+    volume.next_values = [labels, rest = std::span<const double>(*labels)]() mutable {
+        return std::exchange(rest, {});
+    };
+    warn(volume.place,
+         "where its segments overlap, a voxel belongs to the smallest alone. List all those of the tissue in "
+         "geometry.tags.");
+}
+
 }  // namespace
 
 ImageVolume read_nrrd_volume(const std::filesystem::path& path, const Place& named_at) {
@@ -270,7 +308,8 @@ ImageVolume read_nrrd_volume(const std::filesystem::path& path, const Place& nam
     const NrrdHeader header(file);
     ImageVolume volume = {{path.string()}};
     read_nrrd_placement(header, read_nrrd_sizes(header, volume), volume);
-    for (int segment = 0; header.has(fmt::format("segment{}_name", segment)); ++segment) {
+    int segment = 0;
+    for (; header.has(fmt::format("segment{}_name", segment)); ++segment) {
         const std::int64_t label = header.whole(fmt::format("segment{}_labelvalue", segment), 0, 1);
         volume.label_names.emplace(header.text(fmt::format("segment{}_name", segment)),
                                    static_cast<int>(label));
@@ -284,6 +323,11 @@ ImageVolume read_nrrd_volume(const std::filesystem::path& path, const Place& nam
         header, is_detached ? InputFile(path.parent_path() / header.text("datafile"), named_at) : file,
         columns * rows * slices * volume.components);
     volume.next_values = [values] { return values->next(); };
+    if (segment > 0 && volume.components > 1) {
+        const auto voxels = static_cast<double>(columns * rows * slices);
+        VtkArray{&file, "segments"}.require_memory(voxels * (0.5 + volume.components / 4.0));
+        flatten_segment_layers(header, segment, volume);
+    }
     return volume;
 }
 

@@ -31,8 +31,9 @@ XdmfInput::XdmfInput(const std::filesystem::path& path, const Place& named_at)
 
 Place XdmfInput::place_of(pugi::xml_node element) const { return file_.place_at(element.offset_debug()); }
 
-VtkArray XdmfInput::array(pugi::xml_node owner, const std::string& name) {
-    const pugi::xml_node item = owner.child("DataItem");
+VtkArray XdmfInput::array(pugi::xml_node owner, const std::string& name, int skipped_items) {
+    pugi::xml_node item = owner.child("DataItem");
+    for (; skipped_items > 0; --skipped_items) item = item.next_sibling("DataItem");
     if (item.empty() || !item.attribute("Reference").empty() ||
         lower_case(item.attribute("ItemType").as_string("uniform")) != "uniform") {
         throw InputError(place_of(owner),

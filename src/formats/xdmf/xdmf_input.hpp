@@ -15,8 +15,8 @@ public:
     [[nodiscard]] pugi::xml_node domain() const { return document_.child("Xdmf").child("Domain"); }
     [[nodiscard]] Place place_of(pugi::xml_node element) const;
 
-    /// The numbers of the DataItem in an element. `components` is the last of several dimensions.
-    VtkArray array(pugi::xml_node owner, const std::string& name);
+    /// The numbers of a DataItem in an element. Its first dimension counts the items.
+    VtkArray array(pugi::xml_node owner, const std::string& name, int skipped_items = 0);
 
 private:
     /// Opens a file of data once, so that a run notes it once.

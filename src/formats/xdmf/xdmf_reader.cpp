@@ -54,7 +54,12 @@ public:
         : input_(path, named_at), file_name_(path.string()) {}
 
     Mesh read() && {
-        read_grids(input_.domain(), 0);
+        list_grids(input_.domain(), 0);
+        // meshio puts a time series ahead of its mesh.
+        const auto first =
+            std::ranges::find_if(grids_, [](pugi::xml_node grid) { return is_own(grid.child("Geometry")); });
+        if (first != grids_.end()) std::rotate(grids_.begin(), first, first + 1);
+        for (const pugi::xml_node grid : grids_) read_grid(grid);
         if (mesh_.points.empty())
             throw InputError({file_name_}, "the file has no grid with points. Export the mesh again.");
         for (DataArray& array : mesh_.element_data) fit_to_elements(array);
@@ -63,14 +68,17 @@ public:
     }
 
 private:
-    void read_grids(pugi::xml_node parent, int depth) {
+    /// Or else it refers to that of the first grid.
+    static bool is_own(pugi::xml_node part) { return !part.empty() && part.attribute("Reference").empty(); }
+
+    void list_grids(pugi::xml_node parent, int depth) {
         for (const pugi::xml_node grid : parent.children("Grid")) {
-            if (++grids_ > most_xdmf_grids || depth > 8)
+            if (grids_.size() == most_xdmf_grids || depth > 8)
                 throw InputError(input_.place_of(grid), "the file has too many grids. Save the mesh alone.");
             if (grid.child("Grid").empty()) {
-                read_grid(grid);
+                grids_.push_back(grid);
             } else {
-                read_grids(grid, depth + 1);
+                list_grids(grid, depth + 1);
             }
             if (lower_case(parent.attribute("CollectionType").value()) != "temporal") continue;
             if (!grid.next_sibling("Grid").empty())
@@ -80,9 +88,6 @@ private:
     }
 
     void read_grid(pugi::xml_node grid) {
-        const auto is_own = [](pugi::xml_node part) {
-            return !part.empty() && part.attribute("Reference").empty();
-        };
         const pugi::xml_node topology = grid.child("Topology");
         if (xdmf_type_of(topology, "TopologyType", "").ends_with("mesh"))
             throw InputError(input_.place_of(topology),
@@ -92,7 +97,8 @@ private:
         const Mesh cells = is_own(topology) ? read_cells(topology) : Mesh();
 
         std::vector<VtkArray> by_cell;
-        for (const pugi::xml_node attribute : grid.children("Attribute")) read_attribute(attribute, by_cell);
+        for (const pugi::xml_node attribute : grid.children("Attribute"))
+            read_attribute(attribute, cells, by_cell);
         if (!is_own(topology)) element_of_cell_ = first_grid_cells_;
         for (const VtkArray& array : by_cell) require_items(array, element_of_cell_.size(), "cells");
         const VtkArray* tags = find_tags(by_cell);
@@ -179,14 +185,15 @@ private:
                          array.values.size() / array.components, items, count);
     }
 
-    void read_attribute(pugi::xml_node attribute, std::vector<VtkArray>& by_cell) {
+    void read_attribute(pugi::xml_node attribute, const Mesh& cells, std::vector<VtkArray>& by_cell) {
         const std::string name = attribute.attribute("Name").as_string("values");
         const std::string centre = lower_case(attribute.attribute("Center").as_string("Node"));
         if (centre != "node" && centre != "cell") {
-            warn(input_.place_of(attribute),
-                 "\"{}\" is neither by node nor by cell, and is left out. In DOLFIN, save it with write, not "
-                 "write_checkpoint.",
-                 printable_word(name));
+            if (!read_checkpoint(attribute, name, cells, by_cell)) {
+                warn(input_.place_of(attribute),
+                     "\"{}\" is neither by node nor by cell, and is left out. Project it onto CG 1 or DG 0.",
+                     printable_word(name));
+            }
             return;
         }
         VtkArray array = input_.array(attribute, name);
@@ -196,6 +203,46 @@ private:
         }
         require_items(array, mesh_.points.size(), "nodes");
         mesh_.node_data.push_back({name, array.components, std::move(array.values)});
+    }
+
+    /// DOLFIN's write_checkpoint lists each cell's degrees of freedom, component by component and with those
+    /// of its corners first, and then their values. False unless the function is DG 0, or CG on simplices.
+    bool read_checkpoint(pugi::xml_node attribute, const std::string& name, const Mesh& cells,
+                         std::vector<VtkArray>& by_cell) {
+        const std::string_view family = attribute.attribute("ElementFamily").value();
+        const unsigned degree = attribute.attribute("ElementDegree").as_uint();
+        if (cells.shapes.empty() || degree > 9 || family != (degree == 0 ? "DG" : "CG")) return false;
+        const std::size_t count = cells.shapes.size();
+        const std::size_t corners = dimension_of(cells.shapes[0]) + 1;
+        if (degree > 0 && cells.corners.size() != count * corners) return false;
+        std::size_t per_component = 1;
+        for (std::size_t step = 1; step < corners; ++step)
+            per_component = per_component * (degree + step) / step;
+        const VtkArray freedoms = input_.array(attribute, name);
+        const VtkArray values = input_.array(attribute, name, 1);
+        const std::size_t width = freedoms.values.size() / (count * per_component);
+        if (width == 0 || width > 9 || freedoms.values.size() != width * count * per_component) return false;
+        const auto value = [&](std::size_t at) {
+            return values.values[freedoms.whole(at, "a degree of freedom", 0, std::ssize(values.values) - 1)];
+        };
+        if (degree == 0) {
+            VtkArray& array = by_cell.emplace_back(VtkArray{values.file, name, static_cast<int>(width)});
+            for (std::size_t at = 0; at < freedoms.values.size(); ++at) array.values.push_back(value(at));
+            return true;
+        }
+        DataArray array = {name, static_cast<int>(width),
+                           std::vector(width * mesh_.points.size(), std::nan(""))};
+        for (std::size_t at = 0; at < cells.corners.size() * width; ++at) {
+            const std::size_t corner = at / width;
+            const double given =
+                value((corner / corners * width + at % width) * per_component + corner % corners);
+            const double before =
+                std::exchange(array.values[cells.corners[corner] * width + at % width], given);
+            // All cells at a node agree, if the file is laid out as expected.
+            if (!std::isnan(before) && before != given) return false;
+        }
+        mesh_.node_data.push_back(std::move(array));
+        return true;
     }
 
     /// The array of whole numbers with the likeliest name, or else the only one.
@@ -268,7 +315,7 @@ private:
     XdmfInput input_;
     std::string file_name_;
     Mesh mesh_;
-    std::size_t grids_ = 0;
+    std::vector<pugi::xml_node> grids_;
     bool has_higher_order_ = false;
     std::vector<int> element_of_cell_;  ///< in the grid in hand; -1 for one that is left out
     std::vector<int> first_grid_cells_;
