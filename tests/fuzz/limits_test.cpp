@@ -16,6 +16,19 @@ std::string repeated(std::string_view text, int count) {
     return all;
 }
 
+TEST(Limits, HoldForSurfacesGridsAndImages) {
+    EXPECT_REFUSED(read("obj", "v 0 0 0\nf" + repeated(" 1", 501)), "surface.obj:2", "from 3 to 500");
+    EXPECT_REFUSED(read("stl", std::string(80, 'a') + std::string("\0\0\0\x10", 4)), "268435456 facets");
+    EXPECT_REFUSED(read("ply", "ply\nelement vertex 1\n" + repeated("property int a\n", 1001)),
+                   "surface.ply:1003");
+    EXPECT_REFUSED(read("tetgen", std::string("1 3 1001 0")), "mesh.node:1", "0 to 1000");
+    EXPECT_REFUSED(read("xdmf", "<Xdmf><Domain>" + repeated("<Grid/>", 1001) + "</Domain></Xdmf>"),
+                   "1000 grids");
+    EXPECT_REFUSED(read("nrrd", "NRRD0004\ntype: uchar\nsizes:" + repeated(" 9999", 3) +
+                                    "\nspacings: 1 1 1\nencoding: gzip\n\nshort"),
+                   "ends within");
+}
+
 TEST(Limits, HoldForCases) {
     EXPECT_REFUSED(read("case", std::string((16 << 20) + 1, '\n')), "limit of 16 MiB");
     EXPECT_REFUSED(read("case", "\n" + repeated("'a,'.", 100'000) + "a = 1"), "case.toml:2", "32 parts");

@@ -12,8 +12,11 @@
 #include "formats/carp/carp_reader.hpp"
 #include "formats/checkpoint_file.hpp"
 #include "formats/images/image_readers.hpp"
+#include "formats/images/image_volume.hpp"
 #include "formats/mesh_files.hpp"
 #include "formats/tables/geometry_tables.hpp"
+#include "geometry/mesh/welding.hpp"
+#include "geometry/voxels/rasterise.hpp"
 #include "model/load.hpp"
 #include "model/ode.hpp"
 #include "physics/cells/population.hpp"
@@ -111,7 +114,20 @@ void read_faces(Path file) {
 
 void read_any_mesh(Path file) { check_mesh(read_mesh(file, {}, 1)); }
 
-void read_labels(Path file) { check_image(read_nifti_labels(file, {}, {}, {})); }
+void read_labels(Path file) {
+    if (!holds_image(kind_of_file(file))) return;
+    const LabelImage image = labels_of(read_image_volumes(file, {})[0]);
+    check_image(voxels_of_labels(image, {.unit_mm = 1, .wall = image.labels()}));
+    read_any_mesh(file);
+}
+
+void read_and_fill(Path file) {
+    Mesh mesh = read_mesh(file, {}, 1);
+    check_mesh(mesh);
+    check_image(fill_surface(mesh, 0.25, {}));
+    weld_nodes(mesh, find_accidental_twins(mesh));
+    check_mesh(mesh);
+}
 
 void read_maps(Path file) {
     RunFolder(file.parent_path(), {}).read_maps([](const auto&) { return 0; }).at({0.4, 0.3, 0.2});
@@ -151,6 +167,14 @@ constexpr std::array targets = std::to_array<FuzzTarget>({
     {"vtk", "mesh.vtk", read_any_mesh},
     {"vtu", "mesh.vtu", read_any_mesh},
     {"gmsh", "mesh.msh", read_any_mesh},
+    {"tetgen", "mesh.node mesh.ele mesh.face", read_any_mesh},
+    {"xdmf", "mesh.xdmf mesh.h5", read_any_mesh},
+    {"stl", "surface.stl", read_and_fill},
+    {"ply", "surface.ply", read_and_fill},
+    {"obj", "surface.obj", read_and_fill},
+    {"nrrd", "labels.nrrd labels.raw", read_labels},
+    {"vti", "labels.vti", read_labels},
+    {"vtk-image", "labels.vtk", read_labels},
     {"alg", "cells.alg", [](Path file) { check_image(read_alg(file, {}, {}, {})); }},
     {"nifti", "labels.nii", read_labels},
     {"maps-vti", "maps.vti", read_maps},

@@ -323,7 +323,7 @@ private:
             keys_.kind == FileKind::stl || keys_.kind == FileKind::ply || keys_.kind == FileKind::obj;
         const Key tissue = root_.peek("tissue");
         if (is_surface_file && !(tissue && tissue->members.contains("thickness")) &&
-            !ClosedSurface(mesh, 0).has_caps()) {
+            ClosedSurface(mesh, 0).is_watertight()) {
             warn(file_.place,
                  "this closed surface is simulated as a thin shell. To fill it, give geometry.spacing; to "
                  "confirm the "
@@ -346,8 +346,27 @@ private:
         }
     }
 
-    /// Tags choose among the faces, and data belong to the voxels.
+    /// Attaches only the files of rows or node numbers, or only the rest.
+    template <class Target>
+    void attach_some_data(bool by_order, Target& target) {
+        std::map<std::string, Setting>& entries = root_.data.members();
+        std::map<std::string, Setting> others;
+        for (auto entry = entries.begin(); entry != entries.end();) {
+            const auto own = entry++;
+            const auto file = own->second.members.find("file");
+            const FileKind kind = kind_of_file((file == own->second.members.end() ? own : file)->second.text);
+            if (by_order != (kind == FileKind::carp_nodes || kind == FileKind::carp_values ||
+                             kind == FileKind::carp_fibres))
+                others.insert(entries.extract(own));
+        }
+        attach_data(root_, folder_, *unit_mm_, target);
+        entries.merge(others);
+    }
+
+    /// Tags choose among the faces. Rows of data count the surface's nodes, but positions reach into the
+    /// wall.
     void fill(Mesh surface) {
+        attach_some_data(true, surface);
         choose_tags(surface);
         const std::vector<bool> left_out =
             keys_.tags ? find_left_out(surface.tags, surface.tag_names, surface.element_data)
@@ -358,7 +377,7 @@ private:
         }
         keep_elements(surface, kept);
         VoxelImage image = fill_surface(surface, *spacing_mm_, anatomy_.size_place);
-        attach_data(root_, folder_, *unit_mm_, image);
+        attach_some_data(false, image);
         const std::vector<bool> none(image.voxels.size());
         adopt_image(std::move(image), none, file_.place, anatomy_);
     }

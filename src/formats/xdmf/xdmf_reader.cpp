@@ -74,7 +74,10 @@ private:
     void list_grids(pugi::xml_node parent, int depth) {
         for (const pugi::xml_node grid : parent.children("Grid")) {
             if (grids_.size() == most_xdmf_grids || depth > 8)
-                throw InputError(input_.place_of(grid), "the file has too many grids. Save the mesh alone.");
+                throw InputError(
+                    input_.place_of(grid),
+                    "the file has over {} grids, or nests them over 8 deep. Save the mesh alone.",
+                    most_xdmf_grids);
             if (grid.child("Grid").empty()) {
                 grids_.push_back(grid);
             } else {

@@ -18,6 +18,7 @@ struct ClosedSurface {
     Point on_widest_rim_mm = {};
 
     [[nodiscard]] bool has_caps() const { return first_cap < triangles.size(); }
+    [[nodiscard]] bool is_watertight() const { return first_cap > 0 && !has_caps(); }
 };
 
 }  // namespace tecido

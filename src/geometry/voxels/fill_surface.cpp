@@ -138,7 +138,7 @@ std::set<int> find_cavities(const std::vector<RowCrossing>& crossings, const Pla
     return cavities;
 }
 
-/// The voxels take the data of the nearest node or face, and the tags of all faces beside them.
+/// The voxels take the data of the nearest node or face, and the tags and sets of all faces beside them.
 void carry_surface_data(const Mesh& mesh, VoxelImage& image) {
     std::vector<Point> centres_mm;
     for (std::size_t at = 0; mesh.node_data.size() + mesh.element_data.size() > 0 && at < image.voxels.size();
@@ -152,6 +152,14 @@ void carry_surface_data(const Mesh& mesh, VoxelImage& image) {
         for (const DataArray& array : arrays) image.data.push_back(pick_items(array, nearest));
     };
     if (!mesh.node_data.empty()) carry(mesh.node_data, mesh.points);
+    for (std::size_t at = 0; at < mesh.node_data.size(); ++at) {
+        const DataArray& set = mesh.node_data[at];
+        if (set.kind != DataArray::Kind::set || set.components != 1) continue;
+        std::ranges::fill(image.data[at].values, 0);
+        mark_beside_faces(
+            mesh, [&](int /*element*/, int node) { return set.values[node] == 1; }, image,
+            image.data[at].values);
+    }
     if (!mesh.element_data.empty()) {
         std::vector<Point> faces_mm(mesh.elements());
         for (int element = 0; element < mesh.elements(); ++element)
@@ -161,8 +169,10 @@ void carry_surface_data(const Mesh& mesh, VoxelImage& image) {
     }
     for (const int tag : tags_present(mesh.tags, mesh.element_data)) {
         if (tag == 0) continue;
-        mark_beside_faces(mesh, items_tagged(mesh.tags, mesh.element_data, {tag}), image,
-                          image.data.emplace_back(tag_array(tag, image.voxels.size())).values);
+        const std::vector<bool> is_tagged = items_tagged(mesh.tags, mesh.element_data, {tag});
+        mark_beside_faces(
+            mesh, [&](int element, int /*node*/) -> bool { return is_tagged[element]; }, image,
+            image.data.emplace_back(tag_array(tag, image.voxels.size())).values);
     }
     image.tag_names = mesh.tag_names;
 }

@@ -52,8 +52,9 @@ VoxelImage voxelise_mesh(const Mesh& mesh_mm, double spacing_mm, const Place& sp
 /// `tag_array` for each tag of the faces.
 VoxelImage fill_surface(const Mesh& mesh_mm, double spacing_mm, const Place& spacing_place);
 
-/// Sets `marks` to 1 for the voxels, which must ascend, that are within one spacing of a chosen face or line.
-void mark_beside_faces(const Mesh& mesh_mm, const std::vector<bool>& is_chosen, const VoxelImage& image,
-                       std::vector<double>& marks);
+/// Sets `marks` to 1 for the voxels, which must ascend, within one spacing of what the chosen corners of each
+/// face or line span.
+void mark_beside_faces(const Mesh& mesh_mm, const std::function<bool(int element, int node)>& is_chosen,
+                       const VoxelImage& image, std::vector<double>& marks);
 
 }  // namespace tecido

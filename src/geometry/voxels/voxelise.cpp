@@ -204,16 +204,18 @@ void interpolate(const CutSolids& solids, Raster& raster) {
 
 }  // namespace
 
-void mark_beside_faces(const Mesh& mesh_mm, const std::vector<bool>& is_chosen, const VoxelImage& image,
-                       std::vector<double>& marks) {
+void mark_beside_faces(const Mesh& mesh_mm, const std::function<bool(int element, int node)>& is_chosen,
+                       const VoxelImage& image, std::vector<double>& marks) {
+    std::vector<Point> corners;
     for (int element = 0; element < mesh_mm.elements(); ++element) {
-        if (!is_chosen[element]) continue;
-        const std::span<const int> nodes = mesh_mm.corners_of(element);
-        const auto corner = [&](std::size_t at) { return in_voxels(image, mesh_mm.points[nodes[at]]); };
-        for (std::size_t last = std::min<std::size_t>(nodes.size() - 1, 2); last < nodes.size(); ++last) {
-            mark_near(image, {corner(0), corner(last - 1), corner(last)},
-                      [&](std::size_t voxel) { marks[voxel] = 1; });
+        corners.clear();
+        for (const int node : mesh_mm.corners_of(element)) {
+            if (is_chosen(element, node)) corners.push_back(in_voxels(image, mesh_mm.points[node]));
         }
+        while (!corners.empty() && corners.size() < 3) corners.push_back(corners.back());
+        for (std::size_t last = 2; last < corners.size(); ++last)
+            mark_near(image, {corners[0], corners[last - 1], corners[last]},
+                      [&](std::size_t voxel) { marks[voxel] = 1; });
     }
 }
 

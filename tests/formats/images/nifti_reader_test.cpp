@@ -1,9 +1,8 @@
-#include "formats/images/image_readers.hpp"
-
 #include <gmock/gmock.h>
 #include <zlib.h>
 
 #include "base/refused.hpp"
+#include "formats/images/image_volume.hpp"
 #include "formats/input_samples.hpp"
 #include "geometry/voxels/voxel_centres.hpp"
 
@@ -71,7 +70,8 @@ class NiftiReader : public InputSamples {
 protected:
     VoxelImage read(std::string_view bytes, std::optional<double> spacing_mm = {},
                     std::optional<double> unit_mm = {}) {
-        return read_nifti_labels(put("heart.nii", bytes), {"case.toml", 3}, spacing_mm, unit_mm);
+        return voxels_of_labels(labels_of(read_nifti_volume(put("heart.nii", bytes), {})),
+                                {{"case.toml", 3}, spacing_mm, unit_mm});
     }
 
     std::string compressed(const std::string& bytes) {
@@ -108,6 +108,24 @@ TEST_F(NiftiReader, ScalesValues) {
     EXPECT_THAT(read(sample.bytes()).tags, ElementsAre(-1, 7));
 }
 
+TEST_F(NiftiReader, RoundsLabelsThatWereScaledToFillAByte) {
+    const NiftiSample sample = {
+        .dim = {1, 3}, .scale = {41.0 / 255, 0}, .datatype = 2, .values = {12, 44, 255}};
+    EXPECT_THAT(read(sample.bytes<std::uint8_t>()).tags, ElementsAre(2, 7, 41));
+    EXPECT_THAT(read(NiftiSample{.dim = {1, 1}, .datatype = 16, .values = {2.0039}}.bytes<float>()).tags,
+                ElementsAre(2));
+}
+
+TEST_F(NiftiReader, TakesTheScaleThatIsSetAndRefusesTwoThatDisagree) {
+    NiftiSample sample = {.pixdim = {1, 2, 2, 2}, .sform = {-1, 0, 0, 0, 0, -1, 0, 0, 0, 0, 1, 0}};
+    EXPECT_THAT(voxel_centre_mm(read(sample.bytes()), 2), is_at({-4, -2, 0}));
+    EXPECT_THAT(take_warnings(), ElementsAre(::testing::HasSubstr("taken from the pixdim")));
+    sample.sform = {5, 0, 0, 0, 0, 5, 0, 0, 0, 0, 5, 0};
+    EXPECT_REFUSED(read(sample.bytes()), "sform gives voxels of 5 x 5 x 5", "pixdim 2 x 2 x 2");
+    sample.pixdim = {1, 1, 1, 1};
+    EXPECT_EQ(read(sample.bytes()).spacing_mm, 5);
+}
+
 TEST_F(NiftiReader, KeepsFlippedAndTurnedCubesOneToOne) {
     // A quarter turn about z, with the third index reversed.
     NiftiSample sample = {.pixdim = {-1, 0.1, 0.1, 0.1}, .qform = {0, 0, std::sqrt(0.5), 10, 20, 30}};
@@ -117,6 +135,7 @@ TEST_F(NiftiReader, KeepsFlippedAndTurnedCubesOneToOne) {
                 ::testing::Pointwise(::testing::DoubleNear(1e-7), Point{9.9, 20.2, 30}));
     EXPECT_NEAR(voxel_centre_mm(image, 3)[2], 29.9, 1e-7);
 
+    sample.pixdim = {1, 0.3, 0.3, 0.3};
     sample.sform = {0, 0, 0.3, 1, -0.3, 0, 0, 2, 0, -0.3, 0, 3};
     image = read(sample.bytes(), 0.3);
     EXPECT_THAT(image.tags, ElementsAre(1, 2, 3, 4, 4));
@@ -136,8 +155,10 @@ TEST_F(NiftiReader, ResamplesWithoutGrowingTheTissue) {
 }
 
 TEST_F(NiftiReader, GivesEachVoxelOfAnObliqueImageTheNearestLabel) {
-    NiftiSample sample = {
-        .dim = {3, 20, 5, 4}, .sform = {0.6, -1.6, 0, 0, 0.8, 1.2, 0, 0, 0, 0, 3, 0}, .values = {}};
+    NiftiSample sample = {.dim = {3, 20, 5, 4},
+                          .pixdim = {1, 1, 2, 3},
+                          .sform = {0.6, -1.6, 0, 0, 0.8, 1.2, 0, 0, 0, 0, 3, 0},
+                          .values = {}};
     for (int voxel = 0; voxel < 400; ++voxel) sample.values.push_back(voxel / 7 % 3);
     const VoxelImage image = read(sample.bytes(), std::sqrt(0.5));
     expect_proper_image(image);
@@ -198,7 +219,8 @@ TEST_F(NiftiReader, SurvivesDamage) {
     const std::string flipped = NiftiSample{.sform = {-0.1, 0, 0, 1, 0, 0.1, 0, 2, 0, 0, 0.1, 3}}.bytes();
     for (const std::string& bytes : {turned, flipped, compressed(flipped)}) {
         read_damaged("heart.nii", bytes, [](const std::filesystem::path& path) {
-            expect_proper_image(read_nifti_labels(path, {}, 0.1, {}));
+            expect_proper_image(
+                voxels_of_labels(labels_of(read_nifti_volume(path, {})), {.spacing_mm = 0.1}));
         });
     }
 }

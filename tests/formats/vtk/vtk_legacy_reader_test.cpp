@@ -207,8 +207,8 @@ TEST_F(LegacyVtk, NamesTheArrayAndIndexOfAMistakeInBinary) {
 }
 
 TEST_F(LegacyVtk, RefusesOtherFiles) {
-    EXPECT_REFUSED(read(with_change(text_grid, "UNSTRUCTURED_GRID", "STRUCTURED_POINTS")),
-                   ":4:", "STRUCTURED_POINTS", "ParaView");
+    EXPECT_REFUSED(read(with_change(text_grid, "UNSTRUCTURED_GRID", "STRUCTURED_GRID")),
+                   ":4:", "STRUCTURED_GRID", "ParaView");
     EXPECT_REFUSED(read("<?xml?>"), ".vtu");
     EXPECT_REFUSED(read(text_grid.substr(0, text_grid.find("POINTS"))), "no points");
 }
