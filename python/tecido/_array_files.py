@@ -4,6 +4,7 @@ import csv
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
+from urllib.parse import quote
 
 import numpy as np
 from numpy.typing import NDArray
@@ -59,27 +60,46 @@ def write_table(path: Path, columns: Mapping[str, Any], place: str) -> None:
 
 
 def write_mesh(path: Path, points: NDArray[np.float64], elements: dict[str, Any], tags: Any) -> None:
-    """In VTK's binary legacy format. `tags` may be None."""
-    blocks = [_as_corners(shape, corners, len(points)) for shape, corners in elements.items()]
-    counts = [len(block) for block in blocks]
-    cells = np.concatenate([np.insert(block, 0, block.shape[1], axis=1).ravel() for block in blocks])
-    sections = {
-        f"POINTS {len(points)} double": np.pad(points, ((0, 0), (0, 3 - points.shape[1]))).astype(">f8"),
-        f"CELLS {sum(counts)} {len(cells)}": cells.astype(">i4"),
-        f"CELL_TYPES {sum(counts)}": np.repeat([VTK_TYPES[each] for each in elements], counts).astype(">i4"),
-    }
+    """`tags` may be None."""
+    by_cell = {}
     if tags is not None:
-        tags = as_numbers(tags, "geometry.element_tags", whole=True)
-        if tags.shape != (sum(counts),):
+        by_cell["tag"] = as_numbers(tags, "geometry.element_tags", whole=True)
+        count = sum(len(_as_corners(shape, corners, len(points))) for shape, corners in elements.items())
+        if by_cell["tag"].shape != (count,):
             raise InputError(
-                f"geometry.element_tags: the array has the shape {tags.shape}. Give ({sum(counts)},): "
+                f"geometry.element_tags: the array has the shape {by_cell['tag'].shape}. Give ({count},): "
                 "a tag for each element."
             )
-        sections[f"CELL_DATA {len(tags)}\nSCALARS tag int 1\nLOOKUP_TABLE default"] = tags.astype(">i4")
+    write_grid(path, points, list(elements.items()), {}, by_cell)
+
+
+def write_grid(
+    path: Path,
+    points: NDArray[np.float64],
+    elements: list[tuple[str, Any]],
+    by_node: Mapping[str, Any],
+    by_cell: Mapping[str, Any],
+) -> None:
+    """In VTK's binary legacy format. Arrays of anything but numbers are left out."""
+    blocks = [_as_corners(shape, corners, len(points)) for shape, corners in elements]
+    counts = [len(block) for block in blocks]
+    cells = np.concatenate([[], *(np.insert(block, 0, block.shape[1], axis=1).ravel() for block in blocks)])
+    types = np.repeat([VTK_TYPES[shape] for shape, _ in elements], counts)
     with path.open("wb") as file:
+
+        def put(heading: str, array: NDArray[Any], stored: str) -> None:
+            file.writelines([heading.encode(), b"\n", array.astype(stored).tobytes(), b"\n"])
+
         file.write(b"# vtk DataFile Version 3.0\ntecido\nBINARY\nDATASET UNSTRUCTURED_GRID\n")
-        for heading, array in sections.items():
-            file.writelines([heading.encode(), b"\n", array.tobytes(), b"\n"])
+        put(f"POINTS {len(points)} double", np.pad(points, ((0, 0), (0, 3 - points.shape[1]))), ">f8")
+        put(f"CELLS {sum(counts)} {len(cells)}", cells, ">i4")
+        put(f"CELL_TYPES {sum(counts)}", types, ">i4")
+        for section, items, arrays in (("POINT", len(points), by_node), ("CELL", sum(counts), by_cell)):
+            for name, values in arrays.items():
+                if (array := np.asarray(values)).dtype.kind not in "biuf" or array.size == 0:
+                    continue
+                sizes = f"{array.size // len(array)} {len(array)}"
+                put(f"{section}_DATA {items}\nFIELD data 1\n{quote(name)} {sizes} double", array, ">f8")
 
 
 def _as_corners(shape: str, value: Any, nodes: int) -> NDArray[np.int32]:

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from tecido._array_files import as_numbers, as_points, write_mesh, write_table, write_values
 from tecido._errors import InputError
+from tecido._mesh_objects import is_mesh_object, mesh_writer
 from tecido._settings import TABLE_KEYS, Key, Settings, dotted
 
 # An array at or just under one of these keys is a short list, and no field.
@@ -35,6 +36,8 @@ class ArrayFiles:
 
     def replace_in(self, settings: Settings) -> Settings:
         settings = dict(settings)
+        for key in [key for key, value in settings.items() if is_mesh_object(value)]:
+            self._use_mesh_object(key, settings)
         if ("geometry", "labels") in settings:
             _use_labels(settings)
         if ("geometry", "points") in settings:
@@ -65,6 +68,18 @@ class ArrayFiles:
         self._writers[path] = write
         self.user_terms[str(path)] = f"the array {dotted(key)}"
         return path
+
+    def _use_mesh_object(self, key: Key, settings: Settings) -> None:
+        if key not in (("geometry", "mesh"), ("geometry", "file")) and (key[0] != "data" or len(key) == 1):
+            raise InputError(
+                f"{dotted(key)}: a mesh cannot stand here. Give it as geometry.mesh, or under data."
+            )
+        ending, write = mesh_writer(settings.pop(key), dotted(key))
+        file_key = ("geometry", "file") if key[0] == "geometry" else (*key[:2], "file")
+        if file_key in settings:
+            raise InputError(f"{dotted(key)}: it takes the place of {dotted(file_key)}. Remove one.")
+        name = f"mesh_{len(self._writers)}{ending}"
+        settings[file_key] = self._add(name, key, lambda path, _: write(path))
 
     def _use_points(self, settings: Settings) -> None:
         key = ("geometry", "points")

@@ -60,7 +60,7 @@ private:
 
 /// Gives the number of the first node, which is 0 or 1, and the dimension.
 std::pair<int, int> read_tetgen_nodes(TetgenFile file, Mesh& mesh) {
-    const int dimension = file.optional_count("the dimension", 3, 3);
+    const int dimension = file.has_more() ? static_cast<int>(file.integer("the dimension", 1, 3)) : 3;
     const int attributes = file.optional_count("the number of attributes", most_tetgen_attributes, 0);
     for (int at = 1; at <= attributes; ++at) mesh.node_data.push_back({fmt::format("node_attribute{}", at)});
     const bool has_markers = file.optional_count("the number of markers", 1, 0) == 1 && !file.is_binary();

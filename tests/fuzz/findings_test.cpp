@@ -16,5 +16,9 @@ TEST(FuzzFindings, MyocytesOfAnEndlessSpreadAreLaid) {
                    "model.source: this key is missing");
 }
 
+TEST(FuzzFindings, PackedNodesWithoutCoordinatesAreRefused) {
+    EXPECT_REFUSED(find_fuzz_target("tetgen")->run("2000000000 0 0 0 BIN\nx"), "mesh.node:1", "the dimension");
+}
+
 }  // namespace
 }  // namespace tecido

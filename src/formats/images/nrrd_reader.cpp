@@ -2,6 +2,8 @@
 
 #include <zlib.h>
 
+#include <utility>
+
 #include "base/host.hpp"
 #include "base/log.hpp"
 #include "base/text.hpp"

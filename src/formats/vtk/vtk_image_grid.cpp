@@ -1,5 +1,7 @@
 #include "formats/vtk/vtk_image_grid.hpp"
 
+#include <utility>
+
 #include "formats/vtk/vtk_writer.hpp"
 
 namespace tecido {

@@ -1,4 +1,6 @@
 
+#include <utility>
+
 #include "base/log.hpp"
 #include "base/text.hpp"
 #include "formats/element_lists.hpp"

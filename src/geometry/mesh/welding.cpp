@@ -3,6 +3,7 @@
 #include <bit>
 #include <set>
 #include <unordered_map>
+#include <utility>
 
 #include "geometry/mesh/tissue_mesh.hpp"
 

@@ -1,6 +1,8 @@
 // Shape-based interpolation, after Raya and Udupa (1990): a shape between two slices is where the blend of
 // their signed distances is negative.
 
+#include <utility>
+
 #include "base/host.hpp"
 #include "base/text.hpp"
 #include "geometry/voxels/label_image.hpp"
