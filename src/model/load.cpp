@@ -1,5 +1,6 @@
 #include "model/load.hpp"
 
+#include <algorithm>
 #include <cctype>
 #include <cmath>
 

@@ -17,7 +17,8 @@ TEST(FuzzFindings, MyocytesOfAnEndlessSpreadAreLaid) {
 }
 
 TEST(FuzzFindings, PackedNodesWithoutCoordinatesAreRefused) {
-    EXPECT_REFUSED(find_fuzz_target("tetgen")->run("2000000000 0 0 0 BIN\nx"), "mesh.node:1", "the dimension");
+    EXPECT_REFUSED(find_fuzz_target("tetgen")->run("2000000000 0 0 0 BIN\nx"), "mesh.node:1",
+                   "the dimension");
 }
 
 }  // namespace

@@ -87,12 +87,12 @@ void check_openings(const ClosedSurface& surface, const PointBounds& bounds_mm, 
     const double share = openings / std::max(faces, 1.0);
     const auto [x, y, z] = surface.on_widest_rim_mm;
     if (share > most_open_share) {
-        throw InputError(
-            place,
-            "only a solid or a closed surface can become voxels, and this surface is open. Its "
-            "openings have {:.2g}% of its area, and the longest rim passes ({:.4g}, {:.4g}, {:.4g}) "
-            "mm. Close it, or remove geometry.spacing to simulate the surface itself.",
-            std::min(100 * share, 99.0), x, y, z);
+        throw InputError(place,
+                         "only a solid or a closed surface can become voxels, and this surface is open or "
+                         "has inner walls. Its openings have {:.2g}% of its area, and the longest rim passes "
+                         "({:.4g}, {:.4g}, {:.4g}) mm. Close it, choose its outer faces with geometry.tags, "
+                         "or remove geometry.spacing to simulate the surface itself.",
+                         std::min(100 * share, 99.0), x, y, z);
     }
     warn(
         place,

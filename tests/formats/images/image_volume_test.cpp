@@ -36,9 +36,10 @@ TEST_F(LabelFiles, NrrdIsReadInEveryEncoding) {
         "Segment0_LabelValue:=300\nencoding: ";
     const std::string values = packed<std::int16_t>(std::endian::big, {1, 0, 2, 300});
     put("a.raw", "skip" + values);
-    for (const std::string& bytes :
-         {header + "raw\n\n" + values, header + "ASCII\n\n1 0\n2 300\n",
-          header + "gzip\n\n" + deflated(values), header + "raw\nbyte skip: -1\ndata file: a.raw\n"}) {
+    const std::array files = {header + "raw\n\n" + values, header + "ASCII\n\n1 0\n2 300\n",
+                              header + "gzip\n\n" + deflated(values),
+                              header + "raw\nbyte skip: -1\ndata file: a.raw\n"};
+    for (const std::string& bytes : files) {
         const VoxelImage image = voxels_in(put("a.nrrd", bytes));
         EXPECT_THAT(image.tags, ElementsAre(1, 2, 300));
         EXPECT_THAT(voxel_centre_mm(image, 2), is_at({10, 18, 32}));
