@@ -42,33 +42,6 @@ std::set<int> owners_in_use(const GmshListing& listing) {
     return used;
 }
 
-/// Gives each group its tag, and describes those that differ from its number.
-std::vector<std::string> choose_tags(std::map<Key, int>& tag_of) {
-    constexpr int widest_step = 100'000'000;
-    std::set<int> numbers;
-    int step = 10;
-    for (const auto& [group, tag] : tag_of) {
-        numbers.insert(group.second);
-        while (step <= group.second && step < widest_step) step *= 10;
-    }
-    std::vector<std::string> changes;
-    std::set<int> taken;
-    int spare = 0;
-    for (int dimension = 3; dimension > 0; --dimension) {
-        for (auto& [group, tag] : tag_of) {
-            if (group.first != dimension) continue;
-            tag = group.second;
-            if (tag == 0 || taken.insert(tag).second) continue;
-            spare = std::max(spare + 1, (3 - dimension) * step + tag % step);
-            while (numbers.contains(spare)) ++spare;
-            tag = spare;
-            changes.push_back(
-                fmt::format("{} {} has the tag {}", dimension_names[dimension], group.second, tag));
-        }
-    }
-    return changes;
-}
-
 /// The higher dimension keeps a name that two groups share.
 std::map<std::string, int> choose_names(const std::map<Key, std::string>& group_names,
                                         const std::map<Key, int>& tag_of, const std::string& file) {
@@ -111,9 +84,9 @@ GmshTags tags_of_groups(const GmshListing& listing, const std::string& file) {
         tag_of[group];
     }
 
-    if (const std::vector<std::string> changes = choose_tags(tag_of); !changes.empty()) {
+    if (const std::string changes = choose_distinct_tags(tag_of); !changes.empty()) {
         warn({file}, "{} of different dimensions share numbers, so {}.",
-             has_groups ? "physical groups" : "elementary entities", first_few(changes));
+             has_groups ? "physical groups" : "elementary entities", changes);
     }
     for (const int index : used) {
         for (int& tag : tags.of_owner[index]) tag = tag_of.at({listing.owners[index].dimension, tag});
@@ -154,10 +127,10 @@ std::vector<int> first_listings(const Mesh& listed, int dimension) {
     return first;
 }
 
-/// The one tag of each element of `dimension`, kept at its first listing. Of several groups the smallest
-/// wins, so that a scar within a wall is not lost.
+/// The own tag of each element of `dimension`, kept at its first listing. Of several groups the smallest
+/// wins, so that a scar within a wall stands out. `further` gets the listings that the others lose to it.
 std::vector<int> single_tags(const Mesh& listed, int dimension, const std::vector<int>& first,
-                             const GmshTags& tags, const std::string& file) {
+                             const GmshTags& tags, std::map<int, std::vector<int>>& further) {
     const auto for_each_tag = [&](const auto& visit) {
         for (int element = 0; element < listed.elements(); ++element) {
             if (dimension_of(listed.shapes[element]) != dimension) continue;
@@ -170,25 +143,13 @@ std::vector<int> single_tags(const Mesh& listed, int dimension, const std::vecto
     for_each_tag([&](int, int tag) { ++size_of[tag]; });
 
     std::vector<int> chosen(listed.elements());
-    std::set<int> losers;
     for_each_tag([&](int element, int tag) {
         int& best = chosen[element];
         if (best == 0) best = tag;
         if (best == tag) return;
         if (std::pair(size_of[tag], tag) < std::pair(size_of[best], best)) std::swap(best, tag);
-        losers.insert(tag);
+        further[tag].push_back(element);
     });
-
-    std::map<int, std::string> name_of;
-    for (const auto& [name, tag] : tags.names) name_of[tag] = fmt::format("\"{}\"", name);
-    std::vector<std::string> names;
-    names.reserve(losers.size());
-    for (const int tag : losers) names.push_back(name_of.contains(tag) ? name_of[tag] : std::to_string(tag));
-    if (!names.empty()) {
-        warn({file},
-             "an element in several physical groups stays in the smallest alone, so these lose elements: {}.",
-             first_few(names));
-    }
     return chosen;
 }
 
@@ -223,13 +184,40 @@ void add_point_sets(GmshListing& listing, const RecordFile& file) {
 
 }  // namespace
 
+std::string choose_distinct_tags(std::map<Key, int>& tag_of) {
+    constexpr int widest_step = 100'000'000;
+    std::set<int> numbers;
+    int step = 10;
+    for (const auto& [group, tag] : tag_of) {
+        numbers.insert(group.second);
+        while (step <= group.second && step < widest_step) step *= 10;
+    }
+    std::vector<std::string> changes;
+    std::set<int> taken;
+    int spare = 0;
+    for (int dimension = 3; dimension > 0; --dimension) {
+        for (auto& [group, tag] : tag_of) {
+            if (group.first != dimension) continue;
+            tag = group.second;
+            if (tag == 0 || taken.insert(tag).second) continue;
+            spare = std::max(spare + 1, (3 - dimension) * step + tag % step);
+            while (numbers.contains(spare)) ++spare;
+            tag = spare;
+            changes.push_back(
+                fmt::format("{} {} has the tag {}", dimension_names[dimension], group.second, tag));
+        }
+    }
+    return first_few(changes);
+}
+
 Mesh tagged_gmsh_mesh(GmshListing listing, const RecordFile& file) {
     add_point_sets(listing, file);
     Mesh& listed = listing.mesh;
     const GmshTags tags = tags_of_groups(listing, file.name());
     const int highest = dimension_of(std::ranges::max(listed.shapes, {}, dimension_of));
     const std::vector<int> first = first_listings(listed, highest);
-    const std::vector<int> single_tag = single_tags(listed, highest, first, tags, file.name());
+    std::map<int, std::vector<int>> further;
+    const std::vector<int> single_tag = single_tags(listed, highest, first, tags, further);
 
     Mesh mesh{.points = std::move(listed.points),
               .tag_names = tags.names,
@@ -247,6 +235,15 @@ Mesh tagged_gmsh_mesh(GmshListing listing, const RecordFile& file) {
         for (const int tag : own_tags) {
             mesh.add_element(listed.shapes[element], listed.corners_of(element), tag);
             source.push_back(element);
+        }
+    }
+    for (const auto& [tag, listings] : further) {
+        listing.claim_values(file, mesh.elements());
+        std::vector<bool>& members = mesh.further_tags[tag];
+        members.resize(mesh.elements());
+        for (const int each : listings) {
+            const auto element = std::ranges::lower_bound(source, each);
+            if (element != source.end()) members[element - source.begin()] = true;
         }
     }
     if (repeated > 0) {

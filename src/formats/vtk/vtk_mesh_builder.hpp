@@ -12,6 +12,8 @@
 
 namespace tecido {
 
+inline constexpr std::size_t most_polygon_corners = 500;
+
 /// Cuts a roughly flat polygon, convex or not, into triangles that are wound like it and have an area.
 ///
 /// `corners` are indices into `points`, and so is the result. It is empty if the polygon has no area, or
@@ -100,7 +102,6 @@ private:
     std::string file_name_;
     Mesh mesh_;
     VtkCellConverter converter_{mesh_};
-    int pieces_with_elements_ = 0;
     bool has_cell_data_ = false;
     std::vector<std::string> left_out_;
 };

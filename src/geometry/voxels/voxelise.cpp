@@ -204,6 +204,21 @@ void interpolate(const CutSolids& solids, Raster& raster) {
 
 }  // namespace
 
+void mark_beside_faces(const Mesh& mesh_mm, const std::function<bool(int element, int node)>& is_chosen,
+                       const VoxelImage& image, std::vector<double>& marks) {
+    std::vector<Point> corners;
+    for (int element = 0; element < mesh_mm.elements(); ++element) {
+        corners.clear();
+        for (const int node : mesh_mm.corners_of(element)) {
+            if (is_chosen(element, node)) corners.push_back(in_voxels(image, mesh_mm.points[node]));
+        }
+        while (!corners.empty() && corners.size() < 3) corners.push_back(corners.back());
+        for (std::size_t last = 2; last < corners.size(); ++last)
+            mark_near(image, {corners[0], corners[last - 1], corners[last]},
+                      [&](std::size_t voxel) { marks[voxel] = 1; });
+    }
+}
+
 VoxelImage voxelise_mesh(const Mesh& mesh_mm, double spacing_mm, const Place& spacing_place) {
     const CutSolids solids(mesh_mm);
     if (solids.tetrahedra.empty()) {
@@ -231,6 +246,7 @@ VoxelImage voxelise_mesh(const Mesh& mesh_mm, double spacing_mm, const Place& sp
     for (int& owner : elements) owner = solids.elements[owner];
     for (const DataArray& array : mesh_mm.element_data)
         raster.image.data.push_back(pick_items(array, elements));
+    raster.image.tag_names = mesh_mm.tag_names;
     return std::move(raster.image);
 }
 
