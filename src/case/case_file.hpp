@@ -17,6 +17,9 @@ inline constexpr int case_format = 1;
 /// Cases read the results of other runs, so they know this too.
 inline constexpr int summary_format = 1;
 
+/// The copy of its case that each run saves.
+inline constexpr const char* saved_case_name = "case.toml";
+
 /// A case's settings, of a format that this tecido knows.
 struct CaseFile {
     std::string name;

@@ -6,6 +6,7 @@
 namespace tecido {
 
 FieldReader read_space(const SpatialRoot& root, SpatialCase& into, bool takes_clouds) {
+    keep_earlier_geometry(root, into);
     into.anatomy = read_anatomy(root, into.file.parent_path());
     if (into.anatomy.cloud && !takes_clouds)
         throw InputError(

@@ -33,6 +33,8 @@ public:
     // Empty if there are none.
     [[nodiscard]] virtual std::vector<double> numbers(const std::string& name) const = 0;
     [[nodiscard]] virtual std::string text(const std::string& name) const = 0;
+    /// How many nodes may have changed sides at a border between regions, and then take a neighbour's state.
+    [[nodiscard]] virtual std::int64_t most_shifted_nodes() const { return 0; }
     /// Throws the InputError that says that this does not belong to the case.
     [[noreturn]] virtual void refuse(const std::string& cause) const = 0;
 

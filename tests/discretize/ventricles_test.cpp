@@ -9,6 +9,7 @@
 #include "discretize/ventricles/ventricle_fields.hpp"
 #include "support/devices.hpp"
 #include "support/meshes.hpp"
+#include "support/program.hpp"
 
 namespace tecido::testing {
 namespace {
@@ -298,6 +299,45 @@ TEST_P(Bullseyes, HaveTheMeanOfEachSegment) {
                 HasSubstr("The maps are activation_ms"));
     EXPECT_THAT(refusal([&] { space.run({"output.bullseye=['activation_ms']"}); }),
                 HasSubstr("Add a [ventricles]"));
+}
+
+using VentricleRuns = Program;
+
+TEST_F(VentricleRuns, GoOnFromACheckpointWhoseBordersHaveShiftedALittle) {
+    write("heart.toml", std::string(example_text("ventricular-ecg")));
+    const auto run = [&](const std::string& border, const std::string& rest) {
+        return tecido(
+            "run heart.toml --set geometry.spacing=1.5mm --set method.resolution=grid --set "
+            "output.pictures=false "
+            "--set tissue={conductivity='\"1 S/m\"'} --set \"region={epi={where='transmural > " +
+            border +
+            "', model.source='luo-rudy1991'}, infarct={where='x > 0 [mm] and z > -9 [mm] and transmural < " +
+            border + "', scar=true}}\" " + rest);
+    };
+    ASSERT_EQ(run("0.6", "--out first --set time.end=5ms --set output.checkpoint_every=1s").status, 0)
+        << read("stderr");
+    ASSERT_EQ(run("0.597", "--out whole --set time.end=15ms").status, 0);
+    ASSERT_EQ(run("0.597", "--out rest --resume first --set time.end=15ms").status, 0) << read("stderr");
+    EXPECT_GT(read_json("rest/summary.json")["nodes"], read_json("first/summary.json")["nodes"]);
+    EXPECT_NEAR(read_json("rest/summary.json")["activation"]["fraction"],
+                read_json("whole/summary.json")["activation"]["fraction"], 2e-3);
+    EXPECT_THAT(run("0.4", "--out far --resume first --set time.end=15ms").errors,
+                HasSubstr("of another case"));
+}
+
+TEST_F(VentricleRuns, OfTheFirstReleaseKeepTheStepsOfThickSlices) {
+    ASSERT_EQ(tecido("new segmentation").status, 0);
+    const std::string run =
+        "run segmentation.toml --set geometry.spacing=2mm --set method.resolution=grid --set "
+        "output.pictures=false --set output.checkpoint_every=1s ";
+    ASSERT_EQ(tecido(run + "--out old --set time.end=2ms --set geometry.smooth=false").status, 0)
+        << read("stderr");
+    ASSERT_EQ(tecido(run + "--out next --resume old --set time.end=3ms").status, 0) << read("stderr");
+    std::string saved = read("old/case.toml");
+    write("old/case.toml", saved.erase(saved.find("smooth = false"), 14));
+    std::filesystem::remove(path("old/files.tecido"));
+    ASSERT_EQ(tecido(run + "--out later --resume old --set time.end=3ms").status, 0) << read("stderr");
+    EXPECT_EQ(read_json("later/summary.json")["nodes"], read_json("old/summary.json")["nodes"]);
 }
 
 TEST(Ventricles, SurfacesThatAreGivenAgreeWithThoseThatAreFound) {

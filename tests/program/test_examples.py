@@ -99,6 +99,7 @@ REDUCTIONS = {
     },
     "population": {"population.size": 16, "pacing.beats": 2},
     "restitution": {"restitution.decrement": "60 ms"},
+    "segmentation": {**PLAIN, "geometry.spacing": "1.5 mm", "time.end": "60 ms"},
     "shock": {
         "geometry.spacing": "0.2 mm",
         "ground.rim.where": "abs(x) > 8.8 [mm] or abs(y) > 5.8 [mm]",

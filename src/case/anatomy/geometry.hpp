@@ -9,6 +9,9 @@ namespace tecido {
 /// Reads `[geometry]` and `[data]`, except for the level set, which may need `[define]`.
 Anatomy read_anatomy(const SpatialRoot& root, const std::filesystem::path& folder);
 
+/// Makes the geometry's defaults those of the run that this one continues, so that it has the same nodes.
+void keep_earlier_geometry(const SpatialRoot& root, const CaseFile& source);
+
 void read_level_set(const SpatialRoot& root, FieldReader& fields, Anatomy& anatomy);
 
 /// Refuses a geometry that is too large to be made.

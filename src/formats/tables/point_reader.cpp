@@ -224,7 +224,7 @@ std::vector<Point> read_coordinates(const TextTable& table, std::optional<double
 PointCloud read_points(const std::filesystem::path& path, const Place& named_at,
                        std::optional<double> unit_mm) {
     const FileKind kind = kind_of_file(path);
-    if (kind == FileKind::alg || kind == FileKind::nifti)
+    if (kind == FileKind::alg || holds_image(kind))
         throw InputError(named_at, "{} holds voxels, not points. Give a table of points, or a mesh.",
                          path.string());
     return (holds_mesh(kind) ? read_mesh_nodes : read_point_table)(path, named_at, unit_mm);

@@ -125,7 +125,8 @@ SavedRun::SavedRun(const fs::path& folder, Team& team, const SpatialCase& settin
       geometry_(geometry),
       file_(open_checkpoint(path_, team)),
       may_lack_nodes_(std::ranges::any_of(
-          settings.regions, [](const Layer& region) { return region.tissue.contains("scar"); })) {
+          settings.regions, [](const Layer& region) { return region.tissue.contains("scar"); })),
+      most_shifted_nodes_(settings.anatomy.ventricles ? geometry.nodes() / 100 : 0) {
     if (text("physics") != settings.state_kind) refuse(fmt::format("its physics is {}", text("physics")));
     const auto is_same = [](double saved, double own) {
         return std::abs(saved - own) <= 1e-9 * std::abs(own);
@@ -141,7 +142,8 @@ SavedRun::SavedRun(const fs::path& folder, Team& team, const SpatialCase& settin
         nodes_ += runs_.back().count;
     }
     std::ranges::sort(runs_, {}, &Run::first_node);
-    if ((nodes_ < geometry.nodes() && !may_lack_nodes_) || (nodes_ > geometry.nodes() && !settings.scar))
+    if ((nodes_ + most_shifted_nodes_ < geometry.nodes() && !may_lack_nodes_) ||
+        (nodes_ > geometry.nodes() && !settings.scar))
         refuse(fmt::format("it has {} nodes, and the case has {}", format_count(static_cast<double>(nodes_)),
                            format_count(static_cast<double>(geometry.nodes()))));
     if (const std::vector<double> time_ms = numbers("time_ms"); time_ms.empty() || !(time_ms[0] >= 0))
@@ -191,13 +193,22 @@ void SavedRun::for_each_record(const ArrayVisitor& visit) const {
 
 const std::vector<int>& SavedRun::items_of(int first_slot, std::size_t count) const {
     const auto [found, is_new] = items_.try_emplace({first_slot, count}, count, -1);
+    std::int64_t missing = 0;
     for (int at = 0; is_new && std::cmp_less(at, count); ++at) {
         if (!geometry_.is_used(first_slot + at)) continue;
         const std::int64_t node = geometry_.number_of(first_slot + at);
         const auto after = std::ranges::upper_bound(runs_, node, {}, &Run::first_node);
         if (after == runs_.begin() || node >= after[-1].first_node + after[-1].count) {
             if (may_lack_nodes_) continue;
-            refuse("it has no node at " + format_point(geometry_.position_mm(first_slot + at)));
+            if (++missing > most_shifted_nodes_ || runs_.empty())
+                refuse("it has no node at " + format_point(geometry_.position_mm(first_slot + at)));
+            const bool takes_earlier =
+                after == runs_.end() ||
+                (after != runs_.begin() &&
+                 node - after[-1].first_node - after[-1].count < after->first_node - node);
+            found->second[at] = static_cast<int>(takes_earlier ? after[-1].first_item + after[-1].count - 1
+                                                               : after->first_item);
+            continue;
         }
         found->second[at] = static_cast<int>(after[-1].first_item + node - after[-1].first_node);
     }

@@ -52,6 +52,7 @@ public:
     bool take(const std::string& name, int first_slot, std::span<double> values) const override;
     [[nodiscard]] std::vector<double> numbers(const std::string& name) const override;
     [[nodiscard]] std::string text(const std::string& name) const override;
+    [[nodiscard]] std::int64_t most_shifted_nodes() const override { return most_shifted_nodes_; }
     [[noreturn]] void refuse(const std::string& cause) const override;
 
 private:
@@ -70,6 +71,9 @@ private:
     CheckpointReader file_;
     /// Scar that conducts has nodes, but no state. Those who restore cells refuse a node that had none.
     bool may_lack_nodes_;
+    /// The coordinates of ventricles are solved only to a tolerance, so their borders differ between
+    /// versions.
+    std::int64_t most_shifted_nodes_;
     std::vector<Run> runs_;  ///< by their first nodes
     std::int64_t nodes_ = 0;
     std::vector<std::string> columns_;

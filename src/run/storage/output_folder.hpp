@@ -13,7 +13,6 @@
 
 namespace tecido {
 
-inline constexpr const char* saved_case_name = "case.toml";
 inline constexpr const char* summary_name = "summary.json";
 
 /// From the output folder.

@@ -54,26 +54,47 @@ std::vector<double> find_kinds(std::span<const CellGroup> groups, IndexRange own
     return kinds;
 }
 
-void check_models(std::span<const CellGroup> groups, const Share& share, const Geometry& geometry,
-                  const StateSource& source) {
+/// Refuses cells that were saved with another model. A few at a shifted border are each paired, by their
+/// places in the part, with the nearest that kept the model.
+std::map<int, int> match_models(std::span<const CellGroup> groups, const Share& share,
+                                const Geometry& geometry, const StateSource& source) {
     const std::string listing = source.text("models");
     const std::vector<std::string_view> saved = split(listing, '\n');
     const std::vector<double> kinds = find_kinds(groups, share.own());
     std::vector<double> saved_kinds(kinds.size(), -1);
     source.take("model", share.own().begin, saved_kinds);
-    std::set<std::pair<double, double>> checked;
-    for (std::size_t at = 0; at < kinds.size(); ++at) {
-        if (kinds[at] < 0 || !checked.emplace(kinds[at], saved_kinds[at]).second) continue;
-        const std::string wanted = model_identity(groups[static_cast<int>(kinds[at])].plan().spec.ode);
+    std::vector<std::string> identities;
+    for (const CellGroup& group : groups) identities.push_back(model_identity(group.plan().spec.ode));
+    const auto wanted = [&](int at) -> std::string_view { return identities[static_cast<int>(kinds[at])]; };
+    const auto found = [&](int at) {
         const bool is_listed = saved_kinds[at] >= 0 && saved_kinds[at] < static_cast<double>(saved.size());
-        const std::string_view found = is_listed ? saved[static_cast<int>(saved_kinds[at])] : "no cells";
-        if (found == wanted) continue;
+        return is_listed ? saved[static_cast<int>(saved_kinds[at])] : "no cells";
+    };
+    const auto find_donor = [&](int at) -> std::optional<int> {
+        for (int distance = 1; distance < 1 << 14; ++distance) {
+            for (const int other : {at - distance, at + distance}) {
+                if (other >= 0 && other < std::ssize(kinds) && kinds[other] >= 0 &&
+                    found(other) == wanted(at))
+                    return other;
+            }
+        }
+        return std::nullopt;
+    };
+    std::map<int, int> donors;
+    for (int at = 0; at < std::ssize(kinds); ++at) {
+        if (kinds[at] < 0 || found(at) == wanted(at)) continue;
+        if (const std::optional<int> donor =
+                std::ssize(donors) < source.most_shifted_nodes() ? find_donor(at) : std::nullopt) {
+            donors[at] = *donor;
+            continue;
+        }
         const auto name_of = [](std::string_view identity) { return split(identity, '\t')[0]; };
-        source.refuse(fmt::format(
-            "at {} it has {}, and the case has {}{}",
-            format_point(geometry.position_mm(share.own().begin + static_cast<Slot>(at))), name_of(found),
-            name_of(wanted), name_of(found) == name_of(wanted) ? " with other states" : ""));
+        source.refuse(fmt::format("at {} it has {}, and the case has {}{}",
+                                  format_point(geometry.position_mm(share.own().begin + at)),
+                                  name_of(found(at)), name_of(wanted(at)),
+                                  name_of(found(at)) == name_of(wanted(at)) ? " with other states" : ""));
     }
+    return donors;
 }
 
 }  // namespace
@@ -128,12 +149,16 @@ void save_cells(std::span<const CellGroup> groups, const Share& share, StateSink
 
 void restore_cells(std::span<CellGroup> groups, const Share& share, const Geometry& geometry,
                    const StateSource& source) {
-    check_models(groups, share, geometry, source);
+    const std::map<int, int> donors = match_models(groups, share, geometry, source);
     for (const std::string& name : state_names(groups)) {
         std::vector<double> values(share.own().size());
         std::vector<double> remainders(values.size());
         source.take("state/" + name, share.own().begin, values);
         source.take("remainder/" + name, share.own().begin, remainders);
+        for (const auto& [at, donor] : donors) {
+            values[at] = values[donor];
+            remainders[at] = remainders[donor];
+        }
         for (CellGroup& group : groups) {
             const auto [word, remainder] = words_of(group, name);
             const bool is_split = remainder >= 0;
