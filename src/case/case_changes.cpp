@@ -194,6 +194,8 @@ public:
             std::string text = fmt::format(
                 "{:.12g} {:.12g} {:.12g} {:.12g}", train.start_ms, *last_ms, repeats ? train.period_ms : 0,
                 repeats ? train.duration_ms : std::min(train.duration_ms, at_ms - train.start_ms));
+            if (has_start_field(settings.members.at("stimulus").members.at(name)))
+                text += "\nstart " + full_meaning(values_.at("stimulus." + name + ".start"));
             for (const Value* value : values_under(values_, "stimulus." + name)) {
                 if (!is_among(value->path.back(), "start duration period count after interval") &&
                     value->meaning != "true")

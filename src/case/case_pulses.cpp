@@ -10,6 +10,10 @@ using Trains = std::map<std::string, PulseTrain>;
 
 constexpr std::int64_t most_pulses = 1'000'000'000;
 
+bool is_start_field(const Setting& start) {
+    return start.kind == Setting::Kind::text && !looks_like_quantity(start.text);
+}
+
 PulseTrain read_train(const StimulusKeys& keys, double start_ms, double end_ms) {
     PulseTrain train{.start_ms = start_ms,
                      .duration_ms = as_non_negative(keys.duration.required(R"("2 ms")"), "ms")};
@@ -45,6 +49,7 @@ const std::string* earlier_of(Stimuli& stimuli, const std::string& name) {
 
 /// `trains` has that of any stimulus which this one follows.
 double read_start_ms(Stimuli& stimuli, const StimulusKeys& keys, const Trains& trains) {
+    if (keys.start && is_start_field(*keys.start)) return 0;
     if (!keys.after) return as_non_negative(keys.start.get("0 ms"), "ms");
     const std::string& name = keys.after->text;
     if (const StimulusKeys earlier(stimuli.at(name)); earlier.period && !earlier.count)
@@ -54,6 +59,10 @@ double read_start_ms(Stimuli& stimuli, const StimulusKeys& keys, const Trains& t
 }
 
 }  // namespace
+
+bool has_start_field(const Setting& stimulus) {
+    return stimulus.members.contains("start") && is_start_field(stimulus.members.at("start"));
+}
 
 /// Each chain is followed back to a stimulus that is known or has a start, and is then read forwards.
 std::map<std::string, PulseTrain> read_pulse_trains(const Key& stimulus, double end_ms) {

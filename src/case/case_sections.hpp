@@ -109,7 +109,10 @@ std::optional<double> read_step(const Key& step, double end_ms);
 /// An interval between outputs, of which there may be `most` until `end_ms`.
 double read_interval(const Setting& setting, double end_ms, double most);
 
-/// The times of the stimuli alone, by their names, which need no geometry.
+/// Whether a stimulus's `start` is an expression.
+bool has_start_field(const Setting& stimulus);
+/// The times of the stimuli alone, by their names, which need no geometry. They count from 0 where the start
+/// is an expression.
 std::map<std::string, PulseTrain> read_pulse_trains(const Key& stimulus, double end_ms);
 
 // Each of these reads the keys of `[output]` that such cases share. The caller has declared any others.

@@ -1,5 +1,6 @@
 #include "case/anatomy/anatomy_fields.hpp"
 #include "case/anatomy/geometry.hpp"
+#include "case/anatomy/places.hpp"
 #include "case/case_sections.hpp"
 
 namespace tecido {
@@ -12,10 +13,14 @@ FieldReader read_space(const SpatialRoot& root, SpatialCase& into, bool takes_cl
             "a cloud serves only physics = \"potential\". Use a box, which takes a level set too.");
     FieldReader fields;
     provide_ventricle_names(root, fields, into.anatomy);
+    const auto places = std::make_shared<Places>(into.anatomy);
+    places->provide(root, into.file.parent_path(), fields);
     provide_data(into.anatomy, fields);
     fields = read_definitions(root, std::move(fields));
     read_level_set(root, fields, into.anatomy);
+    places->reach(Places::Stage::tissue);
     read_ventricles(root, fields, into.anatomy);
+    places->reach(Places::Stage::ventricles);
     return fields;
 }
 

@@ -167,6 +167,12 @@ void record_inputs(CaseFile& source, InputLog& log, const Layer& whole, std::spa
     const auto inputs = std::make_shared<Provenance>(
         Provenance{std::string(version()), write_out_definitions(source.settings)});
     for (InputRecord& file : log.files) file.key = key_of_path(file.key, source.settings);
+    // A file of `[data]` may be read once more, when it has turned out to be a place.
+    std::set<std::pair<std::string, std::filesystem::path>> seen;
+    std::erase_if(log.files, [&](const InputRecord& file) {
+        return file.key.starts_with("data.") && file.key.ends_with(".file") &&
+               !seen.emplace(file.key, file.path).second;
+    });
     std::vector<const Layer*> layers = {&whole};
     for (const Layer& region : regions) layers.push_back(&region);
     std::map<std::string, std::vector<InputRecord>> files_of_models;

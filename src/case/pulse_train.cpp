@@ -29,6 +29,11 @@ std::optional<double> PulseTrain::last_start_before(double time_ms) const {
     return start_ms + (std::ceil(in_steps(time_ms - start_ms, period_ms)) - 1) * period_ms;
 }
 
+std::optional<double> PulseTrain::last_start_anywhere_before(double time_ms) const {
+    const std::optional<double> first_ms = last_start_before(time_ms);
+    return first_ms && *first_ms + spread_ms < time_ms ? *first_ms + spread_ms : first_ms;
+}
+
 std::optional<double> PulseTrain::first_start_from(double time_ms) const {
     if (count == 0 || last_start_ms() < time_ms) return std::nullopt;
     return start_ms >= time_ms ? start_ms : last_start_before(time_ms).value_or(0) + period_ms;

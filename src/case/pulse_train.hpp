@@ -11,6 +11,9 @@ struct PulseTrain {
     double duration_ms = 0;
     double period_ms = 0;
     std::int64_t count = 1;
+    /// If the start varies from node to node, these are the earliest pulses, and the latest come so much
+    /// later.
+    double spread_ms = 0;
 
     [[nodiscard]] double last_start_ms() const {
         return start_ms + static_cast<double>(count - 1) * period_ms;
@@ -18,6 +21,8 @@ struct PulseTrain {
 
     /// Empty if no pulse starts before then.
     [[nodiscard]] std::optional<double> last_start_before(double time_ms) const;
+    /// Likewise at any node. For pulses that are still spreading then, it is their earliest start.
+    [[nodiscard]] std::optional<double> last_start_anywhere_before(double time_ms) const;
     /// Of the pulses that start then or later.
     [[nodiscard]] std::optional<double> first_start_from(double time_ms) const;
 

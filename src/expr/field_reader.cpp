@@ -67,8 +67,10 @@ FieldReader::Value FieldReader::lower(const Syntax& syntax, const Place& place) 
         return {graph_.constant(convert(syntax.number, unit, base)).id, base, false, syntax.unit.has_value()};
     }
     if (++depth_ > deepest_lowering) throw InputError(place, "definitions nest too deeply. Flatten them.");
-    const Value value =
-        syntax.kind == Syntax::Kind::name ? lower_name(syntax.name, place) : lower_call(syntax, place);
+    const bool is_distance = measure_ && is_in_list(syntax.name, "distance geodesic_distance");
+    const Value value = syntax.kind == Syntax::Kind::name ? lower_name(syntax.name, place)
+                        : is_distance                     ? lower_distance(syntax, place)
+                                                          : lower_call(syntax, place);
     --depth_;
     return value;
 }
@@ -123,6 +125,29 @@ FieldReader::Value FieldReader::lower_call(const Syntax& syntax, const Place& pl
     return {result.id, result_unit(name, values, place),
             is_relation || is_in_list(name, "and or not") || (is_choice && values.back().is_condition),
             std::ranges::any_of(values, &Value::has_units)};
+}
+
+FieldReader::Value FieldReader::lower_distance(const Syntax& syntax, const Place& place) {
+    const std::string call = format_expression(syntax);
+    if (const auto known = distances_.find(call); known != distances_.end()) return known->second;
+    const bool is_straight = syntax.name == "distance";
+    const std::vector<Syntax>& arguments = syntax.arguments;
+    if (arguments.empty() || arguments.size() > (is_straight ? 1 : 2))
+        throw InputError(place, "\"{0}\" is given {1} arguments. Give it a place, as in {0}(tag == 4).",
+                         syntax.name, arguments.size());
+    const auto condition = [&](const Syntax& argument) {
+        const Value value = lower(argument, place);
+        if (!value.is_condition)
+            throw InputError(place, "\"{0}\" needs a place or a condition, as in {0}(x < 1 [mm]).",
+                             syntax.name);
+        return Field(extract(graph_, {&value.node, 1}), place, sources_);
+    };
+    DistanceRequest request{.where = [&] { return condition(arguments[0]); }, .place = place};
+    if (const auto named = definitions_.find(arguments[0].name);
+        arguments[0].kind == Syntax::Kind::name && named != definitions_.end() && named->second.make)
+        request.name = named->first;
+    if (!is_straight) request.through = arguments.size() > 1 ? condition(arguments[1]) : Field(1.0);
+    return distances_[call] = lower_data({measure_(request), parse_unit("mm")});
 }
 
 std::optional<double> FieldReader::constant_value(const Value& value) {

@@ -26,6 +26,14 @@ struct NamedData {
     bool is_condition = false;
 };
 
+/// A call of `distance` or `geodesic_distance`.
+struct DistanceRequest {
+    std::string name;              ///< if the place is given by a name of some data alone
+    std::function<Field()> where;  ///< reads the place as a condition
+    std::optional<Field> through;  ///< where a path may run; empty for a straight line
+    Place place;
+};
+
 /// Turns a case's expressions into fields, checking and converting their units.
 class FieldReader {
 public:
@@ -33,6 +41,10 @@ public:
     void define(const std::string& name, std::string_view text, const Place& place);
     /// Adds a name for some data, unless it is taken or could not be written. They are made when first used.
     void provide(const std::string& name, std::function<NamedData()> make);
+    /// Lets expressions ask for distances, which `measure` gives in mm.
+    void measure_with(std::function<Source(const DistanceRequest&)> measure) {
+        measure_ = std::move(measure);
+    }
     /// Refuses any mistake in the definitions, used or not.
     void check_definitions();
 
@@ -56,6 +68,7 @@ private:
     Value lower_name(const std::string& name, const Place& place);
     Value lower_data(const NamedData& data);
     Value lower_call(const Syntax& syntax, const Place& place);
+    Value lower_distance(const Syntax& syntax, const Place& place);
     Unit common_unit(const std::string& function, std::span<const Value> values, const Place& place);
     Unit result_unit(const std::string& function, std::span<const Value> values, const Place& place);
     std::optional<double> constant_value(const Value& value);
@@ -63,6 +76,8 @@ private:
     Graph graph_;
     std::vector<Source> sources_;
     std::map<std::string, Definition> definitions_;
+    std::function<Source(const DistanceRequest&)> measure_;
+    std::map<std::string, Value> distances_;  ///< by their calls, so that each is measured once
     std::vector<std::string> in_progress_;
     int depth_ = 0;
 };

@@ -5,6 +5,7 @@
 #include "base/log.hpp"
 #include "base/text.hpp"
 #include "case/anatomy/anatomy_fields.hpp"
+#include "case/anatomy/place_files.hpp"
 #include "formats/carp/carp_reader.hpp"
 #include "formats/mesh_files.hpp"
 #include "geometry/data_array.hpp"
@@ -41,38 +42,52 @@ std::vector<Carriers> carriers_of(Mesh& mesh) {
              [&mesh](int element) { return mesh.centre_of(element); }}};
 }
 
-/// An entry of `[data]` that names a file. The kind of the file decides which other keys there are.
-struct DataFileKeys : Section {
-    DataFileKeys(Setting& entry, const fs::path& folder)
-        : Section(entry), path(read_path(file.required(R"("values.dat")"), folder)) {
-        refuse_other_keys();
-    }
-    TECIDO_SOME_KEYS(*this, file);
-    fs::path path;
-    FileKind kind = kind_of_file(path);
-    TECIDO_KEYS_IF(kind != FileKind::carp_nodes, *this, array, unit);
-    TECIDO_KEYS_IF(holds_mesh(kind), *this, length_unit);
-};
-
 class DataReader {
 public:
-    DataReader(std::vector<Carriers> targets, fs::path folder, double unit_mm)
-        : targets_(std::move(targets)), folder_(std::move(folder)), unit_mm_(unit_mm) {}
+    DataReader(std::vector<Carriers> targets, int dimension, fs::path folder, double unit_mm)
+        : targets_(std::move(targets)),
+          dimension_(dimension),
+          folder_(std::move(folder)),
+          unit_mm_(unit_mm) {}
 
     void read_all(const SpatialRoot& root) {
         for (auto& [name, entry] : root.data.members()) {
-            if (is_from_run(entry)) continue;
+            if (is_from_run(entry) || is_from_tags(entry)) continue;
             check_data_name(root, name, entry.place);
-            if (entry.kind == Setting::Kind::text)
-                entry = {.members = {{"file", entry}}, .place = entry.place};
             read(name, {entry, folder_});
         }
     }
 
 private:
+    /// Leaves the places that are given by positions to `Places`.
     void read(const std::string& name, const DataFileKeys& keys) {
-        auto [array, target] =
-            holds_mesh(keys.kind) ? read_by_position(name, keys) : read_by_order(name, keys);
+        if (keys.is_list()) {
+            if (const PlaceList list = read_place_list(keys, unit_mm_, 1); !list.nodes.empty())
+                keep(name, keys, of_nodes(set_of_nodes(list, listed_nodes())));
+        } else if (!holds_mesh(keys.kind)) {
+            keep(name, keys, read_by_order(name, keys));
+        } else if (!keys.is_place()) {
+            Mesh source =
+                read_mesh(keys.path, keys.file->place, read_length_unit(keys.length_unit).value_or(unit_mm_));
+            if (is_only_a_place(keys, source, dimension_)) {
+                keys.peek("place").get_flag(true);
+            } else {
+                keep(name, keys, match_by_position(name, keys, source));
+            }
+        }
+    }
+
+    [[nodiscard]] std::size_t listed_nodes() const {
+        return targets_[0].listed > 0 ? targets_[0].listed : targets_[0].count;
+    }
+
+    [[nodiscard]] std::pair<DataArray, const Carriers*> of_nodes(DataArray set) const {
+        return {targets_[0].listed > 0 ? pick_items(set, targets_[0].rows) : std::move(set), targets_.data()};
+    }
+
+    void keep(const std::string& name, const DataFileKeys& keys,
+              std::pair<DataArray, const Carriers*> found) {
+        auto& [array, target] = found;
         array.name = name;
         if (keys.unit) array.unit = parse_unit(as_text(*keys.unit), keys.unit->place);
         for (const Carriers& each : targets_)
@@ -84,15 +99,12 @@ private:
     [[nodiscard]] std::pair<DataArray, const Carriers*> read_by_order(const std::string& name,
                                                                       const DataFileKeys& keys) const {
         const Place& place = keys.file->place;
-        if (const Carriers& nodes = targets_[0]; keys.kind == FileKind::carp_nodes) {
-            DataArray set = read_carp_vertices(
-                keys.path, place, static_cast<int>(nodes.listed > 0 ? nodes.listed : nodes.count));
-            return {nodes.listed > 0 ? pick_items(set, nodes.rows) : std::move(set), &nodes};
-        }
+        if (keys.kind == FileKind::carp_nodes)
+            return of_nodes(read_carp_vertices(keys.path, place, static_cast<int>(listed_nodes())));
         if (keys.kind != FileKind::carp_fibres && keys.kind != FileKind::carp_values) {
             throw InputError(place,
                              "data cannot be read from a file with this ending. Give a .dat, .vec, .txt, "
-                             ".lon, .blon, .vtx, .surf, .vtk, .vtu, .vtp or .msh.");
+                             ".lon, .blon, .vtx, .surf, .csv, or a mesh such as a .vtu.");
         }
         std::vector<DataArray> arrays = keys.kind == FileKind::carp_fibres
                                             ? read_carp_fibres(keys.path, place)
@@ -106,15 +118,15 @@ private:
             counts.push_back(target.listed > 0 ? fmt::format("{} cells", target.listed)
                                                : fmt::format("{} {}", target.count, target.noun));
         }
-        throw InputError(
-            place, "{} has {} rows, but the geometry has {}. Give the file that goes with this geometry.",
-            keys.path.string(), array.items(), join(counts, " and "));
+        throw InputError(place,
+                         "{} has {} rows, but the geometry has {}. Give the file that goes with this "
+                         "geometry. If it lists points or nodes, add place = true.",
+                         keys.path.string(), array.items(), join(counts, " and "));
     }
 
-    [[nodiscard]] std::pair<DataArray, const Carriers*> read_by_position(const std::string& name,
-                                                                         const DataFileKeys& keys) const {
-        Mesh source =
-            read_mesh(keys.path, keys.file->place, read_length_unit(keys.length_unit).value_or(unit_mm_));
+    [[nodiscard]] std::pair<DataArray, const Carriers*> match_by_position(const std::string& name,
+                                                                          const DataFileKeys& keys,
+                                                                          Mesh& source) const {
         std::vector<std::string> names = names_of(source.node_data);
         std::ranges::transform(source.element_data, std::back_inserter(names), &DataArray::name);
         const std::size_t index = choose_array(name, keys, keys.array, names);
@@ -130,22 +142,26 @@ private:
             match_points(carriers_of(source)[is_by_node ? 0 : 1].positions_mm(), wanted);
         const auto [low, high] = bounds_of(wanted);
         const double diagonal_mm = length_of(difference(high, low));
+        const char* as_place = highest_dimension(source) < dimension_
+                                   ? " To select only the nodes that lie on the file, add place = true."
+                                   : "";
         if (matching.furthest > std::max(0.1 * diagonal_mm, 2 * median_edge(source))) {
             throw InputError(keys.place(),
                              "some {} are {:.3g} mm from the nearest value in {}. Check that it is of the "
-                             "same organ, and give its length_unit.",
-                             target.noun, matching.furthest, keys.path.string());
+                             "same organ, and give its length_unit.{}",
+                             target.noun, matching.furthest, keys.path.string(), as_place);
         }
         if (matching.furthest > 1e-5 * diagonal_mm) {
             warn(keys.place(),
                  "the data lie elsewhere than the geometry's {}. Each takes the nearest value, from up to "
-                 "{:.3g} mm away.",
-                 target.noun, matching.furthest);
+                 "{:.3g} mm away.{}",
+                 target.noun, matching.furthest, as_place);
         }
         return {pick_items(given, matching.nearest), &target};
     }
 
     std::vector<Carriers> targets_;
+    int dimension_;
     fs::path folder_;
     double unit_mm_;
 };
@@ -154,11 +170,36 @@ private:
 
 bool is_from_run(const Setting& entry) { return entry.members.contains("run"); }
 
-const Setting* find_file_data(const SpatialRoot& root) {
-    for (const auto& [name, entry] : root.data.members()) {
-        if (!is_from_run(entry)) return &entry;
+bool is_from_tags(const Setting& entry) {
+    return entry.members.contains("tags") && !entry.members.contains("file");
+}
+
+void expand_file_names(const SpatialRoot& root) {
+    for (auto& [name, entry] : root.data.members()) {
+        if (entry.kind == Setting::Kind::text) entry = {.members = {{"file", entry}}, .place = entry.place};
     }
-    return nullptr;
+}
+
+bool may_have_file_data(const SpatialRoot& root, const fs::path& folder) {
+    return std::ranges::any_of(root.data.members(), [&](auto& member) {
+        if (is_from_run(member.second) || is_from_tags(member.second)) return false;
+        const DataFileKeys keys(member.second, folder);
+        return !keys.is_place() || !holds_mesh(keys.kind);
+    });
+}
+
+void take_only_places(const SpatialRoot& root, const fs::path& folder) {
+    for (auto& [name, entry] : root.data.members()) {
+        if (is_from_run(entry) || is_from_tags(entry)) continue;
+        const DataFileKeys keys(entry, folder);
+        if (holds_mesh(keys.kind) && !keys.is_place() &&
+            is_only_a_place(keys, read_mesh(keys.path, keys.file->place, 1), 0))
+            keys.peek("place").get_flag(true);
+        if (!keys.is_place() || keys.kind == FileKind::carp_nodes)
+            throw InputError(entry.place,
+                             "this geometry takes no data from files, but only places. Use a run, or "
+                             "expressions under [define].");
+    }
 }
 
 void check_data_name(const SpatialRoot& root, const std::string& name, const Place& place) {
@@ -179,8 +220,9 @@ std::size_t choose_array(const std::string& name, const Section& entry, const Ke
         names, [&](const std::string& each) { return each == name || is_usual_name(each, name); });
     if (own != names.end()) return own - names.begin();
     if (names.size() == 1 || (file && kind_of_file(file->text) == FileKind::carp_fibres)) return 0;
-    throw InputError(entry.place(), "the {} has several arrays: {}. Choose one, as in array = \"{}\".",
-                     file ? "file" : "run", join(names), names[0]);
+    throw InputError(entry.place(), "the {} has several arrays: {}. Choose one, as in array = \"{}\"{}.",
+                     file ? "file" : "run", join(names), names[0],
+                     file ? ", or add place = true to select the nodes that lie on it" : "");
 }
 
 std::optional<double> read_length_unit(const Key& unit) {
@@ -193,7 +235,7 @@ std::optional<double> read_length_unit(const Key& unit) {
 }
 
 void attach_data(const SpatialRoot& root, const fs::path& folder, double unit_mm, Mesh& mesh) {
-    DataReader(carriers_of(mesh), folder, unit_mm).read_all(root);
+    DataReader(carriers_of(mesh), highest_dimension(mesh), folder, unit_mm).read_all(root);
 }
 
 void attach_data(const SpatialRoot& root, const fs::path& folder, double unit_mm, VoxelImage& image) {
@@ -205,7 +247,7 @@ void attach_data(const SpatialRoot& root, const fs::path& folder, double unit_mm
     };
     DataReader(
         {{"voxels", image.voxels.size(), &image.data, centre_mm, image.file_cells, image.cell_of_voxel}},
-        folder, unit_mm)
+        3 - static_cast<int>(std::ranges::count(image.size, 1)), folder, unit_mm)
         .read_all(root);
 }
 

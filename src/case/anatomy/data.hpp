@@ -18,8 +18,17 @@ void attach_data(const SpatialRoot& root, const std::filesystem::path& folder, d
 /// Whether an entry of `[data]` names a run, not a file.
 bool is_from_run(const Setting& entry);
 
-/// The first entry of `[data]` that is not from a run, if there is one.
-const Setting* find_file_data(const SpatialRoot& root);
+/// Whether it is a place that the geometry's own tags give.
+bool is_from_tags(const Setting& entry);
+
+/// Writes each `NAME = "FILE"` out as a table. It comes before all else.
+void expand_file_names(const SpatialRoot& root);
+
+/// Whether `attach_data` has any file to read.
+bool may_have_file_data(const SpatialRoot& root, const std::filesystem::path& folder);
+
+/// Stands in for `attach_data` in a geometry that has no arrays.
+void take_only_places(const SpatialRoot& root, const std::filesystem::path& folder);
 
 /// Refuses a name that an entry of `[data]` cannot have.
 void check_data_name(const SpatialRoot& root, const std::string& name, const Place& place);

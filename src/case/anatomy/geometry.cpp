@@ -119,7 +119,7 @@ std::shared_ptr<const IndexedImage> read_box_data(const SpatialRoot& root, const
     image->voxels.assign(image->item_of_voxel.begin(), image->item_of_voxel.end());
     image->tags.resize(image->voxels.size());
     attach_data(root, folder, 1, *image);
-    return image;
+    return image->data.empty() ? nullptr : image;
 }
 
 MyocyteStatistics read_statistics(const Key& cell_length, const Key& cell_width, const Key& junctions) {
@@ -214,16 +214,13 @@ Anatomy read_geometry(const SpatialRoot& root, const fs::path& folder) {
     if (type->text == "network") return read_tables(root, geometry, folder);
     if (type->text == "icosphere") return read_icosphere(root, geometry, folder);
     if (type->text == "atrium") return read_atrium(root, geometry, folder);
-    const Setting* data = find_file_data(root);
-    if ((type->text == "myocytes" || type->text == "cloud") && data != nullptr)
-        throw InputError(data->place,
-                         "this geometry takes no data from files. Use a run, or expressions under [define].");
+    if (type->text == "myocytes" || type->text == "cloud") take_only_places(root, folder);
     if (type->text == "cloud") return read_cloud(geometry, folder);
     const BoxKeys keys(geometry);
     if (type->text == "myocytes") return read_myocytes(keys, folder);
     TECIDO_KEYS(keys, level_set);
     Anatomy box = read_box(keys, 1, 3);
-    if (data != nullptr) box.image = read_box_data(root, folder, box);
+    if (may_have_file_data(root, folder)) box.image = read_box_data(root, folder, box);
     return box;
 }
 
@@ -243,6 +240,7 @@ Point read_point(const Setting& setting, int dimension, Point rest_mm) {
 }
 
 Anatomy read_anatomy(const SpatialRoot& root, const fs::path& folder) {
+    expand_file_names(root);
     Anatomy anatomy = read_geometry(root, folder);
     anatomy.runs = read_run_data(root, folder);
     return anatomy;

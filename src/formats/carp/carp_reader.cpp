@@ -196,6 +196,12 @@ Mesh read_carp_mesh(const fs::path& path, const Place& named_at) {
     return mesh;
 }
 
+std::vector<Point> read_carp_points(const fs::path& path, const Place& named_at) {
+    Mesh mesh;
+    read_points(path, named_at, mesh);
+    return std::move(mesh.points);
+}
+
 std::vector<DataArray> read_carp_fibres(const fs::path& path, const Place& named_at, int likely_rows) {
     RecordFile file(path, named_at);
     const auto [triples, count] = read_fibre_header(file, carp_ending(path) == ".blon");

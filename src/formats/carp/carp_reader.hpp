@@ -14,6 +14,9 @@ namespace tecido {
 /// `read_carp_fibres`: element data, or node data if there is a row for each node instead.
 Mesh read_carp_mesh(const std::filesystem::path& path, const Place& named_at);
 
+/// The points of a .pts or a .bpts alone, in the file's unit.
+std::vector<Point> read_carp_points(const std::filesystem::path& path, const Place& named_at);
+
 /// The arrays "fibre", then "sheet" and "scale" where the file has them, from a .lon, a .blon or one of
 /// MonoAlg3D's fibre files. Vectors keep their lengths, zero included. Room is made for `likely_rows`.
 std::vector<DataArray> read_carp_fibres(const std::filesystem::path& path, const Place& named_at,

@@ -9,13 +9,14 @@ namespace tecido {
 
 namespace {
 
-Prepacing read_prepacing(Setting& table) {
-    TECIDO_KEYS(table, period, beats, tolerance, current, duration);
+Prepacing read_prepacing(Setting& table, FieldReader& fields) {
+    TECIDO_KEYS(table, period, beats, tolerance, current, duration, activation);
     Prepacing prepacing{.period_ms = as_positive(period.get("1000 ms"), "ms")};
     prepacing.duration_ms = as_non_negative(duration.get("1 ms"), "ms");
     if (prepacing.duration_ms >= prepacing.period_ms)
         throw InputError(duration->place, "it is no shorter than the period. Shorten it.");
     if (current.get("auto").text != "auto") prepacing.current_A_per_F = as_quantity(*current, "A/F");
+    if (activation) prepacing.activation_ms = read_time_map(*activation, fields);
     if (beats) {
         tolerance.refuse_if_given("with a number of beats this would not be used. Remove one.");
         prepacing.beats = static_cast<int>(as_integer(*beats, 1, 1'000'000));
@@ -112,7 +113,7 @@ CardiacCase read_tissue_case(CaseFile file) {
     if (is_bidomain) keep_earlier_scars(root, result);
     read_regions(root, scope, [&](RegionKeys& region) { return read_overrides(region, scope); }, result);
     result.whole.tissue = read_whole_tissue(root, scope, result.regions);
-    if (root.prepace) result.prepacing = read_prepacing(*root.prepace);
+    if (root.prepace) result.prepacing = read_prepacing(*root.prepace, fields);
     const TimeKeys time(root.time.get_table());
     result.end_ms = as_positive(time.end.required(R"("500 ms")"), "ms");
     if (is_bidomain) result.extracellular = {.end_ms = result.end_ms};

@@ -63,6 +63,22 @@ TissueSettings read_whole_tissue(const CardiacRoot& root, const CaseScope& scope
 void keep_earlier_scars(const CardiacRoot& root, const CaseFile& source);
 /// Reads what a `[region.NAME]` overrides: its model and its tissue, or that it is bath.
 Layer read_overrides(RegionKeys& region, const CaseScope& scope);
+/// A field of times in ms. It is not finite where data say that there is none.
+Field read_time_map(const Setting& setting, FieldReader& fields);
+
+/// Finds the first and the last start of the stimuli whose start is a field, on the user's nodes.
+class StartFinder {
+public:
+    /// Once the case has its scar.
+    explicit StartFinder(const SpatialCase& source);
+
+    /// Makes a stimulus later by a field, and takes it off the nodes where that is not finite.
+    void delay(Stimulus& stimulus, const Field& start_ms) const;
+
+private:
+    std::unique_ptr<Geometry> nodes_;
+};
+
 /// Reads `[stimulus]` and `[ground]`, once the case has its end.
 void read_stimuli(const CardiacRoot& root, const CaseScope& scope, CardiacCase& into);
 /// Reads `method.diffusion`, `method.stencil` and `[solver]`.

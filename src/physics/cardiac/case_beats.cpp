@@ -80,6 +80,9 @@ RestitutionSettings read_tissue_restitution(Setting& table, const CardiacCase& s
             table.place,
             "the protocol goes on from one train of S1 pulses. Give the case one stimulus, with a "
             "current and a period.");
+    if (std::ranges::any_of(trains, [](const PulseTrain& train) { return train.spread_ms > 0; }))
+        throw InputError(table.place,
+                         "the protocol needs pulses that start at once. Give the stimulus one start.");
     const std::optional<double> last_ms = s1.last_start_before(source.end_ms);
     if (!last_ms || source.end_ms > (*last_ms + s1.period_ms) * (1 + 1e-9) ||
         source.end_ms < *last_ms + s1.duration_ms)

@@ -9,7 +9,7 @@ std::optional<ReentrySettings> read_reentry(Setting& table, const CardiacCase& s
     ReentrySettings settings;
     for (const PulseTrain& train : source.pulse_trains())
         settings.last_pulse_ms =
-            std::max(settings.last_pulse_ms, train.last_start_before(source.end_ms).value_or(0));
+            std::max(settings.last_pulse_ms, train.last_start_anywhere_before(source.end_ms).value_or(0));
     settings.from_ms =
         from.get("last-pulse").text == "last-pulse" ? settings.last_pulse_ms : as_non_negative(*from, "ms");
     const auto is_given = [](const Key& key) { return key.get("auto").text != "auto"; };

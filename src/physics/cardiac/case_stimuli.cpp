@@ -70,11 +70,18 @@ public:
     StimulusReader(const CaseScope& scope, std::size_t stimuli, CardiacCase& into)
         : scope_(scope), into_(into), are_grouped_(stimuli > most_separate_stimuli) {}
 
-    void read_stimulus(const StimulusKeys& keys, const PulseTrain& pulses) {
+    /// `start` is the expression that its pulses count from, if there is one. It gives their true times.
+    void read_stimulus(const StimulusKeys& keys, PulseTrain& pulses, const Setting* start) {
         if (!keys.tags) keys.where.get_flag(true);
-        const std::string extent = are_grouped_ ? extent_text(keys) : std::to_string(extents_.size());
+        const std::string extent = are_grouped_ ? extent_text(keys) + (start != nullptr ? start->text : "")
+                                                : std::to_string(extents_.size());
         if (!extents_.contains(extent)) extents_.emplace(extent, read_extent(keys, scope_, Border::both));
         Stimulus stimulus{.where = extents_.at(extent), .pulses = pulses};
+        if (start != nullptr) {
+            if (!starts_) starts_.emplace(into_);
+            starts_->delay(stimulus, read_time_map(*start, scope_.fields));
+            pulses = stimulus.pulses;
+        }
         const auto group_of = [&](const Setting& setting, const Field& strength, bool is_outside, int kind) {
             const GroupKey key{extent, strength.is_uniform() ? "" : setting.text, is_outside, kind};
             return groups_.try_emplace(key, groups_.size()).first->second;
@@ -91,6 +98,10 @@ public:
         if (keys.current || (is_voltage && keys.extracellular_current))
             throw InputError(outside->place,
                              "a stimulus has one current or voltage. Give the other a table of its own.");
+        if (stimulus.delay_ms)
+            throw InputError(stimulus.delay_ms->place(),
+                             "an electrode switches as a whole, so its start cannot vary. Give one time, or "
+                             "stimulate the cells with current.");
         std::vector<Electrode>& electrodes = outside_of(into_, *outside).electrodes;
         Electrode& electrode =
             electrodes.emplace_back(read_electrode(stimulus, *outside, is_voltage, scope_.fields));
@@ -128,7 +139,24 @@ private:
     std::map<std::string, Field> extents_;
     std::map<GroupKey, int> groups_;
     int grounds_ = 0;
+    std::optional<StartFinder> starts_;
 };
+
+/// For each stimulus whose start is an expression, or that follows such a one, that expression.
+std::map<std::string, const Setting*> find_start_fields(const std::map<std::string, Setting>& stimuli) {
+    std::multimap<std::string, std::string> followers;
+    std::vector<std::pair<std::string, const Setting*>> pending;
+    for (const auto& [name, stimulus] : stimuli) {
+        if (stimulus.members.contains("after")) followers.emplace(stimulus.members.at("after").text, name);
+        if (has_start_field(stimulus)) pending.emplace_back(name, &stimulus.members.at("start"));
+    }
+    for (std::size_t next = 0; next < pending.size(); ++next) {
+        const auto [name, start] = pending[next];
+        for (auto [each, end] = followers.equal_range(name); each != end; ++each)
+            pending.emplace_back(each->second, start);
+    }
+    return {pending.begin(), pending.end()};
+}
 
 void warn_of_late_starts(const Key& stimuli, const Trains& trains, double end_ms) {
     const auto is_late = [&](const auto& entry) { return entry.second.start_ms >= end_ms; };
@@ -144,10 +172,12 @@ void warn_of_late_starts(const Key& stimuli, const Trains& trains, double end_ms
 
 void read_stimuli(const CardiacRoot& root, const CaseScope& scope, CardiacCase& into) {
     for (const auto& member : root.stimulus.members()) require_name(member.second, "stimulus");
-    const Trains trains = read_pulse_trains(root.stimulus, into.end_ms);
-    warn_of_late_starts(root.stimulus, trains, into.end_ms);
+    Trains trains = read_pulse_trains(root.stimulus, into.end_ms);
+    std::map<std::string, const Setting*> starts = find_start_fields(root.stimulus.members());
     StimulusReader reader(scope, trains.size(), into);
-    for (auto& [name, stimulus] : root.stimulus.members()) reader.read_stimulus(stimulus, trains.at(name));
+    for (auto& [name, stimulus] : root.stimulus.members())
+        reader.read_stimulus(stimulus, trains.at(name), starts[name]);
+    warn_of_late_starts(root.stimulus, trains, into.end_ms);
     for (auto& member : root.ground.members()) reader.read_ground(member.second);
 }
 

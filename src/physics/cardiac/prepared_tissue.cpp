@@ -92,7 +92,7 @@ MemoryNeed memory_to_run(const CardiacCase& source, const CardiacPlan& plan, std
     }
     if (output.checkpoint_every_ms) need.resumed_bytes = resuming_bytes(saved_words * scalar, slots);
     for (const StimulusSites& sites : plan.stimuli)
-        need.node_bytes += 12 * (count(sites.slots) + 2 * count(sites.values));
+        need.node_bytes += 12 * (count(sites.slots) + 2 * count(sites.values) + 4 * count(sites.delays_ms));
     need.node_bytes += std::min(slots, 16384.0) * (100 + 32 * widest_cell);
     if (source.restitution)
         need.others.push_back({3 * sizeof(double) * saved_words + device_bytes, "the restitution protocol",

@@ -23,20 +23,29 @@ bool has_fired(const StimulusSites& sites, double activation_ms) {
 
 StimulatedNodes::StimulatedNodes(const PreparedTissue& prepared) : stimuli_(prepared.plan().stimuli) {
     for (const StimulusSites& sites : stimuli_) {
-        std::vector<Slot>& own = slots_.emplace_back(sites.slots);
-        if (prepared.subdivision) {
-            for (Slot& slot : own)
+        std::vector<std::pair<Slot, double>> nodes;
+        nodes.reserve(sites.slots.size());
+        for (Slot slot : sites.slots) {
+            if (prepared.subdivision)
                 slot = prepared.subdivision->parent_slot(prepared.solved().geometry().site(slot));
+            nodes.emplace_back(slot, sites.delays_ms.empty() ? 0 : sites.delays_ms[nodes.size()]);
         }
-        std::erase(own, -1);
-        std::ranges::sort(own);
-        own.erase(std::ranges::unique(own).begin(), own.end());
+        std::ranges::sort(nodes);
+        std::vector<Slot>& own = slots_.emplace_back();
+        std::vector<double>& delays_ms = delays_ms_.emplace_back();
+        for (const auto& [slot, delay_ms] : nodes) {
+            if (slot < 0 || (!own.empty() && own.back() == slot)) continue;
+            own.push_back(slot);
+            if (!sites.delays_ms.empty()) delays_ms.push_back(delay_ms);
+        }
     }
 }
 
 double StimulatedNodes::arrival_ms(Slot slot, double activation_ms) const {
     for (std::size_t at = 0; at < slots_.size(); ++at) {
-        if (std::ranges::binary_search(slots_[at], slot) && has_fired(stimuli_[at], activation_ms))
+        const auto found = std::ranges::lower_bound(slots_[at], slot);
+        if (found != slots_[at].end() && *found == slot &&
+            has_fired(stimuli_[at], activation_ms - delay_ms(at, found - slots_[at].begin())))
             return NAN;
     }
     return activation_ms;
@@ -44,8 +53,10 @@ double StimulatedNodes::arrival_ms(Slot slot, double activation_ms) const {
 
 std::vector<double> StimulatedNodes::arrivals_ms(std::vector<double> activation_ms) const {
     for (std::size_t at = 0; at < slots_.size(); ++at) {
-        for (const Slot slot : slots_[at]) {
-            if (slot < std::ssize(activation_ms) && has_fired(stimuli_[at], activation_ms[slot]))
+        for (std::size_t node = 0; node < slots_[at].size(); ++node) {
+            const Slot slot = slots_[at][node];
+            if (slot < std::ssize(activation_ms) &&
+                has_fired(stimuli_[at], activation_ms[slot] - delay_ms(at, node)))
                 activation_ms[slot] = NAN;
         }
     }

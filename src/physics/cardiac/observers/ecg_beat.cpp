@@ -92,9 +92,11 @@ std::optional<EcgBeat> find_mapped_beat(const CardiacCase& settings, const Cardi
     }
     const double pulse_ms = cause.second;
     const bool is_paced = pulse_ms >= 0;
+    // Tissue that starts from an activation map may be in the middle of a beat.
+    const bool starts_at_rest = from_ms == 0 && !(settings.prepacing && settings.prepacing->activation_ms);
     EcgBeat beat{.onset_ms = is_paced ? pulse_ms : std::max(from_ms, extent.first_ms - foot_ms),
                  .activated_ms = extent.last_ms,
-                 .has_onset = is_paced || from_ms == 0 || extent.first_ms > from_ms + foot_ms};
+                 .has_onset = is_paced || starts_at_rest || extent.first_ms > from_ms + foot_ms};
     if (extent.repolarised_nodes < least_repolarised_share * extent.nodes) return beat;
     beat.repolarised_ms = std::max(extent.repolarised_ms, extent.last_ms);
     beat.mean_repolarised_ms = extent.repolarised_sum_ms / extent.repolarised_nodes;

@@ -39,10 +39,19 @@ void add_switches(const PulseTrain& train, const VoltageRecord& record, std::vec
 std::vector<StimulusReach> reach_of_stimuli(const PreparedTissue& prepared, const VoltageRecord& record) {
     std::vector<StimulusReach> all;
     const StimulatedNodes stimulated(prepared);
-    for (const StimulusSites& sites : prepared.plan().stimuli) {
-        StimulusReach& own = all.emplace_back(StimulusReach{stimulated.under(all.size())});
-        for (const StimulusSites::Member& member : sites.members)
-            add_switches(member.pulses, record, own.switches_ms);
+    // Nodes whose pulses come at nearly the same time count as one stimulus.
+    const double grain_ms = (record.time_ms(1) - record.time_ms(0)) / 4;
+    for (std::size_t stimulus = 0; stimulus < prepared.plan().stimuli.size(); ++stimulus) {
+        std::map<double, std::vector<Slot>> by_delay;
+        for (std::size_t at = 0; const Slot slot : stimulated.under(stimulus))
+            by_delay[grain_ms * std::floor(stimulated.delay_ms(stimulus, at++) / grain_ms)].push_back(slot);
+        for (auto& [delay_ms, slots] : by_delay) {
+            StimulusReach& own = all.emplace_back(StimulusReach{std::move(slots)});
+            for (StimulusSites::Member member : prepared.plan().stimuli[stimulus].members) {
+                member.pulses.start_ms += delay_ms;
+                add_switches(member.pulses, record, own.switches_ms);
+            }
+        }
     }
     if (const auto& outside = prepared.settings().extracellular) {
         StimulusReach& field = all.emplace_back();

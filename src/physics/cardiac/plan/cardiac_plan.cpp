@@ -83,6 +83,11 @@ CardiacPlan plan_cardiac(const CardiacProblem& problem, const Geometry& geometry
         throw InputError({.key = "region"}, "all is bath or scar, so no tissue is left. Make them smaller.");
     plan.stimuli = locate_stimuli(problem.stimuli, geometry, map, has_cells);
     if (plan.prepacing) plan.prepacing->tissue_pulse = first_pulse(plan.stimuli);
+    // A map from another run refuses the nodes that it lacks.
+    if (plan.prepacing && plan.prepacing->activation_ms)
+        geometry.for_each_batch([&](const SiteBatch& batch) {
+            static_cast<void>(plan.prepacing->activation_ms->at(batch.sites));
+        });
 
     describe_beats(plan.cells, plan.beats);
     for (const CellPlan& cells : plan.cells) plan.rests.emplace_back(cells);
@@ -143,7 +148,8 @@ double CardiacPlan::device_bytes(const Numbering& numbering, const VectorShape& 
     for (const CellPlan& each : cells) bytes += each.device_bytes(shape);
     for (const StimulusSites& sites : stimuli) {
         bytes += static_cast<double>(sites.slots.size() * sizeof(Slot)) +
-                 scalar * static_cast<double>(sites.values.size());
+                 scalar * static_cast<double>(sites.values.size()) +
+                 (scalar + sizeof(double)) * static_cast<double>(sites.delays_ms.size());
     }
     return bytes;
 }

@@ -138,21 +138,6 @@ private:
     std::vector<double> swings_;  ///< of each state within a beat
 };
 
-/// The pulses to try. The survey's fires a typical cell at rest, so one that is less excitable, or is paced
-/// quickly, may need more.
-std::vector<Pulse> choose_pulses(const Prepacing& prepacing, const Survey& survey) {
-    const Pulse usual = firing_pulse(survey, prepacing.duration_ms);
-    if (prepacing.current_A_per_F || usual.charge_mV() == 0)
-        return {{prepacing.current_A_per_F.value_or(0), prepacing.duration_ms}};
-    std::vector<Pulse> pulses = {usual, {stronger_pulse * usual.current_A_per_F, usual.duration_ms}};
-    if (const std::optional<Pulse>& own = prepacing.tissue_pulse;
-        own && prepacing.duration_ms == Prepacing().duration_ms &&
-        own->duration_ms < prepacing.period_ms / 2 &&
-        own->charge_mV() < strongest_pulse * survey.amplitude_mV())
-        pulses.insert(pulses.begin(), *own);
-    return pulses;
-}
-
 /// Gives each cell the first pulse that it always answers, or else the last.
 std::vector<PacedCell> pace_in_turn(const Pacer& pacer, const Cells& cells, std::span<const Pulse> pulses) {
     std::vector<PacedCell> paced = pacer.pace(cells, pulses[0], pulses.size() > 1);
@@ -205,6 +190,19 @@ void warn_of_shortfalls(const Ode& ode, const std::vector<PacedCell>& paced) {
 }
 
 }  // namespace
+
+std::vector<Pulse> choose_pulses(const Prepacing& prepacing, const Survey& survey) {
+    const Pulse usual = firing_pulse(survey, prepacing.duration_ms);
+    if (prepacing.current_A_per_F || usual.charge_mV() == 0)
+        return {{prepacing.current_A_per_F.value_or(0), prepacing.duration_ms}};
+    std::vector<Pulse> pulses = {usual, {stronger_pulse * usual.current_A_per_F, usual.duration_ms}};
+    if (const std::optional<Pulse>& own = prepacing.tissue_pulse;
+        own && prepacing.duration_ms == Prepacing().duration_ms &&
+        own->duration_ms < prepacing.period_ms / 2 &&
+        own->charge_mV() < strongest_pulse * survey.amplitude_mV())
+        pulses.insert(pulses.begin(), *own);
+    return pulses;
+}
 
 std::optional<Pulse> first_pulse(std::span<const StimulusSites> stimuli) {
     std::optional<Pulse> first;

@@ -59,26 +59,40 @@ void StartingStates::prepace(Device& device, const CompilerOptions& options, con
         }
     }
     for_each_distinct([&](int variant, const std::vector<double>& parameters) {
-        paced_.try_emplace(nearest_levels(variant, parameters));
+        numbers_.try_emplace(nearest_levels(variant, parameters));
     });
 
     std::vector<std::vector<double>> cells;
-    cells.reserve(paced_.size());
-    for (const auto& entry : paced_) cells.push_back(plan_.spec.ode.initial_inputs(entry.first));
-    cells = tecido::prepace(device, plan_.kind, plan_.analysis, options, prepacing, cells);
-    auto next = cells.begin();
-    for (auto& entry : paced_) entry.second = std::move(*next++);
+    cells.reserve(numbers_.size());
+    for (auto& [parameters, number] : numbers_) {
+        number = cells.size();
+        cells.push_back(plan_.spec.ode.initial_inputs(parameters));
+    }
+    paced_ = tecido::prepace(device, plan_.kind, plan_.analysis, options, prepacing, cells);
+    if (!prepacing.activation_ms) return;
+    activation_ms_ = *prepacing.activation_ms;
+    beat_.emplace(device, plan_.kind, plan_.analysis, options, prepacing, paced_);
 }
 
 std::vector<std::vector<double>> StartingStates::inputs_at(int variant, std::span<const Site> sites) const {
     const CellSpec& spec = plan_.spec;
     std::vector<std::vector<double>> cells = spec.parameters_at(variant, sites);
-    for (std::vector<double>& cell : cells) {
-        const std::vector<double> parameters = std::move(cell);
-        cell = spec.ode.initial_inputs(parameters);
-        if (!paced_.empty())
-            std::copy_n(paced_.at(nearest_levels(variant, parameters)).begin(), spec.ode.inputs.states,
-                        cell.begin());
+    const std::vector<double> activations_ms = activation_ms_.at(sites);
+    std::vector<double> parameters;
+    std::vector<double> inputs;
+    std::size_t number = 0;
+    for (std::size_t at = 0; at < cells.size(); ++at) {
+        if (at == 0 || cells[at] != parameters) {
+            parameters = cells[at];
+            inputs = spec.ode.initial_inputs(parameters);
+            if (!paced_.empty()) {
+                number = numbers_.at(nearest_levels(variant, parameters));
+                std::copy_n(paced_[number].begin(), spec.ode.inputs.states, inputs.begin());
+            }
+        }
+        cells[at] = inputs;
+        if (beat_)
+            beat_->states_at(number, activations_ms[at], std::span(cells[at]).first(spec.ode.inputs.states));
     }
     for (const auto& [state, field] : spec.variants[variant].initial) {
         const std::vector<double> given = field.finite_at(sites);
@@ -93,7 +107,11 @@ void StartingStates::for_each_start(
     plan_.for_each_variant(
         cells, geometry_,
         [&](int variant, std::span<const std::size_t> positions, std::span<const Site> sites) {
-            const std::vector<std::vector<double>> inputs = inputs_at(variant, sites);
+            // The cells of a uniform variant still differ in their phases.
+            std::vector<Site> all_sites(beat_ ? positions.size() : 0);
+            for (std::size_t at = 0; at < all_sites.size(); ++at)
+                all_sites[at] = geometry_.site(plan_.layout.slot_of(cells[positions[at]]));
+            const std::vector<std::vector<double>> inputs = inputs_at(variant, beat_ ? all_sites : sites);
             for (std::size_t at = 0; at < positions.size(); ++at)
                 visit(positions[at], inputs[inputs.size() == 1 ? 0 : at]);
         });

@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "physics/cardiac/plan/cell_plan.hpp"
-#include "physics/cardiac/plan/prepacing.hpp"
+#include "physics/cardiac/plan/paced_beat.hpp"
 
 namespace tecido {
 
@@ -21,6 +21,9 @@ public:
 
     /// Paces each distinct cell.
     void prepace(Device& device, const CompilerOptions& options, const Prepacing& prepacing);
+
+    /// Whether all cells start alike.
+    [[nodiscard]] bool is_uniform() const { return plan_.spec.is_uniform() && !beat_; }
 
     /// Shows `visit` all inputs at time 0 of each cell in a list, with its position there. Padding is passed
     /// over.
@@ -39,8 +42,12 @@ private:
 
     const CellPlan& plan_;
     const Geometry& geometry_;
-    std::map<int, Levels> levels_;  ///< by variant; only of those that vary in space
-    std::map<std::vector<double>, std::vector<double>> paced_;  ///< inputs, by parameters
+    std::map<int, Levels> levels_;                        ///< by variant; only of those that vary in space
+    std::map<std::vector<double>, std::size_t> numbers_;  ///< of the paced cells, by their parameters
+    std::vector<std::vector<double>> paced_;              ///< their inputs
+    // Of a start from an activation map.
+    Field activation_ms_;
+    std::optional<PacedBeat> beat_;
 };
 
 }  // namespace tecido

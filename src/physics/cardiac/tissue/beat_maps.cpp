@@ -71,6 +71,29 @@ void BeatMaps::start(Slot first, std::span<const double> rests_mV) {
     plane(kernel::plane_rising).write(first, feet_mV);
 }
 
+void BeatMaps::start_in_beats(Slot first, std::span<const double> voltages_mV,
+                              std::span<const double> rests_mV) {
+    // No rise passes this peak, and all later levels are passed at once.
+    constexpr double out_of_reach_mV = 1e6;
+    const std::size_t count = rests_mV.size();
+    std::vector<double> levels_mV(count, NAN);
+    std::vector<double> stages(count, kernel::last_stage);
+    std::vector<double> rising_mV = plane(kernel::plane_rising).read(first, count);
+    std::vector<double> troughs_mV(count, NAN);
+    for (std::size_t at = 0; at < count; ++at) {
+        if (settings_.polarity * (voltages_mV[at] - rests_mV[at]) < data_.rules.least_rise_mV) continue;
+        troughs_mV[at] = settings_.polarity * rests_mV[at];
+        levels_mV[at] = troughs_mV[at] + (1 - 0.01 * kernel::refractory_stage) * settings_.amplitude_mV;
+        stages[at] = kernel::refractory_stage;
+        rising_mV[at] = out_of_reach_mV;
+    }
+    plane(kernel::plane_level).write(first, levels_mV);
+    plane(kernel::plane_stage).write(first, stages);
+    plane(kernel::plane_rising).write(first, rising_mV);
+    plane(kernel::plane_peak).write(first, rising_mV);
+    plane(kernel::plane_rest).write(first, troughs_mV);
+}
+
 void BeatMaps::before_step(std::int64_t step, double step_ms) {
     // The charge of a pulse goes on spreading for about so long.
     constexpr double aftermath_ms = 10;
@@ -79,7 +102,8 @@ void BeatMaps::before_step(std::int64_t step, double step_ms) {
     for (const int index : pulses_.move_to(step, step_ms)) {
         const PulseTrain& train = pulses_.train(index);
         if (const std::optional<double> start_ms = train.last_start_before(end_ms))
-            pulsed_until_ms_ = std::max(pulsed_until_ms_, *start_ms + train.duration_ms + aftermath_ms);
+            pulsed_until_ms_ =
+                std::max(pulsed_until_ms_, *start_ms + train.spread_ms + train.duration_ms + aftermath_ms);
     }
     data_.is_pulsed = end_ms <= pulsed_until_ms_ ? 1 : 0;
 }

@@ -27,6 +27,9 @@ public:
 
     /// Takes the resting potentials of some slots at time 0.
     void start(Slot first, std::span<const double> rests_mV);
+    /// After that, makes those that are depolarised refractory, in a beat that is neither counted nor
+    /// measured.
+    void start_in_beats(Slot first, std::span<const double> voltages_mV, std::span<const double> rests_mV);
 
     void save(StateSink& sink) const;
     void restore(const StateSource& source, const ScalarArray& voltage_mV);

@@ -125,6 +125,7 @@ void CardiacTissue::restore(const StateSource& source) {
 void CardiacTissue::set_initial_voltage(const std::vector<StartingStates>& starts) {
     constexpr Slot part = CellStore::part_cells;
     const Slot slots = share_.own().end;
+    const bool is_mapped = plan_.prepacing && plan_.prepacing->activation_ms;
     bool starts_high = false;
     for (Slot first = share_.own().begin; first < slots; first += part) {
         // Padding rests too, since vector lanes advance cells there.
@@ -147,8 +148,9 @@ void CardiacTissue::set_initial_voltage(const std::vector<StartingStates>& start
                       });
         for (ScalarArray& array : voltages_) array.write(first, voltages_mV);
         beats_.start(first, rests_mV);
+        if (is_mapped) beats_.start_in_beats(first, voltages_mV, rests_mV);
     }
-    if (share_.team().any(starts_high) && plan_.beats.from_ms == 0)
+    if (share_.team().any(starts_high) && plan_.beats.from_ms == 0 && !is_mapped)
         warn(
             "some nodes start above output.activation_threshold, and count as activated only when they next "
             "cross it.");

@@ -27,7 +27,7 @@ CellGroup::CellGroup(const Share& share, const CellPlan& plan, const StartingSta
     // Padding is advanced along with real cells, so it starts as a copy of one.
     int real_cell = cells_.begin;
     while (plan.layout.slot_of(real_cell) < 0) ++real_cell;
-    if (plan.spec.is_uniform()) {
+    if (start.is_uniform()) {
         const ScalarArray tile(device, plan.program.precision,
                                store_.pack(inputs_of(std::vector(shape_.tile, real_cell))));
         const kernel::RepeatArguments arguments{store_.words().data(), tile.data(),

@@ -2,6 +2,7 @@
 
 #include "physics/cardiac/plan/cardiac_plan.hpp"
 #include "physics/cardiac/tissue/cell_group.hpp"
+#include "physics/cardiac/tissue/delayed_stimuli.hpp"
 
 namespace tecido {
 
@@ -43,7 +44,8 @@ protected:
     explicit TissueStepper(const SteppedTissue& tissue)
         : share_(tissue.share),
           groups_(tissue.groups),
-          stimulus_(tissue.share, tissue.kernels.scatter, tissue.plan.stimuli) {}
+          stimulus_(tissue.share, tissue.kernels.scatter, tissue.kernels.add_delayed_pulse,
+                    tissue.plan.stimuli) {}
 
     /// Queues one step of every cell, and renews the ghosts of the new V.
     virtual void advance_cells(const kernel::StepArguments& arguments) {
@@ -54,7 +56,7 @@ protected:
 
     Share share_;
     std::span<const CellGroup> groups_;
-    StimulusField stimulus_;
+    DelayedStimuli stimulus_;
 };
 
 /// Explicit diffusion, with short steps only where they are needed. The kernels are by group.

@@ -44,6 +44,10 @@ StimulusSites locate_group(const Stimulus& stimulus, const Field& pattern, const
         }
         std::ranges::copy(currents_at(stimulus, pattern, materials[zone], nodes),
                           std::back_inserter(sites.values));
+        if (!stimulus.delay_ms) continue;
+        // The nodes of a finer grid may lie a little beyond the user's first and last.
+        for (const double delay_ms : stimulus.delay_ms->at(nodes))
+            sites.delays_ms.push_back(delay_ms > 0 ? std::min(delay_ms, stimulus.pulses.spread_ms) : 0);
     }
     if (std::ranges::adjacent_find(sites.values, std::not_equal_to()) == sites.values.end()) {
         sites.values = std::vector{sites.values[0]};
@@ -114,6 +118,7 @@ StimulusField::StimulusField(const Share& share, Kernel<kernel::ScatterArguments
     std::vector<double> values;
     std::vector<PulseTrain> trains;
     for (const StimulusSites& sites : stimuli) {
+        if (!sites.delays_ms.empty()) continue;
         const bool is_uniform = sites.values.size() == 1;
         for (const auto& [pulses, factor] : sites.members) {
             trains.push_back(pulses);

@@ -29,6 +29,7 @@ struct Stimulus {
     Basis basis = Basis::capacitance;
     /// The stimuli of one group differ only in their pulses, and in the size of a uniform current.
     int group = 0;
+    std::optional<Field> delay_ms;  ///< of each node's pulses, from 0 to their spread
 };
 
 /// A group of stimuli or electrodes at the nodes that it selects.
@@ -41,6 +42,7 @@ struct StimulusSites {
     std::vector<Slot> slots;
     std::vector<double> values;  ///< in A/F for the cells; a single value if all are equal
     std::vector<Member> members;
+    std::vector<double> delays_ms;  ///< of each slot's pulses; empty if there are none
 };
 
 /// A strength as a field that a group of so many members shares, times a factor of its own.
@@ -78,6 +80,7 @@ private:
 };
 
 /// Keeps the sum of all stimuli at each slot on the device, with work only when a pulse starts or ends.
+/// It leaves those with delays to DelayedStimuli.
 class StimulusField {
 public:
     StimulusField(const Share& share, Kernel<kernel::ScatterArguments> scatter,
@@ -89,6 +92,11 @@ public:
     void mark_edges(std::int64_t step, double step_ms, const ScalarArray& array, double value);
     /// The currents for a step, or null if all are 0.
     const void* for_step(std::int64_t step, double step_ms);
+
+    /// For a caller that adds to the currents. Once it has zeroed its own slots, the next step must sum
+    /// afresh.
+    [[nodiscard]] const ScalarArray& field() const { return field_; }
+    void sum_afresh() { is_stale_ = true; }
 
 private:
     /// Where a group's own nodes lie in `slots_` and `values_`.

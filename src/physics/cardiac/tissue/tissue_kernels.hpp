@@ -6,6 +6,7 @@
 #include "device/kernels/arrays.hpp"
 #include "linalg/sparse/portable_operator.hpp"
 #include "physics/cardiac/kernels/cardiac_step.hpp"
+#include "physics/cardiac/kernels/delayed_pulse.hpp"
 #include "physics/cardiac/kernels/implicit_step.hpp"
 
 namespace tecido {
@@ -21,6 +22,7 @@ struct TissueKernels : KernelModule {
     TECIDO_DECLARE_KERNEL(keep_beats, BeatData, keep_beats);
     TECIDO_DECLARE_KERNEL(sample_beats, BeatSampleArguments, sample_beats);
     TECIDO_DECLARE_KERNEL(scatter, ScatterArguments, scatter);
+    TECIDO_DECLARE_KERNEL(add_delayed_pulse, DelayedPulseArguments, add_delayed_pulse);
     TECIDO_DECLARE_KERNEL(gather, GatherArguments, gather);
     TECIDO_DECLARE_KERNEL(repeat, RepeatArguments, repeat);
     TECIDO_DECLARE_KERNEL(find_sources, SourceArguments, find_sources<Operator>);

@@ -1,0 +1,179 @@
+#include "case/anatomy/place_files.hpp"
+
+#include "base/inputs.hpp"
+#include "base/text.hpp"
+#include "case/anatomy/anatomy_fields.hpp"
+#include "case/anatomy/data.hpp"
+#include "formats/carp/carp_reader.hpp"
+#include "formats/input_file.hpp"
+#include "formats/tables/geometry_tables.hpp"
+
+namespace tecido {
+
+namespace {
+
+/// Of a list, whose rows may each become a name.
+constexpr std::size_t most_listed_rows = 10'000'000;
+constexpr std::size_t most_named_rows = 100'000;
+
+bool is_bookkeeping(const DataArray& array) {
+    const std::string name = lower_case(array.name);
+    return name.starts_with("vtk") ||
+           is_in_list(name,
+                      "globalnodeid globalelementid globalelementid2 modelfaceid modelregionid capid "
+                      "globalboundarypoints globalboundarycells activecells badtriangle freeedge pointids "
+                      "cellids ids normals tcoords");
+}
+
+bool is_constant(const DataArray& array) {
+    return std::ranges::adjacent_find(array.values, std::not_equal_to()) == array.values.end();
+}
+
+bool starts_with_a_number(const DataFileKeys& keys) {
+    InputFile file(keys.path, keys.file->place);
+    return file.skip_to_word() && parse_number(file.word());
+}
+
+void require_rows_within(std::size_t rows, std::size_t most, const DataFileKeys& keys,
+                         std::string_view what) {
+    if (rows > most)
+        throw InputError(keys.file->place, "the list has {} {}. Give at most {}.", rows, what, most);
+}
+
+/// Rows of one node, or of two or three coordinates.
+PlaceList read_bare_list(const DataFileKeys& keys, double unit_mm) {
+    const DataArray rows = read_carp_values(keys.path, keys.file->place);
+    require_rows_within(rows.items(), most_listed_rows, keys, "rows");
+    if (rows.components > 3)
+        throw InputError(
+            {keys.path.string(), 1},
+            "the rows have {} numbers. Give a node or x, y and z in each, or name the columns in "
+            "a header.",
+            rows.components);
+    PlaceList list;
+    for (std::size_t row = 0; row < rows.items(); ++row) {
+        const Place place{keys.path.string(), static_cast<int>(row) + 1};
+        if (rows.components == 1) {
+            list.nodes.emplace_back(rows.values[row], place);
+            continue;
+        }
+        Point& point_mm = list.points_mm.emplace_back();
+        for (int axis = 0; axis < rows.components; ++axis)
+            point_mm[axis] = unit_mm * rows.values[row * rows.components + axis];
+        if (!(length_of(point_mm) < 1e30)) throw InputError(place, "the point is not finite. Correct it.");
+    }
+    return list;
+}
+
+}  // namespace
+
+DataFileKeys::DataFileKeys(Setting& entry, const std::filesystem::path& folder)
+    : Section(entry), path(read_path(file.required(R"("values.dat")"), folder)) {
+    TECIDO_KEYS(*this, place);
+    if (!is_place()) return;
+    if (place && !as_flag(*place))
+        throw InputError(place->place,
+                         "a table, or a file with tags chosen, can only be a place. Remove this.");
+    if (is_list() && kind != FileKind::carp_values && kind != FileKind::unknown)
+        throw InputError(file->place,
+                         "a file of this kind cannot be a place. Give a mesh or a list of points.");
+    unit.refuse_if_given(
+        "a place has no values. Remove this, or give the unit of its positions as length_unit.");
+    if (is_list()) array.refuse_if_given("a list has no arrays. Remove this.");
+}
+
+bool DataFileKeys::is_place() const {
+    const Key marked = peek("place");
+    return (marked && as_flag(*marked)) || peek("tags") ||
+           is_in_list(lower_case(path.extension().string()), ".csv .tsv .xyz") ||
+           // openCARP keeps electrodes and landmarks in a .pts of their own.
+           (path.extension() == ".pts" &&
+            !input_exists(std::filesystem::path(path).replace_extension(".elem")) &&
+            !input_exists(std::filesystem::path(path).replace_extension(".belem")));
+}
+
+int highest_dimension(const Mesh& mesh) {
+    int highest = 0;
+    for (const Shape shape : mesh.shapes) highest = std::max(highest, dimension_of(shape));
+    return highest;
+}
+
+bool is_only_a_place(const DataFileKeys& keys, const Mesh& file, int dimension) {
+    if (keys.unit || keys.peek("place")) return false;
+    const bool is_thin = file.elements() > 0 && highest_dimension(file) < dimension;
+    bool has_chosen = false;
+    for (const auto* arrays : {&file.node_data, &file.element_data}) {
+        for (const DataArray& array : *arrays) {
+            if (keys.array && array.name != keys.array->text) continue;
+            if (!is_bookkeeping(array) &&
+                !(is_thin && !keys.array && array.components == 1 && is_constant(array)))
+                return false;
+            has_chosen = true;
+        }
+    }
+    return !keys.array || (has_chosen && is_thin);
+}
+
+PlaceList read_place_list(const DataFileKeys& keys, std::optional<double> unit_mm, int axes) {
+    if (keys.length_unit) unit_mm = read_length_unit(keys.length_unit);
+    if (starts_with_a_number(keys)) return read_bare_list(keys, unit_mm.value_or(1));
+    constexpr std::string_view example = "name,x [mm],y [mm],z [mm]";
+    const TextTable table(keys.path, keys.file->place, {"name", "x", "y", "z", "node"});
+    table.require_rows("point");
+    require_rows_within(table.rows(), most_listed_rows, keys, "rows");
+    PlaceList list;
+    if (const auto column = table.find_column("node"); column && !table.find_column("x")) {
+        for (const double node : table.numbers(*column))
+            list.nodes.emplace_back(node, table.place_of(list.nodes.size(), *column));
+        return list;
+    }
+    for (int axis = 0; axis < axes; ++axis) {
+        const std::size_t column = table.required_column(std::string_view("xyz").substr(axis, 1), example);
+        if (!unit_mm && !spelt_unit(table.header()[column], table.heading_place(column)))
+            throw InputError(table.heading_place(column),
+                             "the coordinates have no unit. Give it in the header, as in \"{}\", or as the "
+                             "entry's length_unit.",
+                             example);
+    }
+    list.points_mm = read_coordinates(table, unit_mm);
+    if (const auto column = table.find_column("name")) {
+        require_rows_within(table.rows(), most_named_rows, keys, "named rows");
+        list.names = table.texts(*column);
+    }
+    return list;
+}
+
+DataArray set_of_nodes(const PlaceList& list, std::size_t nodes) {
+    DataArray set{.values = std::vector<double>(nodes), .kind = DataArray::Kind::set};
+    for (const auto& [node, place] : list.nodes) {
+        if (!(node >= 0 && node < static_cast<double>(nodes) && node == std::floor(node)))
+            throw InputError(place, "the geometry has no node {}. Give whole numbers from 0 to {}.", node,
+                             nodes - 1);
+        set.values[static_cast<std::size_t>(node)] = 1;
+    }
+    return set;
+}
+
+Mesh read_place_mesh(const DataFileKeys& keys, double unit_mm) {
+    unit_mm = read_length_unit(keys.length_unit).value_or(unit_mm);
+    Mesh mesh;
+    if (keys.path.extension() == ".pts" &&
+        !input_exists(std::filesystem::path(keys.path).replace_extension(".elem"))) {
+        mesh.points = read_carp_points(keys.path, keys.file->place);
+        for (Point& point : mesh.points) point = times(unit_mm, point);
+    } else {
+        mesh = read_mesh(keys.path, keys.file->place, unit_mm);
+    }
+    if (mesh.points.empty()) throw InputError(keys.file->place, "the file has no points. Export it again.");
+    if (!keys.tags) return mesh;
+    keys.array.refuse_if_given("the tags choose the place already. Remove one.");
+    const std::set<int> tags = read_tags(*keys.tags, {mesh.tags.begin(), mesh.tags.end()}, mesh.tag_names);
+    Mesh chosen{.points = mesh.points};
+    for (int element = 0; element < mesh.elements(); ++element) {
+        if (tags.contains(mesh.tags[element]))
+            chosen.add_element(mesh.shapes[element], mesh.corners_of(element));
+    }
+    return chosen;
+}
+
+}  // namespace tecido
