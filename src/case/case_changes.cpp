@@ -187,7 +187,8 @@ public:
     [[nodiscard]] std::multimap<std::string, std::string> pulses(double at_ms) const {
         std::multimap<std::string, std::string> keys;
         Setting settings = inputs_.settings;
-        for (const auto& [name, train] : read_pulse_trains({settings, "stimulus"}, at_ms)) {
+        for (auto [name, train] : read_pulse_trains({settings, "stimulus"}, at_ms)) {
+            if (inputs_.first_starts_ms.contains(name)) train.start_ms = inputs_.first_starts_ms.at(name);
             const std::optional<double> last_ms = train.last_start_before(at_ms * (1 - 1e-12));
             if (!last_ms) continue;
             const bool repeats = *last_ms > train.start_ms;
@@ -217,9 +218,12 @@ private:
         };
         bool reads_anatomy = value.path.back() == "tags";
         for (const std::string& name : value.names) {
-            if (!is_among(name, "x y z pi auto diffuse patchy") && !add("data." + name) &&
-                !add("data." + name.substr(0, name.rfind('_'))))
-                reads_anatomy = true;
+            if (is_among(name, "x y z pi auto diffuse patchy")) continue;
+            // A vector's component, or a table's row, adds an ending to its entry's name.
+            std::string stem = name;
+            while (!stem.empty() && !add("data." + stem))
+                stem.erase(stem.find('_') == std::string::npos ? 0 : stem.rfind('_'));
+            if (stem.empty()) reads_anatomy = true;
         }
         if (!reads_anatomy) return text;
         add("geometry.tag_array");

@@ -163,7 +163,8 @@ Setting write_out_definitions(Setting settings) {
     return settings;
 }
 
-void record_inputs(CaseFile& source, InputLog& log, const Layer& whole, std::span<const Layer> regions) {
+void record_inputs(CaseFile& source, InputLog& log, const Layer& whole, std::span<const Layer> regions,
+                   std::map<std::string, double> first_starts_ms) {
     const auto inputs = std::make_shared<Provenance>(
         Provenance{std::string(version()), write_out_definitions(source.settings)});
     for (InputRecord& file : log.files) file.key = key_of_path(file.key, source.settings);
@@ -194,6 +195,7 @@ void record_inputs(CaseFile& source, InputLog& log, const Layer& whole, std::spa
         for (const InputRecord& file : files_of_models[name]) log.files.emplace_back(file).key = key;
         if (!is_builtin_model(name)) inputs->model_states[key] = list_states(*source.models[name]);
     }
+    inputs->first_starts_ms = std::move(first_starts_ms);
     inputs->files = log.files;
     source.inputs = inputs;
 }

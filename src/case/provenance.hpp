@@ -40,12 +40,16 @@ struct Provenance {
     Setting former_sensors;
     std::vector<Branch> branches;  ///< the earliest first
 
+    /// The first start of each stimulus whose pulses count from an expression, which only the geometry tells.
+    std::map<std::string, double> first_starts_ms;
+
     /// One checksum of the files that each key names, by the key.
     [[nodiscard]] std::map<std::string, std::string> checksums() const;
 };
 
 /// The last step in reading a case. It reads the models of the layers, while `log` still lists the files.
-void record_inputs(CaseFile& source, InputLog& log, const Layer& whole, std::span<const Layer> regions = {});
+void record_inputs(CaseFile& source, InputLog& log, const Layer& whole, std::span<const Layer> regions = {},
+                   std::map<std::string, double> first_starts_ms = {});
 
 /// Replaces each name from `[define]` in the expressions by its definition.
 Setting write_out_definitions(Setting settings);

@@ -106,6 +106,8 @@ void blend_items(const DataArray& source, std::span<const int> items, std::span<
             std::ranges::copy(mean_direction(from), result);
         } else if (source.kind == DataArray::Kind::set) {
             *result = all_in_set(from) ? 1 : 0;
+        } else if (source.kind == DataArray::Kind::jumps) {
+            *result = from.number(std::ranges::max_element(weights) - weights.begin());
         } else {
             *result = mean_number(from);
         }

@@ -15,8 +15,9 @@ struct DataArray {
     int components = 1;
     std::vector<double> values;  ///< item by item
     std::optional<Unit> unit;    ///< if the file states one
-    /// Which values may be averaged: a direction's sign and length mean nothing, and a set is 1 or 0.
-    enum class Kind { numbers, direction, set } kind = Kind::numbers;
+    /// Which values may be averaged: a direction's sign and length mean nothing, a set is 1 or 0, and no
+    /// value lies between the two sides of a jump.
+    enum class Kind { numbers, direction, set, jumps } kind = Kind::numbers;
 
     [[nodiscard]] std::size_t items() const { return values.size() / components; }
 };
@@ -38,7 +39,7 @@ DataArray pick_items(const DataArray& source, std::span<const int> items);
 /// Writes the mean of some items into item `to` of `target`. The weights add up to 1.
 ///
 /// Directions are normalised and turned to agree in sign, and so is the result; zero vectors count for
-/// nothing. A set gives 1 only if all the items are in it.
+/// nothing. A set gives 1 only if all the items are in it. Values with jumps give that of the heaviest item.
 void blend_items(const DataArray& source, std::span<const int> items, std::span<const double> weights,
                  DataArray& target, std::size_t to);
 

@@ -42,6 +42,39 @@ std::vector<Carriers> carriers_of(Mesh& mesh) {
              [&mesh](int element) { return mesh.centre_of(element); }}};
 }
 
+/// Those in a key's expression, and in the definitions that it uses.
+std::set<std::string> names_behind(const SpatialRoot& root, const Key& key) {
+    std::set<std::string> names;
+    std::vector<const Setting*> pending = {key.find()};
+    while (!pending.empty()) {
+        const Setting* next = pending.back();
+        pending.pop_back();
+        if (next == nullptr || next->kind != Setting::Kind::text || looks_like_quantity(next->text)) continue;
+        for (const std::string& name :
+             names_in(parse_expression(next->text, next->place, Grammar::case_file))) {
+            if (names.insert(name).second && root.define) pending.push_back(Key(*root.define, name).find());
+        }
+    }
+    return names;
+}
+
+/// A map of phases jumps by a cycle just at the wavefront, and one of starts jumps to -1 where there is none.
+/// Refining the mesh must put no values in between.
+void keep_jumps_of_time_maps(const SpatialRoot& root, Mesh& mesh) {
+    const Key prepace = root.peek("prepace");
+    const std::set<std::string> phases =
+        prepace ? names_behind(root, {*prepace, "activation"}) : std::set<std::string>();
+    std::set<std::string> starts;
+    for (auto& [name, stimulus] : root.peek("stimulus").members())
+        starts.merge(names_behind(root, {stimulus, "start"}));
+    for (DataArray& array : mesh.node_data) {
+        const std::string name = name_in_expressions(array.name);
+        if (array.kind == DataArray::Kind::numbers &&
+            (phases.contains(name) || (starts.contains(name) && std::ranges::count(array.values, -1) > 0)))
+            array.kind = DataArray::Kind::jumps;
+    }
+}
+
 class DataReader {
 public:
     DataReader(std::vector<Carriers> targets, int dimension, fs::path folder, double unit_mm)
@@ -236,6 +269,7 @@ std::optional<double> read_length_unit(const Key& unit) {
 
 void attach_data(const SpatialRoot& root, const fs::path& folder, double unit_mm, Mesh& mesh) {
     DataReader(carriers_of(mesh), highest_dimension(mesh), folder, unit_mm).read_all(root);
+    keep_jumps_of_time_maps(root, mesh);
 }
 
 void attach_data(const SpatialRoot& root, const fs::path& folder, double unit_mm, VoxelImage& image) {

@@ -25,8 +25,12 @@ bool is_bookkeeping(const DataArray& array) {
                       "cellids ids normals tcoords");
 }
 
-bool is_constant(const DataArray& array) {
-    return std::ranges::adjacent_find(array.values, std::not_equal_to()) == array.values.end();
+/// Meshers give a surface the tags of the solid that it was cut from, or one value throughout.
+bool only_marks(const DataArray& array) {
+    return is_in_list(lower_case(array.name),
+                      "tag tags elemtag gmsh:physical gmsh:geometrical cellentityids") ||
+           (!array.values.empty() &&
+            std::equal(array.values.begin() + array.components, array.values.end(), array.values.begin()));
 }
 
 bool starts_with_a_number(const DataFileKeys& keys) {
@@ -105,9 +109,7 @@ bool is_only_a_place(const DataFileKeys& keys, const Mesh& file, int dimension) 
     for (const auto* arrays : {&file.node_data, &file.element_data}) {
         for (const DataArray& array : *arrays) {
             if (keys.array && array.name != keys.array->text) continue;
-            if (!is_bookkeeping(array) &&
-                !(is_thin && !keys.array && array.components == 1 && is_constant(array)))
-                return false;
+            if (!is_bookkeeping(array) && !(is_thin && !keys.array && only_marks(array))) return false;
             has_chosen = true;
         }
     }

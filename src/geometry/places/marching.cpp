@@ -1,5 +1,7 @@
 #include "geometry/places/marching.hpp"
 
+#include <utility>
+
 #include "base/job.hpp"
 
 namespace tecido {
@@ -19,6 +21,11 @@ std::array<float, 3> narrowed(const Vector& vector) {
 
 }  // namespace
 
+std::int64_t Marching::band_of(double distance_mm) const {
+    constexpr double bands_a_spacing = 16;
+    return static_cast<std::int64_t>(std::min(1e18, distance_mm * bands_a_spacing / spacing_mm_));
+}
+
 void Marching::take_piece(Node& own, int piece, const Point& position_mm) const {
     const Vector away = difference(position_mm, shape_->foot_mm(piece, position_mm));
     const double straight_mm = length_of(away);
@@ -35,20 +42,25 @@ void Marching::seed(int node, const Point& position_mm) {
     take_piece(own, last_piece_, position_mm);
     own.distance_mm = own.straight_mm;
     own.gradient = own.away;
-    own.is_fixed = true;
-    front_.emplace(own.distance_mm, node);
+    own.is_fixed = own.is_waiting = true;
+    bands_[band_of(own.distance_mm)].push_back(node);
 }
 
 int Marching::next() {
-    while (!front_.empty()) {
-        const auto [distance_mm, node] = front_.top();
-        front_.pop();
-        if (distance_mm > nodes_[node].distance_mm) continue;
-        if (node % (1 << 16) == 0) stop_if_asked();
+    while (!band_.empty() || !bands_.empty()) {
+        if (band_.empty()) {
+            stop_if_asked();
+            band_ = std::move(bands_.extract(bands_.begin()).mapped());
+            std::erase_if(band_, [&](int node) { return !nodes_[node].is_waiting; });
+            std::ranges::sort(band_, std::greater());
+            continue;
+        }
+        const int node = band_.back();
+        band_.pop_back();
+        if (!std::exchange(nodes_[node].is_waiting, false)) continue;
         ++nodes_[node].visits;
         return node;
     }
-    front_ = {};
     return -1;
 }
 
@@ -61,14 +73,42 @@ void Marching::inherit(int node, const Point& position_mm, int neighbour) {
                position_mm);
 }
 
-double Marching::flattened_mm(int node, int neighbour, const Vector& offset_mm) const {
+Marching::Corner Marching::corner(int node, int neighbour, const Vector& offset_mm) const {
     const Node& own = nodes_[node];
     const Node& other = nodes_[neighbour];
     const double bend_mm = other.straight_mm - own.straight_mm - dot(widened(own.away), offset_mm);
     // Where the path has turned, the front no longer has the shape of the straight one.
     const double agreement = std::max(0.0, dot(widened(other.gradient), widened(other.away)));
     const double share = other.distance_mm > other.straight_mm ? other.straight_mm / other.distance_mm : 1;
-    return other.distance_mm - (other.straight_mm > 0 ? agreement * share * share : 1) * bend_mm;
+    return {offset_mm, other.distance_mm - (other.straight_mm > 0 ? agreement * share * share : 1) * bend_mm};
+}
+
+void Marching::offer_edge(int node, const Point& position_mm, int neighbour, const Point& neighbour_mm) {
+    inherit(node, position_mm, neighbour);
+    const Vector edge_mm = difference(position_mm, neighbour_mm);
+    const double length_mm = length_of(edge_mm);
+    offer(node, nodes_[neighbour].distance_mm + length_mm, times(length_mm > 0 ? 1 / length_mm : 0, edge_mm));
+}
+
+void Marching::offer_front(int node, const Corner& a, const Corner& b, const Corner* c) {
+    const Vector normal = cross(a.offset_mm, b.offset_mm);
+    const Vector& third = c != nullptr ? c->offset_mm : normal;
+    const double volume = dot(normal, third);
+    if (volume * volume <= 1e-12 * dot(normal, normal) * dot(third, third)) return;
+    // The gradients of the corners' linear shape functions, times the volume.
+    const std::array duals = {cross(b.offset_mm, third), cross(third, a.offset_mm),
+                              c != nullptr ? normal : Vector{}};
+    Vector gradient = times((b.distance_mm - a.distance_mm) / volume, duals[1]);
+    if (c != nullptr) add_times(gradient, (c->distance_mm - a.distance_mm) / volume, duals[2]);
+    Vector own = {};
+    for (const Vector& dual : duals) add_times(own, -1 / volume, dual);
+    const double half = dot(gradient, own);
+    const double discriminant = half * half - dot(own, own) * (dot(gradient, gradient) - 1);
+    if (discriminant < 0) return;
+    const double rise_mm = (std::sqrt(discriminant) - half) / dot(own, own);
+    add_times(gradient, rise_mm, own);
+    if (std::ranges::all_of(duals, [&](const Vector& dual) { return dot(gradient, dual) * volume <= 0; }))
+        offer(node, a.distance_mm + rise_mm, gradient);
 }
 
 void Marching::offer(int node, double distance_mm, const Vector& gradient) {
@@ -77,9 +117,11 @@ void Marching::offer(int node, double distance_mm, const Vector& gradient) {
     if (own.visits >= most_visits ||
         offered_mm >= own.distance_mm - (own.visits > 0 ? 1e-2 * spacing_mm_ : 0))
         return;
+    if (!own.is_waiting || band_of(offered_mm) != band_of(own.distance_mm))
+        bands_[band_of(offered_mm)].push_back(node);
+    own.is_waiting = true;
     own.distance_mm = offered_mm;
     own.gradient = narrowed(gradient);
-    front_.emplace(offered_mm, node);
 }
 
 double Marching::distance_near(int node, const Point& node_mm, const Point& point_mm) const {

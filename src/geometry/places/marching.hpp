@@ -1,6 +1,6 @@
 #pragma once
 
-#include <queue>
+#include <map>
 
 #include "geometry/places/place_shape.hpp"
 
@@ -21,10 +21,11 @@ public:
         int piece = -1;
         std::uint8_t visits = 0;  ///< its distance is known from the first on
         bool is_fixed = false;
+        bool is_waiting = false;
     };
 
     Marching(SharedShape shape, std::size_t nodes, double spacing_mm)
-        : shape_(std::move(shape)), nodes_(nodes), spacing_mm_(spacing_mm) {}
+        : shape_(std::move(shape)), nodes_(nodes), spacing_mm_(spacing_mm > 0 ? spacing_mm : 1) {}
 
     [[nodiscard]] const Node& operator[](int node) const { return nodes_[node]; }
 
@@ -33,26 +34,38 @@ public:
     /// Fixes a node at its straight distance, unless it is fixed already.
     void seed(int node, const Point& position_mm);
 
-    /// The nearest node that has yet to pass its distance on, or -1 at the end.
+    /// One of the nearest nodes that has yet to pass its distance on, or -1 at the end.
     int next();
     /// Lets a node take over a neighbour's piece of the shape, if that is nearer than its own.
     void inherit(int node, const Point& position_mm, int neighbour);
 
-    /// A neighbour's distance, less the curvature of the front between it and a node.
-    [[nodiscard]] double flattened_mm(int node, int neighbour, const Vector& offset_mm) const;
+    /// A neighbour whose distance is known, as a node sees it.
+    struct Corner {
+        Vector offset_mm;
+        double distance_mm;  ///< less the curvature of the front between the two
+    };
+    [[nodiscard]] Corner corner(int node, int neighbour, const Vector& offset_mm) const;
+
+    // A node keeps the least distance that it is offered.
+    void offer_edge(int node, const Point& position_mm, int neighbour, const Point& neighbour_mm);
+    /// The plane front through two or three corners, if it reaches the node from between them.
+    void offer_front(int node, const Corner& a, const Corner& b, const Corner* c);
     void offer(int node, double distance_mm, const Vector& gradient);
 
     /// The distance at a point near a node, once the march is over.
     [[nodiscard]] double distance_near(int node, const Point& node_mm, const Point& point_mm) const;
 
 private:
+    [[nodiscard]] std::int64_t band_of(double distance_mm) const;
     void take_piece(Node& own, int piece, const Point& position_mm) const;
 
     SharedShape shape_;
     std::vector<Node> nodes_;
     double spacing_mm_;
-    using Entry = std::pair<float, int>;
-    std::priority_queue<Entry, std::vector<Entry>, std::greater<>> front_;
+    /// The nodes that wait, in thin bands of distance. A band is taken in the order of the nodes, which
+    /// spares most of the waits for memory.
+    std::map<std::int64_t, std::vector<int>> bands_;
+    std::vector<int> band_;
     int last_piece_ = -1;
 };
 

@@ -6,12 +6,6 @@ namespace tecido {
 
 namespace {
 
-/// A corner whose distance is known, as another corner of its element sees it.
-struct KnownCorner {
-    Vector offset_mm;
-    double distance_mm;
-};
-
 class MeshMarch {
 public:
     MeshMarch(SharedMesh tissue, SharedPlace place, std::vector<bool> is_open)
@@ -27,13 +21,17 @@ public:
                 if (!place_->nodes[other]) march_.seed(other, mesh_.points[other]);
             });
         }
+        const double behind_mm = 0.3 * tissue_->spacing_mm();
         std::vector<int> last_told(mesh_.nodes(), -1);
         for (int node = march_.next(); node >= 0; node = march_.next()) {
             tissue_->prefetch_corners(tissue_->elements_at(node));
             for_each_beside(node, [&](int element, int other) {
-                if (march_[other].is_fixed) return;
+                // Even in an obtuse element, a node hardly helps one that is well behind it.
+                if (march_[other].is_fixed ||
+                    march_[other].distance_mm < march_[node].distance_mm - behind_mm)
+                    return;
                 if (std::exchange(last_told[other], node) != node || march_[node].visits > 1)
-                    update_along_edge(other, node);
+                    march_.offer_edge(other, mesh_.points[other], node, mesh_.points[node]);
                 update_through(element, other, node);
             });
         }
@@ -63,14 +61,6 @@ private:
         }
     }
 
-    void update_along_edge(int node, int from) {
-        march_.inherit(node, mesh_.points[node], from);
-        const Vector edge_mm = difference(mesh_.points[node], mesh_.points[from]);
-        const double length_mm = length_of(edge_mm);
-        march_.offer(node, march_[from].distance_mm + length_mm,
-                     times(length_mm > 0 ? 1 / length_mm : 0, edge_mm));
-    }
-
     /// Tries the triangles and tetrahedra that a node makes with `from` and the element's other known
     /// corners.
     void update_through(int element, int node, int from) {
@@ -80,40 +70,16 @@ private:
             if (other != node && other != from && march_[other].visits > 0) corners[count++] = other;
         }
         if (count == 1) return;
-        std::array<KnownCorner, most_corners> known;
-        for (int at = 0; at < count; ++at) {
-            const Vector offset_mm = difference(mesh_.points[corners[at]], mesh_.points[node]);
-            known[at] = {offset_mm, march_.flattened_mm(node, corners[at], offset_mm)};
-        }
+        std::array<Marching::Corner, most_corners> known;
+        for (int at = 0; at < count; ++at)
+            known[at] =
+                march_.corner(node, corners[at], difference(mesh_.points[corners[at]], mesh_.points[node]));
         const bool is_solid = dimension_of(mesh_.shapes[element]) == 3;
         for (int second = 1; second < count; ++second) {
-            update_from(node, known[0], known[second], nullptr);
+            march_.offer_front(node, known[0], known[second], nullptr);
             for (int third = second + 1; is_solid && third < count; ++third)
-                update_from(node, known[0], known[second], &known[third]);
+                march_.offer_front(node, known[0], known[second], &known[third]);
         }
-    }
-
-    /// Offers the plane front that has two or three corners' distances, if it reaches the node from between
-    /// them.
-    void update_from(int node, const KnownCorner& a, const KnownCorner& b, const KnownCorner* c) {
-        const Vector normal = cross(a.offset_mm, b.offset_mm);
-        const Vector& third = c != nullptr ? c->offset_mm : normal;
-        const double volume = dot(normal, third);
-        if (volume * volume <= 1e-12 * dot(normal, normal) * dot(third, third)) return;
-        // The gradients of the corners' linear shape functions, times the volume.
-        const std::array duals = {cross(b.offset_mm, third), cross(third, a.offset_mm),
-                                  c != nullptr ? normal : Vector{}};
-        Vector gradient = times((b.distance_mm - a.distance_mm) / volume, duals[1]);
-        if (c != nullptr) add_times(gradient, (c->distance_mm - a.distance_mm) / volume, duals[2]);
-        Vector own = {};
-        for (const Vector& dual : duals) add_times(own, -1 / volume, dual);
-        const double half = dot(gradient, own);
-        const double discriminant = half * half - dot(own, own) * (dot(gradient, gradient) - 1);
-        if (discriminant < 0) return;
-        const double rise_mm = (std::sqrt(discriminant) - half) / dot(own, own);
-        add_times(gradient, rise_mm, own);
-        if (std::ranges::all_of(duals, [&](const Vector& dual) { return dot(gradient, dual) * volume <= 0; }))
-            march_.offer(node, a.distance_mm + rise_mm, gradient);
     }
 
     SharedMesh tissue_;

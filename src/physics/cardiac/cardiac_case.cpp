@@ -118,7 +118,7 @@ CardiacCase read_tissue_case(CaseFile file) {
     result.end_ms = as_positive(time.end.required(R"("500 ms")"), "ms");
     if (is_bidomain) result.extracellular = {.end_ms = result.end_ms};
     result.step_ms = read_step(time.step, result.end_ms);
-    read_stimuli(root, scope, result);
+    const std::map<std::string, double> first_starts_ms = read_stimuli(root, scope, result);
     Section method = root.method.get_table();
     TECIDO_SOME_KEYS(method, resolution, diffusion, stencil, local_steps, tolerance);
     result.method = read_method(method);
@@ -131,7 +131,7 @@ CardiacCase read_tissue_case(CaseFile file) {
     if (root.restitution) result.restitution = read_tissue_restitution(*root.restitution, result);
     if (root.reentry) result.reentry = read_reentry(*root.reentry, result);
     result.local_steps = read_local_steps(local_steps, tolerance, result);
-    record_inputs(result, log, result.whole, result.regions);
+    record_inputs(result, log, result.whole, result.regions, first_starts_ms);
     return result;
 }
 

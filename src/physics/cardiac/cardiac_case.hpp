@@ -79,8 +79,9 @@ private:
     std::unique_ptr<Geometry> nodes_;
 };
 
-/// Reads `[stimulus]` and `[ground]`, once the case has its end.
-void read_stimuli(const CardiacRoot& root, const CaseScope& scope, CardiacCase& into);
+/// Reads `[stimulus]` and `[ground]`, once the case has its end. Gives Provenance::first_starts_ms.
+std::map<std::string, double> read_stimuli(const CardiacRoot& root, const CaseScope& scope,
+                                           CardiacCase& into);
 /// Reads `method.diffusion`, `method.stencil` and `[solver]`.
 void read_solvers(const Key& scheme, const Key& stencil, const Key& solver, CardiacCase& into);
 /// Reads `method.resolution`, after the solvers.

@@ -170,7 +170,8 @@ void warn_of_late_starts(const Key& stimuli, const Trains& trains, double end_ms
 
 }  // namespace
 
-void read_stimuli(const CardiacRoot& root, const CaseScope& scope, CardiacCase& into) {
+std::map<std::string, double> read_stimuli(const CardiacRoot& root, const CaseScope& scope,
+                                           CardiacCase& into) {
     for (const auto& member : root.stimulus.members()) require_name(member.second, "stimulus");
     Trains trains = read_pulse_trains(root.stimulus, into.end_ms);
     std::map<std::string, const Setting*> starts = find_start_fields(root.stimulus.members());
@@ -179,6 +180,11 @@ void read_stimuli(const CardiacRoot& root, const CaseScope& scope, CardiacCase& 
         reader.read_stimulus(stimulus, trains.at(name), starts[name]);
     warn_of_late_starts(root.stimulus, trains, into.end_ms);
     for (auto& member : root.ground.members()) reader.read_ground(member.second);
+    std::map<std::string, double> first_starts_ms;
+    for (const auto& [name, start] : starts) {
+        if (start != nullptr) first_starts_ms[name] = trains.at(name).start_ms;
+    }
+    return first_starts_ms;
 }
 
 }  // namespace tecido

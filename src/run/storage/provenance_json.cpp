@@ -78,6 +78,7 @@ std::string format_provenance(const Provenance& inputs) {
     json["former_sensors"] = json_of(inputs.former_sensors);
     json["model_states"] = inputs.model_states;
     json["initial_parameter_keys"] = inputs.initial_parameter_keys;
+    json["first_starts_ms"] = inputs.first_starts_ms;
     return json.dump(-1, ' ', false, Json::error_handler_t::replace);
 }
 
@@ -87,6 +88,7 @@ Provenance parse_provenance(std::string_view text) {
     inputs.former_sensors = setting_of(json.at("former_sensors"));
     json.at("model_states").get_to(inputs.model_states);
     json.at("initial_parameter_keys").get_to(inputs.initial_parameter_keys);
+    inputs.first_starts_ms = json.value("first_starts_ms", inputs.first_starts_ms);
     for (const nlohmann::json& file : json.at("files"))
         inputs.files->push_back(
             {file.at("key"), file.at("path").get<std::string>(), file.at("bytes"),

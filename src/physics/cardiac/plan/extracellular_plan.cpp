@@ -199,7 +199,7 @@ void check_floating_pieces(const std::vector<Group>& groups, const Extracellular
         const auto add = [](Flow& flow, const Flow& more) {
             flow = {flow.net_uA + more.net_uA, flow.gross_uA + more.gross_uA};
         };
-        const auto& [slots, values, members, no_delays] = plan.electrodes[index];
+        const auto& [slots, values, members, delays_ms] = plan.electrodes[index];
         std::vector<Inflow> own;
         for (std::size_t at = 0; at < slots.size(); ++at) {
             const int piece = plan.elliptic.floating_piece[slots[at]];
