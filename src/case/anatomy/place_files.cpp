@@ -33,6 +33,12 @@ bool only_marks(const DataArray& array) {
             std::equal(array.values.begin() + array.components, array.values.end(), array.values.begin()));
 }
 
+/// openCARP keeps electrodes and landmarks in a .pts without elements.
+bool is_lone_point_file(std::filesystem::path path) {
+    return path.extension() == ".pts" && !input_exists(path.replace_extension(".elem")) &&
+           !input_exists(path.replace_extension(".belem"));
+}
+
 bool starts_with_a_number(const DataFileKeys& keys) {
     InputFile file(keys.path, keys.file->place);
     return file.skip_to_word() && parse_number(file.word());
@@ -89,11 +95,7 @@ DataFileKeys::DataFileKeys(Setting& entry, const std::filesystem::path& folder)
 bool DataFileKeys::is_place() const {
     const Key marked = peek("place");
     return (marked && as_flag(*marked)) || peek("tags") ||
-           is_in_list(lower_case(path.extension().string()), ".csv .tsv .xyz") ||
-           // openCARP keeps electrodes and landmarks in a .pts of their own.
-           (path.extension() == ".pts" &&
-            !input_exists(std::filesystem::path(path).replace_extension(".elem")) &&
-            !input_exists(std::filesystem::path(path).replace_extension(".belem")));
+           is_in_list(lower_case(path.extension().string()), ".csv .tsv .xyz") || is_lone_point_file(path);
 }
 
 int highest_dimension(const Mesh& mesh) {
@@ -138,7 +140,9 @@ PlaceList read_place_list(const DataFileKeys& keys, std::optional<double> unit_m
                              example);
     }
     list.points_mm = read_coordinates(table, unit_mm);
-    if (const auto column = table.find_column("name")) {
+    for (const char* heading : {"name", "label"}) {
+        const std::optional<std::size_t> column = table.find_column(heading);
+        if (!column || !list.names.empty()) continue;
         require_rows_within(table.rows(), most_named_rows, keys, "named rows");
         list.names = table.texts(*column);
     }
@@ -159,8 +163,7 @@ DataArray set_of_nodes(const PlaceList& list, std::size_t nodes) {
 Mesh read_place_mesh(const DataFileKeys& keys, double unit_mm) {
     unit_mm = read_length_unit(keys.length_unit).value_or(unit_mm);
     Mesh mesh;
-    if (keys.path.extension() == ".pts" &&
-        !input_exists(std::filesystem::path(keys.path).replace_extension(".elem"))) {
+    if (is_lone_point_file(keys.path)) {
         mesh.points = read_carp_points(keys.path, keys.file->place);
         for (Point& point : mesh.points) point = times(unit_mm, point);
     } else {

@@ -1,5 +1,7 @@
 #include "case/anatomy/places.hpp"
 
+#include <utility>
+
 #include "base/log.hpp"
 #include "case/anatomy/anatomy_fields.hpp"
 #include "case/anatomy/data.hpp"

@@ -1,5 +1,7 @@
 #include "geometry/places/mesh_march.hpp"
 
+#include <utility>
+
 #include "geometry/places/marching.hpp"
 
 namespace tecido {

@@ -1,3 +1,5 @@
+#include <utility>
+
 #include "geometry/nearest_points.hpp"
 #include "geometry/places/mesh_march.hpp"
 

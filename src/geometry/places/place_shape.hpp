@@ -1,5 +1,7 @@
 #pragma once
 
+#include <memory>
+
 #include "geometry/interpolation/box_tree.hpp"
 #include "geometry/mesh/mesh.hpp"
 

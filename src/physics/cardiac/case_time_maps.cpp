@@ -5,7 +5,7 @@
 namespace tecido {
 
 Field read_time_map(const Setting& setting, FieldReader& fields) {
-    const Field times_ms = in_unit(as_field(setting, fields), parse_unit("ms"));
+    Field times_ms = in_unit(as_field(setting, fields), parse_unit("ms"));
     if (!times_ms.has_sources()) return times_ms;
     // openCARP's maps have -1 where a node never activated.
     return times_ms.transformed([](Expr time_ms) {
