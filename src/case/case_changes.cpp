@@ -188,13 +188,16 @@ public:
     [[nodiscard]] std::multimap<std::string, std::string> pulses(double at_ms) const {
         std::multimap<std::string, std::string> keys;
         Setting settings = inputs_.settings;
-        for (const auto& [name, train] : read_pulse_trains({settings, "stimulus"}, at_ms)) {
+        for (auto [name, train] : read_pulse_trains({settings, "stimulus"}, at_ms)) {
+            if (inputs_.first_starts_ms.contains(name)) train.start_ms = inputs_.first_starts_ms.at(name);
             const std::optional<double> last_ms = train.last_start_before(at_ms * (1 - 1e-12));
             if (!last_ms) continue;
             const bool repeats = *last_ms > train.start_ms;
             std::string text = fmt::format(
                 "{:.12g} {:.12g} {:.12g} {:.12g}", train.start_ms, *last_ms, repeats ? train.period_ms : 0,
                 repeats ? train.duration_ms : std::min(train.duration_ms, at_ms - train.start_ms));
+            if (has_start_field(settings.members.at("stimulus").members.at(name)))
+                text += "\nstart " + full_meaning(values_.at("stimulus." + name + ".start"));
             for (const Value* value : values_under(values_, "stimulus." + name)) {
                 if (!is_among(value->path.back(), "start duration period count after interval") &&
                     value->meaning != "true")
@@ -216,9 +219,12 @@ private:
         };
         bool reads_anatomy = value.path.back() == "tags";
         for (const std::string& name : value.names) {
-            if (!is_among(name, "x y z pi auto diffuse patchy") && !add("data." + name) &&
-                !add("data." + name.substr(0, name.rfind('_'))))
-                reads_anatomy = true;
+            if (is_among(name, "x y z pi auto diffuse patchy")) continue;
+            // A vector's component, or a table's row, adds an ending to its entry's name.
+            std::string stem = name;
+            while (!stem.empty() && !add("data." + stem))
+                stem.erase(stem.find('_') == std::string::npos ? 0 : stem.rfind('_'));
+            if (stem.empty()) reads_anatomy = true;
         }
         if (!reads_anatomy) return text;
         add("geometry.tag_array");
