@@ -75,6 +75,7 @@ TEST_F(PlacesFromFiles, ArraysThatOnlyNumberTheNodesNeverSpreadOverASolid) {
     EXPECT_EQ(selected("p > 0", {block_, plane_at(0, {"GlobalNodeID"})}), face);
     EXPECT_EQ(selected("p > 0", {block_, plane_at(0, {"GlobalNodeID"}), "data.p.array=GlobalNodeID"}), face);
     EXPECT_EQ(selected("p", {block_, plane_at(0, {"voltage"}), "data.p.place=true"}), face);
+    EXPECT_EQ(selected("p", {block_, plane_at(0, {"thickness"})}), face);
     take_warnings();
     EXPECT_GT(selected("p > 0", {block_, plane_at(0, {"voltage"}), "data.p.array=voltage"}).size(),
               face.size());
@@ -96,6 +97,8 @@ TEST_F(PlacesFromFiles, ListsSelectTheirNodesAndATableAlsoItsRows) {
     EXPECT_THAT(selected("p", {block_, list("p.txt", "1000 2000 3000\n", ", place=true")}),
                 ElementsAre(apex));
     EXPECT_THAT(selected("p", {block_, list("n.txt", "728\n", ", place=true")}), ElementsAre(corner));
+    for (const char* row : {"1000,2000,3000\r\n", "# apex\n1000,5; 2000; 3000\n", "1000\t2000\t3000"})
+        EXPECT_THAT(selected("p", {block_, list("p.csv", row)}), ElementsAre(apex)) << row;
     EXPECT_THAT(selected("p", {block_, list("n.csv", "node\n728\n")}), ElementsAre(corner));
 }
 

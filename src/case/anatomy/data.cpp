@@ -87,13 +87,13 @@ public:
         for (auto& [name, entry] : root.data.members()) {
             if (is_from_run(entry) || is_from_tags(entry)) continue;
             check_data_name(root, name, entry.place);
-            read(name, {entry, folder_});
+            read(root, name, {entry, folder_});
         }
     }
 
 private:
     /// Leaves the places that are given by positions to `Places`.
-    void read(const std::string& name, const DataFileKeys& keys) {
+    void read(const SpatialRoot& root, const std::string& name, const DataFileKeys& keys) {
         if (keys.is_list()) {
             if (const PlaceList list = read_place_list(keys, unit_mm_, 1); !list.nodes.empty())
                 keep(name, keys, of_nodes(set_of_nodes(list, listed_nodes())));
@@ -102,7 +102,7 @@ private:
         } else if (!keys.is_place()) {
             Mesh source =
                 read_mesh(keys.path, keys.file->place, read_length_unit(keys.length_unit).value_or(unit_mm_));
-            if (is_only_a_place(keys, source, dimension_)) {
+            if (is_only_a_place(root, name, keys, source, dimension_)) {
                 keys.peek("place").get_flag(true);
             } else {
                 keep(name, keys, match_by_position(name, keys, source));
@@ -226,7 +226,7 @@ void take_only_places(const SpatialRoot& root, const fs::path& folder) {
         if (is_from_run(entry) || is_from_tags(entry)) continue;
         const DataFileKeys keys(entry, folder);
         if (holds_mesh(keys.kind) && !keys.is_place() &&
-            is_only_a_place(keys, read_mesh(keys.path, keys.file->place, 1), 0))
+            is_only_a_place(root, name, keys, read_mesh(keys.path, keys.file->place, 1), 0))
             keys.peek("place").get_flag(true);
         if (!keys.is_place() || keys.kind == FileKind::carp_nodes)
             throw InputError(entry.place,

@@ -1,12 +1,13 @@
 #include "case/anatomy/place_files.hpp"
 
+#include "base/files.hpp"
 #include "base/inputs.hpp"
 #include "base/text.hpp"
 #include "case/anatomy/anatomy_fields.hpp"
 #include "case/anatomy/data.hpp"
 #include "formats/carp/carp_reader.hpp"
-#include "formats/input_file.hpp"
 #include "formats/tables/geometry_tables.hpp"
+#include "formats/tables/table_lines.hpp"
 
 namespace tecido {
 
@@ -39,40 +40,58 @@ bool is_lone_point_file(std::filesystem::path path) {
            !input_exists(path.replace_extension(".belem"));
 }
 
-bool starts_with_a_number(const DataFileKeys& keys) {
-    InputFile file(keys.path, keys.file->place);
-    return file.skip_to_word() && parse_number(file.word());
-}
-
 void require_rows_within(std::size_t rows, std::size_t most, const DataFileKeys& keys,
                          std::string_view what) {
     if (rows > most)
         throw InputError(keys.file->place, "the list has {} {}. Give at most {}.", rows, what, most);
 }
 
-/// Rows of one node, or of two or three coordinates.
-PlaceList read_bare_list(const DataFileKeys& keys, double unit_mm) {
-    const DataArray rows = read_carp_values(keys.path, keys.file->place);
-    require_rows_within(rows.items(), most_listed_rows, keys, "rows");
-    if (rows.components > 3)
-        throw InputError(
-            {keys.path.string(), 1},
-            "the rows have {} numbers. Give a node or x, y and z in each, or name the columns in "
-            "a header.",
-            rows.components);
+/// Rows of one node, or of two or three coordinates. Empty if the first is a header.
+std::optional<PlaceList> read_bare_list(const DataFileKeys& keys, double unit_mm) {
+    const std::string text = read_text_file(keys.path, keys.file->place);
+    std::optional<FieldSplitter> splitter;
+    std::size_t columns = 0;
     PlaceList list;
-    for (std::size_t row = 0; row < rows.items(); ++row) {
-        const Place place{keys.path.string(), static_cast<int>(row) + 1};
-        if (rows.components == 1) {
-            list.nodes.emplace_back(rows.values[row], place);
-            continue;
+    for (TableLines lines(text, keys.path.string()); lines.next();) {
+        if (lines.is_comment()) continue;
+        const Place place{keys.path.string(), lines.number()};
+        if (!splitter) {
+            const auto* separator = std::ranges::find_if(";\t, ", [&](char each) {
+                return each == ' ' || trim(lines.text()).find(each) != std::string_view::npos;
+            });
+            splitter.emplace(*separator);
         }
-        Point& point_mm = list.points_mm.emplace_back();
-        for (int axis = 0; axis < rows.components; ++axis)
-            point_mm[axis] = unit_mm * rows.values[row * rows.components + axis];
-        if (!(length_of(point_mm) < 1e30)) throw InputError(place, "the point is not finite. Correct it.");
+        const std::span<const std::string_view> fields = splitter->split(lines.text(), 1);
+        if (columns == 0 && !std::ranges::all_of(fields, [](auto field) {
+                return number_with_either_mark(field).has_value();
+            }))
+            return std::nullopt;
+        if (columns == 0) columns = fields.size();
+        if (fields.size() > 3 || fields.size() != columns)
+            throw InputError(place,
+                             "the row has {} numbers. Give a node, or x, y and z, in every row, or name the "
+                             "columns in a header.",
+                             fields.size());
+        Point numbers = {};
+        std::ranges::transform(fields, numbers.begin(),
+                               [](auto field) { return number_with_either_mark(field).value_or(NAN); });
+        if (!(length_of(numbers) < 1e30)) throw InputError(place, "a value is no finite number. Correct it.");
+        if (columns == 1) {
+            list.nodes.emplace_back(numbers[0], place);
+        } else {
+            list.points_mm.push_back(times(unit_mm, numbers));
+        }
+        require_rows_within(list.nodes.size() + list.points_mm.size(), most_listed_rows, keys,
+                            "rows or more");
     }
-    return list;
+    return columns > 0 ? std::optional(std::move(list)) : std::nullopt;
+}
+
+bool stands_alone_as_a_condition(const Setting& table, const std::string& name) {
+    return std::ranges::any_of(table.members, [&](const auto& member) {
+        return (member.first == "where" && trim(member.second.text) == name) ||
+               stands_alone_as_a_condition(member.second, name);
+    });
 }
 
 }  // namespace
@@ -104,14 +123,28 @@ int highest_dimension(const Mesh& mesh) {
     return highest;
 }
 
-bool is_only_a_place(const DataFileKeys& keys, const Mesh& file, int dimension) {
+bool is_only_a_place(const SpatialRoot& root, const std::string& name, const DataFileKeys& keys,
+                     const Mesh& file, int dimension) {
     if (keys.unit || keys.peek("place")) return false;
     const bool is_thin = file.elements() > 0 && highest_dimension(file) < dimension;
+    // Spread over the geometry, values that are nowhere 0 would be a condition that always holds.
+    const auto is_condition = [&](const char* key) {
+        return root.peek(key) && stands_alone_as_a_condition(*root.peek(key), name);
+    };
+    const bool selects =
+        is_thin && !keys.array &&
+        std::ranges::any_of(std::array{"stimulus", "region", "ventricles", "ground", "boundary"},
+                            is_condition);
+    const bool has_one_array = file.node_data.size() + file.element_data.size() == 1;
     bool has_chosen = false;
     for (const auto* arrays : {&file.node_data, &file.element_data}) {
         for (const DataArray& array : *arrays) {
             if (keys.array && array.name != keys.array->text) continue;
-            if (!is_bookkeeping(array) && !(is_thin && !keys.array && only_marks(array))) return false;
+            const bool is_mask =
+                (has_one_array || array.name == name) && std::ranges::count(array.values, 0.0) > 0;
+            if (!is_bookkeeping(array) && !(selects && !is_mask) &&
+                !(is_thin && !keys.array && only_marks(array)))
+                return false;
             has_chosen = true;
         }
     }
@@ -120,7 +153,7 @@ bool is_only_a_place(const DataFileKeys& keys, const Mesh& file, int dimension) 
 
 PlaceList read_place_list(const DataFileKeys& keys, std::optional<double> unit_mm, int axes) {
     if (keys.length_unit) unit_mm = read_length_unit(keys.length_unit);
-    if (starts_with_a_number(keys)) return read_bare_list(keys, unit_mm.value_or(1));
+    if (std::optional<PlaceList> bare = read_bare_list(keys, unit_mm.value_or(1))) return std::move(*bare);
     constexpr std::string_view example = "name,x [mm],y [mm],z [mm]";
     const TextTable table(keys.path, keys.file->place, {"name", "x", "y", "z", "node"});
     table.require_rows("point");

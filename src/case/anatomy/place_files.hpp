@@ -26,7 +26,8 @@ struct DataFileKeys : Section {
 
 /// Whether the arrays of a file, or the one that the entry chooses, only number or mark its parts.
 /// `dimension` is that of the geometry.
-bool is_only_a_place(const DataFileKeys& keys, const Mesh& file, int dimension);
+bool is_only_a_place(const SpatialRoot& root, const std::string& name, const DataFileKeys& keys,
+                     const Mesh& file, int dimension);
 
 /// That of its highest elements; 0 if it has none.
 int highest_dimension(const Mesh& mesh);
