@@ -26,8 +26,11 @@ InputCopies::InputCopies(fs::path folder, bool is_complete)
 InputCopies::~InputCopies() { copies_of_thread = outer_; }
 
 fs::path InputCopies::locate(const fs::path& input) const {
-    fs::path copy = folder_ / fmt::format("{:016x}", std::hash<std::string>()(input.string()));
     std::error_code error;
+    // Reading a case makes its paths absolute, so a file goes by two names.
+    const fs::path whole = fs::weakly_canonical(fs::absolute(input, error), error);
+    fs::path copy =
+        folder_ / fmt::format("{:016x}", std::hash<std::string>()((error ? input : whole).string()));
     if (is_complete_ || fs::exists(copy, error)) return copy;
     // The reader says what is wrong with anything but a file that can be read.
     if (!fs::is_regular_file(input, error)) return input;

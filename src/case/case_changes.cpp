@@ -228,7 +228,15 @@ private:
         }
         if (!reads_anatomy) return text;
         add("geometry.tag_array");
-        if (!value.names.empty()) add("ventricles");
+        const auto is_direction = [](const std::string& name) {
+            return name.starts_with("fibre_") || name.starts_with("sheet_");
+        };
+        for (const Value* each :
+             value.names.empty() ? std::vector<const Value*>() : values_under(values_, "ventricles")) {
+            if (!is_among(each->path.at(1), "helix sheet_angle") ||
+                std::ranges::any_of(value.names, is_direction))
+                text += "\n" + each->meaning;
+        }
         if (!inputs_.files || !other_.files) return text;
         for (const InputRecord& file : *inputs_.files) {
             if (file.key.starts_with("geometry.") &&

@@ -82,8 +82,15 @@ void read_output(const Section& output, Case& into) {
 }
 
 void read_map_output(Section output, SpatialCase& into) {
-    TECIDO_SOME_KEYS(output, maps, vtk, bullseye);
+    TECIDO_SOME_KEYS(output, maps, vtk);
     read_output(output, into);
+    into.output.maps = as_flag(maps.get_flag(true));
+    into.output.vtk_format = static_cast<VtkFormat>(as_choice(vtk.get("auto"), {"auto", "xml", "hdf"}));
+}
+
+void read_timed_output(Section output, SpatialCase& into, const std::string& usual_trace_interval) {
+    TECIDO_SOME_KEYS(output, trace_every, every, checkpoint_every, bullseye);
+    read_map_output(output, into);
     if (!into.anatomy.ventricles)
         bullseye.refuse_if_given(
             "it needs the coordinates of ventricles. Add a [ventricles] table, even an empty one.");
@@ -91,13 +98,6 @@ void read_map_output(Section output, SpatialCase& into) {
         if (std::ranges::count(into.output.bullseyes, as_text(name), &Named::name) == 0)
             into.output.bullseyes.push_back({name.text, name.place});
     }
-    into.output.maps = as_flag(maps.get_flag(true));
-    into.output.vtk_format = static_cast<VtkFormat>(as_choice(vtk.get("auto"), {"auto", "xml", "hdf"}));
-}
-
-void read_timed_output(Section output, SpatialCase& into, const std::string& usual_trace_interval) {
-    TECIDO_SOME_KEYS(output, trace_every, every, checkpoint_every);
-    read_map_output(output, into);
     into.output.trace_every_ms = read_interval(trace_every.get(usual_trace_interval), into.end_ms, 1e9);
     if (every) into.output.frame_every_ms = read_interval(*every, into.end_ms, 1e6);
     if (checkpoint_every)

@@ -264,6 +264,39 @@ TEST(Ventricles, ASingleOneTakesItsSeptumFromTheAortaOrFromAKey) {
         5.0 / 6, 0.01);
 }
 
+TEST(Ventricles, AHoleInTheSeptumDoesNotMakeThemOne) {
+    TwoVentricles heart(
+        {"geometry.level_set=max(min(left_wall, right_wall), 1 - ((z + 22 [mm])^2 + y^2) / (4 [mm])^2 - "
+         "max(0, abs(x + 28 [mm]) - 9 [mm]) / 1 [mm])"});
+    EXPECT_TRUE(heart.axes().has_right_ventricle);
+    expect_segments(heart);
+}
+
+TEST(Ventricles, ThePapillaryMusclesOfAStackAreNoValves) {
+    TwoVentricles heart(
+        {"geometry.level_set=min(left_wall, max(((x - 12 [mm])^2 + y^2) / (6 [mm])^2 - 1, left_outer - 1))"});
+    EXPECT_TRUE(heart.axes().is_rightwards_assumed);
+    EXPECT_GT(heart.axes().base_mm[2], -1);
+}
+
+TEST(Ventricles, ALandmarkOrABaseTurnsAStackOver) {
+    const std::string stack = "geometry.level_set=max(left_wall, -z / 36 [mm] - 1)";
+    EXPECT_LT(TwoVentricles({stack}).axes().apex_mm[2], -33);
+    for (const char* key :
+         {"ventricles.apex=['0 mm', '0 mm', '0 mm']", "ventricles.base.where=z < -35.9 [mm]"})
+        EXPECT_LT(TwoVentricles({stack, key}).axes().base_mm[2], -33) << key;
+    EXPECT_THAT(refusal([] { TwoVentricles({"ventricles.apex=['200 mm', '0 mm', '0 mm']"}); }),
+                HasSubstr("Check its signs"));
+}
+
+TEST(Ventricles, AMirrorImageHasTheMirroredFibresAndSegments) {
+    TwoVentricles heart;
+    TwoVentricles mirrored({"ventricles.mirrored=true"});
+    EXPECT_EQ(heart.at("aha", {0.6, -28, -12}), mirrored.at("aha", {0.6, 28, -12}));
+    EXPECT_NEAR(heart.at("fibre_z / fibre_x", {0.6, -26, -12}),
+                mirrored.at("fibre_z / fibre_x", {0.6, 26, -12}), 0.05);
+}
+
 TEST(Ventricles, WhatWasFoundInsteadIsDrawn) {
     const std::filesystem::path picture = cache_folder() / "ventricles.png";
     const std::string closed = "geometry.level_set=min(left_wall, max(left_outer - 1, -z / 6 [mm] - 1))";
@@ -311,7 +344,8 @@ TEST_F(VentricleRuns, GoOnFromACheckpointWhoseBordersHaveShiftedALittle) {
             "output.pictures=false "
             "--set tissue={conductivity='\"1 S/m\"'} --set \"region={epi={where='transmural > " +
             border +
-            "', model.source='luo-rudy1991'}, infarct={where='x > 0 [mm] and z > -9 [mm] and transmural < " +
+            "', model.source='courtemanche1998'}, infarct={where='x > 0 [mm] and z > -9 [mm] and transmural "
+            "< " +
             border + "', scar=true}}\" " + rest);
     };
     ASSERT_EQ(run("0.6", "--out first --set time.end=5ms --set output.checkpoint_every=1s").status, 0)
@@ -323,6 +357,33 @@ TEST_F(VentricleRuns, GoOnFromACheckpointWhoseBordersHaveShiftedALittle) {
                 read_json("whole/summary.json")["activation"]["fraction"], 2e-3);
     EXPECT_THAT(run("0.4", "--out far --resume first --set time.end=15ms").errors,
                 HasSubstr("of another case"));
+}
+
+TEST_F(VentricleRuns, TakeTheSeptumAndPlacesFromTheLabelsOfAnImageAlsoInASweep) {
+    ASSERT_EQ(tecido("new segmentation").status, 0);
+    std::filesystem::copy(path("segmentation.nrrd"), path("other.nrrd"));
+    write("left.toml", R"toml(physics = "monodomain"
+geometry = {file = "segmentation.nrrd", spacing = "1.5 mm", tags = [2, 3], smooth = false}
+ventricles.wall.where = "x^2 + y^2 < (36 [mm])^2 * (1 - (z / 84 [mm])^2)"
+data.mask = {file = "segmentation.nrrd", tags = [3]}
+region.by_mask.where = "mask"
+region.by_tag.tags = [3]
+model.source = "mitchell-schaeffer2003"
+tissue.conductivity = "1 S/m"
+method.resolution = "grid"
+time.end = "1 ms"
+output.pictures = false
+)toml");
+    ASSERT_EQ(tecido("sweep left.toml --out sweep --vary geometry.file=segmentation.nrrd,other.nrrd").status,
+              0)
+        << read("stderr");
+    const Outcome outcome = tecido("run left.toml --out one");
+    EXPECT_THAT(outcome.out, HasSubstr("the septum lies towards (-1.00"));
+    const std::string regions = read("one/regions.csv");
+    const auto nodes_of = [&](const std::string& name) {
+        return std::stod(regions.substr(regions.find(name + ",activation_ms,") + name.size() + 15));
+    };
+    EXPECT_NEAR(nodes_of("by_mask") / nodes_of("by_tag"), 1, 0.1);
 }
 
 TEST_F(VentricleRuns, OfTheFirstReleaseKeepTheStepsOfThickSlices) {

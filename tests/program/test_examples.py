@@ -166,7 +166,8 @@ def figures_of(results):
 
 
 def agrees(key, value, pinned, looseness):
-    if key.endswith("nodes") or not (isinstance(pinned, int | float) and isinstance(value, int | float)):
+    is_count = key.endswith("nodes") and ".csv" not in key
+    if is_count or not (isinstance(pinned, int | float) and isinstance(value, int | float)):
         return value == pinned
     relative, absolute = next(limits for pattern, *limits in TOLERANCES if re.search(pattern, key))
     return math.isclose(value, pinned, rel_tol=relative * looseness, abs_tol=absolute)

@@ -6,6 +6,7 @@
 #include "case/anatomy/anatomy_fields.hpp"
 #include "case/anatomy/data.hpp"
 #include "formats/carp/carp_reader.hpp"
+#include "formats/images/image_volume.hpp"
 #include "formats/tables/geometry_tables.hpp"
 #include "formats/tables/table_lines.hpp"
 
@@ -85,6 +86,26 @@ std::optional<PlaceList> read_bare_list(const DataFileKeys& keys, double unit_mm
                             "rows or more");
     }
     return columns > 0 ? std::optional(std::move(list)) : std::nullopt;
+}
+
+/// The labelled voxels as solids, each row of one label as one, with the labels as tags.
+Mesh solids_of_image(const DataFileKeys& keys, double unit_mm) {
+    keys.array.refuse_if_given("an image's place is its labels. Choose them with tags.");
+    const LabelImage image = labels_of(read_image_volumes(keys.path, keys.file->place).front());
+    Mesh mesh{.tag_names = image.label_names};
+    for (const LabelRun& run : image.runs) {
+        std::array<int, most_corners> corners = {};
+        for (int corner = 0; corner < most_corners; ++corner) {
+            Vector indices = indices_in_box(image.placement, run.first);
+            add_times(indices, 0.5,
+                      {(corner + 1) / 2 % 2 == 0 ? -1.0 : 2.0 * run.length - 1, corner % 4 < 2 ? -1.0 : 1.0,
+                       corner < 4 ? -1.0 : 1.0});
+            corners.at(corner) = mesh.nodes();
+            mesh.points.push_back(times(unit_mm, image.placement.position(indices)));
+        }
+        mesh.add_element(Shape::hexahedron, corners, run.label);
+    }
+    return mesh;
 }
 
 bool stands_alone_as_a_condition(const Setting& table, const std::string& name) {
@@ -199,6 +220,8 @@ Mesh read_place_mesh(const DataFileKeys& keys, double unit_mm) {
     if (is_lone_point_file(keys.path)) {
         mesh.points = read_carp_points(keys.path, keys.file->place);
         for (Point& point : mesh.points) point = times(unit_mm, point);
+    } else if (holds_image(keys.kind)) {
+        mesh = solids_of_image(keys, unit_mm);
     } else {
         mesh = read_mesh(keys.path, keys.file->place, unit_mm);
     }

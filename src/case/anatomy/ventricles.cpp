@@ -11,7 +11,7 @@ namespace {
 
 struct VentricleKeys : Section {
     using Section::Section;
-    TECIDO_KEYS(*this, wall, base, endocardium, right_endocardium, epicardium, apex, septum, helix,
+    TECIDO_KEYS(*this, wall, base, endocardium, right_endocardium, epicardium, apex, septum, mirrored, helix,
                 sheet_angle);
 };
 
@@ -54,25 +54,51 @@ VentricleSurfaces read_given_surfaces(const VentricleKeys& keys, const Wall& wal
 }
 
 VentricleSurfaces read_surfaces(const VentricleKeys& keys, const Wall& wall, const WallLattice& lattice,
-                                const CaseScope& scope) {
+                                const Landmarks& landmarks, const CaseScope& scope) {
     if (keys.endocardium || keys.right_endocardium || keys.epicardium)
         return read_given_surfaces(keys, wall, scope);
-    if (keys.base) {
-        if (std::optional<VentricleSurfaces> found =
-                find_surfaces(wall, read_surface(keys.base, wall, scope)))
-            return std::move(*found);
+    const std::vector<int> base = read_surface(keys.base, wall, scope);
+    if (std::optional<VentricleSurfaces> found = keys.base ? find_surfaces(wall, base) : std::nullopt)
+        return std::move(*found);
+    Point middle_mm = times(0.5, wall.bounds_mm.low);
+    add_times(middle_mm, 0.5, wall.bounds_mm.high);
+    std::optional<Vector> upwards;
+    if (landmarks.apex_mm) upwards = difference(middle_mm, *landmarks.apex_mm);
+    if (keys.base) upwards = difference(wall.centroid_of(base), middle_mm);
+    const Cavities cavities = find_cavities(lattice);
+    std::optional<VentricleSurfaces> found;
+    if (cavities.count == 1 || cavities.count == 2) found = find_surfaces(wall, lattice, cavities, upwards);
+    if (!keys.base) {
+        if (!found) refuse_cavities(keys.place(), lattice, cavities);
+        return std::move(*found);
+    }
+    // The base may be right though an open apex or a leak joins the surfaces.
+    const auto is_base = [&](int face) { return std::ranges::binary_search(base, face); };
+    if (!found || 2 * std::ranges::count_if(found->base, is_base) < std::ssize(found->base))
         throw InputError(
             keys.base->place,
             "it does not cut the rest of the surface into an epicardium and one or two cavities. "
             "Remove it, so that it is looked for; or widen it over all openings; or give endocardium and "
             "epicardium too.");
-    }
-    const Cavities cavities = find_cavities(lattice);
-    if (cavities.count == 1 || cavities.count == 2) {
-        if (std::optional<VentricleSurfaces> found = find_surfaces(wall, lattice, cavities))
-            return std::move(*found);
-    }
-    refuse_cavities(keys.place(), lattice, cavities);
+    for (auto* faces : {&found->epicardium, &found->endocardium, &found->right_endocardium})
+        std::erase_if(*faces, is_base);
+    found->base = base;
+    return std::move(*found);
+}
+
+std::optional<Point> read_landmark(const Key& key, const Wall& wall) {
+    if (!key) return std::nullopt;
+    const Point point_mm = read_point(*key, 3);
+    const auto distance_mm = [&](const WallFace& face) {
+        return length_of(difference(face.centre_mm, point_mm));
+    };
+    const WallFace nearest = std::ranges::min(wall.faces, {}, distance_mm);
+    if (distance_mm(nearest) > 0.5 * wall.size_mm())
+        throw InputError(
+            key->place,
+            "it is {:.3g} mm from the wall, whose nearest point is {}. Check its signs and its unit.",
+            distance_mm(nearest), format_point(nearest.centre_mm));
+    return point_mm;
 }
 
 /// Where the geometry is no part of the wall: outside `wall`, or else in a bath.
@@ -140,9 +166,6 @@ void read_ventricles(const SpatialRoot& root, FieldReader& fields, const Anatomy
     const VentricleKeys keys(*root.ventricles);
     const FibreRule rule{read_angles(keys.helix.get_list({"60 deg", "-60 deg"})),
                          read_angles(keys.sheet_angle.get_list({"0 deg", "0 deg"}))};
-    Landmarks landmarks;
-    if (keys.apex) landmarks.apex_mm = read_point(*keys.apex, 3);
-    if (keys.septum) landmarks.septum_mm = read_point(*keys.septum, 3);
     if (!anatomy.mesh) {
         constexpr double bytes_a_node = 330;
         require_host_memory(anatomy.shape.box_voxels(), anatomy.size_place, sizeof(int));
@@ -154,8 +177,11 @@ void read_ventricles(const SpatialRoot& root, FieldReader& fields, const Anatomy
     if (wall.faces.empty())
         throw InputError(keys.wall ? keys.wall->place : keys.place(),
                          "no tissue is left for the wall. Widen it, or narrow the bath.");
+    Landmarks landmarks{read_landmark(keys.apex, wall), read_landmark(keys.septum, wall)};
+    if (keys.mirrored) landmarks.is_mirrored = as_flag(*keys.mirrored);
+    if (anatomy.image) landmarks.image = anatomy.image->bearings;
     WallLattice lattice(wall);
-    const VentricleSurfaces surfaces = read_surfaces(keys, wall, lattice, scope);
+    const VentricleSurfaces surfaces = read_surfaces(keys, wall, lattice, landmarks, scope);
     if (!surfaces.right_endocardium.empty())
         keys.septum.refuse_if_given("it lies between the two cavities that were found. Remove this key.");
     anatomy.ventricles->solve(std::move(wall), std::move(lattice), surfaces, rule, landmarks);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "discretize/ventricles/surfaces.hpp"
+#include "geometry/voxels/voxel_image.hpp"
 
 namespace tecido {
 
@@ -15,6 +16,7 @@ struct VentricleAxes {
     /// From the left cavity to the right one, or to where that would lie.
     Vector rightwards = {};
     bool is_rightwards_assumed = false;
+    double handedness = 1;  ///< -1 in a mirror image
 };
 
 /// What the user may say of the axes.
@@ -23,6 +25,8 @@ struct Landmarks {
     std::optional<Point> apex_mm;
     /// A point in the middle of a single ventricle's septum.
     std::optional<Point> septum_mm;
+    std::optional<bool> is_mirrored;
+    ImageBearings image;
 };
 
 VentricleAxes find_axes(const Wall& wall, const VentricleSurfaces& surfaces, const Landmarks& given);

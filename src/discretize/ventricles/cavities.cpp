@@ -65,6 +65,16 @@ std::vector<std::vector<int>> find_cores(const WallLattice& lattice, std::vector
     return cores;
 }
 
+/// Takes away the cells beside the wall, or beside those taken before.
+std::vector<std::uint8_t> shrink(const WallLattice& lattice, const std::vector<std::uint8_t>& enclosures) {
+    std::vector<std::uint8_t> kept = enclosures;
+    for_each_row({0, lattice.cells()}, [&](int cell) {
+        const auto is_gone = [&](int step) { return enclosures[cell + step] == 0; };
+        if (enclosures[cell] > 0 && std::ranges::any_of(lattice.steps(), is_gone)) kept[cell] = 0;
+    });
+    return kept;
+}
+
 }  // namespace
 
 Cavities find_cavities(const WallLattice& lattice) {
@@ -80,6 +90,14 @@ Cavities find_cavities(const WallLattice& lattice) {
             cores.empty() || (found.size() >= 2 && found[0].size() + found[1].size() >
                                                        0.35 * static_cast<double>(cores[0].size()));
         if (is_true_split) cores = std::move(found);
+    }
+    // Holes in the septum join them too, but not once each has shrunk by the holes' radius.
+    std::vector<std::uint8_t> shrunk = enclosures;
+    for (int layer = 0; layer < 4 && cores.size() == 1; ++layer) {
+        shrunk = shrink(lattice, shrunk);
+        if (std::vector<std::vector<int>> found = find_cores(lattice, shrunk, least_enclosure);
+            found.size() == 2 && 6 * found[1].size() > found[0].size())
+            cores = std::move(found);
     }
     Cavities cavities{std::vector<std::int8_t>(lattice.cells()), static_cast<int>(cores.size())};
     for (int cell = 0; cell < lattice.cells(); ++cell) {

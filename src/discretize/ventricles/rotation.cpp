@@ -43,7 +43,7 @@ Rotation::Rotation(const WallLattice& lattice, const Meridians& meridians, const
     const Vector upwards =
         unit_across(difference(axes.cavity_mm, axes.apex_mm), {}).value_or(Vector{0, 0, 1});
     rightwards_ = unit_across(axes.rightwards, upwards).value_or(Vector{-1, 0, 0});
-    forwards_ = cross(upwards, rightwards_);
+    forwards_ = times(axes.handedness, cross(upwards, rightwards_));
     junctions_[0].fill(-whole_turn / 6);
     junctions_[1].fill(whole_turn / 6);
     if (parts_.empty()) return;

@@ -84,7 +84,7 @@ public:
         fill_unknown();
     }
 
-    std::optional<VentricleSurfaces> find() {
+    std::optional<VentricleSurfaces> find(const std::optional<Vector>& given_upwards) {
         const std::vector<int> outside = faces_with(Cavities::open_air);
         std::array<Point, 3> centres_mm = {};
         for (const std::int8_t cavity : {1, 2}) {
@@ -100,23 +100,39 @@ public:
             return unit_across(difference(opening.centre_mm, centres_mm.at(opening.cavity)), {})
                 .value_or(Vector{0, 0, 1});
         };
-        const Vector upwards = bearing(openings[0]);
+        Vector upwards = bearing(openings[0]);
+        const auto is_opposite = [&](const Opening& opening) {
+            return opening.radius_mm > 0.1 * openings[0].radius_mm && dot(bearing(opening), upwards) < -0.7;
+        };
+        if (const auto other = std::ranges::find_if(openings, is_opposite); other != openings.end()) {
+            const bool is_wide =
+                other->cavity == openings[0].cavity && other->radius_mm > 0.6 * openings[0].radius_mm;
+            if (given_upwards ? dot(*given_upwards, upwards) < 0
+                              : is_wide && narrows_towards(openings[0], other->centre_mm))
+                upwards = bearing(*other);
+        }
         std::vector<Opening> basal;
         std::vector<Opening> apical;
         for (const Opening& opening : openings) {
             const double share = opening.radius_mm / openings[0].radius_mm;
             const double height = dot(bearing(opening), upwards);
-            if (share > 0.2 && height > 0.2) basal.push_back(opening);
+            const Opening& widest = *std::ranges::find(openings, opening.cavity, &Opening::cavity);
+            if (share > 0.2 && opening.radius_mm > 0.33 * widest.radius_mm && height > 0.2)
+                basal.push_back(opening);
             if (share > 0.1 && height < -0.7) apical.push_back(opening);
         }
         if (!cut_flat(basal, upwards, base_label)) cut_rims(basal, base_label);
-        if (!cut_flat(apical, times(-1, upwards), apex_label)) cut_rims(apical, apex_label);
+        const auto is_left = [&](const Opening& opening) { return opening.cavity == left; };
+        // The right ventricle may end well above the apex.
+        if (!cut_flat(apical, times(-1, upwards), apex_label)) {
+            for (const Opening& opening : apical)
+                cut_rims({&opening, 1}, is_left(opening) ? apex_label : hole_label);
+        }
         VentricleSurfaces found{faces_with(base_label), faces_with(Cavities::open_air), faces_with(left),
                                 faces_with(static_cast<std::int8_t>(3 - left))};
         // A wall that is more holes than surface has no base to speak of.
         if (found.endocardium.empty() || wall_.area_of(found.base) > wall_.area_of(found.epicardium))
             return std::nullopt;
-        const auto is_left = [&](const Opening& opening) { return opening.cavity == left; };
         if (const auto open = std::ranges::find_if(apical, is_left); open != apical.end()) {
             found.apical_cut = faces_with(apex_label);
             found.apical_opening_mm = open->centre_mm;
@@ -129,6 +145,7 @@ public:
 private:
     static constexpr std::int8_t base_label = 3;
     static constexpr std::int8_t apex_label = 4;
+    static constexpr std::int8_t hole_label = 5;
 
     [[nodiscard]] std::vector<int> faces_with(std::int8_t label) const {
         std::vector<int> faces;
@@ -166,6 +183,22 @@ private:
         });
     }
 
+    /// Whether a cavity is narrower in its third towards one opening than in that towards the other end.
+    [[nodiscard]] bool narrows_towards(const Opening& opening, const Point& other_end_mm) const {
+        const Vector axis_mm = difference(opening.centre_mm, other_end_mm);
+        std::array<double, 2> sums = {};
+        std::array<double, 2> areas_mm2 = {};
+        for (const int number : faces_with(opening.cavity)) {
+            const WallFace& face = wall_.faces[number];
+            const Vector offset_mm = difference(face.centre_mm, other_end_mm);
+            const double share = dot(offset_mm, axis_mm) / dot(axis_mm, axis_mm);
+            if (std::abs(share - 0.5) < 0.17) continue;
+            sums.at(share > 0.5 ? 1 : 0) += face.area_mm2 * length_of(cross(offset_mm, axis_mm));
+            areas_mm2.at(share > 0.5 ? 1 : 0) += face.area_mm2;
+        }
+        return sums[1] * areas_mm2[0] < sums[0] * areas_mm2[1];
+    }
+
     /// The widest first.
     [[nodiscard]] std::vector<Opening> find_openings() const {
         const std::vector<int> edges = faces_beside([](std::int8_t own, std::int8_t) { return own > 0; });
@@ -178,12 +211,28 @@ private:
                 for (const Point& point_mm : wall_.centres_of(ring))
                     opening.radius_mm +=
                         length_of(difference(point_mm, opening.centre_mm)) / static_cast<double>(ring.size());
+                // A hole in the septum leads nowhere, and the cut end of a papillary muscle is no hole.
+                bool leads_out = false;
+                for (const int face : ring)
+                    graph_.around(face, [&](int other) {
+                        leads_out = leads_out || labels_[other] == Cavities::open_air;
+                    });
+                if (!leads_out || encircles_tissue(ring, opening.centre_mm)) continue;
                 opening.ring = std::move(ring);
                 openings.push_back(std::move(opening));
             }
         }
         std::ranges::sort(openings, std::greater(), &Opening::radius_mm);
         return openings;
+    }
+
+    /// The faces around a hole look towards its centre, and those around a column away from it.
+    [[nodiscard]] bool encircles_tissue(std::span<const int> ring, const Point& centre_mm) const {
+        double sum = 0;
+        for (const int face : ring)
+            sum += wall_.faces[face].area_mm2 *
+                   dot(wall_.faces[face].outwards, difference(wall_.faces[face].centre_mm, centre_mm));
+        return sum > 0;
     }
 
     /// Tilts a direction, by less and less, until the most surface lies at the very outside.
@@ -224,13 +273,23 @@ private:
         }
         std::vector<int> all(labels_.size());
         std::iota(all.begin(), all.end(), 0);
-        const double reach_mm = 3 * cell_mm_ + wall_.spacing_mm;
         normal = unit_across(normal, {}).value_or(roughly);
         const Vector outwards =
             flattest_side_near(normal, outermost_faces(wall_, all, normal, 0.2 * wall_.size_mm()));
+        // A cut along the voxels' faces has no steps.
+        Vector axis = outwards;
+        for (double& part : axis) part = std::round(part);
+        if (wall_.is_of_voxels && length_of(difference(axis, outwards)) < 0.05 &&
+            cut_at(openings, all, axis, 0, label))
+            return true;
+        return cut_at(openings, all, outwards, 0.002 * wall_.size_mm() + step_mm(), label);
+    }
+
+    bool cut_at(std::span<const Opening> openings, std::span<const int> all, const Vector& outwards,
+                double depth_mm, std::int8_t label) {
+        const double reach_mm = 3 * cell_mm_ + wall_.spacing_mm;
         const std::vector<int> near = outermost_faces(wall_, all, outwards, reach_mm);
-        const std::vector<int> flat =
-            outermost_faces(wall_, near, outwards, 0.002 * wall_.size_mm() + step_mm());
+        const std::vector<int> flat = outermost_faces(wall_, near, outwards, depth_mm + 1e-6 * cell_mm_);
         const std::vector<std::int8_t> earlier = labels_;
         for (const int face : near) labels_[face] = Cavities::unknown;
         for (const int face : flat) labels_[face] = label;
@@ -304,8 +363,9 @@ std::optional<VentricleSurfaces> find_surfaces(const Wall& wall, std::vector<int
 }
 
 std::optional<VentricleSurfaces> find_surfaces(const Wall& wall, const WallLattice& lattice,
-                                               const Cavities& cavities) {
-    return SurfaceFinder(wall, lattice, cavities).find();
+                                               const Cavities& cavities,
+                                               const std::optional<Vector>& upwards) {
+    return SurfaceFinder(wall, lattice, cavities).find(upwards);
 }
 
 }  // namespace tecido

@@ -21,8 +21,10 @@ struct VentricleSurfaces {
 std::optional<VentricleSurfaces> find_surfaces(const Wall& wall, std::vector<int> base);
 
 /// Tells them apart by the one or two cavities that they face. The base is the rim of the cavities' openings.
-/// Empty if they have none.
+/// Empty if they have none. A wall that is open at both ends has its base at the wider, unless a rough way up
+/// from the apex is given.
 std::optional<VentricleSurfaces> find_surfaces(const Wall& wall, const WallLattice& lattice,
-                                               const Cavities& cavities);
+                                               const Cavities& cavities,
+                                               const std::optional<Vector>& upwards = {});
 
 }  // namespace tecido

@@ -24,7 +24,8 @@ std::map<std::string, Point> place_typical_electrodes(const VentricleAxes& axes)
     const std::array<Vector, 3> chest = frame_of({0.66, -0.48, -0.58}, {-0.62, -0.78, -0.05});
 
     const Vector to_apex = difference(axes.apex_mm, axes.base_mm);
-    const std::array<Vector, 3> heart = frame_of(to_apex, axes.rightwards);
+    std::array<Vector, 3> heart = frame_of(to_apex, axes.rightwards);
+    heart[2] = times(axes.handedness, heart[2]);
     for (auto& [name, position_mm] : positions_mm) {
         const Vector in_chest_mm = times(length_of(to_apex) / typical_length_mm, position_mm);
         position_mm = axes.centre_mm;

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "base/host.hpp"
+#include "base/log.hpp"
 
 namespace tecido {
 
@@ -56,13 +57,19 @@ void VentricleFields::provide_coordinates(FieldReader& fields) const {
     provide_source(fields, "transventricular", source_of(&Ventricles::transventricular));
     provide_source(fields, "wall_transmural", source_of(&Ventricles::wall_transmural));
     provide_source(fields, "wall_apicobasal", source_of(&Ventricles::wall_apicobasal));
-    provide_source(fields, "rotational", source_of(&Ventricles::rotational));
-    provide_source(fields, "aha", source_of(&Ventricles::aha, 0));
+    for (const auto& [name, source] : {std::pair{"rotational", source_of(&Ventricles::rotational)},
+                                       {"aha", source_of(&Ventricles::aha, 0)}}) {
+        fields.provide(name, [self = shared_from_this(), own = source] {
+            self->need_septum();
+            return NamedData{own};
+        });
+    }
 }
 
 void VentricleFields::solve(Wall wall, WallLattice lattice, const VentricleSurfaces& surfaces,
                             const FibreRule& rule, const Landmarks& given) {
     const Ventricles& ventricles = ventricles_.emplace(wall, std::move(lattice), surfaces, rule, given);
+    if (std::exchange(needs_septum_, false)) need_septum();
     is_open_at_apex_ = !surfaces.apical_cut.empty();
     node_of_site_ = std::move(wall.node_of_site);
     by_node_.resize(wall.nodes());
@@ -75,6 +82,13 @@ void VentricleFields::solve(Wall wall, WallLattice lattice, const VentricleSurfa
         if (const std::span<const int> nodes = nodes_of({.element = element}, room); !nodes.empty())
             by_element_[element] = values_of(ventricles.at({nodes, mesh_->mesh().centre_of(element)}));
     });
+}
+
+void VentricleFields::need_septum() const {
+    if (std::exchange(needs_septum_, true) || !ventricles_ || !axes().is_rightwards_assumed) return;
+    warn(place_,
+         "nothing shows where this single ventricle has its septum, so its segments may be turned. Give a "
+         "point in it as ventricles.septum.");
 }
 
 bool VentricleFields::is_named_in(const Field& field) const {
@@ -100,6 +114,8 @@ std::string VentricleFields::description() const {
                             own.rightwards[1], own.rightwards[2],
                             own.is_rightwards_assumed ? "; ventricles.septum sets it" : "");
     }
+    if (own.handedness < 0)
+        text += "         the geometry is taken as a mirror image; ventricles.mirrored sets that\n";
     return text;
 }
 

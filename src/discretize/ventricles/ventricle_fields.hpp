@@ -28,6 +28,8 @@ public:
 
     [[nodiscard]] const VentricleAxes& axes() const { return solved().axes(); }
     [[nodiscard]] double coordinate_at(Coordinate coordinate, const Site& site, double outside = NAN) const;
+    /// Warns, once it is solved, if the septum's place is only assumed.
+    void need_septum() const;
     /// Lines for `tecido check`.
     [[nodiscard]] std::string description() const;
 
@@ -47,6 +49,7 @@ private:
     std::vector<Values> by_node_;
     std::vector<Values> by_element_;
     bool is_open_at_apex_ = false;
+    mutable bool needs_septum_ = false;
 };
 
 }  // namespace tecido

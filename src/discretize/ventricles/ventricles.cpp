@@ -69,6 +69,9 @@ Ventricles::Ventricles(const Wall& wall, WallLattice lattice, const VentricleSur
       left_mm_(distances_from(wall, surfaces.endocardium)),
       right_mm_(distances_from(wall, surfaces.right_endocardium)),
       outer_mm_(distances_from(wall, surfaces.epicardium)) {
+    for (auto* angles : {&rule_.helix, &rule_.sheet_angle}) {
+        for (double& angle : *angles) angle *= axes_.handedness;
+    }
     std::vector<WallBoundary> boundaries = {{surfaces.epicardium}, {surfaces.endocardium}};
     if (axes_.has_right_ventricle) boundaries.insert(boundaries.begin() + 1, {surfaces.right_endocardium});
     for (Potential* potential = &epicardium_; std::vector<float>& values : solve_laplace(wall, boundaries)) {

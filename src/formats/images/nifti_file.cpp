@@ -139,6 +139,10 @@ ImagePlacement placement_of(const Header& header, const Place& place) {
         placement.first_centre[axis] = matrix.m[axis][3];
         for (int index = 0; index < 3; ++index) placement.steps[index][axis] = matrix.m[axis][index];
     }
+    placement.is_ras = header.sform_code > 0 || header.qform_code > 0;
+    // An sform that had to be scaled is a placeholder.
+    placement.lacks_orientation =
+        header.sform_code > 0 && std::abs(as_meant(header.srow_z[2])) == 1 && std::abs(matrix.m[2][2]) != 1;
     const int unit = XYZT_TO_SPACE(header.xyzt_units);
     if (unit == NIFTI_UNITS_METER) placement.unit_mm = 1000;
     if (unit == NIFTI_UNITS_MM) placement.unit_mm = 1;

@@ -95,6 +95,23 @@ bool smooth_thick_slices(LabelImage& image, const std::set<int>& wall, double sp
     return true;
 }
 
+ImageBearings bearings_of(const LabelImage& image_mm) {
+    const ImagePlacement& placement = image_mm.placement;
+    std::map<int, ImageBearings::Label> sums;
+    for (const LabelRun& run : image_mm.runs) {
+        Vector middle = indices_in_box(placement, run.first);
+        middle[0] += (run.length - 1) / 2.0;
+        const double volume_mm3 = piece_of(placement, run).volume();
+        add_times(sums[run.label].centre_mm, volume_mm3, placement.position(middle));
+        sums[run.label].volume_mm3 += volume_mm3;
+    }
+    ImageBearings bearings{.is_ras = placement.is_ras};
+    for (const auto& [label, sum] : sums)
+        bearings.labels.push_back({times(1 / sum.volume_mm3, sum.centre_mm), sum.volume_mm3});
+    if (placement.lacks_orientation) bearings.line_of_sight = cross(placement.steps[0], placement.steps[1]);
+    return bearings;
+}
+
 }  // namespace
 
 void LabelImage::add(std::int64_t number, int label) {
@@ -138,10 +155,12 @@ VoxelImage voxels_of_labels(LabelImage image, const LabelSampling& sampling) {
     }
     const auto fits = [&](const Vector& step) { return is_one_voxel_along_an_axis(step, budget.spacing_mm); };
     const auto piece_mm = [&](int run) { return piece_of(placement_mm, image.runs[run]); };
+    ImageBearings bearings = bearings_of(image);
     const bool is_smoothed = smooth_thick_slices(image, sampling.wall, budget.spacing_mm);
     VoxelImage voxels = !is_smoothed && std::ranges::all_of(steps, fits)
                             ? keep_voxels(placement_mm, image.runs, budget)
                             : rasterise(static_cast<int>(image.runs.size()), piece_mm, budget).image;
+    voxels.bearings = std::move(bearings);
     voxels.tag_names = std::move(image.label_names);
     return voxels;
 }

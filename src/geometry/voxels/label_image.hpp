@@ -13,6 +13,8 @@ struct ImagePlacement {
     /// From a voxel to the next along each index.
     std::array<Vector, 3> steps = {Vector{1, 0, 0}, Vector{0, 1, 0}, Vector{0, 0, 1}};
     std::optional<double> unit_mm;
+    bool is_ras = false;
+    bool lacks_orientation = false;
 
     [[nodiscard]] Point position(const Vector& indices) const {
         Point point = first_centre;

@@ -166,9 +166,40 @@ SlicePair find_slice_cavities(const SliceGrid& grid, const SlicePair& masks) {
     return cavities;
 }
 
+/// Takes the cavities that go on from one slice to the next out of the rest, each into a pair of its own.
+std::vector<SlicePair> pair_slice_cavities(const SliceGrid& grid, SlicePair rest) {
+    constexpr std::size_t most_pairs = 4;
+    std::array<std::vector<std::vector<int>>, 2> holes = {grid.patches(rest[0]), grid.patches(rest[1])};
+    std::vector<int> later_hole(grid.pixels());
+    for (int hole = 0; hole < std::ssize(holes[1]); ++hole) {
+        for (const int pixel : holes[1][hole]) later_hole[pixel] = hole;
+    }
+    std::map<std::array<int, 2>, int> overlaps;
+    for (int hole = 0; hole < std::ssize(holes[0]); ++hole) {
+        for (const int pixel : holes[0][hole]) {
+            if (rest[0][pixel] != 0 && rest[1][pixel] != 0) ++overlaps[{hole, later_hole[pixel]}];
+        }
+    }
+    std::vector<SlicePair> pairs;
+    while (!overlaps.empty() && pairs.size() < most_pairs) {
+        const std::array<int, 2> best =
+            std::ranges::max_element(overlaps, {}, [](const auto& entry) { return entry.second; })->first;
+        std::erase_if(overlaps, [&](const auto& entry) {
+            return entry.first[0] == best[0] || entry.first[1] == best[1];
+        });
+        SlicePair& pair = pairs.emplace_back(SlicePair{SliceMask(grid.pixels()), SliceMask(grid.pixels())});
+        for (const int side : {0, 1}) {
+            for (const int pixel : holes[side][best[side]])
+                pair[side][pixel] = std::exchange(rest[side][pixel], 0);
+        }
+    }
+    if (std::ranges::count(rest[0], 1) + std::ranges::count(rest[1], 1) > 0) pairs.push_back(std::move(rest));
+    return pairs;
+}
+
 /// Gives `rank` to the pixels of the previous rank that lie in a shape, in slices spread evenly between two.
 ///
-/// The outline and the cavities are blended apart. Blended as one, a thin wall would tear where it moves by
+/// The outline and each cavity are blended apart. Blended as one, a thin wall would tear where it moves by
 /// more than its thickness.
 void paint_between(const SliceGrid& grid, SlicePair masks, const SlicePair& counted, int rank,
                    std::vector<SliceRanks>& between) {
@@ -176,13 +207,15 @@ void paint_between(const SliceGrid& grid, SlicePair masks, const SlicePair& coun
     for (const int side : {0, 1})
         std::ranges::transform(masks[side], cavities[side], masks[side].begin(), std::bit_or());
     const SliceBlend outline(grid, masks, counted);
-    const SliceBlend hollow(grid, cavities, counted);
+    std::vector<SliceBlend> hollows;
+    for (const SlicePair& pair : pair_slice_cavities(grid, cavities))
+        hollows.emplace_back(grid, pair, counted);
     for (std::size_t part = 0; part < between.size(); ++part) {
         const double fraction = (static_cast<double>(part) + 0.5) / static_cast<double>(between.size());
         for (int pixel = 0; pixel < grid.pixels(); ++pixel) {
             int& own = between[part][pixel];
-            if ((own > 0 || rank == 1) && outline.holds(pixel, fraction) && !hollow.holds(pixel, fraction))
-                own = rank;
+            const auto holds = [&](const SliceBlend& shape) { return shape.holds(pixel, fraction); };
+            if ((own > 0 || rank == 1) && holds(outline) && std::ranges::none_of(hollows, holds)) own = rank;
         }
     }
 }

@@ -11,6 +11,18 @@
 
 namespace tecido {
 
+/// What a segmentation tells of how the heart lies.
+struct ImageBearings {
+    struct Label {
+        Point centre_mm = {};
+        double volume_mm3 = 0;
+    };
+    std::vector<Label> labels;  ///< also those that are not tissue
+    bool is_ras = false;        ///< whether +x is the patient's right
+    /// Only if the header lacks the scanner's orientation: the way in which one looks at a slice on a screen.
+    std::optional<Vector> line_of_sight;
+};
+
 /// Some of the cubic voxels of a box, with what a file says about each. The box is no larger than they need.
 struct VoxelImage {
     Point origin_mm = {};  ///< the box's corner
@@ -23,6 +35,7 @@ struct VoxelImage {
     /// Where a list of cells was resampled: how many it had, and each voxel's.
     std::size_t file_cells = 0;
     std::vector<int> cell_of_voxel;
+    ImageBearings bearings;
     std::map<std::string, int> tag_names;
 };
 

@@ -39,6 +39,7 @@ public:
 
     void finish(Run& run) override {
         if (maps_.empty() || run.maps.empty()) return;
+        ventricles().need_septum();
         place_nodes();
         const double length_mm =
             length_of(difference(ventricles().axes().base_mm, ventricles().axes().apex_mm));

@@ -49,6 +49,23 @@ TEST(ThickSlices, BecomeASmoothWallWithItsScar) {
     EXPECT_GT(share_on_cone(voxels_of_labels(sliced_cone(2), {.wall = {1, 2, 3}})), 0.8);
 }
 
+TEST(ThickSlices, DoNotTearASeptumThatMovesByMoreThanItsThickness) {
+    LabelImage image = {
+        .placement = {{40, 20, 2}, {0.5, 0.5, 0}, {Vector{1, 0, 0}, {0, 1, 0}, {0, 0, 10}}, 1}};
+    for (int voxel = 0; voxel < 40 * 20 * 2; ++voxel) {
+        const auto [x, y, z] = image.placement.position(indices_in_box(image.placement, voxel));
+        image.add(voxel,
+                  std::abs(x - 20) > 18 || std::abs(y - 10) > 8 || std::abs(x - 16 - 0.8 * z) < 2 ? 1 : 0);
+    }
+    const VoxelImage smooth = voxels_of_labels(image, {.wall = {1}});
+    std::map<double, int> thickness_at;
+    for (std::size_t at = 0; at < smooth.voxels.size(); ++at) {
+        const auto [x, y, z] = voxel_centre_mm(smooth, at);
+        thickness_at[z] += std::abs(x - 20) < 15 && std::abs(y - 10.5) < 0.1 ? 1 : 0;
+    }
+    for (const auto& [z_mm, voxels] : thickness_at) EXPECT_NEAR(voxels, 4, 1) << z_mm;
+}
+
 TEST(ThickSlices, KeepTheVolumeOfAScarThatOneSliceShows) {
     LabelImage image = {
         .placement = {{40, 40, 3}, {-19.5, -19.5, -10}, {Vector{1, 0, 0}, {0, 1, 0}, {0, 0, 10}}, 1}};
