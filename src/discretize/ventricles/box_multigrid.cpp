@@ -25,7 +25,7 @@ BoxMultigrid::BoxMultigrid(const Wall& wall, std::vector<float> diagonal) {
     std::vector<int> samples(
         wall.nodes());  // for each node of the last level, one of the wall's that is in it
     std::iota(samples.begin(), samples.end(), 0);
-    for (; side_mm < wall.size_mm() && !samples.empty(); side_mm *= 2) {
+    while (side_mm < wall.size_mm() && !samples.empty()) {
         Level& level = levels_.back();
         const auto across = [&](const Vector& offset_mm, int axis) {
             return static_cast<int>(offset_mm[axis] / side_mm);
@@ -54,6 +54,7 @@ BoxMultigrid::BoxMultigrid(const Wall& wall, std::vector<float> diagonal) {
             }
         });
         add_level_below();
+        side_mm *= 2;
     }
 }
 

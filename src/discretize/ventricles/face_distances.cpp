@@ -20,14 +20,19 @@ std::vector<float> distances_from(const Wall& wall, std::span<const int> faces) 
             points_mm.push_back(wall.is_of_voxels ? face.centre_mm : wall.sites[node].position_mm);
         }
     }
-    const PointTree tree(points_mm);
+    const bool is_large = wall.nodes() > nodes_together;
+    const int point_stride = is_large ? 5 : 1;
+    std::vector<Point> sought_mm;
+    for (std::size_t point = 0; point < points_mm.size(); point += point_stride)
+        sought_mm.push_back(points_mm[point]);
+    const PointTree tree(sought_mm);
     const auto search = [&](int stride) {
         parallel_ranges(wall.nodes(), 4096, [&](std::int64_t begin, std::int64_t end) {
             NearPoints near;
             for (std::int64_t node = begin; node < end; node += stride) {
                 if (nearest[node] >= 0) continue;
                 tree.find(wall.sites[node].position_mm, 1, near);
-                nearest[node] = static_cast<int>(near.points[0]);
+                nearest[node] = point_stride * static_cast<int>(near.points[0]);
             }
         });
     };
@@ -36,7 +41,7 @@ std::vector<float> distances_from(const Wall& wall, std::span<const int> faces) 
         const Vector offset_mm = difference(wall.sites[node].position_mm, points_mm[point]);
         return dot(offset_mm, offset_mm);
     };
-    search(wall.nodes() > nodes_together ? 97 : 1);
+    search(is_large ? 97 : 1);
     std::vector<int> earlier;
     for (int pass = 0; pass < 4; ++pass) {
         earlier = nearest;

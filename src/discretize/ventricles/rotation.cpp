@@ -127,7 +127,7 @@ int aha_segment(double apicobasal, double rotational) {
     const auto ring = std::ranges::lower_bound(aha_levels, apicobasal) - aha_levels.begin();
     if (ring == 0) return 17;
     const int sectors = ring == 1 ? 4 : 6;
-    const auto sector = static_cast<int>((rotational - anterior_rotational + 1) * sectors + 0.5);
+    const auto sector = static_cast<int>(std::lround((rotational - anterior_rotational + 1) * sectors));
     return static_cast<int>(19 - 6 * ring) + sector % sectors;
 }
 

@@ -73,7 +73,7 @@ public:
         });
         fill_unknown();
         // A patch that looks out through a wide opening, or into a groove, belongs to the surface around it.
-        for (std::int8_t label = 0; label <= cavities.count; ++label) {
+        for (const std::int8_t label : {0, 1, 2}) {
             const std::vector<int> faces = faces_with(label);
             const double patch_mm2 = 0.1 * wall.area_of(faces);
             for (const std::vector<int>& piece : graph_.pieces_of(faces)) {
@@ -290,6 +290,13 @@ private:
         const double reach_mm = 3 * cell_mm_ + wall_.spacing_mm;
         const std::vector<int> near = outermost_faces(wall_, all, outwards, reach_mm);
         const std::vector<int> flat = outermost_faces(wall_, near, outwards, depth_mm + 1e-6 * cell_mm_);
+        const auto is_near = [&](int face) { return std::ranges::binary_search(near, face); };
+        std::int64_t rings = 0;
+        for (const Opening& opening : openings) {
+            if (4 * std::ranges::count_if(opening.ring, is_near) <= 3 * std::ssize(opening.ring))
+                return false;
+            rings += std::ssize(opening.ring);
+        }
         const std::vector<std::int8_t> earlier = labels_;
         for (const int face : near) labels_[face] = Cavities::unknown;
         for (const int face : flat) labels_[face] = label;
@@ -298,15 +305,7 @@ private:
         const std::vector<int> left_open = faces_beside([](std::int8_t own, std::int8_t other) {
             return own > 0 && own < base_label && other < base_label;
         });
-        const auto is_near = [&](int face) { return std::ranges::binary_search(near, face); };
-        std::int64_t rings = 0;
-        bool is_flat = true;
-        for (const Opening& opening : openings) {
-            rings += std::ssize(opening.ring);
-            is_flat =
-                is_flat && 4 * std::ranges::count_if(opening.ring, is_near) > 3 * std::ssize(opening.ring);
-        }
-        if (is_flat && 5 * std::ranges::count_if(left_open, is_near) < rings) return true;
+        if (5 * std::ranges::count_if(left_open, is_near) < rings) return true;
         labels_ = earlier;
         return false;
     }

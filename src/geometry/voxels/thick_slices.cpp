@@ -232,11 +232,18 @@ std::vector<SliceRanks> slices_between(const SliceGrid& grid, std::array<SliceRa
     paint_between(grid, walls, {all, all}, 1, between);
 
     // Each label reaches out from the wall, so that a transmural scar stays so wherever the wall moves.
+    // One that a slice lacks, such as a blood pool beside the wall, ends with the outline.
+    const std::array<std::set<int>, 2> present = {
+        {{ends[0].begin(), ends[0].end()}, {ends[1].begin(), ends[1].end()}}};
     std::set<int> ranks;
     for (const int side : {0, 1}) {
         const std::vector<int> nearest = grid.nearest(walls[side], 1);
-        for (int pixel = 0; pixel < grid.pixels(); ++pixel)
-            ranks.insert(ends[side][pixel] = ends[side][nearest[pixel]]);
+        for (int pixel = 0; pixel < grid.pixels(); ++pixel) {
+            const int other = ends[1 - side][pixel];
+            const bool is_new =
+                walls[side][pixel] == 0 && walls[1 - side][pixel] != 0 && !present[side].contains(other);
+            ranks.insert(ends[side][pixel] = is_new ? other : ends[side][nearest[pixel]]);
+        }
     }
     // A label is painted together with all rarer ones, which leaves no seams between them.
     for (const int rank : ranks) {

@@ -66,6 +66,14 @@ TEST(ThickSlices, DoNotTearASeptumThatMovesByMoreThanItsThickness) {
     for (const auto& [z_mm, voxels] : thickness_at) EXPECT_NEAR(voxels, 4, 1) << z_mm;
 }
 
+TEST(ThickSlices, GrowNoSpurOfMuscleWhereABloodPoolBegins) {
+    LabelImage image = {
+        .placement = {{40, 30, 2}, {0.5, 0.5, 0}, {Vector{1, 0, 0}, {0, 1, 0}, {0, 0, 10}}, 1}};
+    for (int voxel = 0; voxel < 40 * 30 * 2; ++voxel)
+        image.add(voxel, voxel % 40 < 20 ? 2 : voxel >= 40 * 30 ? 1 : 0);
+    EXPECT_NEAR(std::ranges::count(voxels_of_labels(image, {.wall = {1, 2}}).tags, 2), 20 * 30 * 20, 60);
+}
+
 TEST(ThickSlices, KeepTheVolumeOfAScarThatOneSliceShows) {
     LabelImage image = {
         .placement = {{40, 40, 3}, {-19.5, -19.5, -10}, {Vector{1, 0, 0}, {0, 1, 0}, {0, 0, 10}}, 1}};
