@@ -40,6 +40,8 @@ TOLERANCES = [
 # A sweep's table does not say which steps its runs took.
 # The correction at a wavefront is fitted, and its gains differ a little between processors too.
 LOOSER_IF_ADAPTIVE = 5
+# A spiral's drift, and a wave that nearly blocks, magnify those differences: by 0.5% between two processors.
+LOOSER_IF_SENSITIVE = {"fibrosis": 25, "spiral": 50}
 
 # These describe the machine, the input or a solver's path, and not the result.
 UNPINNED = re.compile(
@@ -193,7 +195,7 @@ def test_example_gives_its_pinned_results(tecido, name):
     adapts = (
         any(re.match("local_steps|sweep", key) for key in pins) or pins.get("resolution.method") == "auto"
     )
-    looseness = LOOSER_IF_ADAPTIVE if adapts else 1
+    looseness = LOOSER_IF_SENSITIVE.get(name, LOOSER_IF_ADAPTIVE if adapts else 1)
     changes = [
         f"{key} was {pinned}, and is {figures[key]}"
         for key, pinned in pins.items()
