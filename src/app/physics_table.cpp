@@ -2,13 +2,14 @@
 #include "case/section.hpp"
 #include "physics/cardiac/prepared_tissue.hpp"
 #include "physics/cells/prepared_cells.hpp"
+#include "physics/eikonal/prepared_eikonal.hpp"
 #include "physics/potential/prepared_potential.hpp"
 #include "physics/species/prepared_species.hpp"
 
 namespace tecido {
 
 const Physics& physics_of(const CaseFile& file) {
-    constexpr std::array table = {&monodomain_physics, &bidomain_physics, &cell_physics, &species_physics,
+    constexpr std::array table = {&monodomain_physics, &bidomain_physics, &eikonal_physics, &reaction_eikonal_physics, &cell_physics, &species_physics,
                                   &potential_physics};
     std::vector<std::string> names;
     names.reserve(table.size());

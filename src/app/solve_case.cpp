@@ -22,7 +22,7 @@ void refuse_options(const Physics& physics, const CaseFile& file, const CommandO
         throw InputError({"--resume"}, "this physics has no checkpoints. Remove it.");
     if (!physics.can_be_split && (options.parts != "1" || (all_ranks().size() > 1 && !options.is_alone)))
         throw InputError({file.file, 0, "physics"},
-                         "cells outside tissue run on one device. Leave out --parts and mpirun.");
+                         "\"{}\" runs on one device. Leave out --parts and mpirun.", physics.name);
 }
 
 void refuse_other_runs(const Provenance& inputs, const CommandOptions& options, const RunOptions* run) {

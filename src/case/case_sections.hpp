@@ -39,7 +39,7 @@ struct RegionKeys : ExtentKeys {
 struct StimulusKeys : ExtentKeys {
     using ExtentKeys::ExtentKeys;
     TECIDO_KEYS(*this, current, extracellular_current, extracellular_voltage, start, duration, period, count,
-                after, interval);
+                after, interval, purkinje);
 };
 
 struct ModelKeys : Section {
@@ -69,6 +69,7 @@ struct CaseScope {
     const Anatomy& anatomy;
     std::filesystem::path folder;  ///< of the case file
     bool is_bidomain = false;
+    bool is_eikonal = false;
 };
 
 /// Reads `[define]`, if it is there, into a reader that may already know some data.

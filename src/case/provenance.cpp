@@ -18,7 +18,7 @@ namespace {
 bool holds_a_name(const std::vector<std::string>& path) {
     constexpr std::string_view keys =
         "physics type file run nodes edges faces table unit length_unit array tag_array columns pattern "
-        "after record extra_maps bullseye formats vtk step";
+        "after record extra_maps bullseye formats vtk step purkinje";
     if (path[0] == "model") return path.size() == 2;
     // These tables' keys are the user's own words.
     if (path[0] == "species" || (path[0] == "population" && path.size() > 2) || path[0] == "ecg")
@@ -32,9 +32,9 @@ public:
         for (const auto& entry : definitions_.members) meaning_of(entry.first, 0);
     }
 
-    /// `path` leads to the setting from the root, or from its region.
+    /// `path` leads to the setting from the root, or from its region or its tree.
     void write_into(Setting& setting, std::vector<std::string> path = {}) {
-        if (path.size() == 2 && path[0] == "region") path.clear();
+        if (path.size() == 2 && (path[0] == "region" || path[0] == "purkinje")) path.clear();
         for (Setting& item : setting.items) write_into(item, path);
         for (auto& [key, member] : setting.members) {
             path.push_back(key);

@@ -50,6 +50,7 @@ struct Tensor {
     double operator()(int row, int column) const { return entries[index(row, column)]; }
 
     [[nodiscard]] double trace() const { return entries[0] + entries[1] + entries[2]; }
+    [[nodiscard]] Tensor inverse() const;
     /// left . tensor . right
     [[nodiscard]] double between(const auto& left, const auto& right) const {
         double sum = 0;

@@ -48,6 +48,7 @@ public:
     /// Refuses any mistake in the definitions, used or not.
     void check_definitions();
 
+    [[nodiscard]] bool knows(const std::string& name) const { return definitions_.contains(name); }
     DimensionedField read(std::string_view text, const Place& place);
 
 private:

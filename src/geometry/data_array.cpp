@@ -37,7 +37,7 @@ double mean_number(const Ingredients& from) {
 }
 
 Vector mean_direction(const Ingredients& from) {
-    // Signs follow the heaviest vector, so the sum cannot cancel.
+    // Signs follow the heaviest vector, which is also the result if the others cancel it.
     Vector leader = {};
     double heaviest = 0;
     for (std::size_t at = 0; at < from.items.size(); ++at) {
@@ -45,13 +45,16 @@ Vector mean_direction(const Ingredients& from) {
         heaviest = from.weights[at];
         leader = from.vector(at);
     }
+    // Fibres turn by up to about 140 degrees through a wall, which may be one element thick.
+    const double least_cosine = from.source.kind == DataArray::Kind::oriented ? -0.77 : 0;
     Vector sum = {};
     for (std::size_t at = 0; at < from.items.size(); ++at) {
         const Vector direction = from.vector(at);
         const double length = length_of(direction);
         if (from.weights[at] == 0 || length == 0) continue;
-        add_times(sum, (dot(direction, leader) < 0 ? -1 : 1) * from.weights[at] / length, direction);
+        add_times(sum, (dot(direction, leader) < least_cosine * length * length_of(leader) ? -1 : 1) * from.weights[at] / length, direction);
     }
+    if (length_of(sum) < heaviest / 2) sum = leader;
     const double length = length_of(sum);
     return length == 0 ? sum : times(1 / length, sum);
 }
@@ -98,7 +101,7 @@ DataArray pick_items(const DataArray& source, std::span<const int> items) {
 
 void blend_items(const DataArray& source, std::span<const int> items, std::span<const double> weights,
                  DataArray& target, std::size_t to) {
-    const bool has_vectors = source.kind == DataArray::Kind::direction && source.components % 3 == 0;
+    const bool has_vectors = source.is_of_directions() && source.components % 3 == 0;
     for (int component = 0; component < source.components; component += has_vectors ? 3 : 1) {
         const Ingredients from = {source, items, weights, component};
         double* result = &target.values[to * source.components + component];

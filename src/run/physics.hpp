@@ -61,6 +61,10 @@ public:
         if (!subdivision) return {slot};
         return {subdivision->centres[slot].begin(), subdivision->centres[slot].end()};
     }
+    /// The user's slot that one of that domain lies in, or -1.
+    [[nodiscard]] Slot user_slot(Slot solved_slot) const {
+        return subdivision ? subdivision->parent_slot(solved().geometry().site(solved_slot)) : solved_slot;
+    }
     /// Values by the slots of that domain, as values by the user's slots.
     template <class Value>
     [[nodiscard]] std::vector<Value> at_user_slots(std::vector<Value> values) const {

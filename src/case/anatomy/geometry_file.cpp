@@ -223,7 +223,7 @@ private:
             if (array.components == 3 &&
                 (is_usual_name(array.name, "fibre") || is_usual_name(array.name, "sheet") ||
                  is_used(root_.peek("tissue")) || is_used(root_.region)))
-                array.kind = DataArray::Kind::direction;
+                array.kind = kind_of_directions(mesh, array);
         }
         choose_tags(mesh);
         return mesh;

@@ -101,7 +101,7 @@ public:
 
     [[nodiscard]] std::vector<Conduction> sample_conduction(const MaterialMap& /*of_nodes*/,
                                                             const Mapper& map_of) const override {
-        const SiteList elements = element_sites();
+        const SiteList elements = nodes_.element_sites();
         const MaterialMap map = map_of(elements);
         const ElementMatrices matrices(nodes_, map);
         std::vector<Conduction> sample;
@@ -128,14 +128,14 @@ public:
     [[nodiscard]] std::unique_ptr<Discretisation> discretise(const MaterialMap& of_nodes,
                                                              const Mapper& map_of,
                                                              const Scope& /*scope*/) const override {
-        return discretise_mesh(nodes_, of_nodes, map_of(element_sites()));
+        return discretise_mesh(nodes_, of_nodes, map_of(nodes_.element_sites()));
     }
 
     [[nodiscard]] MaterialMap map_nodes(const Mapper& map_of, bool has_bath) const override {
         if (!has_bath) return map_of(nodes_);
         // A node on the tissue's surface has the cells of the tissue beside it, on whichever side a condition
         // puts it.
-        const SiteList elements = element_sites();
+        const SiteList elements = nodes_.element_sites();
         const MaterialMap of_elements = map_of(elements);
         return map_of(SiteList(static_cast<int>(nodes_.nodes()), [&](Slot slot) {
             std::vector<int> around = nodes_.elements_at(slot);
@@ -179,11 +179,6 @@ public:
     }
 
 private:
-    [[nodiscard]] SiteList element_sites() const {
-        return {static_cast<int>(nodes_.elements().size()),
-                [this](int at) { return tissue_.element_site(nodes_.elements()[at]); }};
-    }
-
     [[nodiscard]] std::int64_t scarred() const {
         if (tissue_.is_network()) return tissue_.mesh().nodes() - nodes_.nodes();
         return std::ranges::count_if(tissue_.roles(), conducts) - std::ssize(nodes_.elements());

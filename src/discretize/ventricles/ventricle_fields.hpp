@@ -1,5 +1,6 @@
 #pragma once
 
+#include "discretize/ventricles/endocardium.hpp"
 #include "discretize/ventricles/ventricles.hpp"
 #include "expr/field_reader.hpp"
 
@@ -28,6 +29,8 @@ public:
 
     [[nodiscard]] const VentricleAxes& axes() const { return solved().axes(); }
     [[nodiscard]] double coordinate_at(Coordinate coordinate, const Site& site, double outside = NAN) const;
+    /// The left one, and the right one, which may have no samples.
+    [[nodiscard]] const std::array<Endocardium, 2>& endocardia() const { return endocardia_; }
     /// Warns, once it is solved, if the septum's place is only assumed.
     void need_septum() const;
     /// Lines for `tecido check`.
@@ -45,6 +48,7 @@ private:
     Place place_;
     std::shared_ptr<const TissueMesh> mesh_;
     std::optional<Ventricles> ventricles_;
+    std::array<Endocardium, 2> endocardia_;
     std::vector<int> node_of_site_;
     std::vector<Values> by_node_;
     std::vector<Values> by_element_;

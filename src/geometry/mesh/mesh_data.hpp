@@ -24,7 +24,10 @@ enum class Border { larger_share, both };
 /// 1 where the tissue has one of some tags, and on and beside the labels that have one.
 Source from_tags(const SharedMesh& tissue, const std::set<int>& tags, Border border);
 
-/// For each element, the mean of the directions at its corners, whatever their signs and lengths.
+/// Whether the directions at a mesh's nodes are oriented, or have signs by chance.
+DataArray::Kind kind_of_directions(const Mesh& mesh, const DataArray& by_node);
+
+/// For each element, the mean of the directions at its corners, whatever their lengths.
 DataArray directions_by_element(const Mesh& mesh, const DataArray& by_node);
 
 /// One component of each item.

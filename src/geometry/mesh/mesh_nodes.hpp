@@ -27,6 +27,10 @@ public:
     [[nodiscard]] const std::vector<Slot>& slots_of_nodes() const { return slot_of_node_; }
     /// The elements that conduct, roughly in the order of their slots.
     [[nodiscard]] const std::vector<int>& elements() const { return elements_; }
+    /// In that order.
+    [[nodiscard]] SiteList element_sites() const {
+        return {static_cast<int>(elements_.size()), [this](int at) { return tissue_.element_site(elements_[at]); }};
+    }
     /// The positions in that list of those at a slot.
     [[nodiscard]] std::vector<int> elements_at(Slot slot) const;
     /// For each slot with a node, the others that share such an element with it, in order.

@@ -90,9 +90,26 @@ std::optional<LocalStepSettings> read_local_steps(const Key& local_steps, const 
     return are_taken ? std::optional(settings) : std::nullopt;
 }
 
+void read_time(const CardiacRoot& root, CardiacCase& into) {
+    constexpr double endless_ms = 1e6;
+    into.has_end = root.time || !root.is_eikonal;
+    into.end_ms = endless_ms;
+    if (!into.has_end) return;
+    const TimeKeys time(root.time.get_table());
+    into.end_ms = as_positive(time.end.required(R"("500 ms")"), "ms");
+    into.step_ms = read_step(time.step, into.end_ms);
+}
+
 }  // namespace
 
 std::vector<PulseTrain> CardiacCase::pulse_trains() const {
+    std::vector<PulseTrain> trains = muscle_pulse_trains();
+    for (const PurkinjeSettings& tree : trees)
+        std::ranges::transform(tree.stimuli, std::back_inserter(trains), &TreeStimulus::pulses);
+    return trains;
+}
+
+std::vector<PulseTrain> CardiacCase::muscle_pulse_trains() const {
     std::vector<PulseTrain> trains;
     std::ranges::transform(stimuli, std::back_inserter(trains), &Stimulus::pulses);
     if (extracellular)
@@ -108,16 +125,19 @@ CardiacCase read_tissue_case(CaseFile file) {
     const bool is_bidomain = result.physics().text == "bidomain";
     const CardiacRoot root(result.settings);
     FieldReader fields = read_space(root, result);
-    const CaseScope scope{fields, result.anatomy, folder, is_bidomain};
-    result.whole.model = read_whole_model(root.model, fields, folder);
+    result.is_timed = result.physics().text.ends_with("eikonal");
+    if (result.is_timed && !result.anatomy.is_continuum())
+        throw InputError(root.physics->place,
+                         "waves jump from cell to cell in networks and myocytes, and follow no eikonal equation. Use \"monodomain\", or a box or a mesh.");
+    const CaseScope scope{fields, result.anatomy, folder, is_bidomain, root.is_eikonal};
+    if (root.model || !root.is_eikonal) result.whole.model = read_whole_model(root.model, fields, folder);
     if (is_bidomain) keep_earlier_scars(root, result);
     read_regions(root, scope, [&](RegionKeys& region) { return read_overrides(region, scope); }, result);
     result.whole.tissue = read_whole_tissue(root, scope, result.regions);
     if (root.prepace) result.prepacing = read_prepacing(*root.prepace, fields);
-    const TimeKeys time(root.time.get_table());
-    result.end_ms = as_positive(time.end.required(R"("500 ms")"), "ms");
+    read_time(root, result);
     if (is_bidomain) result.extracellular = {.end_ms = result.end_ms};
-    result.step_ms = read_step(time.step, result.end_ms);
+    result.trees = read_trees(root, scope);
     const std::map<std::string, double> first_starts_ms = read_stimuli(root, scope, result);
     Section method = root.method.get_table();
     TECIDO_SOME_KEYS(method, resolution, diffusion, stencil, local_steps, tolerance);
@@ -131,7 +151,9 @@ CardiacCase read_tissue_case(CaseFile file) {
     if (root.restitution) result.restitution = read_tissue_restitution(*root.restitution, result);
     if (root.reentry) result.reentry = read_reentry(*root.reentry, result);
     result.local_steps = read_local_steps(local_steps, tolerance, result);
-    record_inputs(result, log, result.whole, result.regions, first_starts_ms);
+    std::vector<Layer> layers = result.regions;
+    std::ranges::transform(result.trees, std::back_inserter(layers), &PurkinjeSettings::layer);
+    record_inputs(result, log, result.whole, layers, first_starts_ms);
     return result;
 }
 

@@ -2,6 +2,7 @@
 
 #include "case/case_sections.hpp"
 #include "physics/cardiac/front/resolution.hpp"
+#include "physics/cardiac/purkinje/purkinje_settings.hpp"
 #include "physics/cardiac/reentry/reentry_settings.hpp"
 #include "physics/cells/cell_case.hpp"
 
@@ -9,7 +10,11 @@ namespace tecido {
 
 /// A case of cardiac tissue, read and checked as far as it can be without its models and a device.
 struct CardiacCase : SpatialCase {
-    std::vector<Stimulus> stimuli;
+    /// Waves follow the eikonal equation, and not from the cells' own currents.
+    bool is_timed = false;
+    bool has_end = true;  ///< or else `end_ms` is later than any wave
+    std::vector<Stimulus> stimuli;  ///< of the muscle
+    std::vector<PurkinjeSettings> trees;
     std::optional<LocalStepSettings> local_steps;
     DiffusionSettings diffusion;
     ResolutionSettings resolution;
@@ -21,7 +26,9 @@ struct CardiacCase : SpatialCase {
     std::optional<RestitutionSettings> restitution;
     std::optional<std::pair<double, double>> voltage_range_mV;  ///< of its picture
 
-    /// Of the stimuli and of a bidomain's electrodes.
+    /// Of the muscle's stimuli and of a bidomain's electrodes.
+    [[nodiscard]] std::vector<PulseTrain> muscle_pulse_trains() const;
+    /// With those of the trees.
     [[nodiscard]] std::vector<PulseTrain> pulse_trains() const;
 };
 
@@ -35,7 +42,9 @@ CardiacCase read_tissue_case(CaseFile file);
 
 struct CardiacRoot : SpatialRoot {
     using SpatialRoot::SpatialRoot;
-    TECIDO_KEYS(*this, model, tissue, network, prepace, stimulus, ground, time, solver, ecg, reentry,
+    bool is_eikonal = physics->text == "eikonal";
+    TECIDO_KEYS_IF(is_eikonal, *this, batch);
+    TECIDO_KEYS(*this, model, tissue, network, purkinje, prepace, stimulus, ground, time, solver, ecg, reentry,
                 restitution);
 };
 
@@ -54,6 +63,8 @@ struct EarlierChoices {
 
 EarlierChoices earlier_choices(const CardiacCase& source);
 
+/// In m/s, along one to three axes.
+std::vector<Field> read_velocities(const Setting& setting);
 /// Reads how the whole anatomy conducts, from `[tissue]` or `[network]`, with its defaults. Directions are
 /// needed if any of the regions needs them.
 TissueSettings read_whole_tissue(const CardiacRoot& root, const CaseScope& scope,
@@ -79,7 +90,10 @@ private:
     std::unique_ptr<Geometry> nodes_;
 };
 
-/// Reads `[stimulus]` and `[ground]`, once the case has its end. Gives Provenance::first_starts_ms.
+std::vector<PurkinjeSettings> read_trees(const CardiacRoot& root, const CaseScope& scope);
+/// Gives one of the case's trees a stimulus.
+void read_tree_stimulus(const StimulusKeys& keys, const PulseTrain& pulses, const CaseScope& scope, CardiacCase& into);
+/// Reads `[stimulus]` and `[ground]`, once the case has its end and its trees. Gives Provenance::first_starts_ms.
 std::map<std::string, double> read_stimuli(const CardiacRoot& root, const CaseScope& scope,
                                            CardiacCase& into);
 /// Reads `method.diffusion`, `method.stencil` and `[solver]`.

@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "base/text.hpp"
+#include "physics/cardiac/beats/beat_observers.hpp"
 #include "physics/cardiac/tissue/cell_checkpoint.hpp"
 #include "run/run.hpp"
 
@@ -231,37 +232,14 @@ void CardiacSimulation::summarise(Summary& summary) const {
 }
 
 void CardiacSimulation::summarise_beats(Summary& summary, std::int64_t nodes_with_cells) const {
-    constexpr std::size_t most_printed_probes = 20;
-    const BeatMaps& beats = tissue_.beats();
     const BeatMaps::Totals totals = total_activation();
-    const auto activated = static_cast<double>(totals.activated);
-    const double fraction = activated / static_cast<double>(nodes_with_cells);
-    summary.results["activation"] = {{"fraction", fraction},
-                                     {"mean_ms", activated > 0 ? Json(totals.sum_ms / activated) : Json()},
-                                     {"last_ms", activated > 0 ? Json(totals.last_ms) : Json()}};
-    summary.lines += fmt::format("wave     {:.4g}% of the nodes activated{}\n", 100 * fraction,
-                                 activated > 0 ? ", the last at " + format_ms(totals.last_ms) : "");
-    const ScalarArray times_ms = beats.activation_ms();
-    const ScalarArray durations_ms = beats.apd90_ms();
-    for (auto slot = prepared_.probe_slots.begin(); const Probe& probe : prepared_.settings().probes) {
-        const auto value_of = [&](const ScalarArray& map) {
-            const double value = Subdivision::mean_over(
-                prepared_.solved_slots(*slot), [&](Slot each) { return share().value_at(map, each); });
-            return std::isnan(value) ? std::nullopt : std::optional(value);
-        };
-        const std::optional<double> activation_ms = value_of(times_ms);
-        const std::optional<double> apd90_ms = value_of(durations_ms);
-        summary.results["probes"][probe.name] = {
-            {activation_map, or_null(activation_ms)},
-            {apd90_map, or_null(apd90_ms)},
-            {"node_mm", *slot < 0 ? probe.position_mm : prepared_.geometry().position_mm(*slot)}};
-        ++slot;
-        if (prepared_.probe_slots.size() <= most_printed_probes)
-            summary.lines += fmt::format("probe    {}: activation {}, APD90 {}\n", probe.name,
-                                         format_ms(activation_ms), format_ms(apd90_ms));
-    }
-    if (share().team().is_leader() && activated == 0) hint_at_sign(prepared_.plan());
-    if (share().team().any(share().team().is_leader() && fraction < 1)) warn_of_low_beats(prepared_, tissue_);
+    const std::map<std::string, ScalarArray> maps = {{activation_map, field(activation_map)}, {apd90_map, field(apd90_map)}};
+    summarise_wave(prepared_, prepared_.settings(), totals, nodes_with_cells, [&](const char* map, Slot slot) {
+        return Subdivision::mean_over(prepared_.solved_slots(slot), [&](Slot each) { return share().value_at(maps.at(map), each); });
+    }, summary);
+    const bool is_leader = share().team().is_leader();
+    if (is_leader && totals.activated == 0) hint_at_sign(prepared_.plan());
+    if (share().team().any(is_leader && totals.activated < nodes_with_cells)) warn_of_low_beats(prepared_, tissue_);
 }
 
 }  // namespace tecido

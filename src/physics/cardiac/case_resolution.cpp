@@ -12,6 +12,11 @@ ResolutionSettings read_resolution(const Key& resolution, const CardiacCase& sou
         if (resolution) choice_of(*resolution);
         return {};
     }
+    // Its waves have their true velocities on any grid.
+    if (source.is_timed) {
+        if (resolution) choice_of(*resolution);
+        return {Resolution::automatic};
+    }
     const EarlierChoices earlier = earlier_choices(source);
     ResolutionSettings settings{.factor = earlier.factor};
     const bool is_of_fourth_order = source.diffusion.fourth_order.has_value();

@@ -72,6 +72,9 @@ public:
 
     /// `start` is the expression that its pulses count from, if there is one. It gives their true times.
     void read_stimulus(const StimulusKeys& keys, PulseTrain& pulses, const Setting* start) {
+        if (keys.purkinje && start != nullptr)
+            throw InputError(start->place, "a tree's stimulus has one start. Give a time.");
+        if (keys.purkinje) return read_tree_stimulus(keys, pulses, scope_, into_);
         if (!keys.tags) keys.where.get_flag(true);
         const std::string extent = are_grouped_ ? extent_text(keys) + (start != nullptr ? start->text : "")
                                                 : std::to_string(extents_.size());
@@ -89,7 +92,8 @@ public:
         const bool is_voltage(keys.extracellular_voltage);
         const Key& outside = is_voltage ? keys.extracellular_voltage : keys.extracellular_current;
         if (!outside) {
-            const Setting& current = keys.current.required(R"("40 A/F")");
+            // An eikonal wave starts at any current that excites.
+            const Setting& current = into_.is_timed ? keys.current.get("40 A/F") : keys.current.required(R"("40 A/F")");
             read_current(current, scope_.fields, stimulus);
             stimulus.group = group_of(current, stimulus.current, false, static_cast<int>(stimulus.basis));
             into_.stimuli.push_back(std::move(stimulus));
@@ -172,8 +176,11 @@ void warn_of_late_starts(const Key& stimuli, const Trains& trains, double end_ms
 
 std::map<std::string, double> read_stimuli(const CardiacRoot& root, const CaseScope& scope,
                                            CardiacCase& into) {
-    for (const auto& member : root.stimulus.members()) require_name(member.second, "stimulus");
-    Trains trains = read_pulse_trains(root.stimulus, into.end_ms);
+    for (auto& [name, table] : root.stimulus.members()) {
+        require_name(table, "stimulus");
+        if (const StimulusKeys keys(table); into.is_timed || keys.purkinje) keys.duration.get("2 ms");
+    }
+    Trains trains = read_pulse_trains(root.stimulus, into.has_end ? into.end_ms : 0);
     std::map<std::string, const Setting*> starts = find_start_fields(root.stimulus.members());
     StimulusReader reader(scope, trains.size(), into);
     for (auto& [name, stimulus] : root.stimulus.members())

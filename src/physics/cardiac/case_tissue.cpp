@@ -15,17 +15,19 @@ namespace {
 struct TissueKeys : Section {
     using Kind = Anatomy::Kind;
     TissueKeys(Setting& table, const CaseScope& scope)
-        : Section(table), kind(scope.anatomy.kind), is_bidomain(scope.is_bidomain) {
+        : Section(table), kind(scope.anatomy.kind), is_bidomain(scope.is_bidomain), is_eikonal(scope.is_eikonal) {
         refuse_other_keys();
     }
     Kind kind;
     bool is_bidomain;
+    bool is_eikonal;
     bool is_continuum = kind != Kind::network && kind != Kind::myocytes;
     TECIDO_KEYS_IF(kind == Kind::network, *this, conductance, cell_capacitance);
     TECIDO_KEYS_IF(kind == Kind::myocytes, *this, cytoplasm, plicate, interplicate, combined_plicate);
     TECIDO_KEYS_IF(is_continuum&& is_bidomain, *this, intracellular, extracellular);
     TECIDO_KEYS_IF(is_continuum && !is_bidomain, *this, conductivity, velocity);
     TECIDO_KEYS_IF(is_continuum, *this, fibre, sheet);
+    TECIDO_KEYS_IF(is_eikonal, *this, apd);
     TECIDO_KEYS_IF(kind != Kind::network, *this, surface_to_volume, capacitance);
     TECIDO_KEYS_IF(kind == Kind::mesh, *this, thickness, cross_section);
 };
@@ -50,17 +52,6 @@ std::vector<Field> read_direction(const Setting& setting, FieldReader& fields) {
     }
     components.resize(3);
     return components;
-}
-
-std::vector<Field> read_velocities(const Setting& setting) {
-    std::vector<Field> velocities;
-    for (const Setting& item : as_list(setting, 1, 3)) {
-        const double m_per_s = as_positive(item, "m/s");
-        if (m_per_s < 1e-3 || m_per_s > 30)
-            throw InputError(item.place, "{:.3g} m/s is beyond any tissue. Give 0.001 to 30 m/s.", m_per_s);
-        velocities.emplace_back(m_per_s, item.place);
-    }
-    return velocities;
 }
 
 /// The tags of the elements that conduct, by their dimension.
@@ -155,6 +146,7 @@ TissueSettings read_tissue(const TissueKeys& keys, const CaseScope& scope) {
         throw InputError(key->place, "the mesh has no {} that conduct, so this would not be used. Remove it.",
                          dimension == 2 ? "surfaces" : "lines");
     };
+    read(keys.apd, "ms");
     read(keys.capacitance, "uF/mm^2");
     read(keys.cell_capacitance, "uF");
     for (const Key& key : {keys.conductance, keys.plicate, keys.interplicate, keys.combined_plicate})
@@ -180,6 +172,17 @@ TissueSettings read_tissue(const TissueKeys& keys, const CaseScope& scope) {
 }
 
 }  // namespace
+
+std::vector<Field> read_velocities(const Setting& setting) {
+    std::vector<Field> velocities;
+    for (const Setting& item : as_list(setting, 1, 3)) {
+        const double m_per_s = as_positive(item, "m/s");
+        if (m_per_s < 1e-3 || m_per_s > 30)
+            throw InputError(item.place, "{:.3g} m/s is beyond any tissue. Give 0.001 to 30 m/s.", m_per_s);
+        velocities.emplace_back(m_per_s, item.place);
+    }
+    return velocities;
+}
 
 TissueSettings read_whole_tissue(const CardiacRoot& root, const CaseScope& scope,
                                  const std::vector<Layer>& regions) {

@@ -11,6 +11,7 @@
 #include "discretize/ventricles/ventricle_fields.hpp"
 #include "physics/cardiac/observers/cardiac_observers.hpp"
 #include "physics/cardiac/observers/ecg_beat.hpp"
+#include "physics/cardiac/purkinje/purkinje_plan.hpp"
 #include "physics/cardiac/reentry/excitations.hpp"
 #include "physics/cells/cell_resolver.hpp"
 #include "physics/cells/model_listing.hpp"
@@ -137,6 +138,28 @@ const Physics monodomain_physics = {
 const Physics bidomain_physics = {
     .name = "bidomain", .read = read_cardiac, .has_checkpoints = true, .can_be_hybrid = true};
 
+ZonedTissue cut_into_zones(const CardiacCase& source, const Domain& nodes, Zoning& zoning) {
+    ZonedTissue zoned{nodes.map_nodes(zoning.mapper(LayerStack::Space::inside), source.extracellular.has_value()),
+                {.stimuli = source.stimuli,
+                 .step_ms = source.step_ms,
+                 .compiler = source.method.compiler,
+                 .diffusion = source.diffusion,
+                 .beats = source.beats,
+                 .prepacing = source.prepacing,
+                 .extracellular = source.extracellular,
+                 .ecg = source.ecg,
+                 .local_steps = source.local_steps,
+ .is_timed = source.is_timed}};
+    CellResolver resolver(source);
+    for (const Zones::Zone& zone : zoned.map.zones.all())
+        resolver.add_zone(zoning.stack_of(zone, nodes.geometry()));
+    CellResolver::Cells cells = resolver.finish();
+    zoned.problem.cells = std::move(cells.kinds);
+    zoned.problem.cells_of_zone = std::move(cells.of_zone);
+    zoned.recorded_units = resolver.recorded_units();
+    return zoned;
+}
+
 PreparedTissue::PreparedTissue(CardiacCase source, const Part& part) try : case_(std::move(source)) {
     const Device& device = part.device;
     const bool is_in_parts = part.team.size() > 1;
@@ -152,17 +175,18 @@ PreparedTissue::PreparedTissue(CardiacCase source, const Part& part) try : case_
     domain = make_domain(case_, shape);
     probe_slots = locate_probes(case_, geometry(), true);
     std::optional<Zoning> zoning(case_);
-    std::optional<Zoned> zoned = cut_into_zones(*domain, *zoning);
+    std::optional<ZonedTissue> zoned = cut_into_zones(case_, *domain, *zoning);
     user_zones_ = zoned->map.zones;
     choose_resolution(*zoned, *zoning, part.device);
     if (resolution_.factor > 1) {
         require_memory_to_plan(case_, model, device, is_in_parts, resolution_.factor);
         subdivide();
-        zoned.emplace(cut_into_zones(solved(), zoning.emplace(case_)));
+        zoned.emplace(cut_into_zones(case_, solved(), zoning.emplace(case_)));
     }
     const Geometry& nodes = solved().geometry();
     const Scope scope = is_in_parts ? Scope{part.team, take_slots(part, nodes)} : Scope::whole(nodes);
-    plan_on_solved_nodes(std::move(*zoned), *zoning, scope);
+    recorded_units_ = zoned->recorded_units;
+    plan_on_solved_nodes(std::move(*zoned), *zoning, scope, part.device);
     if (const auto solver = case_.settings.members.find("solver");
         solver != case_.settings.members.end() && !plan_.diffusion.is_implicit())
         warn(
@@ -184,37 +208,16 @@ PreparedTissue::PreparedTissue(CardiacCase source, const Part& part) try : case_
     refuse_exhaustion();
 }
 
-PreparedTissue::Zoned PreparedTissue::cut_into_zones(const Domain& nodes, Zoning& zoning) {
-    Zoned zoned{nodes.map_nodes(zoning.mapper(LayerStack::Space::inside), case_.extracellular.has_value()),
-                {.stimuli = case_.stimuli,
-                 .step_ms = case_.step_ms,
-                 .compiler = case_.method.compiler,
-                 .diffusion = case_.diffusion,
-                 .beats = case_.beats,
-                 .prepacing = case_.prepacing,
-                 .extracellular = case_.extracellular,
-                 .ecg = case_.ecg,
-                 .local_steps = case_.local_steps}};
-    CellResolver resolver(case_);
-    for (const Zones::Zone& zone : zoned.map.zones.all())
-        resolver.add_zone(zoning.stack_of(zone, nodes.geometry()));
-    CellResolver::Cells cells = resolver.finish();
-    zoned.problem.cells = std::move(cells.kinds);
-    zoned.problem.cells_of_zone = std::move(cells.of_zone);
-    recorded_units_ = resolver.recorded_units();
-    return zoned;
-}
-
-void PreparedTissue::choose_resolution(Zoned& zoned, Zoning& zoning, Device& device) {
+void PreparedTissue::choose_resolution(ZonedTissue& zoned, Zoning& zoning, Device& device) {
     using enum LayerStack::Space;
-    auto& [map, problem] = zoned;
+    auto& [map, problem, units] = zoned;
     if (!case_.anatomy.is_continuum()) return;
-    const TrialSettings trials{device, case_.method.compiler.scheme, case_.step_ms, case_.prepacing};
+    const TrialSettings trials = trial_settings(device);
     tuned_ = tune_layers(case_, problem, map, geometry(), trials);
     for (std::size_t zone = 0; zone < map.materials.size() && !tuned_.empty(); ++zone)
         map.materials[zone] = zoning.stack_of(map.zones.all()[zone], geometry()).material(inside);
-    // The trials are of the second-order scheme.
-    if (case_.diffusion.fourth_order) return;
+    // The trials are of the second-order scheme, and timed waves need none.
+    if (case_.diffusion.fourth_order || case_.is_timed) return;
     const std::vector<Conduction> around =
         case_.extracellular
             ? domain->sample_conduction(zoning.map(geometry(), outside), zoning.mapper(outside))
@@ -248,7 +251,7 @@ void PreparedTissue::subdivide() {
     }
 }
 
-void PreparedTissue::plan_on_solved_nodes(Zoned zoned, Zoning& zoning, const Scope& scope) {
+void PreparedTissue::plan_on_solved_nodes(ZonedTissue zoned, Zoning& zoning, const Scope& scope, Device& device) {
     const Geometry& nodes = solved().geometry();
     const std::unique_ptr<Discretisation> inside =
         solved().discretise(zoned.map, zoning.mapper(LayerStack::Space::inside), scope);
@@ -260,6 +263,15 @@ void PreparedTissue::plan_on_solved_nodes(Zoned zoned, Zoning& zoning, const Sco
     zoning.check_use();
     zoned.problem.front = resolution_.correction;
     plan_ = plan_cardiac(zoned.problem, nodes, zoned.map, *inside, outside.get(), scope);
+    if (case_.trees.empty()) return;
+    const MuscleFinder finder(nodes, plan_.bath_nodes > 0 ? [&](Slot slot) { return inside->has_cells(slot); } : std::function<bool(Slot)>());
+    std::map<int, PlaneWave> waves;
+    const auto wave_at = [&](Slot slot) {
+        const ZoneCells& cells = zoned.problem.cells_of_zone[zoned.map.zones.zone_of(slot)];
+        if (!waves.contains(cells.kind)) waves[cells.kind] = measure_plane_wave(trial_cell_at(zoned.problem, cells, nodes.site(slot)), trial_settings(device));
+        return waves[cells.kind];
+    };
+    plan_.purkinje = std::make_shared<PurkinjePlan>(plan_purkinje(case_, plan_, {finder, zoning.mapper(LayerStack::Space::inside), wave_at}, trial_settings(device)));
 }
 
 std::int64_t PreparedTissue::steps() const {
@@ -274,12 +286,8 @@ std::string PreparedTissue::describe() const {
         if (const auto variants = static_cast<double>(cells.spec.variants.size()); variants > 1)
             text += fmt::format("         {} sets of values share its kernel\n", format_count(variants));
     }
-    for (const auto& [key, values] : tuned_) {
-        std::vector<std::string> numbers(values.size());
-        std::ranges::transform(values, numbers.begin(),
-                               [](double value) { return fmt::format("{:.4g}", value); });
-        text += fmt::format("tuned    {} takes a conductivity of {} S/m\n", key, join(numbers, ", "));
-    }
+    text += describe_tuning(tuned_);
+    if (plan_.purkinje) text += plan_.purkinje->describe(case_);
     text += resolution_.describe(solved().geometry());
     text += fmt::format("step     {:.6g} ms, {} of them", plan_.step_ms,
                         format_count(static_cast<double>(steps())));

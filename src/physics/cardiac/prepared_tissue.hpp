@@ -1,5 +1,6 @@
 #pragma once
 
+#include "case/zoning.hpp"
 #include "physics/cardiac/tuned_layers.hpp"
 #include "run/physics.hpp"
 
@@ -8,8 +9,17 @@ namespace tecido {
 extern const Physics monodomain_physics;
 extern const Physics bidomain_physics;
 
+/// The zones of a domain's nodes, and their cells.
+struct ZonedTissue {
+    MaterialMap map;
+    CardiacProblem problem;
+    std::vector<Unit> recorded_units;
+};
+
+ZonedTissue cut_into_zones(const CardiacCase& source, const Domain& nodes, Zoning& zoning);
+
 /// Cardiac tissue with its nodes numbered and its models compiled to programs.
-class PreparedTissue final : public PreparedCase {
+class PreparedTissue : public PreparedCase {
 public:
     /// A part of a team plans only its own nodes.
     PreparedTissue(CardiacCase source, const Part& part);
@@ -34,16 +44,12 @@ public:
     [[nodiscard]] const ResolutionPlan& resolution() const { return resolution_; }
 
 private:
-    /// The zones of a domain's nodes, and their cells.
-    struct Zoned {
-        MaterialMap map;
-        CardiacProblem problem;
-    };
-
-    Zoned cut_into_zones(const Domain& nodes, Zoning& zoning);
-    void choose_resolution(Zoned& zoned, Zoning& zoning, Device& device);
+    void choose_resolution(ZonedTissue& zoned, Zoning& zoning, Device& device);
     void subdivide();
-    void plan_on_solved_nodes(Zoned zoned, Zoning& zoning, const Scope& scope);
+    void plan_on_solved_nodes(ZonedTissue zoned, Zoning& zoning, const Scope& scope, Device& device);
+    [[nodiscard]] TrialSettings trial_settings(Device& device) const {
+        return {device, case_.method.compiler.scheme, case_.step_ms, case_.prepacing};
+    }
 
     CardiacCase case_;
     std::optional<Zones> user_zones_;

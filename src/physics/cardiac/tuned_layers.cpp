@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "base/text.hpp"
 #include "physics/cardiac/plan/velocity_tuning.hpp"
 
 namespace tecido {
@@ -63,6 +64,17 @@ TunedConductivities tune_layers(CardiacCase& source, const CardiacProblem& probl
     tune(source.whole);
     std::ranges::for_each(source.regions, tune);
     return tuned;
+}
+
+std::string describe_tuning(const TunedConductivities& tuned) {
+    std::string text;
+    for (const auto& [key, values] : tuned) {
+        std::vector<std::string> numbers(values.size());
+        std::ranges::transform(values, numbers.begin(),
+                               [](double value) { return fmt::format("{:.4g}", value); });
+        text += fmt::format("tuned    {} takes a conductivity of {} S/m\n", key, join(numbers, ", "));
+    }
+    return text;
 }
 
 }  // namespace tecido

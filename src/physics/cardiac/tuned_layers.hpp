@@ -13,4 +13,7 @@ using TunedConductivities = std::map<std::string, std::vector<double>>;
 TunedConductivities tune_layers(CardiacCase& source, const CardiacProblem& problem, const MaterialMap& map,
                                 const Geometry& geometry, const TrialSettings& trials);
 
+/// Lines for `tecido check`.
+std::string describe_tuning(const TunedConductivities& tuned);
+
 }  // namespace tecido

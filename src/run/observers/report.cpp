@@ -180,6 +180,7 @@ public:
 
     void close(Run& run, const std::string& summary, const std::string& why_stopped) override {
         notes_.why_stopped = why_stopped;
+        notes_.insets = run.insets;
         if (summary.empty()) notes_.warnings = run.summary.warnings;
         if (is_wanted_) write_report(run.folder(), notes_, summary, scene_ ? &*scene_ : nullptr);
     }
@@ -209,7 +210,8 @@ void write_report(OutputFolder& folder, const ReportNotes& notes, const std::str
                      {"time_unit_ms", notes.time_unit_ms},
                      {"summary", summary.empty() ? PageData::object() : PageData::parse(summary)},
                      {"case", read_bytes(folder.path() / saved_case_name)},
-                     {"tables", PageData::array()},
+                     {"insets", notes.insets},
+{"tables", PageData::array()},
                      {"pictures", PageData::array()}};
     // The page has the case already.
     data["summary"].erase("inputs");

@@ -2,6 +2,7 @@
 
 #include <filesystem>
 #include <map>
+#include <nlohmann/json.hpp>
 #include <string>
 #include <vector>
 
@@ -24,6 +25,7 @@ struct ReportNotes {
     std::vector<std::string> probes;  ///< the names that start the columns of `probes.csv`
     std::string time_unit = "ms";     ///< in which times are shown
     double time_unit_ms = 1;
+    nlohmann::ordered_json insets = nlohmann::ordered_json::object();  ///< more scenes, by their titles
 };
 
 /// Writes `report.html` from a folder's own case, tables and pictures. `summary` is the text of

@@ -31,7 +31,7 @@ TECIDO_INLINE void for_each_direction(int dimension, const Vec& pole, const Visi
     const Vec second = cross(pole, first);
     constexpr double plane_height = 0.9443782254288237;  // h + sqrt(1 - h^2) = 4 / pi
     for (int ring = 0; ring < 2; ++ring) {
-        const double height = dimension == 3 ? 0.5 + (ring - 0.5) / square_root(3)
+        const double height = dimension == 3 ? 0.5 + (ring - 0.5) / square_root(3.0)
                               : ring == 0    ? plane_height
                                              : square_root(1 - plane_height * plane_height);
         for (int turn = 0; turn < 2 * (dimension - 1); ++turn) {

@@ -28,10 +28,10 @@ VelocityFit::VelocityFit(const Anatomy& anatomy, const Geometry& geometry)
                  : anatomy.kind == Anatomy::Kind::network ? 3
                                                           : dimension_of(anatomy)) {}
 
-std::vector<Slot> VelocityFit::neighbours_of(Slot slot) const {
-    if (const auto* mesh = dynamic_cast<const MeshNodes*>(&geometry_))
+std::vector<Slot> neighbours_of(const Geometry& geometry, Slot slot) {
+    if (const auto* mesh = dynamic_cast<const MeshNodes*>(&geometry))
         return {mesh->neighbours()[slot].begin(), mesh->neighbours()[slot].end()};
-    const auto& grid = dynamic_cast<const VoxelGrid&>(geometry_);
+    const auto& grid = dynamic_cast<const VoxelGrid&>(geometry);
     const Voxel centre = grid.voxel_of(slot);
     std::vector<Slot> slots;
     slots.reserve(6);
@@ -82,7 +82,7 @@ std::array<std::vector<float>, 4> VelocityFit::map(std::span<const double> activ
         std::vector<double> delays_ms;
         for (auto slot = static_cast<Slot>(begin); slot < end; ++slot) {
             if (std::isnan(activation_ms[slot]) || !geometry_.is_used(slot)) continue;
-            const std::vector<Slot> neighbours = neighbours_of(slot);
+            const std::vector<Slot> neighbours = neighbours_of(geometry_, slot);
             delays_ms.clear();
             for (const Slot other : neighbours)
                 delays_ms.push_back(activation_ms[other] - activation_ms[slot]);

@@ -4,14 +4,14 @@
 
 namespace tecido {
 
+/// The nodes that share a voxel's face, an element or a network's edge with one.
+std::vector<Slot> neighbours_of(const Geometry& geometry, Slot slot);
+
 /// Finds a wave's velocity at a node from the plane that best fits the activation times around it.
 class VelocityFit {
 public:
     /// The geometry must outlive it.
     VelocityFit(const Anatomy& anatomy, const Geometry& geometry);
-
-    /// The nodes that share a voxel's face, an element or a network's edge with one.
-    [[nodiscard]] std::vector<Slot> neighbours_of(Slot slot) const;
 
     /// In m/s. The delays are those of the neighbours, and NaN for any that the wave missed. It is NaN where
     /// no plane wave fits, as at a collision, a line of block, or a source.

@@ -32,7 +32,7 @@ Json number_or_null(double value) { return std::isnan(value) ? Json() : Json(val
 
 class BeatMapper final : public Observer {
 public:
-    explicit BeatMapper(const PreparedTissue& prepared) : prepared_(prepared), case_(prepared.settings()) {}
+    BeatMapper(const PreparedCase& prepared, const CardiacCase& settings, const Zones& zones) : prepared_(prepared), case_(settings), zones_(zones) {}
 
     [[nodiscard]] bool is_collective() const override { return true; }
     void declare(ResultNames& names, const SavedRun* /*saved*/) const override {
@@ -40,18 +40,15 @@ public:
     }
 
     void finish(Run& run) override {
-        const auto& simulation = run.simulation_as<CardiacSimulation>();
-        const BeatMaps& beats = simulation.tissue().beats();
+        const auto& simulation = run.simulation_as<FieldSimulation>();
         const std::vector<std::uint8_t> is_bath = simulation.gather_bath();
         if (run.part.team.is_leader())
-            regions_.emplace(prepared_.geometry(), prepared_.user_zones(), case_.regions.size(), is_bath);
-        const auto add_own = [&](const std::string& name, const ScalarArray& values) {
-            add(run, name, simulation.gather_at_nodes(values.read_floats()));
-        };
+            regions_.emplace(prepared_.geometry(), zones_, case_.regions.size(), is_bath);
+        std::vector<std::string> measures = case_.beats.measures();
+        measures.insert(measures.begin(), activation_map);
         for (const MappedBeat& beat : case_.beats.mapped_beats()) {
-            add_own(beat.prefix + activation_map, beats.activation_ms(beat.record));
-            for (int index = 0; const std::string& name : case_.beats.measures())
-                add_own(beat.prefix + name, beats.measure(beat.record, index++));
+            for (const std::string& name : measures)
+                add(run, beat.prefix + name, simulation.gather_at_nodes(simulation.field(beat.prefix + name).read_floats()));
         }
         for (auto& [name, values] : simulation.gather_derived_maps()) {
             if (name.ends_with(velocity_maps[0])) run.style_of(name).range = usual_speeds(values);
@@ -114,27 +111,30 @@ private:
         table.flush();
     }
 
-    const PreparedTissue& prepared_;
+    const PreparedCase& prepared_;
     const CardiacCase& case_;
+    const Zones& zones_;
     std::optional<RegionNodes> regions_;  ///< on the leader
     std::vector<NamedStatistics> statistics_;
 };
 
 }  // namespace
 
+void add_velocity_maps(const Anatomy& anatomy, const Geometry& geometry, const MappedBeat& beat, std::span<const double> times_ms, std::vector<SlotField>& maps) {
+    std::array velocity = VelocityFit(anatomy, geometry).map(times_ms);
+    for (std::size_t index = 0; index < count_velocity_maps(anatomy); ++index)
+        maps.push_back({beat.prefix + velocity_maps.at(index), std::move(velocity.at(index))});
+}
+
 std::vector<SlotField> CardiacSimulation::gather_derived_maps() const {
     const CardiacCase& settings = prepared_.settings();
-    const VelocityFit fit(settings.anatomy, prepared_.geometry());
     const StimulatedNodes stimulated(prepared_);
     Team& team = share().team();
     std::vector<SlotField> maps;
     for (const MappedBeat& beat : settings.beats.mapped_beats()) {
         const std::vector<double> times_ms =
             prepared_.at_user_slots(team.gather(tissue_.beats().activation_ms(beat.record).read_all()));
-        if (!team.is_leader()) continue;
-        std::array velocity = fit.map(stimulated.arrivals_ms(times_ms));
-        for (std::size_t index = 0; index < count_velocity_maps(settings.anatomy); ++index)
-            maps.push_back({beat.prefix + velocity_maps.at(index), std::move(velocity.at(index))});
+        if (team.is_leader()) add_velocity_maps(settings.anatomy, prepared_.geometry(), beat, stimulated.arrivals_ms(times_ms), maps);
     }
     std::vector<float> alternans_ms = gather_at_nodes(tissue_.beats().alternans_ms().read_floats());
     if (std::ranges::any_of(alternans_ms, [](float value) { return !std::isnan(value); }))
@@ -188,8 +188,36 @@ std::vector<MapStyle> beat_map_styles(const CardiacCase& settings, std::span<con
     return styles;
 }
 
-std::shared_ptr<Observer> map_beats(const PreparedTissue& prepared) {
-    return std::make_shared<BeatMapper>(prepared);
+std::shared_ptr<Observer> map_beats(const PreparedCase& prepared, const CardiacCase& settings, const Zones& zones) {
+    return std::make_shared<BeatMapper>(prepared, settings, zones);
+}
+
+void summarise_wave(const PreparedCase& prepared, const CardiacCase& settings, const BeatMaps::Totals& totals, std::int64_t nodes_with_cells,
+                    const std::function<double(const char* map, Slot slot)>& value_at, Summary& summary) {
+    constexpr std::size_t most_printed_probes = 20;
+    const auto activated = static_cast<double>(totals.activated);
+    const double fraction = activated / static_cast<double>(nodes_with_cells);
+    summary.results["activation"] = {{"fraction", fraction},
+                                     {"mean_ms", activated > 0 ? Json(totals.sum_ms / activated) : Json()},
+                                     {"last_ms", activated > 0 ? Json(totals.last_ms) : Json()}};
+    summary.results["probes"] = Json::object();
+    summary.lines += fmt::format("wave     {:.4g}% of the nodes activated{}\n", 100 * fraction,
+                                 activated > 0 ? ", the last at " + format_ms(totals.last_ms) : "");
+    for (auto slot = prepared.probe_slots.begin(); const Probe& probe : settings.probes) {
+        const auto value_of = [&](const char* map) {
+            const double value = *slot < 0 ? NAN : value_at(map, *slot);
+            return std::isnan(value) ? std::nullopt : std::optional(value);
+        };
+        const std::optional<double> activation_ms = value_of(activation_map);
+        const std::optional<double> apd90_ms = value_of(apd90_map);
+        summary.results["probes"][probe.name] = {
+            {activation_map, or_null(activation_ms)},
+            {apd90_map, or_null(apd90_ms)},
+            {"node_mm", *slot < 0 ? probe.position_mm : prepared.geometry().position_mm(*slot)}};
+        ++slot;
+        if (prepared.probe_slots.size() <= most_printed_probes)
+            summary.lines += fmt::format("probe    {}: activation {}, APD90 {}\n", probe.name, format_ms(activation_ms), format_ms(apd90_ms));
+    }
 }
 
 }  // namespace tecido

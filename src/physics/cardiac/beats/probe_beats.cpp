@@ -26,7 +26,7 @@ ProbeBeats::ProbeBeats(const PreparedTissue& prepared, const Share& share)
       measures_(prepared.plan().beats.measures().size()) {
     for (const Slot probe : prepared.probe_slots) {
         if (probe < 0) continue;
-        std::vector<Slot> around = fit_.neighbours_of(probe);
+        std::vector<Slot> around = neighbours_of(prepared.geometry(), probe);
         around.push_back(probe);
         for (const Slot user_slot : around) {
             for (const Slot slot : prepared.solved_slots(user_slot)) nodes_[slot];
@@ -92,7 +92,7 @@ Beat ProbeBeats::beat_near(Slot user_slot, double time_ms) const {
 std::vector<ProbeBeat> ProbeBeats::of_probe(std::size_t probe) const {
     const Slot user_slot = prepared_.probe_slots[probe];
     if (prepared_.solved_slots(user_slot).empty()) return {};
-    const std::vector<Slot> neighbours = fit_.neighbours_of(user_slot);
+    const std::vector<Slot> neighbours = neighbours_of(prepared_.geometry(), user_slot);
     const int apd90 = prepared_.plan().beats.apd90_measure();
     std::vector<ProbeBeat> found;
     for (int number = 0; const Beat& lead : nodes_.at(prepared_.solved_slots(user_slot)[0]).beats) {

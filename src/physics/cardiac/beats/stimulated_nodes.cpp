@@ -22,14 +22,13 @@ bool has_fired(const StimulusSites& sites, double activation_ms) {
 }  // namespace
 
 StimulatedNodes::StimulatedNodes(const PreparedTissue& prepared) : stimuli_(prepared.plan().stimuli) {
+    // Pulses at the times of an eikonal wave are that wave.
+    if (prepared.settings().is_timed) return;
     for (const StimulusSites& sites : stimuli_) {
         std::vector<std::pair<Slot, double>> nodes;
         nodes.reserve(sites.slots.size());
-        for (Slot slot : sites.slots) {
-            if (prepared.subdivision)
-                slot = prepared.subdivision->parent_slot(prepared.solved().geometry().site(slot));
-            nodes.emplace_back(slot, sites.delays_ms.empty() ? 0 : sites.delays_ms[nodes.size()]);
-        }
+        for (const Slot slot : sites.slots)
+            nodes.emplace_back(prepared.user_slot(slot), sites.delays_ms.empty() ? 0 : sites.delays_ms[nodes.size()]);
         std::ranges::sort(nodes);
         std::vector<Slot>& own = slots_.emplace_back();
         std::vector<double>& delays_ms = delays_ms_.emplace_back();

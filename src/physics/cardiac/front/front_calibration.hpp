@@ -32,6 +32,11 @@ struct PlaneWave {
 
 PlaneWave measure_plane_wave(const TrialCell& cell, const TrialSettings& settings);
 
+/// Of cells that carry a plane wave.
+RecordedBeat record_plane_wave(const TrialCell& cell, const TrialSettings& settings);
+/// The time that a wave takes from node to node, with the settings' step. It is infinite if the wave fails.
+double measure_hop_ms(const TrialCell& cell, const TrialSettings& settings, double rate_per_ms);
+
 struct FrontCalibration {
     FrontCorrection correction;
     double least_rate_per_ms = 0;  ///< from which on the correction holds

@@ -34,6 +34,16 @@ VoxelGrid row_of_nodes(int count, const VectorShape& shape) {
     return {{.dimension = 1, .voxels = {1.0 * count, 1, 1}}, segment_width_for(shape)};
 }
 
+double steepest_voltage_mV(const std::vector<double>& voltages_mV) {
+    std::pair<double, double> steepest;
+    for (std::size_t at = 1; at < voltages_mV.size(); ++at)
+        steepest = std::max(
+            steepest, {voltages_mV[at - 1] - voltages_mV[at], (voltages_mV[at - 1] + voltages_mV[at]) / 2});
+    return steepest.second;
+}
+
+}  // namespace
+
 /// Some cables end to end, with no coupling between them.
 class CableRow final : public Discretisation {
 public:
@@ -71,12 +81,30 @@ private:
     std::vector<Slot> first_ = {0};  ///< of each cable, and the end
 };
 
-double steepest_voltage_mV(const std::vector<double>& voltages_mV) {
-    std::pair<double, double> steepest;
-    for (std::size_t at = 1; at < voltages_mV.size(); ++at)
-        steepest = std::max(
-            steepest, {voltages_mV[at - 1] - voltages_mV[at], (voltages_mV[at - 1] + voltages_mV[at]) / 2});
-    return steepest.second;
+namespace {
+
+std::vector<CableTrials::Wave> time_waves(CardiacTissue& tissue, const CableRow& row, std::span<const TrialCable> cables, double upstroke_ms) {
+    using Wave = CableTrials::Wave;
+    std::vector<Wave> waves(cables.size());
+    const auto is_under_way = [](const Wave& wave) { return wave.speed == 0; };
+    for (double last_ms = 1.5;
+         std::ranges::any_of(waves, is_under_way) && tissue.time_ms() < last_ms + patience * upstroke_ms;) {
+        stop_if_asked();
+        for (const double until_ms = tissue.time_ms() + 2 * upstroke_ms; tissue.time_ms() < until_ms;)
+            tissue.step();
+        if (tissue.check()) break;
+        last_ms = std::max(last_ms, tissue.beats().totals().last_ms);
+        const std::vector<double> arrivals_ms = tissue.beats().activation_ms().read_all();
+        for (std::size_t cable = 0; cable < cables.size(); ++cable) {
+            const Slot from = row.slot_at(cable, timed_from);
+            const Slot to = row.slot_at(cable, timed_to);
+            if (!is_under_way(waves[cable]) || !(arrivals_ms[to] > arrivals_ms[from])) continue;
+            waves[cable] = {
+                (to - from) * cables[cable].spacing / (arrivals_ms[to] - arrivals_ms[from]),
+                steepest_voltage_mV(tissue.voltage_mV().read(from, row.slots_of(cable).end - from))};
+        }
+    }
+    return waves;
 }
 
 }  // namespace
@@ -119,15 +147,13 @@ void CableTrials::prepare_step(double step_ms) {
     by_step_.emplace(step_ms, Compiled{cells.program, {part_, plan_}});
 }
 
-std::vector<CableTrials::Wave> CableTrials::send(std::span<const TrialCable> cables,
-                                                 const std::vector<double>& state, double step_ms,
-                                                 const FrontCorrection& correction) const {
+void CableTrials::stimulate(std::span<const TrialCable> cables, const std::vector<double>& state, double step_ms, const FrontCorrection& correction,
+                   const std::function<void(CardiacTissue&, const CableRow&)>& watch) const {
     const OneThread alone;
     CardiacPlan plan = plan_;
     plan.step_ms = step_ms;
     const VectorShape shape = part_.device.shape(plan.precision());
-    const double upstroke_ms = survey().upstroke_ms();
-    CableRow row(cables, upstroke_ms, shape);
+    CableRow row(cables, survey().upstroke_ms(), shape);
     const VoxelGrid nodes = row_of_nodes(row.nodes(), shape);
     CellPlan& cells = plan.cells[0];
     cells.program = by_step_.at(step_ms).program;
@@ -143,26 +169,33 @@ std::vector<CableTrials::Wave> CableTrials::send(std::span<const TrialCable> cab
     }
 
     CardiacTissue tissue(part_, plan, nodes, by_step_.at(step_ms).kernels);
-    std::vector<Wave> waves(cables.size());
-    const auto is_under_way = [](const Wave& wave) { return wave.speed == 0; };
-    for (double last_ms = 1.5;
-         std::ranges::any_of(waves, is_under_way) && tissue.time_ms() < last_ms + patience * upstroke_ms;) {
-        stop_if_asked();
-        for (const double until_ms = tissue.time_ms() + 2 * upstroke_ms; tissue.time_ms() < until_ms;)
-            tissue.step();
-        if (tissue.check()) break;
-        last_ms = std::max(last_ms, tissue.beats().totals().last_ms);
-        const std::vector<double> arrivals_ms = tissue.beats().activation_ms().read_all();
-        for (std::size_t cable = 0; cable < cables.size(); ++cable) {
-            const Slot from = row.slot_at(cable, timed_from);
-            const Slot to = row.slot_at(cable, timed_to);
-            if (!is_under_way(waves[cable]) || !(arrivals_ms[to] > arrivals_ms[from])) continue;
-            waves[cable] = {
-                (to - from) * cables[cable].spacing / (arrivals_ms[to] - arrivals_ms[from]),
-                steepest_voltage_mV(tissue.voltage_mV().read(from, row.slots_of(cable).end - from))};
-        }
-    }
+    watch(tissue, row);
+}
+
+std::vector<CableTrials::Wave> CableTrials::send(std::span<const TrialCable> cables, const std::vector<double>& state, double step_ms,
+                                                 const FrontCorrection& correction) const {
+    std::vector<Wave> waves;
+    stimulate(cables, state, step_ms, correction, [&](CardiacTissue& tissue, const CableRow& row) { waves = time_waves(tissue, row, cables, survey().upstroke_ms()); });
     return waves;
+}
+
+RecordedBeat CableTrials::record(const std::vector<double>& state, double step_ms) const {
+    constexpr double coupling_in_upstroke = 3;
+    constexpr double longest_ms = 2100;
+    constexpr double durations_recorded = 1.5;
+    RecordedBeat beat{static_cast<float>(step_ms), NAN, static_cast<float>(survey().stimulus_A_per_F)};
+    const TrialCable cable = TrialCable::straight(coupling_in_upstroke / survey().upstroke_ms());
+    stimulate({&cable, 1}, state, step_ms, {}, [&](CardiacTissue& tissue, const CableRow& row) {
+        const Slot slot = row.slot_at(0, (timed_from + timed_to) / 2);
+        for (double until_ms = longest_ms; tissue.time_ms() < until_ms && !tissue.check();) {
+            stop_if_asked();
+            for (int step = 0; step < 256; ++step, tissue.step())
+                beat.voltages_mV.push_back(static_cast<float>(tissue.voltage_mV().read(slot, 1)[0]));
+            beat.activation_ms = static_cast<float>(tissue.beats().activation_ms().read(slot, 1)[0]);
+            until_ms = std::fmin(until_ms, beat.activation_ms + durations_recorded * tissue.beats().apd90_ms().read(slot, 1)[0]);
+        }
+    });
+    return beat;
 }
 
 }  // namespace tecido

@@ -24,6 +24,16 @@ struct TrialCell {
     std::vector<double> parameters;
 };
 
+/// An action potential in the middle of a plane wave.
+struct RecordedBeat {
+    float step_ms = 0;
+    float activation_ms = 0;
+    float stimulus_A_per_F = 0;      ///< that fires its cells in 1 ms
+    std::vector<float> voltages_mV;  ///< after each step, and first at rest
+};
+
+class CableRow;
+
 /// Sends waves along cables of one kind of cell.
 class CableTrials {
 public:
@@ -45,8 +55,14 @@ public:
     /// The step must have been prepared. It may be called from several threads at once.
     std::vector<Wave> send(std::span<const TrialCable> cables, const std::vector<double>& state,
                            double step_ms, const FrontCorrection& correction = {}) const;
+    /// Until the cells have repolarised. The step must have been prepared.
+    [[nodiscard]] RecordedBeat record(const std::vector<double>& state, double step_ms) const;
 
 private:
+    /// Shows the stimulated cables at time 0.
+    void stimulate(std::span<const TrialCable> cables, const std::vector<double>& state, double step_ms, const FrontCorrection& correction,
+                   const std::function<void(CardiacTissue&, const CableRow&)>& watch) const;
+
     struct Compiled {
         CellProgram program;
         CardiacKernels kernels;

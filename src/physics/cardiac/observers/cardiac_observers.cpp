@@ -2,6 +2,7 @@
 
 #include "case/anatomy/anatomy_fields.hpp"
 #include "physics/cardiac/beats/beat_observers.hpp"
+#include "physics/cardiac/purkinje/purkinje_system.hpp"
 #include "run/observers/observers.hpp"
 #include "run/observers/trace_writer.hpp"
 
@@ -9,7 +10,6 @@ namespace tecido {
 
 namespace {
 
-/// The files that describe the geometry itself.
 class GeometryFiles final : public Observer {
 public:
     explicit GeometryFiles(const CardiacCase& settings)
@@ -84,26 +84,35 @@ std::vector<MapStyle> list_maps(const CardiacCase& settings, std::span<const Uni
     return maps;
 }
 
-Observers PreparedTissue::observers() const {
+Observers write_traces(const PreparedCase& prepared, const CardiacCase& settings,
+                       const std::function<std::shared_ptr<Observer>(std::vector<std::string> columns)>& take_rows) {
     std::vector<std::string> variables = {"V"};
     std::vector<std::string> labels = {"V (mV)"};
-    for (const MapStyle& map : maps) {
+    for (const MapStyle& map : prepared.maps) {
         if (map.name != potential_map && map.kind != MapStyle::Kind::recorded) continue;
         variables.push_back(map.kind == MapStyle::Kind::recorded ? map.name : "phi_e");
         labels.push_back(fmt::format("{} ({})", variables.back(), map.unit));
     }
-    TraceLayout layout{"probes", {case_.name}, plan_.precision() == Precision::mixed};
-    layout.add_sources(names_of(case_.probes), variables, labels, 6);
-    const auto probes = std::make_shared<TraceTable>(case_, layout);
+    TraceLayout layout{"probes", {settings.name}, settings.method.compiler.precision == Precision::mixed};
+    layout.add_sources(names_of(settings.probes), variables, labels, 6);
+    const auto probes = std::make_shared<TraceTable>(settings, layout);
     probes->heading_of_former = [](const std::string& name) {
         return is_ecg_column(name) ? std::nullopt : std::optional(name);
     };
+    return {take_rows(layout.history_columns()), probes, write_ecg(settings, 1 + layout.columns.size()), write_frames(prepared)};
+}
 
-    Observers all = {take_traces(*this, layout.history_columns()), probes,
-                     write_ecg(*this, 1 + layout.columns.size()), write_frames(*this),
-                     std::make_shared<GeometryFiles>(case_)};
+std::shared_ptr<Observer> write_geometry_files(const CardiacCase& settings) { return std::make_shared<GeometryFiles>(settings); }
+
+Observers PreparedTissue::observers() const {
+    Observers all = write_traces(*this, case_, [&](std::vector<std::string> columns) { return take_traces(*this, std::move(columns)); });
+    all.push_back(write_geometry_files(case_));
     if (!case_.probes.empty()) all.push_back(write_beat_table(*this));
-    all.push_back(map_beats(*this));
+    all.push_back(map_beats(*this, case_, user_zones()));
+    if (plan_.purkinje)
+        all.push_back(write_trees(case_, plan_.purkinje->trees, [this](Run& run) {
+            return run.simulation_as<CardiacSimulation>().tissue().purkinje()->mapped_beats(case_);
+        }));
     if (case_.reentry) all.push_back(watch_reentry(*this));
     if (case_.restitution) all.push_back(measure_restitution(*this));
     all.insert(all.end(),

@@ -8,6 +8,13 @@ namespace tecido {
 
 std::vector<MapStyle> list_maps(const CardiacCase& settings, std::span<const Unit> recorded_units);
 
+/// The tables of the probes and the ECG, and the frames. Ahead of them is the
+/// observer that `take_rows` makes for a history with some columns, which are the time's and the probes'.
+Observers write_traces(const PreparedCase& prepared, const CardiacCase& settings,
+                       const std::function<std::shared_ptr<Observer>(std::vector<std::string> columns)>& take_rows);
+/// The files that describe the geometry itself.
+std::shared_ptr<Observer> write_geometry_files(const CardiacCase& settings);
+
 /// Samples the probes and the ECG into the run's history. `columns` are the time's and the probes'.
 std::shared_ptr<Observer> take_traces(const PreparedTissue& prepared, std::vector<std::string> columns);
 
@@ -18,7 +25,7 @@ bool is_ecg_column(const std::string& name);
 void add_leads(const EcgSettings& settings, std::vector<double>& row);
 /// `ecg.csv`, with the leads ahead of the channels, and the intervals of each. The channels start at
 /// `first_place`.
-std::shared_ptr<Observer> write_ecg(const PreparedTissue& prepared, std::size_t first_place);
+std::shared_ptr<Observer> write_ecg(const CardiacCase& settings, std::size_t first_place);
 
 /// Keeps V as the run goes, and at its end writes what that shows of re-entry.
 std::shared_ptr<Observer> watch_reentry(const PreparedTissue& prepared);

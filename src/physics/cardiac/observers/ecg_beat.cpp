@@ -28,7 +28,7 @@ BeatExtent joined(const BeatExtent& one, const BeatExtent& other) {
 
 /// The stretch of time without a long pause in which most nodes activated. The others may have only felt a
 /// pulse that was blocked.
-std::pair<double, double> find_main_wave_ms(const CardiacSimulation& simulation) {
+std::pair<double, double> find_main_wave_ms(const FieldSimulation& simulation) {
     constexpr double bin_ms = 25;
     const ScalarArray activation = simulation.field(activation_map);
     const IndexRange own = simulation.share().own();
@@ -52,7 +52,7 @@ std::pair<double, double> find_main_wave_ms(const CardiacSimulation& simulation)
     return {std::get<1>(most), std::get<2>(most)};
 }
 
-BeatExtent measure_extent(const CardiacSimulation& simulation) {
+BeatExtent measure_extent(const FieldSimulation& simulation) {
     const ScalarArray activation = simulation.field(activation_map);
     const ScalarArray duration = simulation.field(apd90_map);
     const IndexRange own = simulation.share().own();
@@ -74,7 +74,7 @@ BeatExtent measure_extent(const CardiacSimulation& simulation) {
 
 }  // namespace
 
-std::optional<EcgBeat> find_mapped_beat(const CardiacCase& settings, const CardiacSimulation& simulation) {
+std::optional<EcgBeat> find_mapped_beat(const CardiacCase& settings, const FieldSimulation& simulation) {
     constexpr double longest_latency_ms = 20;
     constexpr double foot_ms = 2;
     // A few cells that stay depolarised hardly show in a lead.
@@ -84,7 +84,7 @@ std::optional<EcgBeat> find_mapped_beat(const CardiacCase& settings, const Cardi
     const double from_ms = settings.beats.from_ms;
     // A pulse that outlasts activation, such as a steady field, counts only if there is no other.
     std::pair<bool, double> cause = {false, -HUGE_VAL};
-    for (const PulseTrain& train : settings.pulse_trains()) {
+    for (const PulseTrain& train : settings.muscle_pulse_trains()) {
         const std::optional<double> start_ms = train.last_start_before(extent.first_ms + 1e-9);
         if (start_ms &&
             *start_ms >= std::max(from_ms, extent.first_ms - longest_latency_ms - train.duration_ms) - 1e-9)
@@ -105,9 +105,9 @@ std::optional<EcgBeat> find_mapped_beat(const CardiacCase& settings, const Cardi
 
 bool BeatReader::is_artefact(double time_ms, double until_ms) const {
     constexpr double recovery_ms = 1;
-    const std::optional<ExtracellularProblem>& outside = prepared_.settings().extracellular;
+    const std::optional<ExtracellularProblem>& outside = case_.extracellular;
     // A row has the potential at the end of its step, which is that of the next step's electrodes.
-    const double ahead_ms = time_ms + 2 * prepared_.plan().step_ms;
+    const double ahead_ms = time_ms + 2 * step_ms_;
     return outside && std::ranges::any_of(outside->electrodes, [&](const Electrode& electrode) {
                const std::optional<double> start_ms = electrode.pulses.last_start_before(ahead_ms);
                if (!start_ms) return false;
@@ -120,11 +120,10 @@ bool BeatReader::is_artefact(double time_ms, double until_ms) const {
 
 void BeatReader::read(std::span<const std::size_t> signals, double until_ms,
                       const std::function<void(std::size_t at, const EcgSignal&)>& visit) const {
-    const CardiacCase& settings = prepared_.settings();
-    until_ms = std::min(until_ms, settings.end_ms);
-    for (const PulseTrain& train : settings.pulse_trains())
+    until_ms = std::min(until_ms, case_.end_ms);
+    for (const PulseTrain& train : case_.pulse_trains())
         until_ms = std::min(until_ms, train.first_start_from(beat_.activated_ms).value_or(until_ms));
-    const double rows = 2 + std::abs(until_ms - beat_.onset_ms) / settings.output.trace_every_ms;
+    const double rows = 2 + std::abs(until_ms - beat_.onset_ms) / case_.output.trace_every_ms;
     const auto at_once = static_cast<std::size_t>(std::max(1.0, most_measured_samples / rows));
     for (std::size_t first = 0; first < signals.size(); first += at_once) {
         // If a pulse starts the run, its baseline is the potential of resting tissue.

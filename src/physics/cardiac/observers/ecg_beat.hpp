@@ -10,16 +10,16 @@ namespace tecido {
 inline constexpr double most_measured_samples = 4e6;
 
 /// Collective. The beat that the maps show, if any node has activated.
-std::optional<EcgBeat> find_mapped_beat(const CardiacCase& settings, const CardiacSimulation& simulation);
+std::optional<EcgBeat> find_mapped_beat(const CardiacCase& settings, const FieldSimulation& simulation);
 
 /// Reads one beat of the signals of `ecg.csv` back from a run's history. They are numbered as its columns
 /// are, less the time: the leads, and then the channels.
 class BeatReader {
 public:
-    /// All must outlive it.
-    BeatReader(const PreparedTissue& prepared, const TraceLayout& layout, RunHistory& history,
+    /// All must outlive it. The step is that of a bidomain.
+    BeatReader(const CardiacCase& settings, double step_ms, const TraceLayout& layout, RunHistory& history,
                const EcgBeat& beat)
-        : prepared_(prepared), layout_(layout), history_(history), beat_(beat) {}
+        : case_(settings), step_ms_(step_ms), layout_(layout), history_(history), beat_(beat) {}
 
     [[nodiscard]] const EcgBeat& beat() const { return beat_; }
 
@@ -31,7 +31,8 @@ public:
 private:
     [[nodiscard]] bool is_artefact(double time_ms, double until_ms) const;
 
-    const PreparedTissue& prepared_;
+    const CardiacCase& case_;
+    double step_ms_;
     const TraceLayout& layout_;
     RunHistory& history_;
     const EcgBeat& beat_;

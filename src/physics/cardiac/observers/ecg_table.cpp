@@ -20,12 +20,9 @@ double value_of(const EcgLead& lead, std::span<const double> channels) {
 
 class EcgTable final : public TraceTable {
 public:
-    EcgTable(const PreparedTissue& prepared, std::size_t first_place)
-        : TraceTable(
-              prepared.settings(),
-              {"ecg", {prepared.settings().name + ": ECG"}, prepared.plan().precision() == Precision::mixed}),
-          prepared_(prepared),
-          case_(prepared.settings()),
+    EcgTable(const CardiacCase& settings, std::size_t first_place)
+        : TraceTable(settings, {"ecg", {settings.name + ": ECG"}, settings.method.compiler.precision == Precision::mixed}),
+          case_(settings),
           first_place_(first_place) {
         constexpr std::size_t most_panels = 12;
         // Bipoles come last, and have a picture of their own.
@@ -81,16 +78,16 @@ public:
     /// Measures the beat that the maps show.
     void summarise(Run& run) override {
         if (case_.ecg.channels.empty()) return;
-        const std::optional<EcgBeat> beat = find_mapped_beat(case_, run.simulation_as<CardiacSimulation>());
+        const auto& simulation = run.simulation_as<FieldSimulation>();
+        const std::optional<EcgBeat> beat = find_mapped_beat(case_, simulation);
         if (!run.part.team.is_leader()) return;
         if (!beat) return write_electrograms(case_, nullptr, run.folder());
-        const BeatReader reader(prepared_, layout_, run.history.value(), *beat);
+        const BeatReader reader(case_, simulation.step_ms().value_or(0), layout_, run.history.value(), *beat);
         summarise_leads(case_.ecg, reader, run.summary);
         write_electrograms(case_, &reader, run.folder());
     }
 
 private:
-    const PreparedTissue& prepared_;
     const CardiacCase& case_;
     std::size_t first_place_;
 };
@@ -116,8 +113,8 @@ void add_leads(const EcgSettings& settings, std::vector<double>& row) {
         row.push_back(value_of(lead, std::span(row).subspan(first_channel)));
 }
 
-std::shared_ptr<Observer> write_ecg(const PreparedTissue& prepared, std::size_t first_place) {
-    return std::make_shared<EcgTable>(prepared, first_place);
+std::shared_ptr<Observer> write_ecg(const CardiacCase& settings, std::size_t first_place) {
+    return std::make_shared<EcgTable>(settings, first_place);
 }
 
 }  // namespace tecido

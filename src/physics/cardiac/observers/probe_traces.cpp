@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "physics/cardiac/observers/cardiac_observers.hpp"
+#include "physics/cardiac/purkinje/purkinje_system.hpp"
 #include "physics/cardiac/tissue/ecg_sensors.hpp"
 #include "run/run.hpp"
 
@@ -14,7 +15,7 @@ namespace {
 class ProbeTraces {
 public:
     /// Takes the row of time 0, if the tissue is at that time.
-    ProbeTraces(const CardiacTissue& tissue, const TissueKernels& kernels, const std::vector<Slot>& slots,
+    ProbeTraces(const CardiacTissue& tissue, const CardiacKernels& kernels, const std::vector<Slot>& slots,
                 double every_ms, double end_ms);
 
     /// Queues the rows that fall in the last step. V is interpolated to a row's time; other states
@@ -43,6 +44,7 @@ private:
     std::vector<Slot> slots_;
     std::size_t fields_;  ///< that are gathered for each probe
     EcgSensors ecg_;
+    std::optional<EcgSensors> ecg_of_trees_;
     Buffer voltage_offsets_;
     std::vector<GroupProbes> groups_;
     std::vector<bool> is_own_;  ///< for each value of a row, whether this part adds to it
@@ -53,15 +55,15 @@ private:
     std::vector<std::vector<double>> rows_;
 };
 
-ProbeTraces::ProbeTraces(const CardiacTissue& tissue, const TissueKernels& kernels,
+ProbeTraces::ProbeTraces(const CardiacTissue& tissue, const CardiacKernels& kernels,
                          const std::vector<Slot>& slots, double every_ms, double end_ms)
     : tissue_(tissue),
-      gather_(kernels.gather),
+      gather_(kernels.tissue.gather),
       every_ms_(every_ms),
       total_rows_(static_cast<std::int64_t>(in_steps(end_ms, every_ms)) + 1),
       slots_(slots),
       fields_(tissue.extracellular() == nullptr ? 1 : 2),
-      ecg_(tissue, kernels) {
+      ecg_(tissue, kernels.tissue) {
     Device& device = tissue.share().device();
     const IndexRange own = tissue.share().own();
     // For another part's probe, any value is gathered, and then left out.
@@ -73,6 +75,8 @@ ProbeTraces::ProbeTraces(const CardiacTissue& tissue, const TissueKernels& kerne
         is_own_.push_back(own.contains(slots[at % slots.size()]));
     for (std::size_t channel = 0; channel < ecg_.channels(); ++channel)
         is_own_.push_back(ecg_.adds_to(channel));
+    if (const PurkinjeSystem* trees = tissue.purkinje())
+        is_own_.insert(is_own_.end(), ecg_of_trees_.emplace(trees->fibres(), kernels.purkinje->fibres.tissue).channels(), tissue.share().team().is_leader());
     for (const CellGroup& group : tissue.groups()) {
         if (group.plan().spec.ode.recorded.outputs.empty()) continue;
         std::vector<std::size_t> probes;
@@ -118,6 +122,10 @@ void ProbeTraces::after_step() {
             gather(outside->potential_mV(), outside->potential_mV(), voltage_offsets_, probes);
         ecg_.sample(1 + steps_ahead, waiting_, next);
         next += ecg_.channels();
+        if (ecg_of_trees_) {
+            ecg_of_trees_->sample(1, waiting_, next);
+            next += ecg_of_trees_->channels();
+        }
         for (const GroupProbes& each : groups_)
             gather(each.group->store().words(), each.group->store().words(), each.offsets, each.count);
     }
@@ -142,6 +150,7 @@ void ProbeTraces::fetch_rows() {
                 row[1 + field + probe * per_probe] = *next++;
         }
         for (std::size_t channel = 0; channel < ecg_.channels(); ++channel) row.push_back(*next++);
+        for (double& channel : std::span(row).last(ecg_of_trees_ ? ecg_of_trees_->channels() : 0)) channel += *next++;
         for (const GroupProbes& each : groups_) {
             const CellPlan& cells = each.group->plan();
             for (const std::size_t probe : each.probes) {
@@ -179,7 +188,7 @@ public:
                 slots.push_back(slot);
             }
         }
-        traces_.emplace(simulation.tissue(), simulation.kernels(), slots, run.settings.output.trace_every_ms,
+        traces_.emplace(simulation.tissue(), simulation.all_kernels(), slots, run.settings.output.trace_every_ms,
                         prepared_.last_ms());
         if (run.part.team.is_leader())
             run.history.emplace(run.folder(), columns_, run.record.saved(), run.settings.end_ms);

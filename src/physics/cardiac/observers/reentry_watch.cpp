@@ -3,6 +3,7 @@
 #include "case/anatomy/anatomy_fields.hpp"
 #include "physics/cardiac/beats/stimulated_nodes.hpp"
 #include "physics/cardiac/observers/cardiac_observers.hpp"
+#include "physics/cardiac/purkinje/purkinje_plan.hpp"
 #include "physics/cardiac/reentry/reentry_files.hpp"
 #include "run/run.hpp"
 
@@ -36,6 +37,22 @@ void add_switches(const PulseTrain& train, const VoltageRecord& record, std::vec
     }
 }
 
+/// For a while after any pulse, the waves that junctions start are that pulse's.
+StimulusReach reach_of_junctions(const PreparedTissue& prepared, const VoltageRecord& record) {
+    constexpr double conduction_ms = 200;
+    std::set<Slot> slots;
+    for (const auto& entry : prepared.plan().purkinje->into_muscle.links) slots.insert(prepared.user_slot(entry.first));
+    slots.erase(-1);
+    StimulusReach reach{std::vector(slots.begin(), slots.end())};
+    const std::vector<PulseTrain> trains = prepared.settings().pulse_trains();
+    for (int sample = 0; sample < record.samples(); ++sample) {
+        const double time_ms = (record.time_ms(sample - 1) + record.time_ms(sample)) / 2;
+        if (std::ranges::any_of(trains, [&](const PulseTrain& train) { return train.last_start_before(time_ms) > time_ms - conduction_ms; }))
+            reach.switches_ms.push_back(time_ms);
+    }
+    return reach;
+}
+
 std::vector<StimulusReach> reach_of_stimuli(const PreparedTissue& prepared, const VoltageRecord& record) {
     std::vector<StimulusReach> all;
     const StimulatedNodes stimulated(prepared);
@@ -58,6 +75,7 @@ std::vector<StimulusReach> reach_of_stimuli(const PreparedTissue& prepared, cons
         for (const Electrode& electrode : outside->electrodes)
             add_switches(electrode.pulses, record, field.switches_ms);
     }
+    if (prepared.plan().purkinje) all.push_back(reach_of_junctions(prepared, record));
     for (StimulusReach& each : all) std::ranges::sort(each.switches_ms);
     return all;
 }

@@ -11,6 +11,8 @@ namespace {
 
 /// Steps in an upstroke, for an error in velocity of about 1%.
 constexpr double steps_per_upstroke = 12;
+/// For the shape of the action potential alone.
+constexpr double timed_steps_per_upstroke = 4;
 constexpr double longest_automatic_step_ms = 0.1;
 
 /// The largest of 1, 2 and 5 times a power of ten that is no more than a value.
@@ -63,6 +65,10 @@ double short_step_for(double upstroke_ms) {
     return round_down(std::min(longest_automatic_step_ms, upstroke_ms / steps_per_upstroke));
 }
 
+double timed_step_for(double upstroke_ms) {
+    return round_down(std::min(longest_automatic_step_ms, upstroke_ms / timed_steps_per_upstroke));
+}
+
 CardiacPlan plan_cardiac(const CardiacProblem& problem, const Geometry& geometry, const MaterialMap& map,
                          Discretisation& inside, Discretisation* outside, const Scope& scope) {
     CardiacPlan plan{.front = problem.front,
@@ -92,8 +98,8 @@ CardiacPlan plan_cardiac(const CardiacProblem& problem, const Geometry& geometry
     describe_beats(plan.cells, plan.beats);
     for (const CellPlan& cells : plan.cells) plan.rests.emplace_back(cells);
     const double upstroke_ms = shortest_upstroke_ms(plan.cells);
-    plan.step_ms = problem.step_ms.value_or(short_step_for(upstroke_ms));
-    if (plan.step_ms > upstroke_ms / 5) {
+    plan.step_ms = problem.step_ms.value_or(problem.is_timed ? timed_step_for(upstroke_ms) : short_step_for(upstroke_ms));
+    if (!problem.is_timed && plan.step_ms > upstroke_ms / 5) {
         warn(fmt::format(
             "time.step is {} ms, but the cells' upstroke takes {:.2g} ms. The run is stable, but waves "
             "will be several percent off, or more. Lower the step, or set it to \"auto\".",

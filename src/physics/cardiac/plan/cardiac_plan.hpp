@@ -15,6 +15,8 @@
 
 namespace tecido {
 
+struct PurkinjePlan;
+
 /// dV/dt = (the model's own dV/dt) + stimulus + div(conductivity grad (V + phi)) / capacity, with no flux
 /// through the walls. The extracellular potential phi is 0 in a monodomain.
 struct CardiacProblem {
@@ -30,6 +32,8 @@ struct CardiacProblem {
     EcgSettings ecg;
     std::optional<LocalStepSettings> local_steps;  ///< taken where they can be
     FrontCorrection front;
+    /// Its waves have their velocity whatever the step, since they are timed or tuned to it.
+    bool is_timed = false;
 };
 
 /// All that can be settled about a problem without a device. Making it refuses any bad input.
@@ -47,6 +51,7 @@ struct CardiacPlan {
     CompilerOptions compiler;
     std::optional<Prepacing> prepacing;
     BeatSettings beats;
+    std::shared_ptr<const PurkinjePlan> purkinje;
     std::vector<RestingPotential> rests;  ///< by kind; if there are none, cells start at rest
 
     /// For a slot of the scope.
@@ -62,6 +67,8 @@ struct CardiacPlan {
 
 /// The automatic step that resolves an upstroke.
 double short_step_for(double upstroke_ms);
+/// That for a problem that `is_timed`.
+double timed_step_for(double upstroke_ms);
 
 /// `map` is that of the nodes. A bidomain has a space `outside` the cells as well as one `inside`.
 CardiacPlan plan_cardiac(const CardiacProblem& problem, const Geometry& geometry, const MaterialMap& map,

@@ -42,6 +42,9 @@ public:
 
     [[nodiscard]] const kernel::BeatData& data() const { return data_; }
 
+    /// On the device, by slot. Each step keeps them up to date.
+    [[nodiscard]] const double* latest_activations_ms() const { return data_.times_ms; }
+
     // By slot, and NaN where it has not happened. The records are those of kernel::BeatRecord.
     [[nodiscard]] ScalarArray activation_ms(int record = kernel::record_mapped) const;
     [[nodiscard]] ScalarArray measure(int record, int index) const;

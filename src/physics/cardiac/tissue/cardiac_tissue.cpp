@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "base/log.hpp"
+#include "physics/cardiac/purkinje/purkinje_system.hpp"
 #include "physics/cardiac/tissue/cell_checkpoint.hpp"
 #include "physics/cardiac/tissue/cells_only.hpp"
 #include "physics/cardiac/tissue/fixed_stepper.hpp"
@@ -24,6 +25,7 @@ CardiacKernels::CardiacKernels(const Part& part, const CardiacPlan& plan)
     if (part.cell_device != nullptr)
         repeat = load_kernels(*part.cell_device, plan.precision(), TissueKernels(plan.diffusion.rates.arms))
                      .repeat;
+    if (plan.purkinje) purkinje = std::make_shared<PurkinjeKernels>(device, *plan.purkinje);
     Device* for_cells = part.cell_group.empty() ? &device : part.cell_device;
     for (std::size_t kind = 0; kind < steps.size() && for_cells != nullptr; ++kind) {
         const CellPlan& cells = plan.cells[kind];
@@ -49,6 +51,8 @@ std::vector<PulseTrain> all_pulses(const CardiacPlan& plan) {
     };
     add(plan.stimuli);
     if (plan.extracellular) add(plan.extracellular->electrodes);
+    // A junction may fire at any time.
+    if (plan.purkinje) trains.push_back({.duration_ms = 1e15});
     return trains;
 }
 
@@ -91,8 +95,11 @@ CardiacTissue::CardiacTissue(const Part& part, const CardiacPlan& plan, const Ge
     stepper_->start(steps_, voltage_mV());
     for (const ScalarArray& array : voltages_) share_.exchange(array.data());
     update_potential();
+    if (plan.purkinje) purkinje_ = std::make_unique<PurkinjeSystem>(*this, *plan.purkinje, *kernels.purkinje, saved);
     part.device.synchronize();
 }
+
+CardiacTissue::~CardiacTissue() = default;
 
 void CardiacTissue::save(StateSink& sink) const {
     sink.put_numbers("time_ms", std::array{time_ms()});
@@ -102,6 +109,7 @@ void CardiacTissue::save(StateSink& sink) const {
     if (transients_) transients_->save(sink);
     stepper_->save(sink);
     if (extracellular_) extracellular_->save(sink, plan_.step_ms);
+    if (purkinje_) purkinje_->save(sink);
 }
 
 void CardiacTissue::restore(const StateSource& source) {
@@ -192,6 +200,7 @@ kernel::StepArguments CardiacTissue::step_arguments(std::int64_t step, double st
 
 void CardiacTissue::step() {
     if (!failed_solve_) {
+        if (purkinje_) purkinje_->step();
         current_ = 1 - current_;
         beats_.before_step(steps_, plan_.step_ms);
         kernel::StepArguments arguments = step_arguments(steps_, time_ms());
@@ -219,6 +228,7 @@ void CardiacTissue::note(const SolveReport& solve, const char* name, std::int64_
 }
 
 std::optional<Failure> CardiacTissue::check() {
+    if (std::optional<Failure> of_trees = purkinje_ ? purkinje_->fibres().check() : std::nullopt) return of_trees;
     const kernel::FailureCode code = share_.team().reduce(failure_.at(0), std::ranges::min);
     if (code == kernel::no_failure) {
         checked_steps_ = steps_;

@@ -10,6 +10,9 @@
 
 namespace tecido {
 
+struct PurkinjeKernels;
+class PurkinjeSystem;
+
 /// The loaded kernels of a plan.
 struct CardiacKernels {
     CardiacKernels(const Part& part, const CardiacPlan& plan);
@@ -23,6 +26,8 @@ struct CardiacKernels {
     std::vector<StepKernel> steps;
     std::vector<LocalStepKernels> local_steps;
     std::vector<TransientKernel> transients;  ///< empty if none are measured
+
+    std::shared_ptr<const PurkinjeKernels> purkinje;
 };
 
 /// Where a solution first stopped being finite, or when a solve failed.
@@ -46,6 +51,9 @@ public:
     /// the geometry must outlive it.
     CardiacTissue(const Part& part, const CardiacPlan& plan, const Geometry& geometry,
                   const CardiacKernels& kernels, const StateSource* saved = nullptr);
+    CardiacTissue(const CardiacTissue&) = delete;
+    CardiacTissue& operator=(const CardiacTissue&) = delete;
+    ~CardiacTissue();
 
     void save(StateSink& sink) const;
 
@@ -75,7 +83,10 @@ public:
     [[nodiscard]] const ExtracellularSpace* extracellular() const {
         return extracellular_ ? &*extracellular_ : nullptr;
     }
-    // See TissueStepper. The first is collective.
+    /// Null without trees.
+    [[nodiscard]] const PurkinjeSystem* purkinje() const { return purkinje_.get(); }
+    // See TissueStepper. The second is collective.
+    kernel::CurrentInlet open_inlet(const DeviceArray<Slot>& slots) { return stepper_->open_inlet(slots); }
     [[nodiscard]] double busy_share() const { return stepper_->busy_share(); }
     [[nodiscard]] IterationCounts iterations() const { return stepper_->iterations(); }
 
@@ -106,6 +117,7 @@ private:
     std::optional<Failure> failed_solve_;
     std::int64_t steps_ = 0;
     std::int64_t checked_steps_ = 0;
+    std::unique_ptr<PurkinjeSystem> purkinje_;
 };
 
 }  // namespace tecido

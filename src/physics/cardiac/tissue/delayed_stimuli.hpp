@@ -18,6 +18,7 @@ public:
     /// As in StimulusField, which has all other stimuli.
     void mark_edges(std::int64_t step, double step_ms, const ScalarArray& array, double value);
     const void* for_step(std::int64_t step, double step_ms);
+    [[nodiscard]] StimulusField& others() { return others_; }
 
 private:
     struct Train {

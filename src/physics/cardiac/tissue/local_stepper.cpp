@@ -34,6 +34,10 @@ public:
     /// Leaves V alone, and makes all nodes busy.
     void wake(std::int64_t step, const kernel::StepArguments& last) override;
     void start(std::int64_t step, const ScalarArray& voltage_mV) override;
+    kernel::CurrentInlet open_inlet(const DeviceArray<Slot>& slots) override {
+        const kernel::CurrentInlet inlet = FixedStepper::open_inlet(slots);
+        return {inlet.field, inlet.currents, paces_.data(), slopes_.data(), alarming_slope};
+    }
     void save(StateSink& sink) const override;
     /// Leaves all nodes busy if the source took other steps.
     void restore(const StateSource& source) override;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "physics/cardiac/kernels/junctions.hpp"
 #include "physics/cardiac/plan/cardiac_plan.hpp"
 #include "physics/cardiac/tissue/cell_group.hpp"
 #include "physics/cardiac/tissue/delayed_stimuli.hpp"
@@ -30,6 +31,11 @@ public:
     virtual void wake(std::int64_t /*step*/, const kernel::StepArguments& /*last*/) {}
     /// To be called before the first step and after `wake`, with V at the start of `step`.
     virtual void start(std::int64_t /*step*/, const ScalarArray& /*voltage_mV*/) {}
+
+    /// Lets a kernel give some distinct own slots a current before each step.
+    virtual kernel::CurrentInlet open_inlet(const DeviceArray<Slot>& slots) {
+        return {stimulus_.others().field().data(), stimulus_.others().open_inlet(share_, slots).data()};
+    }
 
     // What the stepper carries from one step to the next.
     virtual void save(StateSink& /*sink*/) const {}

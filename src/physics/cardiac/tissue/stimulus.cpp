@@ -145,6 +145,11 @@ void StimulusField::scatter(const Group& group, const ScalarArray& array, bool h
     scatter_({array.data(), slots_.data() + group.first_slot, values, keep, factor}, {.items = group.count});
 }
 
+const ScalarArray& StimulusField::open_inlet(const Share& share, DeviceArray<Slot> slots) {
+    inlet_slots_ = std::move(slots);
+    return inlet_currents_ = {share.device(), share.precision(), inlet_slots_.size()};
+}
+
 bool StimulusField::changes_at(std::int64_t step, double step_ms) {
     for (const int source : currents_.move_to(step, step_ms)) {
         const double share = currents_.train(source).share_of_step(step, step_ms);
@@ -169,12 +174,13 @@ const void* StimulusField::for_step(std::int64_t step, double step_ms) {
         // Summing afresh leaves no residue of rounding from earlier pulses.
         for (const auto& entry : std::exchange(strengths_, {}))
             scatter(groups_[entry.first], field_, false, 0, 0);
+        if (inlet_slots_.size() > 0) scatter_.run({field_.data(), inlet_slots_.data(), inlet_currents_.data(), 0, 1}, std::ssize(inlet_slots_), 4);
         for (const auto& [source, share] : shares_)
             strengths_[sources_[source].group] += share * sources_[source].factor;
         for (const auto& [group, strength] : strengths_) scatter(groups_[group], field_, true, 1, strength);
         is_stale_ = false;
     }
-    return strengths_.empty() ? nullptr : field_.data();
+    return strengths_.empty() && inlet_slots_.size() == 0 ? nullptr : field_.data();
 }
 
 }  // namespace tecido

@@ -97,6 +97,9 @@ public:
     /// afresh.
     [[nodiscard]] const ScalarArray& field() const { return field_; }
     void sum_afresh() { is_stale_ = true; }
+    /// For a caller that changes currents at some distinct slots in any step. It keeps them in the result, and
+    /// adds each change to the field too.
+    const ScalarArray& open_inlet(const Share& share, DeviceArray<Slot> slots);
 
 private:
     /// Where a group's own nodes lie in `slots_` and `values_`.
@@ -116,6 +119,8 @@ private:
     ScalarArray field_;
     DeviceArray<Slot> slots_;
     ScalarArray values_;
+    DeviceArray<Slot> inlet_slots_;
+    ScalarArray inlet_currents_;
     std::vector<Group> groups_;
     std::vector<Source> sources_;  ///< one for each train of the schedules, group after group
     PulseSchedule currents_;

@@ -45,6 +45,11 @@ async function showLiveParts(data, into) {
   if (viewer) into.append(box("viewer", viewer.element));
   if (traces.length > 0) into.append(box("traces", traces));
   if (viewer) await viewer.start();
+  for (const [title, inset] of Object.entries(data.insets)) {
+    const own = new Viewer({ ...data, scene: inset, summary: {} }, await unpackGeometry(inset), { followers: [] }, title);
+    into.append(box("viewer", own.element));
+    await own.start();
+  }
 }
 
 function showReport(data) {

@@ -27,7 +27,7 @@ function checkbox(text, checked, onchange) {
 
 /** A stage with its controls: the field, the time, the colours and the cut. */
 class Viewer {
-  constructor(data, geometry, clock) {
+  constructor(data, geometry, clock, title = "") {
     const { films, maps } = data.scene;
     const fieldOf = (source) => ({
       ...source,
@@ -35,7 +35,7 @@ class Viewer {
       times: source.times_ms?.map((time) => time / data.time_unit_ms),
       range: rangeOf(source.frames),
     });
-    Object.assign(this, { data, geometry, clock, frame: 0, scalesEachFrame: false });
+    Object.assign(this, { data, geometry, clock, title, frame: 0, scalesEachFrame: false });
     this.fields = [...films, ...maps].map(fieldOf);
     this.reading = element("span", { className: "reading" });
     this.stage = new Stage(geometry, (value) => this.showReading(value));
@@ -67,7 +67,7 @@ class Viewer {
       "; scroll to zoom; double-click to reset. Grey has no value." +
       (is_thinned ? ` A sample of ${nodes.toLocaleString("en")} nodes is shown.` : "");
     const parts = [box("bar", this.fieldMenu(), this.reading, box("tools", tools)), view, this.profile, this.timeControls()];
-    return card("", ...parts, element("p", { className: "note" }, hint));
+    return card(this.title, ...parts, element("p", { className: "note" }, hint));
   }
 
   fieldMenu() {
