@@ -45,8 +45,7 @@ Vector mean_direction(const Ingredients& from) {
         heaviest = from.weights[at];
         leader = from.vector(at);
     }
-    // Fibres turn by up to about 140 degrees through a wall, which may be one element thick.
-    const double least_cosine = from.source.kind == DataArray::Kind::oriented ? -0.77 : 0;
+    const double least_cosine = from.source.kind == DataArray::Kind::oriented ? -aligned_cosine : 0;
     Vector sum = {};
     for (std::size_t at = 0; at < from.items.size(); ++at) {
         const Vector direction = from.vector(at);

@@ -24,6 +24,10 @@ struct DataArray {
     [[nodiscard]] std::size_t items() const { return values.size() / components; }
 };
 
+/// Directions beyond this lie along each other, whatever their signs. Fibres turn by up to about 140 degrees
+/// through a wall, which may be one element thick.
+inline constexpr double aligned_cosine = 0.77;
+
 std::vector<std::string> names_of(const std::vector<DataArray>& arrays);
 
 /// The first array of this name, or null.

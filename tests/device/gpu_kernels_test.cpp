@@ -17,8 +17,10 @@
 #include "linalg/krylov/krylov.hpp"
 #include "linalg/multigrid/general.hpp"
 #include "linalg/sparse/kernels/operator_data.hpp"
+#include "physics/cardiac/purkinje/purkinje_system.hpp"
 #include "physics/cardiac/tissue/ecg_sensors.hpp"
 #include "physics/cells/cell_kernel.hpp"
+#include "physics/eikonal/eikonal_voltages.hpp"
 #include "physics/species/prepared_species.hpp"
 #include "physics/species/species_kernels.hpp"
 #include "support/kernels.hpp"
@@ -83,6 +85,11 @@ Sources potential_sources() {
         Precision::full);
 }
 
+/// Of eikonal waves and of Purkinje junctions.
+Sources conduction_sources(Precision precision) {
+    return complete({WaveKernels(false).source(), WaveKernels(true).source(), VoltageKernels().source(), JunctionKernels().source()}, precision);
+}
+
 class GpuKernels : public ::testing::Test {
 protected:
     void SetUp() override {
@@ -124,6 +131,10 @@ TEST_F(GpuKernels, OfPotentialsCompileWithTheOldestNvrtc) {
     expect_cubins(nvrtc_12_0(), potential_sources(), 60);
 }
 
+TEST_F(GpuKernels, OfConductionCompileWithTheOldestNvrtc) {
+    expect_cubins(nvrtc_12_0(), conduction_sources(Precision::full), 60);
+}
+
 TEST_F(GpuKernels, CompileWithTheNewestNvrtc) {
     expect_cubins(nvrtc_13_0(), potential_sources(), 90);
     expect_cubins(nvrtc_13_0(), cardiac_sources("mitchell-schaeffer2003", {}, 18), 75);
@@ -133,13 +144,14 @@ TEST_F(GpuKernels, CompileWithTheNewestNvrtc) {
 
 TEST_F(GpuKernels, CompileWithoutSpillingRegisters) {
     expect_no_spills(cell_and_species_sources(Precision::mixed));
+    expect_no_spills(conduction_sources(Precision::mixed));
     for (const int arms : {6, NeighbourWeights::sparse})
         expect_no_spills(cardiac_sources("tentusscher2006-epi", {.skipped = {Pass::tables}}, arms));
 }
 
 TEST(GpuKernelSources, InTheseTestsIncludeEveryKernelHeader) {
     const std::string all = join(cardiac_sources("mitchell-schaeffer2003", {}, 8)) +
-                            join(cell_and_species_sources(Precision::mixed)) + join(potential_sources());
+                            join(cell_and_species_sources(Precision::mixed)) + join(potential_sources()) + join(conduction_sources(Precision::mixed));
     for (const auto& [name, content] : embedded_files()) {
         if (name.find("/kernels/") == std::string::npos || name.starts_with("src/device/kernels/cpu_"))
             continue;

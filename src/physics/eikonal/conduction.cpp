@@ -19,7 +19,7 @@ WaveConductor::WaveConductor(Device& device, WaveKernels kernels, const WavePlan
     }
 }
 
-void WaveConductor::enter_muscle(int member, const Metrics& metrics, std::size_t tree, const Sources& sources, TreeBeat& beat,
+void WaveConductor::enter_muscle(int member, int table, std::size_t tree, const Sources& sources, TreeBeat& beat,
                                  std::vector<kernel::Seed>& seeds) const {
     const PurkinjeSettings& settings = plan_.settings.trees[tree];
     std::vector<bool> has_changed(settings.tree.nodes());
@@ -30,13 +30,13 @@ void WaveConductor::enter_muscle(int member, const Metrics& metrics, std::size_t
         const double start_ms = beat.activation_ms[node] + settings.junction.anterograde_ms;
         if (!has_changed[node] || !std::isfinite(start_ms)) continue;
         for (const WaveMedium::Reach& way : plan_.fibres[tree].ways[junction])
-            seeds.emplace_back(seed_along(way, metrics, start_ms)).entry = solver_.entry_of(member, way.slot);
+            seeds.emplace_back(seed_along(way, plan_.tables[table], start_ms)).entry = solver_.entry_of(member, way.slot);
     }
 }
 
-WaveConductor::Sources WaveConductor::enter_tree(const Metrics& metrics, std::size_t tree, const float*& muscle_ms, TreeBeat& beat) const {
+WaveConductor::Sources WaveConductor::enter_tree(int table, std::size_t tree, const float*& muscle_ms, TreeBeat& beat) const {
     const JunctionSettings& settings = plan_.settings.trees[tree].junction;
-    const double tolerance_ms = 10 * solver_.tolerance_ms();
+    const double tolerance_ms = 10 * solver_.tolerance_ms(table);
     Sources sources;
     for (std::size_t junction = 0; junction < beat.crossings.size(); ++junction) {
         const int node = plan_.trees[tree].junctions[junction].node;
@@ -46,7 +46,7 @@ WaveConductor::Sources WaveConductor::enter_tree(const Metrics& metrics, std::si
         for (const WaveMedium::Reach& way : plan_.fibres[tree].ways[junction]) {
             const double there_ms = *muscle_ms++;
             if (there_ms >= kernel::never) continue;
-            const double travel_ms = kernel::travel_time(metrics[way.metric], way.back_mm);
+            const double travel_ms = kernel::travel_time(plan_.tables[table][way.metric], way.back_mm);
             latest_start_ms = std::max(latest_start_ms, there_ms - travel_ms);
             arrival_ms = std::min(arrival_ms, there_ms + travel_ms + settings.retrograde_ms);
         }
@@ -101,7 +101,7 @@ std::vector<Activation> WaveConductor::conduct(std::span<const WaveStart> waves)
     };
     for (bool has_news = true; has_news;) {
         for_each_tree([&](int member, std::size_t tree) {
-            enter_muscle(member, plan_.tables[tables[member]], tree, sources[member][tree], results[member].trees[tree], seeds[member]);
+            enter_muscle(member, tables[member], tree, sources[member][tree], results[member].trees[tree], seeds[member]);
         });
         solver_.plant(seeds);
         solver_.spread();
@@ -112,7 +112,7 @@ std::vector<Activation> WaveConductor::conduct(std::span<const WaveStart> waves)
             next[member] = muscle_ms.data() + member * (sensed.size() / members);
         }
         for_each_tree([&](int member, std::size_t tree) {
-            sources[member][tree] = enter_tree(plan_.tables[tables[member]], tree, next[member], results[member].trees[tree]);
+            sources[member][tree] = enter_tree(tables[member], tree, next[member], results[member].trees[tree]);
         });
         has_news = std::ranges::any_of(sources, [](const std::vector<Sources>& own) { return !std::ranges::all_of(own, &Sources::empty); });
     }

@@ -50,9 +50,9 @@ private:
     /// The nodes of one tree that have just been started, in one wave.
     using Sources = std::vector<int>;
 
-    void enter_muscle(int member, const Metrics& metrics, std::size_t tree, const Sources& sources, TreeBeat& beat, std::vector<kernel::Seed>& seeds) const;
+    void enter_muscle(int member, int table, std::size_t tree, const Sources& sources, TreeBeat& beat, std::vector<kernel::Seed>& seeds) const;
     /// `muscle_ms` has a time for each of the tree's ways, and is moved past them.
-    Sources enter_tree(const Metrics& metrics, std::size_t tree, const float*& muscle_ms, TreeBeat& beat) const;
+    Sources enter_tree(int table, std::size_t tree, const float*& muscle_ms, TreeBeat& beat) const;
 
     Device& device_;
     const WavePlan& plan_;

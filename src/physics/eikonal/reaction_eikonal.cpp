@@ -9,9 +9,8 @@ namespace tecido {
 
 namespace {
 
-/// Of the pulse that fires a cell alone in this time. The tissue ahead drains some of it.
-constexpr double pulse_strength = 1;
-constexpr double pulse_ms = 1;
+/// A pulse has the charge that fires a cell alone, and is over before the tissue around can drain it.
+constexpr double pulse_ms = 0.3;
 
 /// The eikonal part of a case, solved.
 struct TimedWaves {
@@ -49,7 +48,7 @@ std::vector<Stimulus> list_pulses(const WavePlan& plan, const PacedBeats& paced)
     const NodeFields field_of(plan.geometry);
     const CellWaves& cells = plan.cells.value();
     std::vector<float> currents;
-    for (const int beat : cells.beat_of) currents.push_back(static_cast<float>(pulse_strength * cells.beats[beat].stimulus_A_per_F));
+    for (const int beat : cells.beat_of) currents.push_back(static_cast<float>(cells.beats[beat].stimulus_A_per_F / pulse_ms));
     const Field current = field_of(std::move(currents));
     std::vector<Stimulus> stimuli;
     for (std::size_t index = 0; index < paced.activations.size(); ++index) {

@@ -14,13 +14,14 @@ constexpr int wave_threads = 1 << 16;
 /// A GPU is asked whether its list is empty only after so many rounds, since the answer stalls it.
 constexpr int unchecked_rounds = 16;
 
-/// The usual time between neighbours across the fibres.
-double usual_hop_ms(const Metrics& metrics, double spacing_mm) {
+/// The usual time between neighbours across the fibres. It is rounded to a power of the root of two, so that
+/// the padding of a device's slots does not change it.
+double usual_hop_ms(const Metrics& metrics, const Geometry& geometry) {
     std::vector<double> squares;
     for (std::size_t at = 0; at < metrics.size(); at += 1 + metrics.size() / 5000) {
         if (const kernel::Metric& own = metrics[at]; own.xx > 0) squares.push_back((own.xx + own.yy + own.zz) / 2);
     }
-    return spacing_mm * std::sqrt(quantile(squares, 0.5).value_or(1));
+    return geometry.spacing_mm() * std::exp2(std::round(std::log2(quantile(squares, 0.5).value_or(1))) / 2);
 }
 
 }  // namespace
@@ -40,22 +41,25 @@ WaveSolver::WaveSolver(Device& device, WaveKernels kernels, const Geometry& geom
     : device_(device),
       kernels_(std::move(kernels)),
       medium_(medium.upload(device)),
-      table_size_(tables[0].size()),
-      metrics_(device, tables.size() * table_size_),
-      first_metric_(device, most_members),
+      metrics_(device, tables.size() * tables[0].size()),
+      members_(device, most_members),
       earliest_(device, std::size_t{2} * most_members) {
     // A wider window takes fewer rounds, but more nodes publish twice.
     constexpr double hops_in_window = 2;
     constexpr double tolerance_in_hops = 1e-4;
-    for (std::size_t table = 0; table < tables.size(); ++table) metrics_.write(table * table_size_, tables[table]);
+    for (const Metrics& table : tables) {
+        const std::size_t first = of_table_.size() * table.size();
+        const double hop_ms = usual_hop_ms(table, geometry);
+        metrics_.write(first, table);
+        of_table_.push_back({static_cast<kernel::Offset>(first), static_cast<float>(tolerance_in_hops * hop_ms), static_cast<float>(hops_in_window * hop_ms)});
+    }
     const Slot slots = geometry.numbering().owned;
     const std::size_t entries = static_cast<std::size_t>(slots) * most_members;
     arrivals_ = {device, 2 * entries};
     indices_ = {device, 3 * entries + 2};
-    const double hop_ms = usual_hop_ms(tables[0], geometry.spacing_mm());
     kernel::Index* indices = indices_.data();
     waves_ = {.medium = medium_.data,
-              .first_metric = first_metric_.data(),
+              .of_member = members_.data(),
               .arrivals = arrivals_.data(),
               .proposals = arrivals_.data() + entries,
               .marks = indices,
@@ -63,9 +67,7 @@ WaveSolver::WaveSolver(Device& device, WaveKernels kernels, const Geometry& geom
               .counts = indices + 3 * entries,
               .earliest = earliest_.data(),
               .slots = slots,
-              .round = 1,
-              .tolerance = static_cast<float>(tolerance_in_hops * hop_ms),
-              .window = static_cast<float>(hops_in_window * hop_ms)};
+              .round = 1};
     waves_.medium.metrics = metrics_.data();
     constexpr std::size_t usual_room = 1 << 15;
     make_room(seeds_, usual_room);
@@ -74,10 +76,10 @@ WaveSolver::WaveSolver(Device& device, WaveKernels kernels, const Geometry& geom
 }
 
 void WaveSolver::start(std::span<const int> table_of_member) {
-    std::vector<kernel::Offset> firsts;
-    for (const int table : table_of_member) firsts.push_back(static_cast<kernel::Offset>(table * table_size_));
-    first_metric_.write(0, firsts);
-    waves_.members = static_cast<int>(firsts.size());
+    std::vector<kernel::WaveMember> members;
+    for (const int table : table_of_member) members.push_back(of_table_[table]);
+    members_.write(0, members);
+    waves_.members = static_cast<int>(members.size());
     kernels_.clear.run(waves_, std::int64_t{waves_.members} * waves_.slots, 4);
 }
 

@@ -30,10 +30,10 @@ public:
     WaveSolver(Device& device, WaveKernels kernels, const Geometry& geometry, const WaveMedium& medium,
                std::span<const Metrics> tables, int most_members);
 
-    [[nodiscard]] int most_members() const { return static_cast<int>(first_metric_.size()); }
+    [[nodiscard]] int most_members() const { return static_cast<int>(members_.size()); }
     [[nodiscard]] kernel::Index entry_of(int member, Slot slot) const { return member * waves_.slots + slot; }
     /// Differences of time below this are noise.
-    [[nodiscard]] double tolerance_ms() const { return waves_.tolerance; }
+    [[nodiscard]] double tolerance_ms(int table) const { return of_table_[table].tolerance; }
 
     /// Starts a batch in which no wave has reached any node.
     void start(std::span<const int> table_of_member);
@@ -58,9 +58,9 @@ private:
     Device& device_;
     WaveKernels kernels_;
     DeviceMedium medium_;
-    std::size_t table_size_;
+    std::vector<kernel::WaveMember> of_table_;
     DeviceArray<kernel::Metric> metrics_;
-    DeviceArray<kernel::Offset> first_metric_;
+    DeviceArray<kernel::WaveMember> members_;
     DeviceArray<kernel::Arrival> arrivals_;  ///< and the proposals
     DeviceArray<kernel::Index> indices_;     ///< the marks, the lists and the counts
     DeviceArray<unsigned long long> earliest_;

@@ -68,14 +68,14 @@ Tree read_grown_tree(const TreeKeys& keys, const CaseScope& scope) {
     growth.branch_angle = as_positive(keys.branch_angle.get("25 deg"), "rad");
     if (growth.branch_angle > 1.4)
         throw InputError(keys.branch_angle->place, "branches would turn back. Give up to \"80 deg\".");
-    growth.extent = as_number(keys.extent.get(0.85));
+    growth.extent = as_number(keys.extent.get(0.92));
     if (!(growth.extent >= 0.2 && growth.extent <= 1))
         throw InputError(keys.extent->place, "it is a share of the way from the apex to the base. Give 0.2 to 1.");
     TECIDO_KEYS(keys.ends.get_table(), left_anterior, left_septal, left_posterior, right_bundle);
-    growth.left_anterior = read_end(left_anterior, 0.6, 0.55);
-    growth.left_septal = read_end(left_septal, 0.5, 0.83);
-    growth.left_posterior = read_end(left_posterior, 0.4, 0.1);
-    growth.right_bundle = read_end(right_bundle, 0.45, 0.5);
+    growth.left_anterior = read_end(left_anterior, 0.75, 0.55);
+    growth.left_septal = read_end(left_septal, 0.55, 0.82);
+    growth.left_posterior = read_end(left_posterior, 0.25, 0.05);
+    growth.right_bundle = read_end(right_bundle, 0.55, 0.5);
     return grow_tree(*scope.anatomy.ventricles, growth);
 }
 
@@ -140,7 +140,7 @@ std::vector<PurkinjeSettings> read_trees(const CardiacRoot& root, const CaseScop
         }
         // One that is longer is in other units, which is refused once the heart's size is known.
         if (own.tree.length_mm() < most_tree_length_mm) own.tree.subdivide(longest_edge_mm);
-        own.velocity_m_per_s = as_positive(keys.velocity.get("2.5 m/s"), "m/s");
+        own.velocity_m_per_s = as_positive(keys.velocity.get("2 m/s"), "m/s");
         if (own.velocity_m_per_s < 0.05 || own.velocity_m_per_s > 30)
             throw InputError(keys.velocity->place, "{:.3g} m/s is beyond any Purkinje fibre. Give 0.05 to 30 m/s.", own.velocity_m_per_s);
         own.radius_mm = as_positive(keys.radius.get("0.1 mm"), "mm");

@@ -15,7 +15,7 @@ enum BranchTag : int { network_tag, his_tag, left_bundle_tag, left_anterior_tag,
 // The trunks pass these places of the septum.
 constexpr EndocardialPlace septal_crest = {0.92, 0.85};
 constexpr EndocardialPlace left_division = {0.76, 0.84};
-constexpr EndocardialPlace moderator_band = {0.45, 0.76};
+constexpr EndocardialPlace moderator_band = {0.55, 0.78};
 
 /// The fractal network of one endocardium, after Sahli Costabal et al. (2016): each branch divides in two,
 /// bends away from the others, and ends where it meets one. Here the branches nearest to the trunks grow
@@ -216,8 +216,10 @@ Tree grow_tree(const VentricleFields& ventricles, const GrowthSettings& settings
     left_network.grow();
     if (right) {
         tree.lines.tag_names["right_bundle"] = right_bundle_tag;
-        TrunkEnd end = leave_bundle_of_his(tree, fork, *right, right_bundle_tag);
-        for (const EndocardialPlace& place : {moderator_band, settings.right_bundle}) end = lead_trunk(tree, *right, end, place, right_bundle_tag);
+        TrunkEnd end = lead_trunk(tree, *right, leave_bundle_of_his(tree, fork, *right, right_bundle_tag), moderator_band, right_bundle_tag);
+        // That band runs free, across the cavity.
+        end.sample = right->find(settings.right_bundle);
+        end.node = tree.extend(end.node, right->spot_of(end.sample).point_mm, right_bundle_tag);
         // The upper septum has no junctions on its right face, and so is activated from the left.
         Network right_network(tree, *right, settings, length_mm, "right", [](const EndocardialPlace& place) {
             return place.rotational > 2.0 / 3 && place.apicobasal > moderator_band.apicobasal;

@@ -22,7 +22,7 @@ inline std::pair<double, double> usual_delays_ms(double resistance_kohm) {
     const auto delay_ms = [&](double least_ms, double charging_ms, double blocking_kohm) {
         return resistance_kohm < blocking_kohm ? least_ms - charging_ms * std::log(1 - resistance_kohm / blocking_kohm) : HUGE_VAL;
     };
-    return {delay_ms(0.5, 5, 10000), delay_ms(0.5, 5, 10000)};
+    return {delay_ms(0.1, 4, 8300), delay_ms(0, 16, 10500)};
 }
 
 }  // namespace tecido

@@ -137,8 +137,9 @@ void plan_fibres(const CardiacCase& source, const FibreLattice& lattice, std::sp
     plan.fibres = plan_cardiac(problem, nodes, map, *network, nullptr, Scope::whole(nodes));
 }
 
-/// A pulse for some cells, and the time from its start to their activation.
-std::pair<kernel::JunctionPulse, double> pulse_for(const CardiacPlan& plan) {
+/// A pulse for some cells, and the time from its start to their activation. Their neighbours drain it, so they
+/// reach their threshold only after some `chargings`.
+std::pair<kernel::JunctionPulse, double> pulse_for(const CardiacPlan& plan, double chargings) {
     constexpr double level = 0.55;
     constexpr double charging_upstrokes = 2.2;
     double upstroke_ms = 0;
@@ -148,12 +149,12 @@ std::pair<kernel::JunctionPulse, double> pulse_for(const CardiacPlan& plan) {
     const BeatSettings& beats = plan.beats;
     const double charging_ms = std::max({0.5, charging_upstrokes * std::min(upstroke_ms, 1.0), 2 * plan.step_ms});
     return {{beats.polarity, beats.deepest_rest_mV + level * beats.amplitude_mV, 1 / charging_ms, 4 * charging_ms + 2 * upstroke_ms, beats.shortest_beat_ms / 2},
-            0.8 * charging_ms + upstroke_ms};
+            chargings * charging_ms + upstroke_ms};
 }
 
 void link_junctions(const CardiacCase& source, const CardiacPlan& muscle, std::span<const Fibre> fibres, PurkinjePlan& plan) {
-    const auto [muscle_pulse, muscle_latency_ms] = pulse_for(muscle);
-    const auto [fibre_pulse, fibre_latency_ms] = pulse_for(plan.fibres);
+    const auto [muscle_pulse, muscle_latency_ms] = pulse_for(muscle, 1.8);
+    const auto [fibre_pulse, fibre_latency_ms] = pulse_for(plan.fibres, 1.25);
     plan.into_muscle.pulse = muscle_pulse;
     plan.into_fibres.pulse = fibre_pulse;
     const auto link = [](JunctionSide& side, Slot to, Slot from, double wait_ms, double rate_per_ms) {
@@ -166,8 +167,11 @@ void link_junctions(const CardiacCase& source, const CardiacPlan& muscle, std::s
             const std::vector<JunctionPatch::Node>& nodes = plan.patches[tree][junction].nodes;
             if (settings.resistance_kohm) {
                 const double conductance_mS = junction_conductance_mS(*settings.resistance_kohm);
-                for (const JunctionPatch::Node& node : nodes) link(plan.into_muscle, node.slot, end, 0, conductance_mS / junction_muscle_uF);
-                link(plan.into_fibres, end, nodes[0].slot, 0, conductance_mS / (junction_fibre_uF_per_mm * fibres[tree].spacing_mm));
+                const double fibre_uF = junction_fibre_uF_per_mm * fibres[tree].spacing_mm;
+                for (const JunctionPatch::Node& node : nodes) {
+                    link(plan.into_muscle, node.slot, end, 0, conductance_mS / junction_muscle_uF);
+                    link(plan.into_fibres, end, node.slot, 0, conductance_mS / fibre_uF / static_cast<double>(nodes.size()));
+                }
                 continue;
             }
             for (const auto& [slot, travel_ms] : nodes)

@@ -70,7 +70,8 @@ Crossing find_crossing(const JunctionSettings& settings, const JunctionPatch& pa
         return leads_tree && std::abs(lag_ms + settings.retrograde_ms) < leeway_ms ? Crossing::retrograde : Crossing::none;
     }
     if (!(std::abs(lag_ms) < longest_delay_ms)) return Crossing::none;
-    if (lag_ms < 0) return leads_tree ? Crossing::retrograde : Crossing::none;
+    if (leads_tree) return Crossing::retrograde;
+    if (lag_ms < 0) return Crossing::none;
     double first_ms = HUGE_VAL;
     for (const JunctionPatch::Node& node : patch.nodes) first_ms = std::fmin(first_ms, muscle_ms[node.slot]);
     return std::ranges::none_of(patch.around, [&](Slot other) { return muscle_ms[other] < first_ms; }) ? Crossing::anterograde : Crossing::none;

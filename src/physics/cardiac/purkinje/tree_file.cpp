@@ -9,8 +9,8 @@ namespace tecido {
 namespace {
 
 const DataArray* find_scalars(const std::vector<DataArray>& arrays, std::string_view name) {
-    const auto found = std::ranges::find(arrays, name, &DataArray::name);
-    return found == arrays.end() || found->components != 1 ? nullptr : &*found;
+    const DataArray* found = find_array(arrays, name);
+    return found != nullptr && found->components == 1 ? found : nullptr;
 }
 
 }  // namespace
@@ -23,6 +23,7 @@ TreeFile read_tree_file(const std::filesystem::path& path, const Place& named_at
     const Mesh mesh = read_mesh(path, named_at, unit_mm);
     // PyAnsys-Heart numbers its branches, and marks its junctions, in these arrays.
     const DataArray* branches = find_scalars(mesh.element_data, "_line-id");
+    if (branches == nullptr) branches = find_scalars(mesh.element_data, "tag");
     const DataArray* marks = find_scalars(mesh.node_data, "_is-connected");
     const IndexLists lines = mesh.elements_at_nodes([&](int element) { return mesh.shapes[element] == Shape::line; });
 

@@ -64,10 +64,16 @@ struct MediumData {
     const Index* neighbours;
 };
 
+struct WaveMember {
+    Offset first_metric;
+    float tolerance;
+    float window;  ///< a proposal waits until it is no more than this after the earliest
+};
+
 /// An entry is a slot of one member of a batch: slot + member * slots.
 struct WaveArguments {
     MediumData medium;
-    const Offset* first_metric;  ///< by member
+    const WaveMember* of_member;
     Arrival* arrivals;           ///< what neighbours see
     Arrival* proposals;          ///< the same, or an earlier one that waits for its turn
     Index* marks;  ///< twice the last round that has an entry on its list, plus 1 if a neighbour has changed
@@ -78,8 +84,6 @@ struct WaveArguments {
     Index members;
     Index round;
     Index stride;  ///< the items of the launch
-    float tolerance;
-    float window;  ///< a proposal waits until it is no more than this after the earliest
 };
 
 struct Seed {

@@ -51,8 +51,8 @@ TECIDO_INLINE void propose(const WaveArguments& waves, Index first) {
         if (waves.marks[entry] % 2 == 1) {
             const Arrival found =
                 Stencil(waves.medium, slot)
-                    .arrive(waves.arrivals + (entry - slot), waves.medium.metrics + waves.first_metric[member], time);
-            if (found.time + waves.tolerance < time) {
+                    .arrive(waves.arrivals + (entry - slot), waves.medium.metrics + waves.of_member[member].first_metric, time);
+            if (found.time + waves.of_member[member].tolerance < time) {
                 waves.proposals[entry] = found;
                 time = found.time;
             }
@@ -101,7 +101,7 @@ TECIDO_INLINE void publish(const WaveArguments& waves, Index first) {
         const Arrival proposal = waves.proposals[entry];
         if (!(proposal.time < waves.arrivals[entry].time)) continue;
         const float earliest = float_with_bits(static_cast<unsigned>(waves.earliest[side * waves.members + member]));
-        if (proposal.time > earliest + waves.window) {
+        if (proposal.time > earliest + waves.of_member[member].window) {
             list_entry(waves, entry, waves.round + 1);
             continue;
         }
