@@ -71,6 +71,21 @@ def test_a_tree_has_its_velocity_and_its_junctions_their_delays(tree, variant):
     assert junctions_of(backwards) == {"count": 2, "captured": 1, "retrograde": 1}
 
 
+@pytest.mark.parametrize("where", ["z > 21.9 [mm]", "z < 2.1 [mm] and x < 0.1 [mm]"])
+def test_forks_neither_slow_nor_block_a_wave(tecido, where):
+    """A trunk that sheds three twigs at every second millimetre, stimulated at either end."""
+    trunk = [(0, 3, 22 - 2 * step) for step in range(11)]
+    twigs = [(step, (2 + step + side / 4, 3, 2)) for step in range(1, 10) for side in range(3)]
+    edges = [(step, step + 1) for step in range(10)] + [(step, 11 + at) for at, (step, _) in enumerate(twigs)]
+    write_vtk(tecido.folder / "tree.vtk", trunk + [end for _, end in twigs], edges, 3)
+    settings = {"stimulus.s1.where": where, "purkinje.p.junction.anterograde": "30 ms", "time.end": "30 ms"}
+    cells, exact = (
+        np.array(tecido.run_case(BLOCK, {**settings, "physics": physics}).numbers("junctions.csv", "purkinje_activation_ms"))
+        for physics in ("monodomain", "eikonal")
+    )
+    np.testing.assert_allclose(cells, exact, atol=1, rtol=0 if "21.9" in where else 0.15)
+
+
 def test_a_resistance_delays_alike_on_any_grid_and_blocks_if_it_is_high(tree):
     def delay_ms(resistance, variant):
         results = tree.run_case(BLOCK, VARIANTS[variant] | {"purkinje.p.junction": {"resistance": resistance}})

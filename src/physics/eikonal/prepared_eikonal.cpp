@@ -29,7 +29,7 @@ PreparedEikonal::PreparedEikonal(EikonalCase source, const Part& part) try : cas
     domain = make_domain(case_, device.shape(precision));
     probe_slots = locate_probes(case_, geometry(), true);
     plan_ = std::make_unique<WavePlan>(case_, *domain, device);
-    if (!case_.ecg.channels.empty()) weigh_channels();
+    if (!case_.ecg.channels.empty()) plan_ecg();
     list_own_maps();
 
     members_ = WaveConductor::choose_members(*plan_, device, case_.batch.size());
@@ -47,18 +47,13 @@ PreparedEikonal::PreparedEikonal(EikonalCase source, const Part& part) try : cas
     refuse_exhaustion();
 }
 
-void PreparedEikonal::weigh_channels() {
+void PreparedEikonal::plan_ecg() {
     Zoning zoning(case_);
     const Domain::Mapper map_of = zoning.mapper(LayerStack::Space::inside);
     const MaterialMap map = map_of(geometry());
     const Scope scope = Scope::whole(geometry());
     const std::unique_ptr<Discretisation> tissue = domain->discretise(map, map_of, scope);
-    const DiffusionOperator rates = tissue->assemble();
-    EcgSettings one = case_.ecg;
-    for (const EcgChannel& channel : case_.ecg.channels) {
-        one.channels = {channel};
-        ecg_weights_.push_back(std::move(weigh_voltages(one, geometry(), *tissue, rates, scope.own).weights.at(0)));
-    }
+    ecg_weights_ = weigh_channels(case_.ecg, case_.ecg.channels, geometry(), *tissue, tissue->assemble(), scope.own);
 }
 
 void PreparedEikonal::list_own_maps() {

@@ -28,7 +28,7 @@ public:
     [[nodiscard]] double device_bytes() const { return device_bytes_; }
 
 private:
-    void weigh_channels();
+    void plan_ecg();
     void list_own_maps();
 
     EikonalCase case_;

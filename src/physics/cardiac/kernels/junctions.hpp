@@ -8,7 +8,7 @@ namespace tecido::kernel {
 
 /// From a node on the other side of a junction.
 struct JunctionLink {
-    Index source;
+    Index source;       ///< its complement, if it is on the same side
     float wait_ms;      ///< from its activation to the pulse
     float rate_per_ms;  ///< of a resistance; 0 for a delay
 };
@@ -63,7 +63,7 @@ TECIDO_INLINE void drive_junction_node(const JunctionArguments& arguments, Index
             rates_per_ms += link.rate_per_ms;
             continue;
         }
-        const double on_ms = arguments.source_activations_ms[link.source] + link.wait_ms - arguments.start_ms;
+        const double on_ms = (link.source < 0 ? arguments.activations_ms[~link.source] : arguments.source_activations_ms[link.source]) + link.wait_ms - arguments.start_ms;
         const double off_ms = on_ms + pulse.duration_ms;
         if (!(on_ms < 2 * arguments.step_ms && off_ms > 0) || own_ms > on_ms - pulse.refractory_ms) continue;
         is_due = true;

@@ -57,4 +57,46 @@ void FibreLattice::add(const Tree& tree, const PlacedTree& placed, double spacin
     for (const int cell : cells) is_node[cell] = true;
 }
 
+FibreCouplings::FibreCouplings(const FibreLattice& lattice, const MeshNodes& nodes, std::span<const Fibre> fibres)
+    : lattice_(lattice), nodes_(nodes), fibres_(fibres) {
+    const auto list_from = [&](int end) {
+        return IndexLists::collect(static_cast<int>(nodes.nodes()), [&](const auto& put) {
+            for (int line = 0; line < lattice.lines.elements(); ++line) {
+                const std::span<const int> cells = lattice.lines.corners_of(line);
+                if (!lattice.is_cut[line]) put(nodes.slots_of_nodes()[cells[end]], nodes.slots_of_nodes()[cells[1 - end]]);
+            }
+        });
+    };
+    branches_ = list_from(0);
+    mothers_ = list_from(1);
+}
+
+DiffusionOperator FibreCouplings::assemble(bool are_matched) const {
+    const auto cells = static_cast<int>(nodes_.nodes());
+    DiffusionOperator rates{pack_rows(cells, nodes_.numbering().segment_width, [&](Slot slot, SparseRow& entries) {
+        for (const std::span<const Slot> others : {mothers_[slot], branches_[slot]}) {
+            for (const Slot other : others)
+                entries.push_back({other, fibre_at(slot).rate_per_ms / (are_matched ? static_cast<double>(others.size()) : 1)});
+        }
+    })};
+    for (Slot slot = 0; slot < cells; ++slot) rates.fastest_rate_per_ms = std::max(rates.fastest_rate_per_ms, 2 * rates.row_sum(slot));
+    return rates;
+}
+
+double FibreCouplings::mass_uF(Slot slot) const { return fibre_at(slot).conductance_mS / fibre_at(slot).rate_per_ms; }
+
+std::vector<std::pair<Slot, Slot>> FibreCouplings::forks() const {
+    std::vector<std::pair<Slot, Slot>> pairs;
+    for (Slot slot = 0; slot < branches_.size(); ++slot) {
+        for (const IndexLists* onwards : {&mothers_, &branches_}) {
+            if ((*onwards)[slot].size() < 2) continue;
+            for (const Slot first : (*onwards)[slot]) {
+                pairs.emplace_back(slot, first);
+                for (const Slot second : (*onwards)[first]) pairs.emplace_back(slot, second);
+            }
+        }
+    }
+    return pairs;
+}
+
 }  // namespace tecido

@@ -3,7 +3,6 @@
 #include <numbers>
 
 #include "base/text.hpp"
-#include "discretize/mesh_discretisation.hpp"
 #include "physics/cardiac/purkinje/fibre_lattice.hpp"
 #include "physics/cardiac/purkinje/junction_law.hpp"
 #include "physics/cells/cell_resolver.hpp"
@@ -18,13 +17,6 @@ constexpr double fibre_conductivity_S_per_m = 1;
 constexpr double coupling_in_upstroke = 0.4;
 /// A stimulus covers as much fibre as a wave does in this time, or it could not start one.
 constexpr double stimulated_ms = 0.8;
-
-/// How one tree's cells are spaced and coupled.
-struct Fibre {
-    double rate_per_ms;
-    double spacing_mm;
-    double conductance_mS;
-};
 
 CellResolver::Cells resolve_tree_cells(const CardiacCase& source) {
     Case bare;
@@ -103,7 +95,7 @@ std::vector<Stimulus> stimuli_on_lattice(const CardiacCase& source, const Purkin
     return stimuli;
 }
 
-void plan_fibres(const CardiacCase& source, const FibreLattice& lattice, std::span<const Fibre> fibres, CardiacProblem problem, PurkinjePlan& plan) {
+void plan_fibres(const CardiacCase& source, const FibreLattice& lattice, FibreCouplings& couplings, CardiacProblem problem, PurkinjePlan& plan) {
     const std::vector<Stimulus> stimuli = stimuli_on_lattice(source, plan, lattice, problem);
     problem.stimuli = stimuli;
     const OnLattice on_lattice(lattice);
@@ -113,28 +105,24 @@ void plan_fibres(const CardiacCase& source, const FibreLattice& lattice, std::sp
             for (auto& entry : variant.initial) entry.second = on_lattice(entry.second);
         }
     }
-    for (EcgChannel& channel : problem.ecg.channels) {
-        if (channel.lead_field_kohm) channel.lead_field_kohm = on_lattice(*channel.lead_field_kohm);
-    }
     if (problem.prepacing && problem.prepacing->activation_ms) problem.prepacing->activation_ms = on_lattice(*problem.prepacing->activation_ms);
 
     const MeshNodes& nodes = *plan.nodes;
     std::vector<Field> trees;
-    for (int tree = 0; tree < std::ssize(fibres); ++tree)
+    for (int tree = 0; tree < std::ssize(source.trees); ++tree)
         trees.push_back(Field::from_source([&, tree](const Site& site) { return lattice.tree_of_cell[site.node] == tree; }, {}));
     MaterialMap map{{nodes, trees}};
     const std::vector<ZoneCells> cells_of_tree = std::exchange(problem.cells_of_zone, {});
-    for (const Zones::Zone& zone : map.zones.all()) {
-        const Fibre& fibre = fibres[zone.regions.at(0)];
-        map.materials.push_back({.cell_capacitance_uF = fibre.conductance_mS / fibre.rate_per_ms});
-        problem.cells_of_zone.push_back(cells_of_tree[zone.regions[0]]);
+    for (const Zones::Zone& zone : map.zones.all()) problem.cells_of_zone.push_back(cells_of_tree[zone.regions.at(0)]);
+    map.materials.resize(map.zones.all().size());
+    const Scope scope = Scope::whole(nodes);
+    plan.fibres = plan_cardiac(problem, nodes, map, couplings, nullptr, scope);
+    if (source.extracellular) return;
+    EcgSettings ecg = source.ecg;
+    for (EcgChannel& channel : ecg.channels) {
+        if (channel.lead_field_kohm) channel.lead_field_kohm = on_lattice(*channel.lead_field_kohm);
     }
-    const auto conductance_mS = [&](const Site& line) {
-        return lattice.is_cut[line.element] ? 0 : fibres[lattice.tree_of_cell[lattice.lines.corners_of(line.element)[0]]].conductance_mS;
-    };
-    const std::unique_ptr<Discretisation> network =
-        discretise_mesh(nodes, map, {{nodes.element_sites(), {}}, {{.conductance_mS = Field::from_source(conductance_mS, {})}}});
-    plan.fibres = plan_cardiac(problem, nodes, map, *network, nullptr, Scope::whole(nodes));
+    plan.fibres.ecg.weights = weigh_channels(ecg, ecg.channels, nodes, couplings, couplings.assemble(false), scope.own);
 }
 
 /// A pulse for some cells, and the time from its start to their activation. Their neighbours drain it, so they
@@ -193,7 +181,6 @@ PurkinjePlan plan_purkinje(const CardiacCase& source, const CardiacPlan& plan, c
                            .diffusion = {.scheme = DiffusionScheme::explicit_stages},
                            .beats = {.threshold_mV = source.beats.threshold_mV, .from_ms = source.beats.from_ms},
                            .prepacing = source.prepacing,
-                           .ecg = source.extracellular ? EcgSettings() : source.ecg,
                            .local_steps = LocalStepSettings(),
                            .is_timed = true};
     const std::vector<Fibre> fibres = choose_fibres(source, own.trees, trials, problem);
@@ -207,7 +194,11 @@ PurkinjePlan plan_purkinje(const CardiacCase& source, const CardiacPlan& plan, c
         for (int& slot : slots) slot = own.nodes->slots_of_nodes()[slot];
         own.slots_of.push_back(std::move(slots));
     }
-    plan_fibres(source, lattice, fibres, std::move(problem), own);
+    FibreCouplings couplings(lattice, *own.nodes, fibres);
+    plan_fibres(source, lattice, couplings, std::move(problem), own);
+    // One branch alone could hardly excite its fork, so a wave that runs backwards sends a pulse ahead.
+    // That takes about as long to act as the wave takes for two cells.
+    for (const auto& [fork, branch] : couplings.forks()) own.into_fibres.links[fork].push_back({~branch});
     link_junctions(source, plan, fibres, own);
     return own;
 }

@@ -126,7 +126,9 @@ JunctionSide PurkinjeSystem::sense(JunctionSide side) {
     if (share.team().size() == 1) return side;
     std::vector<Slot> slots;
     for (auto& entry : side.links) {
-        for (kernel::JunctionLink& link : entry.second) slots.push_back(std::exchange(link.source, static_cast<Slot>(slots.size())));
+        for (kernel::JunctionLink& link : entry.second) {
+if (link.source >= 0) slots.push_back(std::exchange(link.source, static_cast<Slot>(slots.size())));
+}
     }
     Device& device = share.device();
     sensed_ = {{device, slots}, {device, 2 * slots.size()}, {device, share.precision(), slots.size()}, {device, slots.size()}};

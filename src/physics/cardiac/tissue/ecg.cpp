@@ -100,11 +100,18 @@ EcgPlan weigh_voltages(const EcgSettings& settings, const Geometry& geometry, co
                        const DiffusionOperator& rates, IndexRange slots) {
     EcgPlan plan;
     if (count_shared(settings) > 0) plan.shared = share_nodes(settings, geometry, tissue, slots);
+    plan.weights = weigh_channels(settings, std::span(settings.channels).subspan(count_shared(settings)), geometry, tissue, rates, slots);
+    return plan;
+}
+
+std::vector<Slab<float>> weigh_channels(const EcgSettings& settings, std::span<const EcgChannel> channels, const Geometry& geometry,
+                                        const Discretisation& tissue, const DiffusionOperator& rates, IndexRange slots) {
+    std::vector<Slab<float>> weights;
     // The operator is symmetric, so applying it to a lead field once spares applying it to V at every sample.
-    for (const EcgChannel& channel : std::span(settings.channels).subspan(count_shared(settings))) {
+    for (const EcgChannel& channel : channels) {
         const Slab<double> field = lead_field_kohm(
             channel, settings, geometry, whole_segments(rates.reach_of(slots).around(slots), geometry));
-        Slab<float>& own = plan.weights.emplace_back(slots);
+        Slab<float>& own = weights.emplace_back(slots);
         SitesWithin(geometry, slots).for_each_batch([&](const SiteBatch& batch) {
             std::vector<SparseMatrix::Entry> row;
             for (const Slot slot : batch.slots) {
@@ -117,7 +124,7 @@ EcgPlan weigh_voltages(const EcgSettings& settings, const Geometry& geometry, co
             }
         });
     }
-    return plan;
+    return weights;
 }
 
 EcgPlan find_electrode_nodes(const EcgSettings& settings, const Geometry& geometry) {
