@@ -163,13 +163,15 @@ public:
         std::map<std::string, std::string> meanings;
         for (const auto& [key, value] : values_) {
             const bool is_in_region = value.path[0] == "region" && value.path.size() > 2;
-            const auto path = std::span(value.path).subspan(is_in_region || value.path[0] == "purkinje" ? 2 : 0);
+            const auto path =
+                std::span(value.path).subspan(is_in_region || value.path[0] == "purkinje" ? 2 : 0);
             // The values of a drug's block lie in a table.
             const auto is_initial = [&, &own = key](const Provenance& each) {
                 return each.initial_parameter_keys.contains(own) ||
                        each.initial_parameter_keys.contains(own.substr(0, own.rfind('.')));
             };
-            if (path.empty() || !(path[0] == "prepace" || (path.size() > 2 && path[0] == "model" && path[1] == "initial") ||
+            if (path.empty() ||
+                !(path[0] == "prepace" || (path.size() > 2 && path[0] == "model" && path[1] == "initial") ||
                   (path.size() > 2 && path[0] == "species" && path[2] == "initial") || is_initial(inputs_) ||
                   is_initial(other_)))
                 continue;

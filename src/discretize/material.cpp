@@ -56,7 +56,8 @@ std::vector<double> positive_values(const Field& field, std::span<const Site> si
 
 Tensor Tensor::inverse() const {
     const auto& [xx, yy, zz, xy, xz, yz] = entries;
-    Tensor result{{yy * zz - yz * yz, xx * zz - xz * xz, xx * yy - xy * xy, xz * yz - xy * zz, xy * yz - xz * yy, xy * xz - xx * yz}};
+    Tensor result{{yy * zz - yz * yz, xx * zz - xz * xz, xx * yy - xy * xy, xz * yz - xy * zz,
+                   xy * yz - xz * yy, xy * xz - xx * yz}};
     const double determinant = xx * result(0, 0) + xy * result(0, 1) + xz * result(0, 2);
     for (double& entry : result.entries) entry /= determinant;
     return result;

@@ -51,7 +51,10 @@ Vector mean_direction(const Ingredients& from) {
         const Vector direction = from.vector(at);
         const double length = length_of(direction);
         if (from.weights[at] == 0 || length == 0) continue;
-        add_times(sum, (dot(direction, leader) < least_cosine * length * length_of(leader) ? -1 : 1) * from.weights[at] / length, direction);
+        add_times(sum,
+                  (dot(direction, leader) < least_cosine * length * length_of(leader) ? -1 : 1) *
+                      from.weights[at] / length,
+                  direction);
     }
     if (length_of(sum) < heaviest / 2) sum = leader;
     const double length = length_of(sum);

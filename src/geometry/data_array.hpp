@@ -16,8 +16,8 @@ struct DataArray {
     std::vector<double> values;  ///< item by item
     std::optional<Unit> unit;    ///< if the file states one
     /// Which values may be averaged: a direction's sign and length mean nothing, a set is 1 or 0, and no
-    /// value lies between the two sides of a jump. Oriented directions keep their sign from place to place, so
-    /// they may turn by more than a right angle.
+    /// value lies between the two sides of a jump. Oriented directions keep their sign from place to place,
+    /// so they may turn by more than a right angle.
     enum class Kind { numbers, direction, oriented, set, jumps } kind = Kind::numbers;
 
     [[nodiscard]] bool is_of_directions() const { return kind == Kind::direction || kind == Kind::oriented; }
@@ -45,7 +45,8 @@ DataArray pick_items(const DataArray& source, std::span<const int> items);
 /// Writes the mean of some items into item `to` of `target`. The weights add up to 1.
 ///
 /// Directions are normalised and turned to agree in sign, and so is the result; zero vectors count for
-/// nothing. Oriented ones are turned only if they are nearly opposite. A set gives 1 only if all the items are in it. Values with jumps give that of the heaviest item.
+/// nothing. Oriented ones are turned only if they are nearly opposite. A set gives 1 only if all the items
+/// are in it. Values with jumps give that of the heaviest item.
 void blend_items(const DataArray& source, std::span<const int> items, std::span<const double> weights,
                  DataArray& target, std::size_t to);
 

@@ -52,14 +52,16 @@ LeastSquares minimise_squares(const std::function<std::vector<double>(std::span<
     return best;
 }
 
-std::vector<double> solve_dense(const std::vector<std::vector<double>>& rows, const std::vector<double>& right_side) {
+std::vector<double> solve_dense(const std::vector<std::vector<double>>& rows,
+                                const std::vector<double>& right_side) {
     const auto count = std::ssize(rows);
     Eigen::MatrixXd matrix(count, count);
     for (int row = 0; row < count; ++row) {
         for (int column = 0; column < count; ++column) matrix(row, column) = rows[row][column];
     }
     // The normal equations spare the build another factorisation.
-    const Eigen::MatrixXd projected = matrix.transpose().lazyProduct(Eigen::Map<const Eigen::MatrixXd>(right_side.data(), count, 1));
+    const Eigen::MatrixXd projected =
+        matrix.transpose().lazyProduct(Eigen::Map<const Eigen::MatrixXd>(right_side.data(), count, 1));
     const Eigen::MatrixXd normal = matrix.transpose().lazyProduct(matrix);
     const Eigen::MatrixXd solution = normal.ldlt().solve(projected);
     return {solution.data(), solution.data() + count};

@@ -23,6 +23,7 @@ LeastSquares minimise_squares(const std::function<std::vector<double>(std::span<
                               const std::vector<double>& start, const LeastSquaresSettings& settings);
 
 /// For a small square matrix, by its rows, that is not singular.
-std::vector<double> solve_dense(const std::vector<std::vector<double>>& rows, const std::vector<double>& right_side);
+std::vector<double> solve_dense(const std::vector<std::vector<double>>& rows,
+                                const std::vector<double>& right_side);
 
 }  // namespace tecido

@@ -61,7 +61,7 @@ public:
     // On the leader.
     std::optional<RunHistory> history;            ///< the observer that takes the traces starts it
     std::vector<SlotField> maps;                  ///< the final ones
-    Json insets = Json::object();  ///< more scenes for the report, by their titles
+    Json insets = Json::object();                 ///< more scenes for the report, by their titles
     std::vector<std::function<void()>> pictures;  ///< are drawn at once, with those of the maps
 
 private:

@@ -87,7 +87,9 @@ Sources potential_sources() {
 
 /// Of eikonal waves and of Purkinje junctions.
 Sources conduction_sources(Precision precision) {
-    return complete({WaveKernels(false).source(), WaveKernels(true).source(), VoltageKernels().source(), JunctionKernels().source()}, precision);
+    return complete({WaveKernels(false).source(), WaveKernels(true).source(), VoltageKernels().source(),
+                     JunctionKernels().source()},
+                    precision);
 }
 
 class GpuKernels : public ::testing::Test {
@@ -151,7 +153,8 @@ TEST_F(GpuKernels, CompileWithoutSpillingRegisters) {
 
 TEST(GpuKernelSources, InTheseTestsIncludeEveryKernelHeader) {
     const std::string all = join(cardiac_sources("mitchell-schaeffer2003", {}, 8)) +
-                            join(cell_and_species_sources(Precision::mixed)) + join(potential_sources()) + join(conduction_sources(Precision::mixed));
+                            join(cell_and_species_sources(Precision::mixed)) + join(potential_sources()) +
+                            join(conduction_sources(Precision::mixed));
     for (const auto& [name, content] : embedded_files()) {
         if (name.find("/kernels/") == std::string::npos || name.starts_with("src/device/kernels/cpu_"))
             continue;

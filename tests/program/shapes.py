@@ -15,7 +15,13 @@ FILLINGS = {
 
 
 def write_vtk(path, points, cells, kind, data=""):
-    lines = ["# vtk DataFile Version 3.0", "test", "ASCII", "DATASET UNSTRUCTURED_GRID", f"POINTS {len(points)} double"]
+    lines = [
+        "# vtk DataFile Version 3.0",
+        "test",
+        "ASCII",
+        "DATASET UNSTRUCTURED_GRID",
+        f"POINTS {len(points)} double",
+    ]
     lines += [" ".join(map(str, point)) for point in points]
     lines += [f"CELLS {len(cells)} {sum(len(cell) + 1 for cell in cells)}"]
     lines += [" ".join(map(str, (len(cell), *cell))) for cell in cells]

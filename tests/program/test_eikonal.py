@@ -59,7 +59,9 @@ def test_a_point_source_in_oblique_fibres_converges_on_voxels(tecido):
 @pytest.mark.parametrize("shape", FILLINGS)
 def test_plane_and_point_sources_are_right_on_shaken_elements(tecido, shape):
     is_flat = shape in ("triangle", "quadrilateral")
-    points = write_block(tecido.folder / "block.vtk", shape, (21, 21) if is_flat else (17, 17, 9), 1, shake=0.2)
+    points = write_block(
+        tecido.folder / "block.vtk", shape, (21, 21) if is_flat else (17, 17, 9), 1, shake=0.2
+    )
     mesh = {"geometry": {"file": "block.vtk", "unit": "mm"}}
     plane = tecido.run_case(WAVE, {**mesh, **fibres([0, 1, 0]), "stimulus.s1.where": "x == 0 [mm]"})
     np.testing.assert_allclose(plane.node_values(), points[:, 0] / 0.2, rtol=0.005, atol=0.1)
@@ -82,7 +84,9 @@ def test_a_velocity_that_rises_with_depth_bends_the_rays(tecido):
     settings = {"geometry": voxels_on(counts, 0.5), "model.source": "mitchell-schaeffer2003"}
     uniform = tecido.run_case(WAVE, {**settings, "tissue": {"conductivity": "0.1 S/m"}})
     v0 = 20 / uniform.node_values()[40]
-    graded = tecido.run_case(WAVE, {**settings, "tissue": {"conductivity": "0.1 [S/m] * (1 + y / 10 [mm])^2"}})
+    graded = tecido.run_case(
+        WAVE, {**settings, "tissue": {"conductivity": "0.1 [S/m] * (1 + y / 10 [mm])^2"}}
+    )
     points, g = lattice(counts, 0.5), v0 / 10
     exact_ms = np.arccosh(1 + g**2 * (points**2).sum(axis=1) / (2 * v0 * (v0 + g * points[:, 1]))) / g
     assert np.abs(relative_errors(graded, points, exact_ms, 5)).max() < 0.005
@@ -145,7 +149,12 @@ def test_a_given_apd_stretches_the_action_potential(tecido):
 @pytest.mark.parametrize("physics", ["eikonal", "reaction-eikonal"])
 def test_each_pulse_that_finds_the_tissue_recovered_starts_a_beat(tecido, physics):
     other = {"where": "x > 22 [mm]", "start": "1300 ms", "duration": "1 ms", "current": "80 A/F"}
-    paced = {"stimulus.s1.period": "200 ms", "stimulus.s1.count": 6, "stimulus.s2": other, "time.end": "1400 ms"}
+    paced = {
+        "stimulus.s1.period": "200 ms",
+        "stimulus.s1.count": 6,
+        "stimulus.s2": other,
+        "time.end": "1400 ms",
+    }
     results = tecido.run_case(CABLE, {"physics": physics, "geometry.spacing": "2 mm", **paced})
     a_ms, b_ms = np.reshape(results.numbers("beats.csv", "activation_ms"), (2, 4))
     np.testing.assert_allclose(a_ms[:3] - a_ms[0], [0, 400, 800], atol=0.3)
@@ -167,16 +176,27 @@ def test_reaction_eikonal_says_that_it_cannot_show_reentry(tecido):
 
 
 def test_each_set_of_a_batch_is_its_own_single_run(tecido):
-    block = {"geometry": voxels_on((21, 21, 7), 1), **fibres(OBLIQUE), "probes.far": ["20 mm", "0 mm", "6 mm"]}
+    block = {
+        "geometry": voxels_on((21, 21, 7), 1),
+        **fibres(OBLIQUE),
+        "probes.far": ["20 mm", "0 mm", "6 mm"],
+    }
     sets = {
         "plain": {},
-        "paced": {"sites": [["19.3 mm", "3 mm", "2 mm"], ["5 mm", "15 mm", "0 mm"]], "starts": ["4 ms", "0 ms"]},
+        "paced": {
+            "sites": [["19.3 mm", "3 mm", "2 mm"], ["5 mm", "15 mm", "0 mm"]],
+            "starts": ["4 ms", "0 ms"],
+        },
         "slow": {"velocity": ["0.4 m/s", "0.1 m/s"]},
     }
     batch = tecido.run_case(WAVE, {**block, "batch": sets}, out="batch")
-    far_ms = dict(zip(batch.columns("batch.csv")["set"], batch.numbers("batch.csv", "far.activation_ms"), strict=True))
+    far_ms = dict(
+        zip(batch.columns("batch.csv")["set"], batch.numbers("batch.csv", "far.activation_ms"), strict=True)
+    )
     assert far_ms["plain"] == pytest.approx(batch.summary["probes"]["far"]["activation_ms"], rel=1e-7)
-    assert far_ms["paced"] == pytest.approx(4 + anisotropic_ms(np.array([[0.7, -3, 4]]), OBLIQUE)[0], rel=0.02)
+    assert far_ms["paced"] == pytest.approx(
+        4 + anisotropic_ms(np.array([[0.7, -3, 4]]), OBLIQUE)[0], rel=0.02
+    )
     slow = tecido.run_case(WAVE, {**block, "tissue.velocity": sets["slow"]["velocity"]})
     assert far_ms["slow"] == pytest.approx(slow.summary["probes"]["far"]["activation_ms"], rel=1e-5)
     alone = tecido.run_case(WAVE, {**block, "batch": {"paced": sets["paced"]}})
@@ -187,7 +207,9 @@ def test_fibres_that_turn_through_one_element_keep_their_turn(tecido):
     """From 60 degrees on one face to -60 on the other, they pass through x, and not through y."""
     counts = (21, 5, 2)
     turning = [(0.5, 0.866 * (1 - 2 * z), 0) for _, _, z in lattice(counts, 1)]
-    data = f"POINT_DATA {len(turning)}\nVECTORS fibre float\n" + "\n".join(" ".join(map(str, each)) for each in turning)
+    data = f"POINT_DATA {len(turning)}\nVECTORS fibre float\n" + "\n".join(
+        " ".join(map(str, each)) for each in turning
+    )
     write_block(tecido.folder / "wall.vtk", "hexahedron", counts, 1, data=data)
     settings = {"geometry": {"file": "wall.vtk", "unit": "mm"}, "tissue.velocity": ["0.6 m/s", "0.2 m/s"]}
     assert tecido.run_case(WAVE, settings).node_values()[20] == pytest.approx(20 / 0.6, rel=0.001)

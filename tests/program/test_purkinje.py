@@ -80,7 +80,11 @@ def test_forks_neither_slow_nor_block_a_wave(tecido, where):
     write_vtk(tecido.folder / "tree.vtk", trunk + [end for _, end in twigs], edges, 3)
     settings = {"stimulus.s1.where": where, "purkinje.p.junction.anterograde": "30 ms", "time.end": "30 ms"}
     cells, exact = (
-        np.array(tecido.run_case(BLOCK, {**settings, "physics": physics}).numbers("junctions.csv", "purkinje_activation_ms"))
+        np.array(
+            tecido.run_case(BLOCK, {**settings, "physics": physics}).numbers(
+                "junctions.csv", "purkinje_activation_ms"
+            )
+        )
         for physics in ("monodomain", "eikonal")
     )
     np.testing.assert_allclose(cells, exact, atol=1, rtol=0 if "21.9" in where else 0.15)
@@ -88,7 +92,9 @@ def test_forks_neither_slow_nor_block_a_wave(tecido, where):
 
 def test_a_resistance_delays_alike_on_any_grid_and_blocks_if_it_is_high(tree):
     def delay_ms(resistance, variant):
-        results = tree.run_case(BLOCK, VARIANTS[variant] | {"purkinje.p.junction": {"resistance": resistance}})
+        results = tree.run_case(
+            BLOCK, VARIANTS[variant] | {"purkinje.p.junction": {"resistance": resistance}}
+        )
         ends_ms, muscle_ms = times_of(results)
         return muscle_ms[0] - ends_ms[0], results
 
@@ -107,7 +113,13 @@ def test_a_resistance_delays_alike_on_any_grid_and_blocks_if_it_is_high(tree):
 @pytest.mark.parametrize("physics", ["monodomain", "eikonal"])
 @pytest.mark.parametrize("block", [7, "abs(x - 8 [mm]) < 1 [mm]"])
 def test_a_blocked_branch_is_entered_from_the_muscle(tecido, physics, block):
-    write_vtk(tecido.folder / "tree.vtk", POINTS, EDGES, 3, "CELL_DATA 3\nSCALARS tag int\nLOOKUP_TABLE default\n5 6 7")
+    write_vtk(
+        tecido.folder / "tree.vtk",
+        POINTS,
+        EDGES,
+        3,
+        "CELL_DATA 3\nSCALARS tag int\nLOOKUP_TABLE default\n5 6 7",
+    )
     results = tecido.run_case(BLOCK, {"physics": physics, "purkinje.p.block": block, "time.end": "50 ms"})
     ends_ms, muscle_ms = times_of(results)
     assert muscle_ms[1] - muscle_ms[0] == pytest.approx(11 / 0.6, abs=1)
@@ -117,7 +129,12 @@ def test_a_blocked_branch_is_entered_from_the_muscle(tecido, physics, block):
 
 def test_a_junction_follows_each_beat_and_none_while_it_is_refractory(tree):
     early = {"where": "x < 5 [mm]", "start": "390 ms", "duration": "2 ms", "current": "60 A/F"}
-    paced = {"stimulus.s1.period": "450 ms", "stimulus.s2": early, "time.end": "950 ms", "geometry.size": ["17.5 mm", "4 mm", "2.5 mm"]}
+    paced = {
+        "stimulus.s1.period": "450 ms",
+        "stimulus.s2": early,
+        "time.end": "950 ms",
+        "geometry.size": ["17.5 mm", "4 mm", "2.5 mm"],
+    }
     beats_ms = tree.run_case(BLOCK, paced).numbers("beats.csv", "activation_ms")[:3]
     assert beats_ms[1] == pytest.approx(391, abs=1)
     assert beats_ms[2] - beats_ms[0] == pytest.approx(900, abs=1)
@@ -134,12 +151,18 @@ def test_parts_and_resumed_runs_give_the_same_bits(tree, junction):
         for table in ("probes.csv", "junctions.csv"):
             assert other.columns(table) == whole.columns(table)
         np.testing.assert_allclose(other.numbers("ecg.csv", "e"), whole.numbers("ecg.csv", "e"), atol=1e-6)
-    assert "trees have other cells" in tree.refusal(BLOCK, settings | {"purkinje.p.velocity": "3 m/s"}, "--resume", "start")
+    assert "trees have other cells" in tree.refusal(
+        BLOCK, settings | {"purkinje.p.velocity": "3 m/s"}, "--resume", "start"
+    )
 
 
 def test_a_tree_gives_the_ecg_the_dipole_of_its_cross_section(tree):
     """While its front is in the trunk, at 1 S/m, with a rise of about 120 mV, in a conductor of 0.2 S/m."""
-    settings = {"ecg.electrodes.e": ["-2 mm", "3 mm", "-80 mm"], "purkinje.p.radius": "0.2 mm", "time.end": "4 ms"}
+    settings = {
+        "ecg.electrodes.e": ["-2 mm", "3 mm", "-80 mm"],
+        "purkinje.p.radius": "0.2 mm",
+        "time.end": "4 ms",
+    }
     voltage_mv = tree.run_case(BLOCK, settings).numbers("ecg.csv", "e")[-1]
     assert voltage_mv == pytest.approx(np.pi * 0.2**2 * 120 / (4 * np.pi * 0.2 * 96**2), rel=0.15)
 
@@ -154,11 +177,19 @@ def test_files_as_other_tools_write_them_give_the_same_tree(tree):
         (POINTS[::-1], 3 - np.array(EDGES), 3, "", {"root": 3}),
         (POINTS[::-1], 3 - np.array(EDGES), 3, "", {"root": ["-2 mm", "3 mm", "24 mm"]}),
         # The ends are marked, and lie in a loop.
-        ([*POINTS, (8, 3, 90)], [*EDGES, (2, 4), (4, 3)], 3, "POINT_DATA 5\nSCALARS _is-connected int\nLOOKUP_TABLE default\n1 0 1 1 0", {}),
+        (
+            [*POINTS, (8, 3, 90)],
+            [*EDGES, (2, 4), (4, 3)],
+            3,
+            "POINT_DATA 5\nSCALARS _is-connected int\nLOOKUP_TABLE default\n1 0 1 1 0",
+            {},
+        ),
     ]
     for points, cells, kind, data, keys in forms:
         write_vtk(tree.folder / "tree.vtk", points, cells, kind, data)
-        results = tree.run_case(BLOCK, {"physics": "eikonal"} | {f"purkinje.p.{key}": value for key, value in keys.items()})
+        results = tree.run_case(
+            BLOCK, {"physics": "eikonal"} | {f"purkinje.p.{key}": value for key, value in keys.items()}
+        )
         np.testing.assert_allclose(np.sort(times_of(results)), wanted_ms, atol=1e-4)
 
 
@@ -197,7 +228,9 @@ def test_a_grown_tree_activates_the_ventricles_as_in_sinus_rhythm(tecido):
     table = results.columns("regions.csv")
     spans_ms = {
         region: (float(lowest), float(highest))
-        for region, name, lowest, highest in zip(*(table[key] for key in ("region", "map", "lowest", "highest")), strict=True)
+        for region, name, lowest, highest in zip(
+            *(table[key] for key in ("region", "map", "lowest", "highest")), strict=True
+        )
         if name == "activation_ms"
     }
     first_ms, last_ms = spans_ms["(all)"]

@@ -39,10 +39,13 @@ TECIDO_INLINE unsigned long long bits_of(double x) { return __builtin_bit_cast(u
 TECIDO_INLINE Offset add_atomically(Offset* to, Offset value) {
     return __atomic_fetch_add(to, value, __ATOMIC_RELAXED);
 }
-TECIDO_INLINE Index add_atomically(Index* to, Index value) { return __atomic_fetch_add(to, value, __ATOMIC_RELAXED); }
+TECIDO_INLINE Index add_atomically(Index* to, Index value) {
+    return __atomic_fetch_add(to, value, __ATOMIC_RELAXED);
+}
 TECIDO_INLINE Index raise_atomically(Index* at, Index value) {
     Index seen = __atomic_load_n(at, __ATOMIC_RELAXED);
-    while (seen < value && !__atomic_compare_exchange_n(at, &seen, value, true, __ATOMIC_RELAXED, __ATOMIC_RELAXED)) {
+    while (seen < value &&
+           !__atomic_compare_exchange_n(at, &seen, value, true, __ATOMIC_RELAXED, __ATOMIC_RELAXED)) {
     }
     return seen;
 }

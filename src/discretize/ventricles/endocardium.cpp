@@ -8,7 +8,8 @@ namespace {
 
 /// Calls `visit(point, node)` all over a triangle of a wall's nodes, with the nearest of its corners.
 template <class Visit>
-void cover_triangle(const Wall& wall, const std::array<int, 3>& nodes, double spacing_mm, const Visit& visit) {
+void cover_triangle(const Wall& wall, const std::array<int, 3>& nodes, double spacing_mm,
+                    const Visit& visit) {
     const auto corner_mm = [&](int corner) { return wall.sites[nodes.at(corner % 3)].position_mm; };
     double longest_mm = 0;
     for (int corner = 0; corner < 3; ++corner)
@@ -18,7 +19,8 @@ void cover_triangle(const Wall& wall, const std::array<int, 3>& nodes, double sp
         for (int column = 0; row + column < rows; ++column) {
             const std::array shares = {row + 1.0 / 3, column + 1.0 / 3, rows - row - column - 2.0 / 3};
             Point point_mm = {};
-            for (int corner = 0; corner < 3; ++corner) add_times(point_mm, shares.at(corner) / rows, corner_mm(corner));
+            for (int corner = 0; corner < 3; ++corner)
+                add_times(point_mm, shares.at(corner) / rows, corner_mm(corner));
             visit(point_mm, nodes.at(std::ranges::max_element(shares) - shares.begin()));
         }
     }
@@ -28,7 +30,8 @@ void cover_triangle(const Wall& wall, const std::array<int, 3>& nodes, double sp
 
 Endocardium sample_endocardium(const Wall& wall, std::span<const int> faces) {
     constexpr double samples_across = 150;
-    Endocardium samples{.spacing_mm = std::max(wall.size_mm() / samples_across, wall.is_of_voxels ? wall.spacing_mm : 0)};
+    Endocardium samples{
+        .spacing_mm = std::max(wall.size_mm() / samples_across, wall.is_of_voxels ? wall.spacing_mm : 0)};
     struct Bin {
         Point sum_mm;
         Vector outwards;
@@ -42,7 +45,8 @@ Endocardium sample_endocardium(const Wall& wall, std::span<const int> faces) {
             Voxel cell;
             // The offset keeps the faces of voxels off the borders of the bins.
             for (int axis = 0; axis < 3; ++axis)
-                cell.at(axis) = static_cast<int>((point_mm.at(axis) - wall.bounds_mm.low.at(axis)) / samples.spacing_mm + 2.137);
+                cell.at(axis) = static_cast<int>(
+                    (point_mm.at(axis) - wall.bounds_mm.low.at(axis)) / samples.spacing_mm + 2.137);
             Bin& bin = bins.try_emplace(cell, Bin{.node = node}).first->second;
             add_times(bin.sum_mm, 1, point_mm);
             add_times(bin.outwards, 1, face.outwards);
@@ -50,7 +54,8 @@ Endocardium sample_endocardium(const Wall& wall, std::span<const int> faces) {
         };
         if (wall.is_of_voxels) add(face.centre_mm, face.nodes[0]);
         for (int corner = 2; corner < face.size && !wall.is_of_voxels; ++corner)
-            cover_triangle(wall, {face.nodes[0], face.nodes.at(corner - 1), face.nodes.at(corner)}, samples.spacing_mm / 2, add);
+            cover_triangle(wall, {face.nodes[0], face.nodes.at(corner - 1), face.nodes.at(corner)},
+                           samples.spacing_mm / 2, add);
     }
     for (const auto& [cell, bin] : bins) {
         const std::optional<Vector> normal = unit_across(bin.outwards, {});

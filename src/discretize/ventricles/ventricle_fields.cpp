@@ -71,7 +71,8 @@ void VentricleFields::solve(Wall wall, WallLattice lattice, const VentricleSurfa
     const Ventricles& ventricles = ventricles_.emplace(wall, std::move(lattice), surfaces, rule, given);
     if (std::exchange(needs_septum_, false)) need_septum();
     is_open_at_apex_ = !surfaces.apical_cut.empty();
-    endocardia_ = {sample_endocardium(wall, surfaces.endocardium), sample_endocardium(wall, surfaces.right_endocardium)};
+    endocardia_ = {sample_endocardium(wall, surfaces.endocardium),
+                   sample_endocardium(wall, surfaces.right_endocardium)};
     node_of_site_ = std::move(wall.node_of_site);
     by_node_.resize(wall.nodes());
     for_each_row({0, wall.nodes()}, [&](int node) {

@@ -146,13 +146,16 @@ Source from_tags(const SharedMesh& tissue, const std::set<int>& tags, Border bor
 DataArray::Kind kind_of_directions(const Mesh& mesh, const DataArray& by_node) {
     // With signs by chance, half of the neighbours that lie along each other are opposed.
     constexpr double most_opposed = 0.2;
-    const auto vector_at = [&](std::size_t node) { return Vector{by_node.values[3 * node], by_node.values[3 * node + 1], by_node.values[3 * node + 2]}; };
+    const auto vector_at = [&](std::size_t node) {
+        return Vector{by_node.values[3 * node], by_node.values[3 * node + 1], by_node.values[3 * node + 2]};
+    };
     double pairs = 0;
     double opposed = 0;
     for (int element = 0; element < mesh.elements(); ++element) {
         const std::span<const int> nodes = mesh.corners_of(element);
         for (const int node : nodes.subspan(1)) {
-            const double cosine = dot(vector_at(nodes[0]), vector_at(node)) / (length_of(vector_at(nodes[0])) * length_of(vector_at(node)));
+            const double cosine = dot(vector_at(nodes[0]), vector_at(node)) /
+                                  (length_of(vector_at(nodes[0])) * length_of(vector_at(node)));
             pairs += std::abs(cosine) > aligned_cosine ? 1 : 0;
             opposed += cosine < -aligned_cosine ? 1 : 0;
         }

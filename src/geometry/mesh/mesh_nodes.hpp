@@ -29,7 +29,8 @@ public:
     [[nodiscard]] const std::vector<int>& elements() const { return elements_; }
     /// In that order.
     [[nodiscard]] SiteList element_sites() const {
-        return {static_cast<int>(elements_.size()), [this](int at) { return tissue_.element_site(elements_[at]); }};
+        return {static_cast<int>(elements_.size()),
+                [this](int at) { return tissue_.element_site(elements_[at]); }};
     }
     /// The positions in that list of those at a slot.
     [[nodiscard]] std::vector<int> elements_at(Slot slot) const;

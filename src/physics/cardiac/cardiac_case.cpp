@@ -128,7 +128,8 @@ CardiacCase read_tissue_case(CaseFile file) {
     result.is_timed = result.physics().text.ends_with("eikonal");
     if (result.is_timed && !result.anatomy.is_continuum())
         throw InputError(root.physics->place,
-                         "waves jump from cell to cell in networks and myocytes, and follow no eikonal equation. Use \"monodomain\", or a box or a mesh.");
+                         "waves jump from cell to cell in networks and myocytes, and follow no eikonal "
+                         "equation. Use \"monodomain\", or a box or a mesh.");
     const CaseScope scope{fields, result.anatomy, folder, is_bidomain, root.is_eikonal};
     if (root.model || !root.is_eikonal) result.whole.model = read_whole_model(root.model, fields, folder);
     if (is_bidomain) keep_earlier_scars(root, result);

@@ -12,7 +12,7 @@ namespace tecido {
 struct CardiacCase : SpatialCase {
     /// Waves follow the eikonal equation, and not from the cells' own currents.
     bool is_timed = false;
-    bool has_end = true;  ///< or else `end_ms` is later than any wave
+    bool has_end = true;            ///< or else `end_ms` is later than any wave
     std::vector<Stimulus> stimuli;  ///< of the muscle
     std::vector<PurkinjeSettings> trees;
     std::optional<LocalStepSettings> local_steps;
@@ -44,8 +44,8 @@ struct CardiacRoot : SpatialRoot {
     using SpatialRoot::SpatialRoot;
     bool is_eikonal = physics->text == "eikonal";
     TECIDO_KEYS_IF(is_eikonal, *this, batch);
-    TECIDO_KEYS(*this, model, tissue, network, purkinje, prepace, stimulus, ground, time, solver, ecg, reentry,
-                restitution);
+    TECIDO_KEYS(*this, model, tissue, network, purkinje, prepace, stimulus, ground, time, solver, ecg,
+                reentry, restitution);
 };
 
 /// The keys of `[output]` that say how beats are measured.
@@ -92,8 +92,10 @@ private:
 
 std::vector<PurkinjeSettings> read_trees(const CardiacRoot& root, const CaseScope& scope);
 /// Gives one of the case's trees a stimulus.
-void read_tree_stimulus(const StimulusKeys& keys, const PulseTrain& pulses, const CaseScope& scope, CardiacCase& into);
-/// Reads `[stimulus]` and `[ground]`, once the case has its end and its trees. Gives Provenance::first_starts_ms.
+void read_tree_stimulus(const StimulusKeys& keys, const PulseTrain& pulses, const CaseScope& scope,
+                        CardiacCase& into);
+/// Reads `[stimulus]` and `[ground]`, once the case has its end and its trees. Gives
+/// Provenance::first_starts_ms.
 std::map<std::string, double> read_stimuli(const CardiacRoot& root, const CaseScope& scope,
                                            CardiacCase& into);
 /// Reads `method.diffusion`, `method.stencil` and `[solver]`.

@@ -233,13 +233,19 @@ void CardiacSimulation::summarise(Summary& summary) const {
 
 void CardiacSimulation::summarise_beats(Summary& summary, std::int64_t nodes_with_cells) const {
     const BeatMaps::Totals totals = total_activation();
-    const std::map<std::string, ScalarArray> maps = {{activation_map, field(activation_map)}, {apd90_map, field(apd90_map)}};
-    summarise_wave(prepared_, prepared_.settings(), totals, nodes_with_cells, [&](const char* map, Slot slot) {
-        return Subdivision::mean_over(prepared_.solved_slots(slot), [&](Slot each) { return share().value_at(maps.at(map), each); });
-    }, summary);
+    const std::map<std::string, ScalarArray> maps = {{activation_map, field(activation_map)},
+                                                     {apd90_map, field(apd90_map)}};
+    summarise_wave(
+        prepared_, prepared_.settings(), totals, nodes_with_cells,
+        [&](const char* map, Slot slot) {
+            return Subdivision::mean_over(prepared_.solved_slots(slot),
+                                          [&](Slot each) { return share().value_at(maps.at(map), each); });
+        },
+        summary);
     const bool is_leader = share().team().is_leader();
     if (is_leader && totals.activated == 0) hint_at_sign(prepared_.plan());
-    if (share().team().any(is_leader && totals.activated < nodes_with_cells)) warn_of_low_beats(prepared_, tissue_);
+    if (share().team().any(is_leader && totals.activated < nodes_with_cells))
+        warn_of_low_beats(prepared_, tissue_);
 }
 
 }  // namespace tecido

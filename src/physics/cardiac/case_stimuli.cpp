@@ -93,7 +93,8 @@ public:
         const Key& outside = is_voltage ? keys.extracellular_voltage : keys.extracellular_current;
         if (!outside) {
             // An eikonal wave starts at any current that excites.
-            const Setting& current = into_.is_timed ? keys.current.get("40 A/F") : keys.current.required(R"("40 A/F")");
+            const Setting& current =
+                into_.is_timed ? keys.current.get("40 A/F") : keys.current.required(R"("40 A/F")");
             read_current(current, scope_.fields, stimulus);
             stimulus.group = group_of(current, stimulus.current, false, static_cast<int>(stimulus.basis));
             into_.stimuli.push_back(std::move(stimulus));

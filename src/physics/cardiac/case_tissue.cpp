@@ -15,7 +15,10 @@ namespace {
 struct TissueKeys : Section {
     using Kind = Anatomy::Kind;
     TissueKeys(Setting& table, const CaseScope& scope)
-        : Section(table), kind(scope.anatomy.kind), is_bidomain(scope.is_bidomain), is_eikonal(scope.is_eikonal) {
+        : Section(table),
+          kind(scope.anatomy.kind),
+          is_bidomain(scope.is_bidomain),
+          is_eikonal(scope.is_eikonal) {
         refuse_other_keys();
     }
     Kind kind;

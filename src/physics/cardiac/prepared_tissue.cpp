@@ -139,17 +139,18 @@ const Physics bidomain_physics = {
     .name = "bidomain", .read = read_cardiac, .has_checkpoints = true, .can_be_hybrid = true};
 
 ZonedTissue cut_into_zones(const CardiacCase& source, const Domain& nodes, Zoning& zoning) {
-    ZonedTissue zoned{nodes.map_nodes(zoning.mapper(LayerStack::Space::inside), source.extracellular.has_value()),
-                {.stimuli = source.stimuli,
-                 .step_ms = source.step_ms,
-                 .compiler = source.method.compiler,
-                 .diffusion = source.diffusion,
-                 .beats = source.beats,
-                 .prepacing = source.prepacing,
-                 .extracellular = source.extracellular,
-                 .ecg = source.ecg,
-                 .local_steps = source.local_steps,
- .is_timed = source.is_timed}};
+    ZonedTissue zoned{
+        nodes.map_nodes(zoning.mapper(LayerStack::Space::inside), source.extracellular.has_value()),
+        {.stimuli = source.stimuli,
+         .step_ms = source.step_ms,
+         .compiler = source.method.compiler,
+         .diffusion = source.diffusion,
+         .beats = source.beats,
+         .prepacing = source.prepacing,
+         .extracellular = source.extracellular,
+         .ecg = source.ecg,
+         .local_steps = source.local_steps,
+         .is_timed = source.is_timed}};
     CellResolver resolver(source);
     for (const Zones::Zone& zone : zoned.map.zones.all())
         resolver.add_zone(zoning.stack_of(zone, nodes.geometry()));
@@ -251,7 +252,8 @@ void PreparedTissue::subdivide() {
     }
 }
 
-void PreparedTissue::plan_on_solved_nodes(ZonedTissue zoned, Zoning& zoning, const Scope& scope, Device& device) {
+void PreparedTissue::plan_on_solved_nodes(ZonedTissue zoned, Zoning& zoning, const Scope& scope,
+                                          Device& device) {
     const Geometry& nodes = solved().geometry();
     const std::unique_ptr<Discretisation> inside =
         solved().discretise(zoned.map, zoning.mapper(LayerStack::Space::inside), scope);
@@ -264,14 +266,18 @@ void PreparedTissue::plan_on_solved_nodes(ZonedTissue zoned, Zoning& zoning, con
     zoned.problem.front = resolution_.correction;
     plan_ = plan_cardiac(zoned.problem, nodes, zoned.map, *inside, outside.get(), scope);
     if (case_.trees.empty()) return;
-    const MuscleFinder finder(nodes, plan_.bath_nodes > 0 ? [&](Slot slot) { return inside->has_cells(slot); } : std::function<bool(Slot)>());
+    const MuscleFinder finder(nodes, plan_.bath_nodes > 0 ? [&](Slot slot) { return inside->has_cells(slot); }
+                                                          : std::function<bool(Slot)>());
     std::map<int, PlaneWave> waves;
     const auto wave_at = [&](Slot slot) {
         const ZoneCells& cells = zoned.problem.cells_of_zone[zoned.map.zones.zone_of(slot)];
-        if (!waves.contains(cells.kind)) waves[cells.kind] = measure_plane_wave(trial_cell_at(zoned.problem, cells, nodes.site(slot)), trial_settings(device));
+        if (!waves.contains(cells.kind))
+            waves[cells.kind] = measure_plane_wave(trial_cell_at(zoned.problem, cells, nodes.site(slot)),
+                                                   trial_settings(device));
         return waves[cells.kind];
     };
-    plan_.purkinje = std::make_shared<PurkinjePlan>(plan_purkinje(case_, plan_, {finder, zoning.mapper(LayerStack::Space::inside), wave_at}, trial_settings(device)));
+    plan_.purkinje = std::make_shared<PurkinjePlan>(plan_purkinje(
+        case_, plan_, {finder, zoning.mapper(LayerStack::Space::inside), wave_at}, trial_settings(device)));
 }
 
 std::int64_t PreparedTissue::steps() const {

@@ -20,10 +20,12 @@ struct TravellingBeat {
 
 /// What each node's cells do in a wave.
 ///
-/// Of each kind, up to a dozen cells are tried on a cable, which are as unlike in their parameters as can be. A
-/// node takes the action potential of the nearest, with a speed and an APD that are interpolated between them.
+/// Of each kind, up to a dozen cells are tried on a cable, which are as unlike in their parameters as can be.
+/// A node takes the action potential of the nearest, with a speed and an APD that are interpolated between
+/// them.
 struct CellWaves {
-    CellWaves(const CardiacProblem& problem, const Zones& zones, const Geometry& geometry, const TrialSettings& trials);
+    CellWaves(const CardiacProblem& problem, const Zones& zones, const Geometry& geometry,
+              const TrialSettings& trials);
 
     std::vector<TravellingBeat> beats;
     // By slot.

@@ -50,7 +50,8 @@ private:
     /// The nodes of one tree that have just been started, in one wave.
     using Sources = std::vector<int>;
 
-    void enter_muscle(int member, int table, std::size_t tree, const Sources& sources, TreeBeat& beat, std::vector<kernel::Seed>& seeds) const;
+    void enter_muscle(int member, int table, std::size_t tree, const Sources& sources, TreeBeat& beat,
+                      std::vector<kernel::Seed>& seeds) const;
     /// `muscle_ms` has a time for each of the tree's ways, and is moved past them.
     Sources enter_tree(int table, std::size_t tree, const float*& muscle_ms, TreeBeat& beat) const;
 
@@ -62,8 +63,8 @@ private:
 
 /// The beats that a case's pulses start until its end. Those that are alike share one activation.
 ///
-/// A beat takes the next pulse of every stimulus. Pulses that then fall on refractory tissue are spent, and the
-/// others wait for the next beat.
+/// A beat takes the next pulse of every stimulus. Pulses that then fall on refractory tissue are spent, and
+/// the others wait for the next beat.
 struct PacedBeats {
     struct Beat {
         double start_ms;

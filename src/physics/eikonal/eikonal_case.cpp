@@ -9,38 +9,48 @@ namespace {
 
 WaveSet read_wave_set(const std::string& name, Setting& table, const EikonalCase& source) {
     if (table.kind != Setting::Kind::table)
-        throw InputError(table.place, "each set needs a name. Put its keys under a heading such as [batch.apex].");
+        throw InputError(table.place,
+                         "each set needs a name. Put its keys under a heading such as [batch.apex].");
     TECIDO_KEYS(table, sites, starts, velocity);
     WaveSet set{name};
     if (sites) {
         // One position needs no list around it.
         const bool is_one = !sites->items.empty() && sites->items[0].kind != Setting::Kind::list;
-        for (const Setting& site : is_one ? std::span<const Setting>(&*sites, 1) : as_list(*sites, 0, 100'000))
+        for (const Setting& site :
+             is_one ? std::span<const Setting>(&*sites, 1) : as_list(*sites, 0, 100'000))
             set.sites.push_back({read_position(site, source.anatomy), 0, site.place});
     }
     if (!sites) starts.refuse_if_given("it has the times of the sites, and there are none. Add sites.");
     for (std::size_t at = 0; starts && at < set.sites.size(); ++at) {
-        const std::span<const Setting> all = as_list(*starts, starts->items.empty() ? 1 : set.sites.size(), set.sites.size());
+        const std::span<const Setting> all =
+            as_list(*starts, starts->items.empty() ? 1 : set.sites.size(), set.sites.size());
         set.sites[at].start_ms = as_non_negative(all[all.size() == 1 ? 0 : at], "ms");
     }
     if (!velocity) return set;
     const auto own = source.whole.tissue.find("velocity");
     if (own == source.whole.tissue.end())
-        throw InputError(velocity->place, "it takes the place of tissue.velocity. Give the tissue that, and not a conductivity.");
+        throw InputError(
+            velocity->place,
+            "it takes the place of tissue.velocity. Give the tissue that, and not a conductivity.");
     for (const Field& value : read_velocities(*velocity)) set.velocities_m_per_s.push_back(value.at(Point{}));
     if (set.velocities_m_per_s.size() != own->second.size())
-        throw InputError(velocity->place, "tissue.velocity has {} values. Give as many here.", own->second.size());
+        throw InputError(velocity->place, "tissue.velocity has {} values. Give as many here.",
+                         own->second.size());
     return set;
 }
 
 void require_cells_where_needed(const CardiacRoot& root, const EikonalCase& source) {
     const auto refuse = [](const Place& place) {
-        throw InputError(place, "this needs the tissue's cells. Add [model], with a source such as \"tentusscher2006-epi\".");
+        throw InputError(
+            place,
+            "this needs the tissue's cells. Add [model], with a source such as \"tentusscher2006-epi\".");
     };
     if (!source.has_voltage() && (!source.ecg.channels.empty() || source.output.frame_every_ms))
         throw InputError(source.ecg.channels.empty() ? Key(*root.output, "every")->place : root.ecg->place,
                          "this needs V, which an eikonal case has only with a model and an end. Add {}.",
-                         source.has_cells() ? "time.end" : source.has_end ? "model.source" : "model.source and time.end");
+                         source.has_cells() ? "time.end"
+                         : source.has_end   ? "model.source"
+                                            : "model.source and time.end");
     if (source.has_cells()) return;
     if (root.prepace) refuse(root.prepace->place);
     for (auto& [name, region] : root.region.members()) {
@@ -50,14 +60,16 @@ void require_cells_where_needed(const CardiacRoot& root, const EikonalCase& sour
         if (layer.tissue.contains("apd")) refuse(layer.tissue.at("apd")[0].place());
         if (layer.tissue.contains("conductivity") && !layer.tissue.contains("velocity"))
             throw InputError(layer.tissue.at("conductivity")[0].place(),
-                             "a conductivity gives a velocity only with the tissue's cells. Add [model], or give velocity in its place.");
+                             "a conductivity gives a velocity only with the tissue's cells. Add [model], or "
+                             "give velocity in its place.");
     };
     check(source.whole);
     std::ranges::for_each(source.regions, check);
 }
 
 void leave_out(const Key& key, std::string_view reason) {
-    if (key && (key->kind != Setting::Kind::list || !key->items.empty())) warn(key->place, "it is not used, since {}", reason);
+    if (key && (key->kind != Setting::Kind::list || !key->items.empty()))
+        warn(key->place, "it is not used, since {}", reason);
 }
 
 }  // namespace
@@ -66,7 +78,8 @@ EikonalCase read_eikonal_case(CaseFile file) {
     EikonalCase source{read_tissue_case(std::move(file))};
     const CardiacRoot root(source.settings);
     leave_out(root.reentry, "eikonal waves cannot show re-entry. Use physics = \"monodomain\" for that.");
-    leave_out(root.restitution, "eikonal waves do not slow down with the rate. Use physics = \"monodomain\" for that.");
+    leave_out(root.restitution,
+              "eikonal waves do not slow down with the rate. Use physics = \"monodomain\" for that.");
     if (root.prepace) leave_out({*root.prepace, "activation"}, "eikonal waves start in tissue at rest.");
     source.reentry.reset();
     source.restitution.reset();
@@ -74,12 +87,14 @@ EikonalCase read_eikonal_case(CaseFile file) {
     if (!root.is_eikonal) return source;
 
     for (const char* key : {"record", "checkpoint_every"})
-        leave_out({*root.output, key}, "an eikonal case has no states. Use physics = \"reaction-eikonal\" for that.");
+        leave_out({*root.output, key},
+                  "an eikonal case has no states. Use physics = \"reaction-eikonal\" for that.");
     source.output.recorded.clear();
     source.output.checkpoint_every_ms.reset();
     source.beats.variables.clear();
     require_cells_where_needed(root, source);
-    for (auto& [name, table] : root.batch.members()) source.batch.push_back(read_wave_set(name, table, source));
+    for (auto& [name, table] : root.batch.members())
+        source.batch.push_back(read_wave_set(name, table, source));
     return source;
 }
 

@@ -30,10 +30,14 @@ public:
     void summarise(Summary& summary) const override;
 
     [[nodiscard]] const Share& share() const override { return share_; }
-    [[nodiscard]] const Kernel<kernel::GatherArguments>& gather_kernel() const override { return voltages().kernels().gather; }
+    [[nodiscard]] const Kernel<kernel::GatherArguments>& gather_kernel() const override {
+        return voltages().kernels().gather;
+    }
     [[nodiscard]] std::optional<double> step_ms() const override { return std::nullopt; }
     [[nodiscard]] double last_ms() const override { return case_.end_ms; }
-    [[nodiscard]] Schedule::Times times_every(std::optional<double> interval_ms) const override { return {interval_ms}; }
+    [[nodiscard]] Schedule::Times times_every(std::optional<double> interval_ms) const override {
+        return {interval_ms};
+    }
     [[nodiscard]] ScalarArray field(const std::string& map) const override;
     [[nodiscard]] std::vector<SlotField> gather_derived_maps() const override;
 

@@ -2,8 +2,13 @@
 
 namespace tecido {
 
-EikonalVoltages::EikonalVoltages(Share share, VoltageKernels kernels, const WavePlan& plan, std::span<const Slab<float>> ecg_weights)
-    : share_(std::move(share)), kernels_(std::move(kernels)), plan_(plan), cells_(plan.cells.value()), voltages_mV_(share_.array()) {
+EikonalVoltages::EikonalVoltages(Share share, VoltageKernels kernels, const WavePlan& plan,
+                                 std::span<const Slab<float>> ecg_weights)
+    : share_(std::move(share)),
+      kernels_(std::move(kernels)),
+      plan_(plan),
+      cells_(plan.cells.value()),
+      voltages_mV_(share_.array()) {
     std::vector<kernel::BeatShape> shapes;
     std::ranges::transform(cells_.beats, std::back_inserter(shapes), &TravellingBeat::shape);
     shapes_ = {share_.device(), shapes};
@@ -11,7 +16,8 @@ EikonalVoltages::EikonalVoltages(Share share, VoltageKernels kernels, const Wave
     for (Slot slot = 0; slot < std::ssize(nodes); ++slot) nodes[slot] = beat_at(slot);
     nodes_ = {share_.device(), nodes};
     for (const Slab<float>& channel : ecg_weights)
-        weights_.emplace_back(share_.array()).write(0, std::vector<double>(channel.values.begin(), channel.values.end()));
+        weights_.emplace_back(share_.array())
+            .write(0, std::vector<double>(channel.values.begin(), channel.values.end()));
 }
 
 kernel::NodeBeat EikonalVoltages::beat_at(Slot slot) const {
@@ -27,7 +33,11 @@ std::span<const PacedBeats::Beat> EikonalVoltages::recent_beats(const PacedBeats
 }
 
 const ScalarArray& EikonalVoltages::at(const PacedBeats& paced, double time_ms, double width_mm) const {
-    kernel::VoltageArguments arguments{.shapes = shapes_.data(), .nodes = nodes_.data(), .width_mm = static_cast<float>(width_mm), .starts_at_rest = 1, .voltages_mV = voltages_mV_.data()};
+    kernel::VoltageArguments arguments{.shapes = shapes_.data(),
+                                       .nodes = nodes_.data(),
+                                       .width_mm = static_cast<float>(width_mm),
+                                       .starts_at_rest = 1,
+                                       .voltages_mV = voltages_mV_.data()};
     for (const auto& [start_ms, activation] : recent_beats(paced, time_ms)) {
         arguments.times_ms = paced.activations[activation].times_ms.data();
         arguments.slownesses = paced.activations[activation].slownesses.data();
@@ -39,12 +49,14 @@ const ScalarArray& EikonalVoltages::at(const PacedBeats& paced, double time_ms, 
     return voltages_mV_;
 }
 
-double EikonalVoltages::at(const PacedBeats& paced, double time_ms, Slot slot, std::span<const float> arrivals_ms) const {
+double EikonalVoltages::at(const PacedBeats& paced, double time_ms, Slot slot,
+                           std::span<const float> arrivals_ms) const {
     const kernel::NodeBeat node = beat_at(slot);
     const kernel::BeatShape& shape = cells_.beats[node.shape].shape;
     float voltage_mV = shape.voltages_mV[0];
     for (const auto& [start_ms, activation] : recent_beats(paced, time_ms))
-        voltage_mV = kernel::with_beat(voltage_mV, shape, node.per_stretch, static_cast<float>(time_ms - start_ms) - arrivals_ms[activation], 0);
+        voltage_mV = kernel::with_beat(voltage_mV, shape, node.per_stretch,
+                                       static_cast<float>(time_ms - start_ms) - arrivals_ms[activation], 0);
     return voltage_mV;
 }
 
@@ -55,8 +67,11 @@ std::vector<double> EikonalVoltages::ecg_mV(const PacedBeats& paced, std::span<c
         // A front is thinner than a coarse grid, whose nodes would switch on in steps.
         const void* voltages_mV = at(paced, time_ms, plan_.geometry.spacing_mm()).data();
         for (std::size_t channel = 0; channel < weights_.size(); channel += kernel::weighed_at_once) {
-            kernel::WeighArguments arguments{voltages_mV, voltages_mV, 0, cells_.beats[0].shape.voltages_mV[0], samples.data(first + channel)};
-            for (std::size_t at = 0; at < kernel::weighed_at_once && channel + at < weights_.size(); ++at) arguments.weights[at] = weights_[channel + at].data();
+            kernel::WeighArguments arguments{voltages_mV, voltages_mV, 0,
+                                             cells_.beats[0].shape.voltages_mV[0],
+                                             samples.data(first + channel)};
+            for (std::size_t at = 0; at < kernel::weighed_at_once && channel + at < weights_.size(); ++at)
+                arguments.weights[at] = weights_[channel + at].data();
             kernels_.weigh(arguments, share_.launch(16));
         }
         first += weights_.size();

@@ -16,19 +16,22 @@ struct VoltageKernels : KernelModule {
 class EikonalVoltages {
 public:
     /// The plan, which has cells, must outlive it.
-    EikonalVoltages(Share share, VoltageKernels kernels, const WavePlan& plan, std::span<const Slab<float>> ecg_weights);
+    EikonalVoltages(Share share, VoltageKernels kernels, const WavePlan& plan,
+                    std::span<const Slab<float>> ecg_weights);
 
     [[nodiscard]] const VoltageKernels& kernels() const { return kernels_; }
     /// Queues V, which is there until the next call. With a width, it is the mean over each node's tissue.
     const ScalarArray& at(const PacedBeats& paced, double time_ms, double width_mm = 0) const;
     /// At one node. `arrivals_ms` has its time in each activation.
-    [[nodiscard]] double at(const PacedBeats& paced, double time_ms, Slot slot, std::span<const float> arrivals_ms) const;
+    [[nodiscard]] double at(const PacedBeats& paced, double time_ms, Slot slot,
+                            std::span<const float> arrivals_ms) const;
     /// For each time, all channels.
     [[nodiscard]] std::vector<double> ecg_mV(const PacedBeats& paced, std::span<const double> times_ms) const;
 
 private:
     /// Those that may still be felt.
-    [[nodiscard]] static std::span<const PacedBeats::Beat> recent_beats(const PacedBeats& paced, double time_ms);
+    [[nodiscard]] static std::span<const PacedBeats::Beat> recent_beats(const PacedBeats& paced,
+                                                                        double time_ms);
     [[nodiscard]] kernel::NodeBeat beat_at(Slot slot) const;
 
     Share share_;

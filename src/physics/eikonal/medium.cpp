@@ -20,7 +20,8 @@ kernel::Metric metric_of(const Tensor& squares, std::span<const Vector> within) 
     const int dimension = static_cast<int>(within.size());
     Tensor own;
     for (int row = 0; row < dimension; ++row) {
-        for (int column = row; column < dimension; ++column) own(row, column) = squares.between(within[row], within[column]);
+        for (int column = row; column < dimension; ++column)
+            own(row, column) = squares.between(within[row], within[column]);
     }
     const double size = own.trace();
     if (!(size > 1e-24)) return {};
@@ -37,7 +38,8 @@ kernel::Metric metric_of(const Tensor& squares, std::span<const Vector> within) 
             double sum = row == column && dimension < 3 ? 1 / size : 0;
             for (int a = 0; a < dimension; ++a) {
                 for (int b = 0; b < dimension; ++b)
-                    sum += within[a][row] * within[b][column] * (inverse(a, b) - (a == b && dimension < 3 ? 1 / size : 0));
+                    sum += within[a][row] * within[b][column] *
+                           (inverse(a, b) - (a == b && dimension < 3 ? 1 / size : 0));
             }
             entries.at(Tensor::index(row, column)) = static_cast<float>(sum);
         }

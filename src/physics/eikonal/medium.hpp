@@ -50,7 +50,8 @@ public:
     /// The ways that are open are those of these metrics.
     virtual void connect(const Metrics& metrics) = 0;
     /// To the node that is nearest to a point, and to that one's neighbours.
-    [[nodiscard]] virtual std::vector<Reach> reach(const Point& point_mm, Slot nearest, const Metrics& metrics) const = 0;
+    [[nodiscard]] virtual std::vector<Reach> reach(const Point& point_mm, Slot nearest,
+                                                   const Metrics& metrics) const = 0;
     [[nodiscard]] virtual DeviceMedium upload(Device& device) const = 0;
     [[nodiscard]] virtual double device_bytes() const = 0;
 };

@@ -29,9 +29,11 @@ std::vector<Vector> tangents_of(const Mesh& mesh, int element) {
     const std::span<const int> corners = mesh.corners_of(element);
     const auto side = [&](int from, int to) { return difference(mesh.points[to], mesh.points[from]); };
     // A joint may have no length.
-    std::vector<Vector> tangents = {unit_across(side(corners[0], corners[corners.size() > 2 ? 2 : 1]), {}).value_or(unit_axes[0])};
+    std::vector<Vector> tangents = {
+        unit_across(side(corners[0], corners[corners.size() > 2 ? 2 : 1]), {}).value_or(unit_axes[0])};
     if (corners.size() > 2) {
-        if (const std::optional<Vector> other = unit_across(side(corners[1], corners.back()), tangents[0])) tangents.push_back(*other);
+        if (const std::optional<Vector> other = unit_across(side(corners[1], corners.back()), tangents[0]))
+            tangents.push_back(*other);
     }
     return tangents;
 }
@@ -47,7 +49,8 @@ public:
         map.zones.for_each_part(elements, [&](int zone, const SiteBatch& part) {
             std::array<SiteBatch, 4> by_dimension;
             for (std::size_t at = 0; at < part.slots.size(); ++at) {
-                SiteBatch& own = by_dimension.at(dimension_of(mesh_.shapes[nodes_.elements()[part.slots[at]]]));
+                SiteBatch& own =
+                    by_dimension.at(dimension_of(mesh_.shapes[nodes_.elements()[part.slots[at]]]));
                 own.slots.push_back(part.slots[at]);
                 own.sites.push_back(part.sites[at]);
             }
@@ -68,7 +71,8 @@ public:
         for_each_facet([&](Slot slot, const kernel::Facet& facet) { facets_[next[slot]++] = facet; });
     }
 
-    [[nodiscard]] std::vector<Reach> reach(const Point& point_mm, Slot nearest, const Metrics& metrics) const override {
+    [[nodiscard]] std::vector<Reach> reach(const Point& point_mm, Slot nearest,
+                                           const Metrics& metrics) const override {
         std::vector<Reach> ways;
         const auto add = [&](Slot slot, int metric) {
             if (slot >= 0 && std::ranges::count(ways, slot, &Reach::slot) == 0)
@@ -87,38 +91,46 @@ public:
         Point middle_mm = {};
         for (const Point& corner_mm : nodes_.bounds_mm()) add_times(middle_mm, 0.5, corner_mm);
         std::vector<kernel::MeshPoint> points(nodes_.nodes());
-        for (Slot slot = 0; slot < nodes_.nodes(); ++slot) points[slot] = {to_triple(difference(nodes_.position_mm(slot), middle_mm))};
+        for (Slot slot = 0; slot < nodes_.nodes(); ++slot)
+            points[slot] = {to_triple(difference(nodes_.position_mm(slot), middle_mm))};
         const IndexLists& neighbours = nodes_.neighbours();
         DeviceMedium medium;
-        medium.data = {.points = medium.keep(device, points),
-                       .first_facet = medium.keep(device, first_facet_),
-                       .facets = medium.keep(device, facets_),
-                       .first_neighbour = medium.keep(device, std::vector<kernel::Offset>(neighbours.first.begin(), neighbours.first.end())),
-                       .neighbours = medium.keep(device, neighbours.entries)};
+        medium.data = {
+            .points = medium.keep(device, points),
+            .first_facet = medium.keep(device, first_facet_),
+            .facets = medium.keep(device, facets_),
+            .first_neighbour = medium.keep(
+                device, std::vector<kernel::Offset>(neighbours.first.begin(), neighbours.first.end())),
+            .neighbours = medium.keep(device, neighbours.entries)};
         return medium;
     }
 
     [[nodiscard]] double device_bytes() const override {
-        return static_cast<double>(sizeof(kernel::Facet) * facets_.size() + 32 * first_facet_.size() + sizeof(Slot) * nodes_.neighbours().entries.size());
+        return static_cast<double>(sizeof(kernel::Facet) * facets_.size() + 32 * first_facet_.size() +
+                                   sizeof(Slot) * nodes_.neighbours().entries.size());
     }
 
 private:
-    void measure_some(Material material, int dimension, const SiteBatch& elements, const VelocityLaw& law, Metrics& metrics) const {
+    void measure_some(Material material, int dimension, const SiteBatch& elements, const VelocityLaw& law,
+                      Metrics& metrics) const {
         // A line is its own fibre.
         if (dimension == 1) material.conductivity_S_per_m.resize(1);
         std::vector<std::vector<Vector>> tangents;
         std::vector<Vector> normals;
         for (std::size_t at = 0; at < elements.slots.size() && dimension < 3; ++at) {
-            const std::vector<Vector>& own = tangents.emplace_back(tangents_of(mesh_, nodes_.elements()[elements.slots[at]]));
+            const std::vector<Vector>& own =
+                tangents.emplace_back(tangents_of(mesh_, nodes_.elements()[elements.slots[at]]));
             normals.push_back(cross(own.front(), own.back()));
         }
         const std::vector<Coefficients> coefficients = evaluate_material(material, elements.sites, normals);
         std::vector<Slot> slots;
         for (std::size_t at = 0; at < coefficients.size(); ++at) {
             slots.clear();
-            for (const int node : mesh_.corners_of(nodes_.elements()[elements.slots[at]])) slots.push_back(nodes_.slots_of_nodes()[node]);
-            metrics[elements.slots[at]] = metric_of(law.squares(coefficients[at], slots),
-                                                    dimension < 3 ? std::span<const Vector>(tangents[at]) : unit_axes);
+            for (const int node : mesh_.corners_of(nodes_.elements()[elements.slots[at]]))
+                slots.push_back(nodes_.slots_of_nodes()[node]);
+            metrics[elements.slots[at]] =
+                metric_of(law.squares(coefficients[at], slots),
+                          dimension < 3 ? std::span<const Vector>(tangents[at]) : unit_axes);
         }
     }
 
@@ -150,6 +162,8 @@ private:
 
 }  // namespace
 
-std::unique_ptr<WaveMedium> make_mesh_medium(const MeshNodes& nodes) { return std::make_unique<MeshMedium>(nodes); }
+std::unique_ptr<WaveMedium> make_mesh_medium(const MeshNodes& nodes) {
+    return std::make_unique<MeshMedium>(nodes);
+}
 
 }  // namespace tecido

@@ -18,9 +18,12 @@ Passage find_passage(const WavePlan& plan, const WavePlan::Origin& origin, const
     Passage passage;
     for (std::size_t at = 0; at < origin.nodes.size(); ++at) {
         const int node = origin.nodes[at];
-        const double time_ms = (origin.tree < 0 ? wave.on_host()[node] : wave.trees[origin.tree].activation_ms[node]) - origin.delays_ms[at];
+        const double time_ms =
+            (origin.tree < 0 ? wave.on_host()[node] : wave.trees[origin.tree].activation_ms[node]) -
+            origin.delays_ms[at];
         const Slot muscle = origin.tree < 0 ? node : plan.trees[origin.tree].junctions[0].slot;
-        passage = {std::min(passage.recovered_ms, time_ms + plan.refractory_ms(muscle)), std::max(passage.passed_ms, time_ms)};
+        passage = {std::min(passage.recovered_ms, time_ms + plan.refractory_ms(muscle)),
+                   std::max(passage.passed_ms, time_ms)};
     }
     return passage;
 }
@@ -33,21 +36,29 @@ struct KnownWave {
     [[nodiscard]] bool serves(std::span<const double> others_ms) const {
         constexpr double rounding_ms = 1e-6;
         for (std::size_t at = 0; at < starts_ms.size(); ++at) {
-            const bool is_idle = std::min(starts_ms[at], others_ms[at]) > passages[at].passed_ms + rounding_ms;
-            if (!is_idle && starts_ms[at] != others_ms[at] && !(std::abs(starts_ms[at] - others_ms[at]) < rounding_ms)) return false;
+            const bool is_idle =
+                std::min(starts_ms[at], others_ms[at]) > passages[at].passed_ms + rounding_ms;
+            if (!is_idle && starts_ms[at] != others_ms[at] &&
+                !(std::abs(starts_ms[at] - others_ms[at]) < rounding_ms))
+                return false;
         }
         return true;
     }
 };
 
-void warn_of_block(const WavePlan& plan, const Activation& earlier, const Activation& later, double interval_ms, double start_ms) {
+void warn_of_block(const WavePlan& plan, const Activation& earlier, const Activation& later,
+                   double interval_ms, double start_ms) {
     for (Slot slot = 0; slot < std::ssize(later.on_host()); ++slot) {
         const double last_ms = earlier.on_host()[slot];
         const double own_ms = later.on_host()[slot];
-        if (last_ms >= kernel::never || interval_ms + own_ms >= last_ms + plan.refractory_ms(slot) - 1e-3 || start_ms + own_ms > plan.settings.end_ms) continue;
-        return warn(fmt::format("the beat that starts at {:.6g} ms meets tissue that is still refractory, as at {}. An eikonal wave "
-                                "runs on through it, and cannot show block or re-entry. Use physics = \"monodomain\" for that.",
-                                start_ms, format_point(plan.geometry.position_mm(slot))));
+        if (last_ms >= kernel::never || interval_ms + own_ms >= last_ms + plan.refractory_ms(slot) - 1e-3 ||
+            start_ms + own_ms > plan.settings.end_ms)
+            continue;
+        return warn(fmt::format(
+            "the beat that starts at {:.6g} ms meets tissue that is still refractory, as at {}. An eikonal "
+            "wave "
+            "runs on through it, and cannot show block or re-entry. Use physics = \"monodomain\" for that.",
+            start_ms, format_point(plan.geometry.position_mm(slot))));
     }
 }
 
@@ -63,27 +74,39 @@ PacedBeats::PacedBeats(WaveConductor& conductor) {
         const double start_ms = std::ranges::min(next_ms);
         WaveStart wave{next_ms};
         for (double& own_ms : wave.origins_ms) own_ms -= start_ms;
-        const auto same = std::ranges::find_if(known, [&](const KnownWave& each) { return each.serves(wave.origins_ms); });
+        const auto same =
+            std::ranges::find_if(known, [&](const KnownWave& each) { return each.serves(wave.origins_ms); });
         const auto index = static_cast<std::size_t>(same - known.begin());
         beats.push_back({start_ms, index});
         if (same == known.end()) {
             if (known.size() == most_activations)
-                throw InputError({plan.settings.file, 0, "stimulus"}, "the stimuli give over {} beats that all differ. Give them one period, or give an earlier time.end.", most_activations);
+                throw InputError({plan.settings.file, 0, "stimulus"},
+                                 "the stimuli give over {} beats that all differ. Give them one period, or "
+                                 "give an earlier time.end.",
+                                 most_activations);
             activations.push_back(std::move(conductor.conduct({&wave, 1})[0]));
             // Most cases have one beat, and are spared the copy of its times.
-            const auto is_spent = [&](const WavePlan::Origin& origin) { return origin.pulses.last_start_ms() == start_ms; };
+            const auto is_spent = [&](const WavePlan::Origin& origin) {
+                return origin.pulses.last_start_ms() == start_ms;
+            };
             if (beats.size() == 1 && std::ranges::all_of(plan.origins, is_spent)) return;
             KnownWave& own = known.emplace_back(KnownWave{wave.origins_ms});
-            for (const WavePlan::Origin& origin : plan.origins) own.passages.push_back(find_passage(plan, origin, activations.back()));
+            for (const WavePlan::Origin& origin : plan.origins)
+                own.passages.push_back(find_passage(plan, origin, activations.back()));
         }
         for (std::size_t at = 0; at < next_ms.size(); ++at) {
-            const double recovered_ms = std::min(known[index].passages[at].recovered_ms, 2 * plan.settings.end_ms);
-            next_ms[at] = plan.origins[at].pulses.first_start_from(std::max(next_ms[at], start_ms + recovered_ms) - 1e-6).value_or(HUGE_VAL);
+            const double recovered_ms =
+                std::min(known[index].passages[at].recovered_ms, 2 * plan.settings.end_ms);
+            next_ms[at] = plan.origins[at]
+                              .pulses.first_start_from(std::max(next_ms[at], start_ms + recovered_ms) - 1e-6)
+                              .value_or(HUGE_VAL);
         }
         if (beats.size() == 1) continue;
         const Beat& before = beats[beats.size() - 2];
-        if (checked.size() < 10 && checked.emplace(before.activation, index, std::llround(start_ms - before.start_ms)).second)
-            warn_of_block(plan, activations[before.activation], activations[index], start_ms - before.start_ms, start_ms);
+        if (checked.size() < 10 &&
+            checked.emplace(before.activation, index, std::llround(start_ms - before.start_ms)).second)
+            warn_of_block(plan, activations[before.activation], activations[index],
+                          start_ms - before.start_ms, start_ms);
     }
 }
 
@@ -92,8 +115,9 @@ std::vector<TreeBeat> PacedBeats::mapped_trees(const WavePlan& plan) const {
     std::vector<TreeBeat> mapped;
     for (std::size_t tree = 0; tree < plan.trees.size(); ++tree) {
         const std::vector<PlacedTree::Junction>& junctions = plan.trees[tree].junctions;
-        TreeBeat& own = mapped.emplace_back(TreeBeat{.activation_ms = std::vector<double>(settings.trees[tree].tree.nodes(), NAN),
-                                                     .crossings = std::vector<Crossing>(junctions.size())});
+        TreeBeat& own = mapped.emplace_back(
+            TreeBeat{.activation_ms = std::vector<double>(settings.trees[tree].tree.nodes(), NAN),
+                     .crossings = std::vector<Crossing>(junctions.size())});
         const auto take = [&](int node) -> const TreeBeat* {
             for (const auto& [start_ms, activation] : beats) {
                 const TreeBeat& beat = activations[activation].trees[tree];

@@ -11,14 +11,16 @@ namespace tecido {
 
 const Physics eikonal_physics = {
     .name = "eikonal",
-    .read = [](CaseFile file) { return to_be_prepared_as<PreparedEikonal>(read_eikonal_case(std::move(file))); },
+    .read =
+        [](CaseFile file) { return to_be_prepared_as<PreparedEikonal>(read_eikonal_case(std::move(file))); },
     .can_be_split = false};
 
 void require_memory_for_waves(const EikonalCase& source, const Device& device) {
     // A node of a solid mesh is a corner of about 24 tetrahedra.
     const double medium = source.anatomy.mesh ? 600 : 36;
     const double channels = count(source.ecg.channels);
-    require_memory_for_nodes(source.anatomy, WaveSolver::bytes_an_entry + medium + 20 + 8 * channels, medium + 20 + 4 * channels, device);
+    require_memory_for_nodes(source.anatomy, WaveSolver::bytes_an_entry + medium + 20 + 8 * channels,
+                             medium + 20 + 4 * channels, device);
 }
 
 PreparedEikonal::PreparedEikonal(EikonalCase source, const Part& part) try : case_(std::move(source)) {
@@ -34,8 +36,10 @@ PreparedEikonal::PreparedEikonal(EikonalCase source, const Part& part) try : cas
 
     members_ = WaveConductor::choose_members(*plan_, device, case_.batch.size());
     const double slots = geometry().numbering().owned;
-    device_bytes_ = plan_->medium->device_bytes() + sizeof(kernel::Metric) * count(plan_->tables) * count(plan_->tables[0]) +
-                    slots * ((WaveSolver::bytes_an_entry + 4) * members_ + 16 + static_cast<double>(scalar_bytes(precision)) * (2 + count(ecg_weights_)));
+    device_bytes_ = plan_->medium->device_bytes() +
+                    sizeof(kernel::Metric) * count(plan_->tables) * count(plan_->tables[0]) +
+                    slots * ((WaveSolver::bytes_an_entry + 4) * members_ + 16 +
+                             static_cast<double>(scalar_bytes(precision)) * (2 + count(ecg_weights_)));
     MemoryNeed need{.device_bytes = device_bytes_, .node_bytes = 24 * slots};
     add_output(case_, maps, slots, need, 48 * slots);
     if (case_.has_voltage()) {
@@ -53,37 +57,49 @@ void PreparedEikonal::plan_ecg() {
     const MaterialMap map = map_of(geometry());
     const Scope scope = Scope::whole(geometry());
     const std::unique_ptr<Discretisation> tissue = domain->discretise(map, map_of, scope);
-    ecg_weights_ = weigh_channels(case_.ecg, case_.ecg.channels, geometry(), *tissue, tissue->assemble(), scope.own);
+    ecg_weights_ =
+        weigh_channels(case_.ecg, case_.ecg.channels, geometry(), *tissue, tissue->assemble(), scope.own);
 }
 
 void PreparedEikonal::list_own_maps() {
     maps = list_maps(case_, {});
-    if (!case_.has_voltage()) std::erase_if(maps, [](const MapStyle& map) { return map.name == voltage_map; });
-    for (const WaveSet& set : case_.output.maps ? std::span(case_.batch) : std::span<WaveSet>()) maps.push_back({.name = set.map_name()});
+    if (!case_.has_voltage())
+        std::erase_if(maps, [](const MapStyle& map) { return map.name == voltage_map; });
+    for (const WaveSet& set : case_.output.maps ? std::span(case_.batch) : std::span<WaveSet>())
+        maps.push_back({.name = set.map_name()});
 }
 
 std::string PreparedEikonal::describe() const {
-    return domain->describe() + (case_.anatomy.ventricles ? case_.anatomy.ventricles->description() : "") + plan_->describe() +
-           describe_tuning(plan_->tuned) + describe_memory(device_bytes_, geometry().nodes(), case_.method.compiler.precision);
+    return domain->describe() + (case_.anatomy.ventricles ? case_.anatomy.ventricles->description() : "") +
+           plan_->describe() + describe_tuning(plan_->tuned) +
+           describe_memory(device_bytes_, geometry().nodes(), case_.method.compiler.precision);
 }
 
 std::string PreparedEikonal::kernel_source(const Device& device) const {
-    return device.complete_source(WaveKernels(case_.anatomy.mesh != nullptr).source(), case_.method.compiler.precision);
+    return device.complete_source(WaveKernels(case_.anatomy.mesh != nullptr).source(),
+                                  case_.method.compiler.precision);
 }
 
-std::unique_ptr<Simulation> PreparedEikonal::simulate(Run& run) const { return std::make_unique<EikonalSimulation>(*this, run); }
+std::unique_ptr<Simulation> PreparedEikonal::simulate(Run& run) const {
+    return std::make_unique<EikonalSimulation>(*this, run);
+}
 
 Observers PreparedEikonal::observers() const {
     Observers all;
     if (case_.has_voltage())
-        all = write_traces(*this, case_, [&](std::vector<std::string> columns) { return take_eikonal_traces(*this, std::move(columns)); });
+        all = write_traces(*this, case_, [&](std::vector<std::string> columns) {
+            return take_eikonal_traces(*this, std::move(columns));
+        });
     all.push_back(write_geometry_files(case_));
     if (!case_.probes.empty()) all.push_back(write_eikonal_beats(*this));
     if (!case_.batch.empty()) all.push_back(write_batch_table(*this));
     if (!case_.trees.empty())
-        all.push_back(write_trees(case_, plan_->trees, [this](Run& run) { return run.simulation_as<EikonalSimulation>().beats().mapped_trees(*plan_); }));
-    all.insert(all.end(), {map_beats(*this, case_, plan_->zones.value()), write_maps(*this), write_bullseyes(*this, case_),
-                           write_report(*this, {.probes = names_of(case_.probes)})});
+        all.push_back(write_trees(case_, plan_->trees, [this](Run& run) {
+            return run.simulation_as<EikonalSimulation>().beats().mapped_trees(*plan_);
+        }));
+    all.insert(all.end(),
+               {map_beats(*this, case_, plan_->zones.value()), write_maps(*this),
+                write_bullseyes(*this, case_), write_report(*this, {.probes = names_of(case_.probes)})});
     return all;
 }
 

@@ -42,7 +42,8 @@ public:
                 const kernel::Metric& metric = metrics[metrics.size() > 1 ? slot : 0];
                 if (metric.xx == 0) continue;
                 const float level = 160 - 4 * std::log2(metric.xx + metric.yy + metric.zz);
-                levels_[index_of(grid.voxel_of(slot))] = static_cast<std::uint8_t>(std::clamp(level, 5.0F, 255.0F));
+                levels_[index_of(grid.voxel_of(slot))] =
+                    static_cast<std::uint8_t>(std::clamp(level, 5.0F, 255.0F));
             }
         });
     }
@@ -51,7 +52,8 @@ public:
         std::array<int, cube_nodes> levels;
         const std::uint8_t* centre = &levels_[index_of(voxel)];
         for (int row = 0; row < kernel::cube_rows; ++row)
-            std::copy_n(centre + (row % 3 - 1) * strides_[1] + (row / 3 - 1) * strides_[2] - 1, 3, levels.begin() + std::ptrdiff_t{3} * row);
+            std::copy_n(centre + (row % 3 - 1) * strides_[1] + (row / 3 - 1) * strides_[2] - 1, 3,
+                        levels.begin() + std::ptrdiff_t{3} * row);
         return levels;
     }
 
@@ -87,7 +89,10 @@ public:
         const Slot first = map.zones.all()[0].first_slot;
         if (map.materials.size() == 1 && map.materials[0].is_uniform() &&
             std::ranges::adjacent_find(law.speeds, std::not_equal_to()) == law.speeds.end())
-            return {metric_of(law.squares(evaluate_material(map.materials[0], std::array{grid_.site(first)})[0], {&first, 1}), within)};
+            return {
+                metric_of(law.squares(evaluate_material(map.materials[0], std::array{grid_.site(first)})[0],
+                                      {&first, 1}),
+                          within)};
         Metrics metrics(grid_.numbering().owned);
         map.zones.for_each_part(grid_, [&](int zone, const SiteBatch& part) {
             const std::vector<Coefficients> own = evaluate_material(map.materials[zone], part.sites);
@@ -109,14 +114,16 @@ public:
         });
     }
 
-    [[nodiscard]] std::vector<Reach> reach(const Point& point_mm, Slot nearest, const Metrics& metrics) const override {
+    [[nodiscard]] std::vector<Reach> reach(const Point& point_mm, Slot nearest,
+                                           const Metrics& metrics) const override {
         std::vector<Reach> ways;
         if (metrics[is_uniform_ ? 0 : nearest].xx == 0) return ways;
         const Voxel centre = grid_.voxel_of(nearest);
         for (int index = 0; index < cube_nodes; ++index) {
             if (index != cube_centre && (open_[nearest] >> index & 1U) == 0) continue;
             const Slot slot = grid_.slot_of(beside(centre, index));
-            ways.push_back({slot, to_triple(difference(point_mm, grid_.position_mm(slot))), is_uniform_ ? 0 : slot});
+            ways.push_back(
+                {slot, to_triple(difference(point_mm, grid_.position_mm(slot))), is_uniform_ ? 0 : slot});
         }
         return ways;
     }
@@ -127,7 +134,8 @@ public:
         rows.reserve(std::size_t{kernel::cube_rows} * numbering.segments());
         for (int segment = 0; segment < numbering.segments(); ++segment) {
             for (int row = 0; row < kernel::cube_rows; ++row) {
-                const bool is_there = (grid_.dimension() > 1 || row % 3 == 1) && (grid_.dimension() > 2 || row / 3 == 1);
+                const bool is_there =
+                    (grid_.dimension() > 1 || row % 3 == 1) && (grid_.dimension() > 2 || row / 3 == 1);
                 rows.push_back(is_there ? grid_.row_offset(segment, row % 3 - 1, row / 3 - 1) : 0);
             }
         }
@@ -175,6 +183,8 @@ private:
 
 }  // namespace
 
-std::unique_ptr<WaveMedium> make_voxel_medium(const VoxelGrid& grid) { return std::make_unique<VoxelMedium>(grid); }
+std::unique_ptr<WaveMedium> make_voxel_medium(const VoxelGrid& grid) {
+    return std::make_unique<VoxelMedium>(grid);
+}
 
 }  // namespace tecido

@@ -22,10 +22,12 @@ void square_velocities(Layer& layer) {
 
 kernel::Seed seed_along(const WaveMedium::Reach& way, const Metrics& metrics, double start_ms) {
     const kernel::Metric& metric = metrics[way.metric];
-    return {way.slot, static_cast<float>(start_ms + kernel::travel_time(metric, way.back_mm)), kernel::slope_from(metric, way.back_mm)};
+    return {way.slot, static_cast<float>(start_ms + kernel::travel_time(metric, way.back_mm)),
+            kernel::slope_from(metric, way.back_mm)};
 }
 
-WavePlan::WavePlan(EikonalCase& source, const Domain& domain, Device& device) : settings(source), geometry(domain.geometry()) {
+WavePlan::WavePlan(EikonalCase& source, const Domain& domain, Device& device)
+    : settings(source), geometry(domain.geometry()) {
     Zoning zoning(source);
     if (source.has_cells()) {
         find_cells(source, domain, zoning, device);
@@ -35,7 +37,8 @@ WavePlan::WavePlan(EikonalCase& source, const Domain& domain, Device& device) : 
         zones = zoning.map(geometry, LayerStack::Space::inside).zones;
     }
     const auto* mesh = dynamic_cast<const MeshNodes*>(&geometry);
-    medium = mesh != nullptr ? make_mesh_medium(*mesh) : make_voxel_medium(dynamic_cast<const VoxelGrid&>(geometry));
+    medium = mesh != nullptr ? make_mesh_medium(*mesh)
+                             : make_voxel_medium(dynamic_cast<const VoxelGrid&>(geometry));
     medium->connect(tables.emplace_back(measure(zoning)));
     zoning.check_use();
     find_origins();
@@ -53,17 +56,23 @@ void WavePlan::find_cells(EikonalCase& source, const Domain& domain, Zoning& zon
     CellWaves& waves = cells.emplace(zoned.problem, *zones, geometry, trials);
     if (std::ranges::all_of(waves.beats, [](const TravellingBeat& beat) { return beat.speed == 0; }))
         throw InputError(source.whole.model.source.value().place,
-                         "its cells do not fire, or carry no wave, so they have no velocity. Give another model, or give none and tissue.velocity.");
+                         "its cells do not fire, or carry no wave, so they have no velocity. Give another "
+                         "model, or give none and tissue.velocity.");
     zones->for_each_part(geometry, [&](int zone, const SiteBatch& part) {
-        const Layer* layer = zoning.stack_of(zones->all()[zone], geometry).winner("tissue.apd", [](const Layer& each) { return each.tissue.contains("apd"); });
+        const Layer* layer =
+            zoning.stack_of(zones->all()[zone], geometry).winner("tissue.apd", [](const Layer& each) {
+                return each.tissue.contains("apd");
+            });
         if (layer == nullptr) return;
-        for (auto slot = part.slots.begin(); const double apd90_ms : positive_values(layer->tissue.at("apd")[0], part.sites, false))
+        for (auto slot = part.slots.begin();
+             const double apd90_ms : positive_values(layer->tissue.at("apd")[0], part.sites, false))
             waves.apd90s_ms[*slot++] = static_cast<float>(apd90_ms);
     });
 }
 
 Metrics WavePlan::measure(Zoning& zoning) const {
-    return medium->measure(zoning.mapper(LayerStack::Space::inside), {cells ? cells->speeds : std::span<const float>()});
+    return medium->measure(zoning.mapper(LayerStack::Space::inside),
+                           {cells ? cells->speeds : std::span<const float>()});
 }
 
 void WavePlan::find_origins() {
@@ -73,7 +82,8 @@ void WavePlan::find_origins() {
         Origin origin{stimulus.pulses};
         for (std::size_t first = 0; first < slots.size(); first += Geometry::batch_slots) {
             std::vector<Site> sites;
-            for (const Slot slot : std::span(slots).subspan(first, std::min<std::size_t>(Geometry::batch_slots, slots.size() - first)))
+            for (const Slot slot : std::span(slots).subspan(
+                     first, std::min<std::size_t>(Geometry::batch_slots, slots.size() - first)))
                 sites.push_back(geometry.site(slot));
             const std::vector<double> currents = stimulus.current.finite_at(sites);
             const std::vector<double> delays_ms = stimulus.delay_ms.value_or(0.0).at(sites);
@@ -91,10 +101,13 @@ void WavePlan::place_trees(const MuscleFinder& muscle) {
     for (const PurkinjeSettings& tree : settings.trees) {
         const PlacedTree& placed = trees.emplace_back(place_tree(tree, muscle));
         Fibres& own = fibres.emplace_back(Fibres{TreePaths(tree.tree, placed.is_cut)});
-        for (const auto& [node, slot] : placed.junctions) own.ways.push_back(medium->reach(placed.sites[node].position_mm, slot, tables[0]));
+        for (const auto& [node, slot] : placed.junctions)
+            own.ways.push_back(medium->reach(placed.sites[node].position_mm, slot, tables[0]));
         for (auto nodes = placed.stimulated.begin(); const TreeStimulus& stimulus : tree.stimuli) {
             Origin origin{stimulus.pulses, static_cast<int>(trees.size()) - 1, *nodes++};
-            std::erase_if(origin.nodes, [&](int node) { return !(stimulus.current_A_per_F.value_or(1.0).at(placed.sites[node]) > 0); });
+            std::erase_if(origin.nodes, [&](int node) {
+                return !(stimulus.current_A_per_F.value_or(1.0).at(placed.sites[node]) > 0);
+            });
             origin.delays_ms.resize(origin.nodes.size());
             if (!origin.nodes.empty() && origin.pulses.duration_ms > 0) origins.push_back(std::move(origin));
         }
@@ -106,11 +119,14 @@ void WavePlan::plan_sets(EikonalCase& source, Zoning& zoning, const MuscleFinder
     for (const WaveSet& set : source.batch) {
         if (table_of.try_emplace(set.velocities_m_per_s, static_cast<int>(tables.size())).second) {
             if (static_cast<double>(sizeof(kernel::Metric) * tables[0].size()) > available_host_bytes() / 4)
-                throw InputError({source.file, 0, "batch." + set.name + ".velocity"}, "the memory holds only {} sets of velocities. Split the batch.", tables.size());
+                throw InputError({source.file, 0, "batch." + set.name + ".velocity"},
+                                 "the memory holds only {} sets of velocities. Split the batch.",
+                                 tables.size());
             std::vector<Field>& conductivities = source.whole.tissue.at("conductivity");
             const std::vector<Field> own = conductivities;
             for (std::size_t axis = 0; axis < own.size(); ++axis)
-                conductivities[axis] = own[axis].scaled(std::pow(set.velocities_m_per_s[axis] / source.whole.tissue.at("velocity")[axis].at(Point{}), 2));
+                conductivities[axis] = own[axis].scaled(std::pow(
+                    set.velocities_m_per_s[axis] / source.whole.tissue.at("velocity")[axis].at(Point{}), 2));
             tables.push_back(measure(zoning));
             conductivities = own;
         }
@@ -118,9 +134,13 @@ void WavePlan::plan_sets(EikonalCase& source, Zoning& zoning, const MuscleFinder
         for (const auto& [position_mm, start_ms, place] : set.sites) {
             const std::optional<Slot> slot = muscle.nearest(position_mm);
             if (!slot)
-                throw InputError(place, "{} is far outside the tissue, whose box runs from {} to {}. Move the site into it.", format_point(position_mm),
-                                 format_point(geometry.bounds_mm()[0]), format_point(geometry.bounds_mm()[1]));
-            for (const WaveMedium::Reach& way : medium->reach(position_mm, *slot, tables[0])) planned.seeds.push_back(seed_along(way, tables[planned.table], start_ms));
+                throw InputError(
+                    place,
+                    "{} is far outside the tissue, whose box runs from {} to {}. Move the site into it.",
+                    format_point(position_mm), format_point(geometry.bounds_mm()[0]),
+                    format_point(geometry.bounds_mm()[1]));
+            for (const WaveMedium::Reach& way : medium->reach(position_mm, *slot, tables[0]))
+                planned.seeds.push_back(seed_along(way, tables[planned.table], start_ms));
         }
     }
 }
@@ -132,12 +152,16 @@ double WavePlan::refractory_ms(Slot slot) const {
 std::string WavePlan::describe() const {
     std::string text;
     if (cells) {
-        const auto [shortest_ms, longest_ms] = std::ranges::minmax(cells->apd90s_ms, {}, [](float own_ms) { return std::fmax(own_ms, 0.0F); });
-        text += fmt::format("cells    {} tried on a cable; APD90 {:.4g}{} ms\n", cells->beats.size(), std::fmax(shortest_ms, 0.0F),
+        const auto [shortest_ms, longest_ms] =
+            std::ranges::minmax(cells->apd90s_ms, {}, [](float own_ms) { return std::fmax(own_ms, 0.0F); });
+        text += fmt::format("cells    {} tried on a cable; APD90 {:.4g}{} ms\n", cells->beats.size(),
+                            std::fmax(shortest_ms, 0.0F),
                             longest_ms > shortest_ms ? fmt::format(" to {:.4g}", longest_ms) : "");
     }
-    for (std::size_t tree = 0; tree < trees.size(); ++tree) text += describe_tree(settings.trees[tree], trees[tree]);
-    if (!sets.empty()) text += fmt::format("batch    {} sets\n", format_count(static_cast<double>(sets.size())));
+    for (std::size_t tree = 0; tree < trees.size(); ++tree)
+        text += describe_tree(settings.trees[tree], trees[tree]);
+    if (!sets.empty())
+        text += fmt::format("batch    {} sets\n", format_count(static_cast<double>(sets.size())));
     return text;
 }
 

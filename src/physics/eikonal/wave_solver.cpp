@@ -19,7 +19,8 @@ constexpr int unchecked_rounds = 16;
 double usual_hop_ms(const Metrics& metrics, const Geometry& geometry) {
     std::vector<double> squares;
     for (std::size_t at = 0; at < metrics.size(); at += 1 + metrics.size() / 5000) {
-        if (const kernel::Metric& own = metrics[at]; own.xx > 0) squares.push_back((own.xx + own.yy + own.zz) / 2);
+        if (const kernel::Metric& own = metrics[at]; own.xx > 0)
+            squares.push_back((own.xx + own.yy + own.zz) / 2);
     }
     return geometry.spacing_mm() * std::exp2(std::round(std::log2(quantile(squares, 0.5).value_or(1))) / 2);
 }
@@ -36,8 +37,8 @@ WaveKernels::WaveKernels(bool is_of_mesh)
                          : TECIDO_ADD_KERNEL(publish, WaveArguments, publish<kernel::CubeStencil>)),
       read(TECIDO_ADD_KERNEL(read, TimesArguments, read_time)) {}
 
-WaveSolver::WaveSolver(Device& device, WaveKernels kernels, const Geometry& geometry, const WaveMedium& medium,
-                       std::span<const Metrics> tables, int most_members)
+WaveSolver::WaveSolver(Device& device, WaveKernels kernels, const Geometry& geometry,
+                       const WaveMedium& medium, std::span<const Metrics> tables, int most_members)
     : device_(device),
       kernels_(std::move(kernels)),
       medium_(medium.upload(device)),
@@ -51,7 +52,9 @@ WaveSolver::WaveSolver(Device& device, WaveKernels kernels, const Geometry& geom
         const std::size_t first = of_table_.size() * table.size();
         const double hop_ms = usual_hop_ms(table, geometry);
         metrics_.write(first, table);
-        of_table_.push_back({static_cast<kernel::Offset>(first), static_cast<float>(tolerance_in_hops * hop_ms), static_cast<float>(hops_in_window * hop_ms)});
+        of_table_.push_back({static_cast<kernel::Offset>(first),
+                             static_cast<float>(tolerance_in_hops * hop_ms),
+                             static_cast<float>(hops_in_window * hop_ms)});
     }
     const Slot slots = geometry.numbering().owned;
     const std::size_t entries = static_cast<std::size_t>(slots) * most_members;
@@ -84,13 +87,16 @@ void WaveSolver::start(std::span<const int> table_of_member) {
 }
 
 void WaveSolver::plant(int member, const DeviceArray<kernel::Seed>& seeds, double start_ms) {
-    kernels_.plant.run({waves_, seeds.data(), entry_of(member, 0), static_cast<float>(start_ms)}, std::ssize(seeds));
+    kernels_.plant.run({waves_, seeds.data(), entry_of(member, 0), static_cast<float>(start_ms)},
+                       std::ssize(seeds));
 }
 
 void WaveSolver::plant(std::span<std::vector<kernel::Seed>> by_member) {
     parallel_ranges(std::ssize(by_member), 1, [&](std::int64_t member, std::int64_t) {
         std::vector<kernel::Seed>& own = by_member[member];
-        std::ranges::sort(own, [](const kernel::Seed& a, const kernel::Seed& b) { return a.entry != b.entry ? a.entry < b.entry : a.time < b.time; });
+        std::ranges::sort(own, [](const kernel::Seed& a, const kernel::Seed& b) {
+            return a.entry != b.entry ? a.entry < b.entry : a.time < b.time;
+        });
         own.erase(std::ranges::unique(own, {}, &kernel::Seed::entry).begin(), own.end());
     });
     std::vector<kernel::Seed> seeds;
@@ -120,8 +126,10 @@ std::vector<float> WaveSolver::times_ms(std::span<const kernel::Index> entries) 
     return answers_.read(0, entries.size());
 }
 
-void WaveSolver::keep(int member, const DeviceArray<float>& times_ms, const DeviceArray<float>& slownesses) const {
-    kernels_.read.run({arrivals_.data() + entry_of(member, 0), nullptr, times_ms.data(), slownesses.data()}, waves_.slots, 4);
+void WaveSolver::keep(int member, const DeviceArray<float>& times_ms,
+                      const DeviceArray<float>& slownesses) const {
+    kernels_.read.run({arrivals_.data() + entry_of(member, 0), nullptr, times_ms.data(), slownesses.data()},
+                      waves_.slots, 4);
 }
 
 }  // namespace tecido

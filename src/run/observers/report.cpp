@@ -211,7 +211,7 @@ void write_report(OutputFolder& folder, const ReportNotes& notes, const std::str
                      {"summary", summary.empty() ? PageData::object() : PageData::parse(summary)},
                      {"case", read_bytes(folder.path() / saved_case_name)},
                      {"insets", notes.insets},
-{"tables", PageData::array()},
+                     {"tables", PageData::array()},
                      {"pictures", PageData::array()}};
     // The page has the case already.
     data["summary"].erase("inputs");

@@ -32,7 +32,8 @@ Json number_or_null(double value) { return std::isnan(value) ? Json() : Json(val
 
 class BeatMapper final : public Observer {
 public:
-    BeatMapper(const PreparedCase& prepared, const CardiacCase& settings, const Zones& zones) : prepared_(prepared), case_(settings), zones_(zones) {}
+    BeatMapper(const PreparedCase& prepared, const CardiacCase& settings, const Zones& zones)
+        : prepared_(prepared), case_(settings), zones_(zones) {}
 
     [[nodiscard]] bool is_collective() const override { return true; }
     void declare(ResultNames& names, const SavedRun* /*saved*/) const override {
@@ -48,7 +49,8 @@ public:
         measures.insert(measures.begin(), activation_map);
         for (const MappedBeat& beat : case_.beats.mapped_beats()) {
             for (const std::string& name : measures)
-                add(run, beat.prefix + name, simulation.gather_at_nodes(simulation.field(beat.prefix + name).read_floats()));
+                add(run, beat.prefix + name,
+                    simulation.gather_at_nodes(simulation.field(beat.prefix + name).read_floats()));
         }
         for (auto& [name, values] : simulation.gather_derived_maps()) {
             if (name.ends_with(velocity_maps[0])) run.style_of(name).range = usual_speeds(values);
@@ -120,7 +122,8 @@ private:
 
 }  // namespace
 
-void add_velocity_maps(const Anatomy& anatomy, const Geometry& geometry, const MappedBeat& beat, std::span<const double> times_ms, std::vector<SlotField>& maps) {
+void add_velocity_maps(const Anatomy& anatomy, const Geometry& geometry, const MappedBeat& beat,
+                       std::span<const double> times_ms, std::vector<SlotField>& maps) {
     std::array velocity = VelocityFit(anatomy, geometry).map(times_ms);
     for (std::size_t index = 0; index < count_velocity_maps(anatomy); ++index)
         maps.push_back({beat.prefix + velocity_maps.at(index), std::move(velocity.at(index))});
@@ -134,7 +137,9 @@ std::vector<SlotField> CardiacSimulation::gather_derived_maps() const {
     for (const MappedBeat& beat : settings.beats.mapped_beats()) {
         const std::vector<double> times_ms =
             prepared_.at_user_slots(team.gather(tissue_.beats().activation_ms(beat.record).read_all()));
-        if (team.is_leader()) add_velocity_maps(settings.anatomy, prepared_.geometry(), beat, stimulated.arrivals_ms(times_ms), maps);
+        if (team.is_leader())
+            add_velocity_maps(settings.anatomy, prepared_.geometry(), beat, stimulated.arrivals_ms(times_ms),
+                              maps);
     }
     std::vector<float> alternans_ms = gather_at_nodes(tissue_.beats().alternans_ms().read_floats());
     if (std::ranges::any_of(alternans_ms, [](float value) { return !std::isnan(value); }))
@@ -188,11 +193,13 @@ std::vector<MapStyle> beat_map_styles(const CardiacCase& settings, std::span<con
     return styles;
 }
 
-std::shared_ptr<Observer> map_beats(const PreparedCase& prepared, const CardiacCase& settings, const Zones& zones) {
+std::shared_ptr<Observer> map_beats(const PreparedCase& prepared, const CardiacCase& settings,
+                                    const Zones& zones) {
     return std::make_shared<BeatMapper>(prepared, settings, zones);
 }
 
-void summarise_wave(const PreparedCase& prepared, const CardiacCase& settings, const BeatMaps::Totals& totals, std::int64_t nodes_with_cells,
+void summarise_wave(const PreparedCase& prepared, const CardiacCase& settings, const BeatMaps::Totals& totals,
+                    std::int64_t nodes_with_cells,
                     const std::function<double(const char* map, Slot slot)>& value_at, Summary& summary) {
     constexpr std::size_t most_printed_probes = 20;
     const auto activated = static_cast<double>(totals.activated);
@@ -216,7 +223,8 @@ void summarise_wave(const PreparedCase& prepared, const CardiacCase& settings, c
             {"node_mm", *slot < 0 ? probe.position_mm : prepared.geometry().position_mm(*slot)}};
         ++slot;
         if (prepared.probe_slots.size() <= most_printed_probes)
-            summary.lines += fmt::format("probe    {}: activation {}, APD90 {}\n", probe.name, format_ms(activation_ms), format_ms(apd90_ms));
+            summary.lines += fmt::format("probe    {}: activation {}, APD90 {}\n", probe.name,
+                                         format_ms(activation_ms), format_ms(apd90_ms));
     }
 }
 

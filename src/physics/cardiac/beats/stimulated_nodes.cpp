@@ -28,7 +28,8 @@ StimulatedNodes::StimulatedNodes(const PreparedTissue& prepared) : stimuli_(prep
         std::vector<std::pair<Slot, double>> nodes;
         nodes.reserve(sites.slots.size());
         for (const Slot slot : sites.slots)
-            nodes.emplace_back(prepared.user_slot(slot), sites.delays_ms.empty() ? 0 : sites.delays_ms[nodes.size()]);
+            nodes.emplace_back(prepared.user_slot(slot),
+                               sites.delays_ms.empty() ? 0 : sites.delays_ms[nodes.size()]);
         std::ranges::sort(nodes);
         std::vector<Slot>& own = slots_.emplace_back();
         std::vector<double>& delays_ms = delays_ms_.emplace_back();

@@ -272,16 +272,17 @@ PlaneWave measure_plane_wave(const TrialCell& cell, const TrialSettings& setting
 }
 
 RecordedBeat record_plane_wave(const TrialCell& cell, const TrialSettings& settings) {
-    const std::string bytes = cached("beat " + key_of({&cell, 1}, settings), [&] {
-        const Bench bench(settings);
-        CableTrials trials = bench.trials_of(cell);
-        const double step_ms = short_step_for(trials.survey().upstroke_ms());
-        trials.prepare_step(step_ms);
-        RecordedBeat beat = trials.record(trials.starting_state(settings.prepacing), step_ms);
-        std::vector<float>& all = beat.voltages_mV;
-        all.insert(all.begin(), {beat.step_ms, beat.activation_ms, beat.stimulus_A_per_F});
-        return std::string(reinterpret_cast<const char*>(all.data()), all.size() * sizeof(float));
-    }).content;
+    const std::string bytes =
+        cached("beat " + key_of({&cell, 1}, settings), [&] {
+            const Bench bench(settings);
+            CableTrials trials = bench.trials_of(cell);
+            const double step_ms = short_step_for(trials.survey().upstroke_ms());
+            trials.prepare_step(step_ms);
+            RecordedBeat beat = trials.record(trials.starting_state(settings.prepacing), step_ms);
+            std::vector<float>& all = beat.voltages_mV;
+            all.insert(all.begin(), {beat.step_ms, beat.activation_ms, beat.stimulus_A_per_F});
+            return std::string(reinterpret_cast<const char*>(all.data()), all.size() * sizeof(float));
+        }).content;
     std::vector<float> all(bytes.size() / sizeof(float));
     std::memcpy(all.data(), bytes.data(), bytes.size());
     return {all[0], all[1], all[2], {all.begin() + 3, all.end()}};
@@ -294,7 +295,8 @@ double measure_hop_ms(const TrialCell& cell, const TrialSettings& settings, doub
         CableTrials trials = bench.trials_of(cell);
         trials.prepare_step(step_ms);
         const TrialCable cable = TrialCable::straight(rate_per_ms);
-        return cable.spacing / trials.send({&cable, 1}, trials.starting_state(settings.prepacing), step_ms)[0].speed;
+        return cable.spacing /
+               trials.send({&cable, 1}, trials.starting_state(settings.prepacing), step_ms)[0].speed;
     });
 }
 

@@ -83,7 +83,8 @@ private:
 
 namespace {
 
-std::vector<CableTrials::Wave> time_waves(CardiacTissue& tissue, const CableRow& row, std::span<const TrialCable> cables, double upstroke_ms) {
+std::vector<CableTrials::Wave> time_waves(CardiacTissue& tissue, const CableRow& row,
+                                          std::span<const TrialCable> cables, double upstroke_ms) {
     using Wave = CableTrials::Wave;
     std::vector<Wave> waves(cables.size());
     const auto is_under_way = [](const Wave& wave) { return wave.speed == 0; };
@@ -147,8 +148,9 @@ void CableTrials::prepare_step(double step_ms) {
     by_step_.emplace(step_ms, Compiled{cells.program, {part_, plan_}});
 }
 
-void CableTrials::stimulate(std::span<const TrialCable> cables, const std::vector<double>& state, double step_ms, const FrontCorrection& correction,
-                   const std::function<void(CardiacTissue&, const CableRow&)>& watch) const {
+void CableTrials::stimulate(std::span<const TrialCable> cables, const std::vector<double>& state,
+                            double step_ms, const FrontCorrection& correction,
+                            const std::function<void(CardiacTissue&, const CableRow&)>& watch) const {
     const OneThread alone;
     CardiacPlan plan = plan_;
     plan.step_ms = step_ms;
@@ -172,10 +174,13 @@ void CableTrials::stimulate(std::span<const TrialCable> cables, const std::vecto
     watch(tissue, row);
 }
 
-std::vector<CableTrials::Wave> CableTrials::send(std::span<const TrialCable> cables, const std::vector<double>& state, double step_ms,
+std::vector<CableTrials::Wave> CableTrials::send(std::span<const TrialCable> cables,
+                                                 const std::vector<double>& state, double step_ms,
                                                  const FrontCorrection& correction) const {
     std::vector<Wave> waves;
-    stimulate(cables, state, step_ms, correction, [&](CardiacTissue& tissue, const CableRow& row) { waves = time_waves(tissue, row, cables, survey().upstroke_ms()); });
+    stimulate(cables, state, step_ms, correction, [&](CardiacTissue& tissue, const CableRow& row) {
+        waves = time_waves(tissue, row, cables, survey().upstroke_ms());
+    });
     return waves;
 }
 
@@ -192,7 +197,9 @@ RecordedBeat CableTrials::record(const std::vector<double>& state, double step_m
             for (int step = 0; step < 256; ++step, tissue.step())
                 beat.voltages_mV.push_back(static_cast<float>(tissue.voltage_mV().read(slot, 1)[0]));
             beat.activation_ms = static_cast<float>(tissue.beats().activation_ms().read(slot, 1)[0]);
-            until_ms = std::fmin(until_ms, beat.activation_ms + durations_recorded * tissue.beats().apd90_ms().read(slot, 1)[0]);
+            until_ms =
+                std::fmin(until_ms, beat.activation_ms +
+                                        durations_recorded * tissue.beats().apd90_ms().read(slot, 1)[0]);
         }
     });
     return beat;

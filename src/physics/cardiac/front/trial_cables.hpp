@@ -60,7 +60,8 @@ public:
 
 private:
     /// Shows the stimulated cables at time 0.
-    void stimulate(std::span<const TrialCable> cables, const std::vector<double>& state, double step_ms, const FrontCorrection& correction,
+    void stimulate(std::span<const TrialCable> cables, const std::vector<double>& state, double step_ms,
+                   const FrontCorrection& correction,
                    const std::function<void(CardiacTissue&, const CableRow&)>& watch) const;
 
     struct Compiled {

@@ -59,23 +59,28 @@ TECIDO_INLINE void drive_junction_node(const JunctionArguments& arguments, Index
     for (Index at = arguments.first_link[item]; at < arguments.first_link[item + 1]; ++at) {
         const JunctionLink link = arguments.links[at];
         if (link.rate_per_ms > 0) {
-            current += link.rate_per_ms * (static_cast<const Scalar*>(arguments.source_voltages)[link.source] - own_mV);
+            current += link.rate_per_ms *
+                       (static_cast<const Scalar*>(arguments.source_voltages)[link.source] - own_mV);
             rates_per_ms += link.rate_per_ms;
             continue;
         }
-        const double on_ms = (link.source < 0 ? arguments.activations_ms[~link.source] : arguments.source_activations_ms[link.source]) + link.wait_ms - arguments.start_ms;
+        const double on_ms = (link.source < 0 ? arguments.activations_ms[~link.source]
+                                              : arguments.source_activations_ms[link.source]) +
+                             link.wait_ms - arguments.start_ms;
         const double off_ms = on_ms + pulse.duration_ms;
         if (!(on_ms < 2 * arguments.step_ms && off_ms > 0) || own_ms > on_ms - pulse.refractory_ms) continue;
         is_due = true;
         share = greater(share, (lesser(off_ms, arguments.step_ms) - greater(on_ms, 0.0)) / arguments.step_ms);
     }
     // The current lasts for a whole step, in which it must not overshoot.
-    current = current / (1 + rates_per_ms * arguments.step_ms) +
-              share * pulse.rate_per_ms * pulse.polarity * greater(pulse.level_mV - pulse.polarity * own_mV, 0.0);
+    current =
+        current / (1 + rates_per_ms * arguments.step_ms) +
+        share * pulse.rate_per_ms * pulse.polarity * greater(pulse.level_mV - pulse.polarity * own_mV, 0.0);
     const CurrentInlet& inlet = arguments.inlet;
     if (inlet.paces != nullptr && (is_due || magnitude(current) > gentle_A_per_F)) {
         static_cast<Scalar*>(inlet.slopes)[slot] = static_cast<Scalar>(inlet.alarming_slope);
-        if (static_cast<const Scalar*>(inlet.paces)[slot] != 0) current = lesser(greater(current, -gentle_A_per_F), gentle_A_per_F);
+        if (static_cast<const Scalar*>(inlet.paces)[slot] != 0)
+            current = lesser(greater(current, -gentle_A_per_F), gentle_A_per_F);
     }
     Scalar& sum = static_cast<Scalar*>(inlet.field)[slot];
     Scalar& last = static_cast<Scalar*>(inlet.currents)[item];

@@ -84,8 +84,9 @@ std::vector<MapStyle> list_maps(const CardiacCase& settings, std::span<const Uni
     return maps;
 }
 
-Observers write_traces(const PreparedCase& prepared, const CardiacCase& settings,
-                       const std::function<std::shared_ptr<Observer>(std::vector<std::string> columns)>& take_rows) {
+Observers write_traces(
+    const PreparedCase& prepared, const CardiacCase& settings,
+    const std::function<std::shared_ptr<Observer>(std::vector<std::string> columns)>& take_rows) {
     std::vector<std::string> variables = {"V"};
     std::vector<std::string> labels = {"V (mV)"};
     for (const MapStyle& map : prepared.maps) {
@@ -99,13 +100,18 @@ Observers write_traces(const PreparedCase& prepared, const CardiacCase& settings
     probes->heading_of_former = [](const std::string& name) {
         return is_ecg_column(name) ? std::nullopt : std::optional(name);
     };
-    return {take_rows(layout.history_columns()), probes, write_ecg(settings, 1 + layout.columns.size()), write_frames(prepared)};
+    return {take_rows(layout.history_columns()), probes, write_ecg(settings, 1 + layout.columns.size()),
+            write_frames(prepared)};
 }
 
-std::shared_ptr<Observer> write_geometry_files(const CardiacCase& settings) { return std::make_shared<GeometryFiles>(settings); }
+std::shared_ptr<Observer> write_geometry_files(const CardiacCase& settings) {
+    return std::make_shared<GeometryFiles>(settings);
+}
 
 Observers PreparedTissue::observers() const {
-    Observers all = write_traces(*this, case_, [&](std::vector<std::string> columns) { return take_traces(*this, std::move(columns)); });
+    Observers all = write_traces(*this, case_, [&](std::vector<std::string> columns) {
+        return take_traces(*this, std::move(columns));
+    });
     all.push_back(write_geometry_files(case_));
     if (!case_.probes.empty()) all.push_back(write_beat_table(*this));
     all.push_back(map_beats(*this, case_, user_zones()));

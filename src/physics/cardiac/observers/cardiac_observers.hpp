@@ -10,8 +10,9 @@ std::vector<MapStyle> list_maps(const CardiacCase& settings, std::span<const Uni
 
 /// The tables of the probes and the ECG, and the frames. Ahead of them is the
 /// observer that `take_rows` makes for a history with some columns, which are the time's and the probes'.
-Observers write_traces(const PreparedCase& prepared, const CardiacCase& settings,
-                       const std::function<std::shared_ptr<Observer>(std::vector<std::string> columns)>& take_rows);
+Observers write_traces(
+    const PreparedCase& prepared, const CardiacCase& settings,
+    const std::function<std::shared_ptr<Observer>(std::vector<std::string> columns)>& take_rows);
 /// The files that describe the geometry itself.
 std::shared_ptr<Observer> write_geometry_files(const CardiacCase& settings);
 

@@ -21,7 +21,9 @@ double value_of(const EcgLead& lead, std::span<const double> channels) {
 class EcgTable final : public TraceTable {
 public:
     EcgTable(const CardiacCase& settings, std::size_t first_place)
-        : TraceTable(settings, {"ecg", {settings.name + ": ECG"}, settings.method.compiler.precision == Precision::mixed}),
+        : TraceTable(
+              settings,
+              {"ecg", {settings.name + ": ECG"}, settings.method.compiler.precision == Precision::mixed}),
           case_(settings),
           first_place_(first_place) {
         constexpr std::size_t most_panels = 12;

@@ -76,7 +76,9 @@ ProbeTraces::ProbeTraces(const CardiacTissue& tissue, const CardiacKernels& kern
     for (std::size_t channel = 0; channel < ecg_.channels(); ++channel)
         is_own_.push_back(ecg_.adds_to(channel));
     if (const PurkinjeSystem* trees = tissue.purkinje())
-        is_own_.insert(is_own_.end(), ecg_of_trees_.emplace(trees->fibres(), kernels.purkinje->fibres.tissue).channels(), tissue.share().team().is_leader());
+        is_own_.insert(is_own_.end(),
+                       ecg_of_trees_.emplace(trees->fibres(), kernels.purkinje->fibres.tissue).channels(),
+                       tissue.share().team().is_leader());
     for (const CellGroup& group : tissue.groups()) {
         if (group.plan().spec.ode.recorded.outputs.empty()) continue;
         std::vector<std::size_t> probes;
@@ -150,7 +152,8 @@ void ProbeTraces::fetch_rows() {
                 row[1 + field + probe * per_probe] = *next++;
         }
         for (std::size_t channel = 0; channel < ecg_.channels(); ++channel) row.push_back(*next++);
-        for (double& channel : std::span(row).last(ecg_of_trees_ ? ecg_of_trees_->channels() : 0)) channel += *next++;
+        for (double& channel : std::span(row).last(ecg_of_trees_ ? ecg_of_trees_->channels() : 0))
+            channel += *next++;
         for (const GroupProbes& each : groups_) {
             const CellPlan& cells = each.group->plan();
             for (const std::size_t probe : each.probes) {
@@ -188,8 +191,8 @@ public:
                 slots.push_back(slot);
             }
         }
-        traces_.emplace(simulation.tissue(), simulation.all_kernels(), slots, run.settings.output.trace_every_ms,
-                        prepared_.last_ms());
+        traces_.emplace(simulation.tissue(), simulation.all_kernels(), slots,
+                        run.settings.output.trace_every_ms, prepared_.last_ms());
         if (run.part.team.is_leader())
             run.history.emplace(run.folder(), columns_, run.record.saved(), run.settings.end_ms);
     }

@@ -41,13 +41,16 @@ void add_switches(const PulseTrain& train, const VoltageRecord& record, std::vec
 StimulusReach reach_of_junctions(const PreparedTissue& prepared, const VoltageRecord& record) {
     constexpr double conduction_ms = 200;
     std::set<Slot> slots;
-    for (const auto& entry : prepared.plan().purkinje->into_muscle.links) slots.insert(prepared.user_slot(entry.first));
+    for (const auto& entry : prepared.plan().purkinje->into_muscle.links)
+        slots.insert(prepared.user_slot(entry.first));
     slots.erase(-1);
     StimulusReach reach{std::vector(slots.begin(), slots.end())};
     const std::vector<PulseTrain> trains = prepared.settings().pulse_trains();
     for (int sample = 0; sample < record.samples(); ++sample) {
         const double time_ms = (record.time_ms(sample - 1) + record.time_ms(sample)) / 2;
-        if (std::ranges::any_of(trains, [&](const PulseTrain& train) { return train.last_start_before(time_ms) > time_ms - conduction_ms; }))
+        if (std::ranges::any_of(trains, [&](const PulseTrain& train) {
+                return train.last_start_before(time_ms) > time_ms - conduction_ms;
+            }))
             reach.switches_ms.push_back(time_ms);
     }
     return reach;

@@ -12,7 +12,7 @@ namespace {
 /// Steps in an upstroke, for an error in velocity of about 1%.
 constexpr double steps_per_upstroke = 12;
 /// For the shape of the action potential alone.
-constexpr double timed_steps_per_upstroke = 4;
+constexpr double timed_steps_per_upstroke = 3;
 constexpr double longest_automatic_step_ms = 0.1;
 
 /// The largest of 1, 2 and 5 times a power of ten that is no more than a value.
@@ -66,7 +66,10 @@ double short_step_for(double upstroke_ms) {
 }
 
 double timed_step_for(double upstroke_ms) {
-    return round_down(std::min(longest_automatic_step_ms, upstroke_ms / timed_steps_per_upstroke));
+    // Launches bind such runs, so it is the longest that divides the usual local step.
+    constexpr double local_step_ms = 0.25;
+    return local_step_ms / std::ceil(local_step_ms / std::min(longest_automatic_step_ms,
+                                                              upstroke_ms / timed_steps_per_upstroke));
 }
 
 CardiacPlan plan_cardiac(const CardiacProblem& problem, const Geometry& geometry, const MaterialMap& map,
@@ -98,7 +101,8 @@ CardiacPlan plan_cardiac(const CardiacProblem& problem, const Geometry& geometry
     describe_beats(plan.cells, plan.beats);
     for (const CellPlan& cells : plan.cells) plan.rests.emplace_back(cells);
     const double upstroke_ms = shortest_upstroke_ms(plan.cells);
-    plan.step_ms = problem.step_ms.value_or(problem.is_timed ? timed_step_for(upstroke_ms) : short_step_for(upstroke_ms));
+    plan.step_ms = problem.step_ms.value_or(problem.is_timed ? timed_step_for(upstroke_ms)
+                                                             : short_step_for(upstroke_ms));
     if (!problem.is_timed && plan.step_ms > upstroke_ms / 5) {
         warn(fmt::format(
             "time.step is {} ms, but the cells' upstroke takes {:.2g} ms. The run is stable, but waves "

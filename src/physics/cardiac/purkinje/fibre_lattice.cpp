@@ -18,7 +18,8 @@ void FibreLattice::add(const Tree& tree, const PlacedTree& placed, double spacin
         int cell = cells[from];
         for (int line = 1; line <= count; ++line) {
             Site site = placed.sites[to];
-            add_times(site.position_mm, 1 - 1.0 * line / count, difference(tree.lines.points[from], site.position_mm));
+            add_times(site.position_mm, 1 - 1.0 * line / count,
+                      difference(tree.lines.points[from], site.position_mm));
             const int next = line == count && last_cell >= 0 ? last_cell : add_cell(site);
             lines.add_element(Shape::line, std::array{std::exchange(cell, next), next});
             is_cut.push_back(has_cut);
@@ -50,20 +51,24 @@ void FibreLattice::add(const Tree& tree, const PlacedTree& placed, double spacin
         const int from = tree.lines.corners_of(edge)[0];
         const int to = tree.other_end(edge, from);
         if (is_laid[edge] || cells[from] == cells[to]) continue;
-        const double length = tree.length_mm(edge) / spacing_mm + std::remainder(places[from], 1) + std::remainder(places[to], 1);
-        lay(from, to, std::max(1, static_cast<int>(std::lround(length))), placed.is_cut[edge] || awaits_cut[from] || awaits_cut[to], cells[to]);
+        const double length = tree.length_mm(edge) / spacing_mm + std::remainder(places[from], 1) +
+                              std::remainder(places[to], 1);
+        lay(from, to, std::max(1, static_cast<int>(std::lround(length))),
+            placed.is_cut[edge] || awaits_cut[from] || awaits_cut[to], cells[to]);
     }
     is_node.resize(sites.size());
     for (const int cell : cells) is_node[cell] = true;
 }
 
-FibreCouplings::FibreCouplings(const FibreLattice& lattice, const MeshNodes& nodes, std::span<const Fibre> fibres)
+FibreCouplings::FibreCouplings(const FibreLattice& lattice, const MeshNodes& nodes,
+                               std::span<const Fibre> fibres)
     : lattice_(lattice), nodes_(nodes), fibres_(fibres) {
     const auto list_from = [&](int end) {
         return IndexLists::collect(static_cast<int>(nodes.nodes()), [&](const auto& put) {
             for (int line = 0; line < lattice.lines.elements(); ++line) {
                 const std::span<const int> cells = lattice.lines.corners_of(line);
-                if (!lattice.is_cut[line]) put(nodes.slots_of_nodes()[cells[end]], nodes.slots_of_nodes()[cells[1 - end]]);
+                if (!lattice.is_cut[line])
+                    put(nodes.slots_of_nodes()[cells[end]], nodes.slots_of_nodes()[cells[1 - end]]);
             }
         });
     };
@@ -73,17 +78,22 @@ FibreCouplings::FibreCouplings(const FibreLattice& lattice, const MeshNodes& nod
 
 DiffusionOperator FibreCouplings::assemble(bool are_matched) const {
     const auto cells = static_cast<int>(nodes_.nodes());
-    DiffusionOperator rates{pack_rows(cells, nodes_.numbering().segment_width, [&](Slot slot, SparseRow& entries) {
-        for (const std::span<const Slot> others : {mothers_[slot], branches_[slot]}) {
-            for (const Slot other : others)
-                entries.push_back({other, fibre_at(slot).rate_per_ms / (are_matched ? static_cast<double>(others.size()) : 1)});
-        }
-    })};
-    for (Slot slot = 0; slot < cells; ++slot) rates.fastest_rate_per_ms = std::max(rates.fastest_rate_per_ms, 2 * rates.row_sum(slot));
+    DiffusionOperator rates{
+        pack_rows(cells, nodes_.numbering().segment_width, [&](Slot slot, SparseRow& entries) {
+            for (const std::span<const Slot> others : {mothers_[slot], branches_[slot]}) {
+                for (const Slot other : others)
+                    entries.push_back({other, fibre_at(slot).rate_per_ms /
+                                                  (are_matched ? static_cast<double>(others.size()) : 1)});
+            }
+        })};
+    for (Slot slot = 0; slot < cells; ++slot)
+        rates.fastest_rate_per_ms = std::max(rates.fastest_rate_per_ms, 2 * rates.row_sum(slot));
     return rates;
 }
 
-double FibreCouplings::mass_uF(Slot slot) const { return fibre_at(slot).conductance_mS / fibre_at(slot).rate_per_ms; }
+double FibreCouplings::mass_uF(Slot slot) const {
+    return fibre_at(slot).conductance_mS / fibre_at(slot).rate_per_ms;
+}
 
 std::vector<std::pair<Slot, Slot>> FibreCouplings::forks() const {
     std::vector<std::pair<Slot, Slot>> pairs;

@@ -11,12 +11,12 @@ namespace tecido {
 /// So a wave takes the same time from any cell to the next, however uneven the tree's own edges are, and one
 /// trial on a cable gives that time. Rounding to the nearest cell does not add up along a path.
 struct FibreLattice {
-    Mesh lines;  ///< each leads away from the root
-    std::vector<Site> sites;                  ///< by cell, with the data of the muscle near it
+    Mesh lines;               ///< each leads away from the root
+    std::vector<Site> sites;  ///< by cell, with the data of the muscle near it
     std::vector<int> tree_of_cell;
-    std::vector<bool> is_node;                ///< by cell: whether it is that of a tree's node
-    std::vector<bool> is_cut;                 ///< by line; cuts do not change the cells
-    std::vector<std::vector<int>> cells_of;   ///< for each node of each tree
+    std::vector<bool> is_node;               ///< by cell: whether it is that of a tree's node
+    std::vector<bool> is_cut;                ///< by line; cuts do not change the cells
+    std::vector<std::vector<int>> cells_of;  ///< for each node of each tree
 
     void add(const Tree& tree, const PlacedTree& placed, double spacing_mm);
 };
@@ -44,7 +44,9 @@ public:
     [[nodiscard]] std::vector<std::pair<Slot, Slot>> forks() const;
 
 private:
-    [[nodiscard]] const Fibre& fibre_at(Slot slot) const { return fibres_[lattice_.tree_of_cell[nodes_.number_of(slot)]]; }
+    [[nodiscard]] const Fibre& fibre_at(Slot slot) const {
+        return fibres_[lattice_.tree_of_cell[nodes_.number_of(slot)]];
+    }
 
     const FibreLattice& lattice_;
     const MeshNodes& nodes_;

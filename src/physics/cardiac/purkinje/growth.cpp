@@ -10,7 +10,15 @@ namespace tecido {
 
 namespace {
 
-enum BranchTag : int { network_tag, his_tag, left_bundle_tag, left_anterior_tag, left_septal_tag, left_posterior_tag, right_bundle_tag };
+enum BranchTag : int {
+    network_tag,
+    his_tag,
+    left_bundle_tag,
+    left_anterior_tag,
+    left_septal_tag,
+    left_posterior_tag,
+    right_bundle_tag
+};
 
 // The trunks pass these places of the septum.
 constexpr EndocardialPlace septal_crest = {0.92, 0.85};
@@ -24,8 +32,14 @@ class Network {
 public:
     using Test = bool (*)(const EndocardialPlace&);
 
-    Network(Tree& tree, const Lining& lining, const GrowthSettings& settings, double length_mm, std::string_view name, Test is_insulated)
-        : tree_(tree), lining_(lining), settings_(settings), length_mm_(length_mm), is_insulated_(is_insulated), random_(settings.seed, name) {}
+    Network(Tree& tree, const Lining& lining, const GrowthSettings& settings, double length_mm,
+            std::string_view name, Test is_insulated)
+        : tree_(tree),
+          lining_(lining),
+          settings_(settings),
+          length_mm_(length_mm),
+          is_insulated_(is_insulated),
+          random_(settings.seed, name) {}
 
     void sprout(int node, int sample) {
         constexpr int shoots = 4;
@@ -34,7 +48,10 @@ public:
         const double first_angle = 2 * std::numbers::pi * random_.uniform(2 * draws_++);
         const int family = families_++;
         for (int shoot = 0; shoot < shoots; ++shoot)
-            shoots_.emplace(0, Shoot{node, spot, turned(some, spot.normal, first_angle + 2 * std::numbers::pi * shoot / shoots), family, family});
+            shoots_.emplace(
+                0, Shoot{node, spot,
+                         turned(some, spot.normal, first_angle + 2 * std::numbers::pi * shoot / shoots),
+                         family, family});
     }
 
     void grow() {
@@ -74,22 +91,25 @@ private:
 
     [[nodiscard]] Voxel cell_of(const Point& point_mm) const {
         Voxel cell;
-        for (int axis = 0; axis < 3; ++axis) cell.at(axis) = static_cast<int>(std::floor(point_mm.at(axis) / length_mm_));
+        for (int axis = 0; axis < 3; ++axis)
+            cell.at(axis) = static_cast<int>(std::floor(point_mm.at(axis) / length_mm_));
         return cell;
     }
 
-    /// Within a branch's length, on the same side of the cavity, and of neither family. Null if there is none.
+    /// Within a branch's length, on the same side of the cavity, and of neither family. Null if there is
+    /// none.
     [[nodiscard]] const Grown* find_nearest(const Lining::Spot& spot, int family, int other_family) const {
         const Voxel centre = cell_of(spot.point_mm);
         const Grown* nearest = nullptr;
         double least_mm2 = length_mm_ * length_mm_;
         for (int index = 0; index < 27; ++index) {
-            const auto cell = grown_.find({centre[0] + index % 3 - 1, centre[1] + index / 3 % 3 - 1, centre[2] + index / 9 - 1});
+            const auto cell = grown_.find(
+                {centre[0] + index % 3 - 1, centre[1] + index / 3 % 3 - 1, centre[2] + index / 9 - 1});
             if (cell == grown_.end()) continue;
             for (const Grown& other : cell->second) {
                 const Vector apart_mm = difference(other.spot.point_mm, spot.point_mm);
-                if (dot(apart_mm, apart_mm) >= least_mm2 || other.family == family || other.family == other_family ||
-                    dot(other.spot.normal, spot.normal) < -0.5)
+                if (dot(apart_mm, apart_mm) >= least_mm2 || other.family == family ||
+                    other.family == other_family || dot(other.spot.normal, spot.normal) < -0.5)
                     continue;
                 least_mm2 = dot(apart_mm, apart_mm);
                 nearest = &other;
@@ -109,7 +129,8 @@ private:
         if (const Grown* other = find_nearest(*spot, shoot.family, shoot.mothers_family)) {
             const Vector away_mm = difference(spot->point_mm, other->spot.point_mm);
             if (length_of(away_mm) < meeting_lengths * length_mm_) return false;
-            add_times(shoot.direction, repulsion_a_length * step_mm / (length_mm_ * length_of(away_mm)), away_mm);
+            add_times(shoot.direction, repulsion_a_length * step_mm / (length_mm_ * length_of(away_mm)),
+                      away_mm);
         }
         const std::optional<Vector> direction = unit_across(shoot.direction, spot->normal);
         if (!direction) return false;
@@ -126,14 +147,18 @@ private:
             stop_if_asked();
             auto [distance_mm, shoot] = *shoots_.begin();
             shoots_.erase(shoots_.begin());
-            const double length_mm = length_mm_ * std::clamp(1 + length_deviation * random_.normal(draws_++), 0.5, 1.5);
+            const double length_mm =
+                length_mm_ * std::clamp(1 + length_deviation * random_.normal(draws_++), 0.5, 1.5);
             int steps = std::max(3, static_cast<int>(std::ceil(length_mm / lining_.spacing_mm())));
             const double step_mm = length_mm / steps;
             while (steps > 0 && advance(shoot, step_mm)) --steps;
             if (steps > 0 || !is_free(shoot.spot.sample)) continue;
             const int family = families_++;
             for (const double angle : {-settings_.branch_angle, settings_.branch_angle})
-                shoots_.emplace(distance_mm + length_mm, Shoot{shoot.node, shoot.spot, turned(shoot.direction, shoot.spot.normal, angle), family, shoot.family});
+                shoots_.emplace(
+                    distance_mm + length_mm,
+                    Shoot{shoot.node, shoot.spot, turned(shoot.direction, shoot.spot.normal, angle), family,
+                          shoot.family});
         }
     }
 
@@ -145,7 +170,8 @@ private:
         if (nearest == nullptr) return;
         const Vector way_mm = difference(spot.point_mm, nearest->spot.point_mm);
         const std::optional<Vector> direction = unit_across(way_mm, nearest->spot.normal);
-        if (length_of(way_mm) < gap_lengths * length_mm_ || !direction || !gaps_.insert(sample).second) return;
+        if (length_of(way_mm) < gap_lengths * length_mm_ || !direction || !gaps_.insert(sample).second)
+            return;
         shoots_.emplace(0, Shoot{nearest->node, nearest->spot, *direction, families_++, nearest->family});
         grow_shoots();
     }
@@ -169,9 +195,11 @@ struct TrunkEnd {
     int sample;
 };
 
-TrunkEnd lead_trunk(Tree& tree, const Lining& lining, TrunkEnd end, const EndocardialPlace& place, BranchTag tag) {
+TrunkEnd lead_trunk(Tree& tree, const Lining& lining, TrunkEnd end, const EndocardialPlace& place,
+                    BranchTag tag) {
     const int sample = lining.find(place);
-    for (const Point& point_mm : lining.path_mm(end.sample, sample)) end.node = tree.extend(end.node, point_mm, tag);
+    for (const Point& point_mm : lining.path_mm(end.sample, sample))
+        end.node = tree.extend(end.node, point_mm, tag);
     return {end.node, sample};
 }
 
@@ -193,30 +221,42 @@ Tree grow_tree(const VentricleFields& ventricles, const GrowthSettings& settings
     const double long_axis_mm = length_of(upwards_mm);
     const double length_mm = settings.branch_length_mm.value_or(usual_branch_length * long_axis_mm);
     if (length_mm < shortest_branch_length * long_axis_mm || length_mm > long_axis_mm / 2)
-        throw InputError(settings.place, "branches of {:.3g} mm do not suit ventricles that are {:.3g} mm long. Give a branch_length from {:.2g} to {:.2g} mm.",
-                         length_mm, long_axis_mm, 1.05 * shortest_branch_length * long_axis_mm, 0.47 * long_axis_mm);
+        throw InputError(settings.place,
+                         "branches of {:.3g} mm do not suit ventricles that are {:.3g} mm long. Give a "
+                         "branch_length from {:.2g} to {:.2g} mm.",
+                         length_mm, long_axis_mm, 1.05 * shortest_branch_length * long_axis_mm,
+                         0.47 * long_axis_mm);
 
     const Lining left(ventricles, ventricles.endocardia()[0]);
     std::optional<Lining> right;
     if (axes.has_right_ventricle) right.emplace(ventricles, ventricles.endocardia()[1]);
     Point fork_mm = times(0.25 * his_length, upwards_mm);
-    for (const Lining* side : {&left, right ? &*right : &left}) add_times(fork_mm, 0.5, side->spot_of(side->find(septal_crest)).point_mm);
+    for (const Lining* side : {&left, right ? &*right : &left})
+        add_times(fork_mm, 0.5, side->spot_of(side->find(septal_crest)).point_mm);
     Tree tree{.lines = {.points = {fork_mm},
-                        .tag_names = {{"his", his_tag}, {"left_bundle", left_bundle_tag}, {"left_anterior", left_anterior_tag},
-                                      {"left_septal", left_septal_tag}, {"left_posterior", left_posterior_tag}}}};
+                        .tag_names = {{"his", his_tag},
+                                      {"left_bundle", left_bundle_tag},
+                                      {"left_anterior", left_anterior_tag},
+                                      {"left_septal", left_septal_tag},
+                                      {"left_posterior", left_posterior_tag}}}};
     add_times(tree.lines.points[0], his_length, upwards_mm);
     const int fork = tree.extend(0, fork_mm, his_tag);
 
-    const TrunkEnd division = lead_trunk(tree, left, leave_bundle_of_his(tree, fork, left, left_bundle_tag), left_division, left_bundle_tag);
-    Network left_network(tree, left, settings, length_mm, "left", [](const EndocardialPlace&) { return false; });
-    for (const auto& [place, tag] : {std::pair{settings.left_anterior, left_anterior_tag}, {settings.left_septal, left_septal_tag}, {settings.left_posterior, left_posterior_tag}}) {
+    const TrunkEnd division = lead_trunk(tree, left, leave_bundle_of_his(tree, fork, left, left_bundle_tag),
+                                         left_division, left_bundle_tag);
+    Network left_network(tree, left, settings, length_mm, "left",
+                         [](const EndocardialPlace&) { return false; });
+    for (const auto& [place, tag] : {std::pair{settings.left_anterior, left_anterior_tag},
+                                     {settings.left_septal, left_septal_tag},
+                                     {settings.left_posterior, left_posterior_tag}}) {
         const TrunkEnd end = lead_trunk(tree, left, division, place, tag);
         left_network.sprout(end.node, end.sample);
     }
     left_network.grow();
     if (right) {
         tree.lines.tag_names["right_bundle"] = right_bundle_tag;
-        TrunkEnd end = lead_trunk(tree, *right, leave_bundle_of_his(tree, fork, *right, right_bundle_tag), moderator_band, right_bundle_tag);
+        TrunkEnd end = lead_trunk(tree, *right, leave_bundle_of_his(tree, fork, *right, right_bundle_tag),
+                                  moderator_band, right_bundle_tag);
         // That band runs free, across the cavity.
         end.sample = right->find(settings.right_bundle);
         end.node = tree.extend(end.node, right->spot_of(end.sample).point_mm, right_bundle_tag);

@@ -20,7 +20,9 @@ inline constexpr double junction_fibre_uF_per_mm = 0.014;
 /// infinite where the junction blocks.
 inline std::pair<double, double> usual_delays_ms(double resistance_kohm) {
     const auto delay_ms = [&](double least_ms, double charging_ms, double blocking_kohm) {
-        return resistance_kohm < blocking_kohm ? least_ms - charging_ms * std::log(1 - resistance_kohm / blocking_kohm) : HUGE_VAL;
+        return resistance_kohm < blocking_kohm
+                   ? least_ms - charging_ms * std::log(1 - resistance_kohm / blocking_kohm)
+                   : HUGE_VAL;
     };
     return {delay_ms(0.1, 4, 8300), delay_ms(0, 16, 10500)};
 }

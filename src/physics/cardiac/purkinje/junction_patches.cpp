@@ -53,12 +53,14 @@ std::vector<JunctionPatch> find_patches(const PlacedTree& tree, const JunctionMu
             return conducts ? std::sqrt(inverse.between(way_mm, way_mm)) / wave.speed : 0;
         };
         const Point& junction_mm = tree.sites[node].position_mm;
-        JunctionPatch& patch = patches.emplace_back(JunctionPatch{{{nearest, travel_ms(nearest, junction_mm)}}});
+        JunctionPatch& patch =
+            patches.emplace_back(JunctionPatch{{{nearest, travel_ms(nearest, junction_mm)}}});
         std::set<Slot> seen = {nearest};
         for (std::size_t next = 0; next < patch.nodes.size() && conducts; ++next) {
             for (const Slot slot : neighbours_of(geometry, patch.nodes[next].slot)) {
                 if (!muscle.finder.has_cells(slot) || !seen.insert(slot).second) continue;
-                if (next == 0 || travel_ms(slot, geometry.position_mm(nearest)) < patch_upstrokes * wave.upstroke_ms) {
+                if (next == 0 ||
+                    travel_ms(slot, geometry.position_mm(nearest)) < patch_upstrokes * wave.upstroke_ms) {
                     patch.nodes.push_back({slot, travel_ms(slot, junction_mm)});
                 } else {
                     patch.around.push_back(slot);

@@ -8,12 +8,14 @@ constexpr int blended_samples = 12;
 
 }  // namespace
 
-Lining::Lining(const VentricleFields& ventricles, const Endocardium& samples) : samples_(samples), tree_(samples.points_mm) {
+Lining::Lining(const VentricleFields& ventricles, const Endocardium& samples)
+    : samples_(samples), tree_(samples.points_mm) {
     constexpr int joined_samples = 13;
     graph_.lines.points = samples.points_mm;
     NearPoints near;
     for (int sample = 0; const Site& site : samples.sites) {
-        places_.push_back({ventricles.coordinate_at(&Ventricles::wall_apicobasal, site), ventricles.coordinate_at(&Ventricles::rotational, site)});
+        places_.push_back({ventricles.coordinate_at(&Ventricles::wall_apicobasal, site),
+                           ventricles.coordinate_at(&Ventricles::rotational, site)});
         tree_.find(samples.points_mm[sample], joined_samples, near);
         for (std::size_t at = 1; at < near.points.size(); ++at) {
             if (near.squares[at] < std::pow(3 * samples.spacing_mm, 2))
@@ -28,7 +30,8 @@ Lining::Lining(const VentricleFields& ventricles, const Endocardium& samples) : 
     for (int sample = 0; sample < this->samples(); ++sample) {
         if (distances_mm[sample] < HUGE_VAL) continue;
         distances_mm[sample] = 0;
-        if (std::vector piece = paths.spread(distances_mm, {&sample, 1}); piece.size() > largest.size()) largest = std::move(piece);
+        if (std::vector piece = paths.spread(distances_mm, {&sample, 1}); piece.size() > largest.size())
+            largest = std::move(piece);
     }
     is_in_main_piece_.resize(places_.size());
     for (const TreePaths::Step& step : largest) is_in_main_piece_[step.node] = true;
@@ -44,8 +47,9 @@ int Lining::find(const EndocardialPlace& place) const {
     constexpr double turn_length = 2;
     std::pair<double, int> nearest = {HUGE_VAL, 0};
     for (int sample = 0; sample < samples(); ++sample) {
-        const double distance = std::hypot(places_[sample].apicobasal - place.apicobasal,
-                                           turn_length * std::remainder(places_[sample].rotational - place.rotational, 1));
+        const double distance =
+            std::hypot(places_[sample].apicobasal - place.apicobasal,
+                       turn_length * std::remainder(places_[sample].rotational - place.rotational, 1));
         if (is_in_main_piece_[sample] && distance < nearest.first) nearest = {distance, sample};
     }
     return nearest.second;
@@ -83,7 +87,8 @@ std::vector<Point> Lining::path_mm(int from, int to) const {
     std::vector<int> edge_to(samples(), -1);
     for (const auto& [node, edge] : TreePaths(graph_).spread(distances_mm, {&to, 1})) edge_to[node] = edge;
     std::vector<Spot> spots = {spot_of(from)};
-    for (int sample = from; edge_to[sample] >= 0;) spots.push_back(spot_of(sample = graph_.other_end(edge_to[sample], sample)));
+    for (int sample = from; edge_to[sample] >= 0;)
+        spots.push_back(spot_of(sample = graph_.other_end(edge_to[sample], sample)));
     for (int round = 0; round < smoothing_rounds; ++round) {
         for (std::size_t at = 1; at + 1 < spots.size(); ++at) {
             Point middle_mm = times(0.5, spots[at - 1].point_mm);

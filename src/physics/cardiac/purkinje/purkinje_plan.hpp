@@ -21,13 +21,14 @@ struct PurkinjePlan {
     JunctionSide into_muscle;
     JunctionSide into_fibres;
     std::vector<PlacedTree> trees;
-    std::vector<std::vector<Slot>> slots_of;           ///< for each node of each tree
-    std::vector<std::vector<JunctionPatch>> patches;   ///< for each junction of each tree
+    std::vector<std::vector<Slot>> slots_of;          ///< for each node of each tree
+    std::vector<std::vector<JunctionPatch>> patches;  ///< for each junction of each tree
 
     [[nodiscard]] std::string describe(const CardiacCase& source) const;
 };
 
 /// `plan` is that of the muscle.
-PurkinjePlan plan_purkinje(const CardiacCase& source, const CardiacPlan& plan, const JunctionMuscle& muscle, const TrialSettings& trials);
+PurkinjePlan plan_purkinje(const CardiacCase& source, const CardiacPlan& plan, const JunctionMuscle& muscle,
+                           const TrialSettings& trials);
 
 }  // namespace tecido

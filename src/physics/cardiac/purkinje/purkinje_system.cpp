@@ -12,18 +12,24 @@ const std::string tree_shape_name = tree_prefix + "shape";
 /// What tells one lattice from another.
 std::vector<double> shape_of(const PurkinjePlan& plan) {
     const Mesh& lines = plan.lattice->mesh();
-    return {1.0 * lines.nodes(), std::accumulate(lines.corners.begin(), lines.corners.end(), 0.0), plan.fibres.step_ms};
+    return {1.0 * lines.nodes(), std::accumulate(lines.corners.begin(), lines.corners.end(), 0.0),
+            plan.fibres.step_ms};
 }
 
 class TreeSink final : public StateSink {
 public:
     TreeSink(StateSink& whole, std::size_t cells) : whole_(whole), cells_(cells) {}
 
-    void put(const std::string& name, int /*first_slot*/, std::span<const double> values, Precision /*precision*/) override {
+    void put(const std::string& name, int /*first_slot*/, std::span<const double> values,
+             Precision /*precision*/) override {
         put_numbers(name, values.first(cells_));
     }
-    void put_numbers(const std::string& name, std::span<const double> numbers) override { whole_.put_numbers(tree_prefix + name, numbers); }
-    void put_text(const std::string& name, const std::string& text) override { whole_.put_text(tree_prefix + name, text); }
+    void put_numbers(const std::string& name, std::span<const double> numbers) override {
+        whole_.put_numbers(tree_prefix + name, numbers);
+    }
+    void put_text(const std::string& name, const std::string& text) override {
+        whole_.put_text(tree_prefix + name, text);
+    }
 
 private:
     StateSink& whole_;
@@ -36,11 +42,16 @@ public:
 
     bool take(const std::string& name, int first_slot, std::span<double> values) const override {
         const std::vector<double> all = numbers(name);
-        for (std::size_t at = 0; at < values.size() && first_slot + at < all.size(); ++at) values[at] = all[first_slot + at];
+        for (std::size_t at = 0; at < values.size() && first_slot + at < all.size(); ++at)
+            values[at] = all[first_slot + at];
         return !all.empty();
     }
-    [[nodiscard]] std::vector<double> numbers(const std::string& name) const override { return whole_.numbers(tree_prefix + name); }
-    [[nodiscard]] std::string text(const std::string& name) const override { return whole_.text(tree_prefix + name); }
+    [[nodiscard]] std::vector<double> numbers(const std::string& name) const override {
+        return whole_.numbers(tree_prefix + name);
+    }
+    [[nodiscard]] std::string text(const std::string& name) const override {
+        return whole_.text(tree_prefix + name);
+    }
     [[noreturn]] void refuse(const std::string& cause) const override {
         whole_.refuse(cause);
         __builtin_unreachable();
@@ -50,15 +61,18 @@ private:
     const StateSource& whole_;
 };
 
-CardiacTissue start_fibres(Device& device, const PurkinjePlan& plan, const CardiacKernels& kernels, const StateSource* saved) {
+CardiacTissue start_fibres(Device& device, const PurkinjePlan& plan, const CardiacKernels& kernels,
+                           const StateSource* saved) {
     if (saved == nullptr) return {{device}, plan.fibres, *plan.nodes, kernels};
     if (saved->numbers(tree_shape_name) != shape_of(plan))
-        saved->refuse("its Purkinje trees have other cells, as when a tree is added or has another shape or velocity");
+        saved->refuse(
+            "its Purkinje trees have other cells, as when a tree is added or has another shape or velocity");
     const TreeSource own(*saved);
     return {{device}, plan.fibres, *plan.nodes, kernels, &own};
 }
 
-Crossing find_crossing(const JunctionSettings& settings, const JunctionPatch& patch, std::span<const double> muscle_ms, double end_ms, double inner_ms) {
+Crossing find_crossing(const JunctionSettings& settings, const JunctionPatch& patch,
+                       std::span<const double> muscle_ms, double end_ms, double inner_ms) {
     // Within this, a junction and a wave that passes it cannot be told apart.
     constexpr double leeway_ms = 1.5;
     constexpr double longest_delay_ms = 40;
@@ -66,21 +80,26 @@ Crossing find_crossing(const JunctionSettings& settings, const JunctionPatch& pa
     const double lag_ms = muscle_ms[slot] - end_ms;
     const bool leads_tree = !(inner_ms < end_ms);
     if (!settings.resistance_kohm) {
-        if (std::abs(lag_ms - travel_ms - settings.anterograde_ms) < leeway_ms && lag_ms > 0) return Crossing::anterograde;
-        return leads_tree && std::abs(lag_ms + settings.retrograde_ms) < leeway_ms ? Crossing::retrograde : Crossing::none;
+        if (std::abs(lag_ms - travel_ms - settings.anterograde_ms) < leeway_ms && lag_ms > 0)
+            return Crossing::anterograde;
+        return leads_tree && std::abs(lag_ms + settings.retrograde_ms) < leeway_ms ? Crossing::retrograde
+                                                                                   : Crossing::none;
     }
     if (!(std::abs(lag_ms) < longest_delay_ms)) return Crossing::none;
     if (leads_tree) return Crossing::retrograde;
     if (lag_ms < 0) return Crossing::none;
     double first_ms = HUGE_VAL;
     for (const JunctionPatch::Node& node : patch.nodes) first_ms = std::fmin(first_ms, muscle_ms[node.slot]);
-    return std::ranges::none_of(patch.around, [&](Slot other) { return muscle_ms[other] < first_ms; }) ? Crossing::anterograde : Crossing::none;
+    return std::ranges::none_of(patch.around, [&](Slot other) { return muscle_ms[other] < first_ms; })
+               ? Crossing::anterograde
+               : Crossing::none;
 }
 
 }  // namespace
 
 PurkinjeKernels::PurkinjeKernels(Device& device, const PurkinjePlan& plan)
-    : fibres({device}, plan.fibres), junctions(load_kernels(device, plan.fibres.precision(), JunctionKernels())) {}
+    : fibres({device}, plan.fibres),
+      junctions(load_kernels(device, plan.fibres.precision(), JunctionKernels())) {}
 
 PurkinjeSystem::Receiver::Receiver(CardiacTissue& tissue, const JunctionSide& side) : tissue_(tissue) {
     std::vector<Slot> slots;
@@ -105,7 +124,8 @@ PurkinjeSystem::Receiver::Receiver(CardiacTissue& tissue, const JunctionSide& si
                   .step_ms = tissue.plan().step_ms};
 }
 
-void PurkinjeSystem::Receiver::drive(const JunctionKernels& kernels, const void* voltages_mV, const double* activations_ms) {
+void PurkinjeSystem::Receiver::drive(const JunctionKernels& kernels, const void* voltages_mV,
+                                     const double* activations_ms) {
     arguments_.voltages = tissue_.voltage_mV().data();
     arguments_.source_voltages = voltages_mV;
     arguments_.source_activations_ms = activations_ms;
@@ -113,7 +133,8 @@ void PurkinjeSystem::Receiver::drive(const JunctionKernels& kernels, const void*
     kernels.drive.run(arguments_, std::ssize(slots_));
 }
 
-PurkinjeSystem::PurkinjeSystem(CardiacTissue& muscle, const PurkinjePlan& plan, const PurkinjeKernels& kernels, const StateSource* saved)
+PurkinjeSystem::PurkinjeSystem(CardiacTissue& muscle, const PurkinjePlan& plan,
+                               const PurkinjeKernels& kernels, const StateSource* saved)
     : muscle_(muscle),
       plan_(plan),
       kernels_(kernels.junctions),
@@ -127,18 +148,24 @@ JunctionSide PurkinjeSystem::sense(JunctionSide side) {
     std::vector<Slot> slots;
     for (auto& entry : side.links) {
         for (kernel::JunctionLink& link : entry.second) {
-if (link.source >= 0) slots.push_back(std::exchange(link.source, static_cast<Slot>(slots.size())));
-}
+            if (link.source >= 0)
+                slots.push_back(std::exchange(link.source, static_cast<Slot>(slots.size())));
+        }
     }
     Device& device = share.device();
-    sensed_ = {{device, slots}, {device, 2 * slots.size()}, {device, share.precision(), slots.size()}, {device, slots.size()}};
+    sensed_ = {{device, slots},
+               {device, 2 * slots.size()},
+               {device, share.precision(), slots.size()},
+               {device, slots.size()}};
     return side;
 }
 
 void PurkinjeSystem::renew_sensed() {
     auto& [slots, both, voltages_mV, activations_ms] = sensed_.value();
     const Share& share = muscle_.share();
-    kernels_.sense.run({slots.data(), muscle_.voltage_mV().data(), muscle_.beats().latest_activations_ms(), share.own().begin, share.own().end, both.data()}, std::ssize(slots));
+    kernels_.sense.run({slots.data(), muscle_.voltage_mV().data(), muscle_.beats().latest_activations_ms(),
+                        share.own().begin, share.own().end, both.data()},
+                       std::ssize(slots));
     std::vector<double> values = both.read();
     share.team().reduce_each(std::span(values), std::plus());
     std::array<std::vector<double>, 2> columns;
@@ -153,8 +180,9 @@ void PurkinjeSystem::step() {
     const double until_ms = muscle_.time_ms() + muscle_.plan().step_ms - 0.499 * plan_.fibres.step_ms;
     if (sensed_ && fibres_.time_ms() < until_ms) renew_sensed();
     while (fibres_.time_ms() < until_ms) {
-        into_fibres_.drive(kernels_, (sensed_ ? sensed_->voltages_mV : muscle_.voltage_mV()).data(),
-                           sensed_ ? sensed_->activations_ms.data() : muscle_.beats().latest_activations_ms());
+        into_fibres_.drive(
+            kernels_, (sensed_ ? sensed_->voltages_mV : muscle_.voltage_mV()).data(),
+            sensed_ ? sensed_->activations_ms.data() : muscle_.beats().latest_activations_ms());
         fibres_.step();
     }
 }
@@ -166,7 +194,8 @@ void PurkinjeSystem::save(StateSink& sink) const {
 }
 
 std::vector<TreeBeat> PurkinjeSystem::mapped_beats(const CardiacCase& settings) const {
-    const std::vector<double> muscle_ms = muscle_.share().team().gather(muscle_.beats().activation_ms().read_all());
+    const std::vector<double> muscle_ms =
+        muscle_.share().team().gather(muscle_.beats().activation_ms().read_all());
     if (!muscle_.share().team().is_leader()) return {};
     const std::vector<double> times_ms = fibres_.beats().activation_ms().read_all();
     const std::vector<double> durations_ms = fibres_.beats().apd90_ms().read_all();
@@ -179,8 +208,11 @@ std::vector<TreeBeat> PurkinjeSystem::mapped_beats(const CardiacCase& settings) 
         for (std::size_t junction = 0; junction < plan_.patches[tree].size(); ++junction) {
             const Slot end = plan_.slots_of[tree][plan_.trees[tree].junctions[junction].node];
             double inner_ms = HUGE_VAL;
-            for (const Slot other : plan_.nodes->neighbours()[end]) inner_ms = std::fmin(inner_ms, times_ms[other]);
-            beats[tree].crossings.push_back(find_crossing(settings.trees[tree].junction, plan_.patches[tree][junction], muscle_ms, times_ms[end], inner_ms));
+            for (const Slot other : plan_.nodes->neighbours()[end])
+                inner_ms = std::fmin(inner_ms, times_ms[other]);
+            beats[tree].crossings.push_back(find_crossing(settings.trees[tree].junction,
+                                                          plan_.patches[tree][junction], muscle_ms,
+                                                          times_ms[end], inner_ms));
         }
     }
     return beats;

@@ -29,7 +29,8 @@ struct PurkinjeKernels {
 class PurkinjeSystem {
 public:
     /// The plan and the muscle must outlive it.
-    PurkinjeSystem(CardiacTissue& muscle, const PurkinjePlan& plan, const PurkinjeKernels& kernels, const StateSource* saved);
+    PurkinjeSystem(CardiacTissue& muscle, const PurkinjePlan& plan, const PurkinjeKernels& kernels,
+                   const StateSource* saved);
 
     /// Collective. Queues the currents of the muscle's next step, and takes the trees to the end of it.
     void step();

@@ -52,13 +52,15 @@ TreePaths::TreePaths(const Tree& tree, const std::vector<bool>& is_cut) {
     const IndexLists at_nodes = tree.edges_at_nodes();
     for (int node = 0; node < tree.nodes(); ++node) {
         for (const int edge : at_nodes[node]) {
-            if (is_cut.empty() || !is_cut[edge]) ways_.push_back({{tree.other_end(edge, node), edge}, tree.length_mm(edge)});
+            if (is_cut.empty() || !is_cut[edge])
+                ways_.push_back({{tree.other_end(edge, node), edge}, tree.length_mm(edge)});
         }
         first_way_.push_back(static_cast<int>(ways_.size()));
     }
 }
 
-std::vector<TreePaths::Step> TreePaths::spread(std::span<double> values, std::span<const int> sources, double velocity) const {
+std::vector<TreePaths::Step> TreePaths::spread(std::span<double> values, std::span<const int> sources,
+                                               double velocity) const {
     using Visit = std::tuple<double, int, int>;
     std::priority_queue<Visit, std::vector<Visit>, std::greater<>> waiting;
     for (const int source : sources) waiting.emplace(values[source], source, -1);

@@ -43,7 +43,8 @@ public:
     };
     /// Lowers each node's value to that of a source, plus the distance from there over the velocity. Gives
     /// the sources and the nodes that were lowered, in the order of their values.
-    std::vector<Step> spread(std::span<double> values, std::span<const int> sources, double velocity = 1) const;
+    std::vector<Step> spread(std::span<double> values, std::span<const int> sources,
+                             double velocity = 1) const;
 
 private:
     struct Way {

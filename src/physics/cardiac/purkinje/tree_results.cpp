@@ -56,7 +56,8 @@ struct Forest {
 
 class TreeResults final : public Observer {
 public:
-    TreeResults(const CardiacCase& settings, std::span<const PlacedTree> trees, std::function<std::vector<TreeBeat>(Run&)> beats_of)
+    TreeResults(const CardiacCase& settings, std::span<const PlacedTree> trees,
+                std::function<std::vector<TreeBeat>(Run&)> beats_of)
         : case_(settings), trees_(trees), beats_of_(std::move(beats_of)) {}
 
     [[nodiscard]] bool is_collective() const override { return true; }
@@ -69,15 +70,17 @@ public:
     void finish(Run& run) override {
         beats_ = beats_of_(run);
         if (!run.part.team.is_leader()) return;
-        for (std::size_t tree = 0; tree < trees_.size(); ++tree) forest_.add(case_.trees[tree].tree, trees_[tree], beats_[tree]);
+        for (std::size_t tree = 0; tree < trees_.size(); ++tree)
+            forest_.add(case_.trees[tree].tree, trees_[tree], beats_[tree]);
         write_junctions(run.folder().claim(junction_file));
         std::vector<NodeField> fields = forest_.maps();
         fields.insert(fields.end(), {{"junction", forest_.junctions}, {"tree", forest_.trees}});
         if (case_.output.maps) VtuWriter(forest_.lines, 1).write(run.folder().claim(tree_file), fields, 1);
         if (case_.output.report) run.insets["Purkinje trees"] = forest_.inset();
         run.pictures.emplace_back([this, &run] {
-            write_map_picture(run.folder().claim(tree_picture), {case_.name + ": Purkinje trees", "activation time (ms)", "not activated", false,
-                                                                 MeshViews(forest_.lines, {}).panels(forest_.activation_ms)});
+            write_map_picture(run.folder().claim(tree_picture),
+                              {case_.name + ": Purkinje trees", "activation time (ms)", "not activated",
+                               false, MeshViews(forest_.lines, {}).panels(forest_.activation_ms)});
         });
     }
 
@@ -93,8 +96,10 @@ private:
             for (std::size_t at = 0; at < trees_[tree].junctions.size(); ++at) {
                 const int node = trees_[tree].junctions[at].node;
                 const auto [x, y, z] = trees_[tree].sites[node].position_mm;
-                const char* way = std::array{"retrograde", "no", "anterograde"}.at(1 + static_cast<int>(beats_[tree].crossings[at]));
-                table.append_labelled({case_.trees[tree].name(), way}, std::array{x, y, z, beats_[tree].activation_ms[node]});
+                const char* way = std::array{"retrograde", "no", "anterograde"}.at(
+                    1 + static_cast<int>(beats_[tree].crossings[at]));
+                table.append_labelled({case_.trees[tree].name(), way},
+                                      std::array{x, y, z, beats_[tree].activation_ms[node]});
             }
         }
         table.flush();
@@ -107,25 +112,38 @@ private:
         const double fraction = activated / tree.tree.nodes();
         const auto captured = std::ranges::count(beat.crossings, Crossing::anterograde);
         const auto retrograde = std::ranges::count(beat.crossings, Crossing::retrograde);
-        Json activation = {{"fraction", fraction}, {"first_ms", nullptr}, {"mean_ms", nullptr}, {"last_ms", nullptr}};
+        Json activation = {
+            {"fraction", fraction}, {"first_ms", nullptr}, {"mean_ms", nullptr}, {"last_ms", nullptr}};
         std::string span;
         if (activated > 0) {
             const auto [first_ms, last_ms] = std::ranges::minmax(times_ms);
-            activation.update({{"first_ms", first_ms}, {"mean_ms", std::reduce(times_ms.begin(), times_ms.end()) / activated}, {"last_ms", last_ms}});
+            activation.update({{"first_ms", first_ms},
+                               {"mean_ms", std::reduce(times_ms.begin(), times_ms.end()) / activated},
+                               {"last_ms", last_ms}});
             span = fmt::format(", from {} to {}", format_ms(first_ms), format_ms(last_ms));
         }
-        summary.results["purkinje"][tree.name()] = {{"length_mm", tree.tree.length_mm()},
-                                                    {"activation", activation},
-                                                    {"junctions", {{"count", beat.crossings.size()}, {"captured", captured}, {"retrograde", retrograde}}}};
-        summary.lines += fmt::format("purkinje {}: {:.4g}% activated{}; {} of {} junctions captured the muscle, and {} conducted back\n", tree.name(),
-                                     100 * fraction, span, captured, beat.crossings.size(), retrograde);
+        summary.results["purkinje"][tree.name()] = {
+            {"length_mm", tree.tree.length_mm()},
+            {"activation", activation},
+            {"junctions",
+             {{"count", beat.crossings.size()}, {"captured", captured}, {"retrograde", retrograde}}}};
+        summary.lines += fmt::format(
+            "purkinje {}: {:.4g}% activated{}; {} of {} junctions captured the muscle, and {} conducted "
+            "back\n",
+            tree.name(), 100 * fraction, span, captured, beat.crossings.size(), retrograde);
         if (captured + retrograde > 0) return;
-        warn(tree.place, "no junction of the tree captured the muscle, or conducted back. {}",
-             tree.stimuli.empty() && activated == 0 ? fmt::format("Stimulate it, with purkinje = \"{}\" in a stimulus, or give a later time.end.", tree.name())
-             : activated == 0 ? "Its stimulus did not excite it. Remove that stimulus's current, so that one is chosen, or raise it."
-             : fraction < 1   ? "The wave stopped in the tree. Check its block and its root, or give a later time.end."
-             : tree.junction.resistance_kohm ? "Lower junction.resistance, or give the delays in its place."
-                                             : "Give a later time.end, and check that the muscle there is excitable and is not paced first.");
+        warn(
+            tree.place, "no junction of the tree captured the muscle, or conducted back. {}",
+            tree.stimuli.empty() && activated == 0
+                ? fmt::format("Stimulate it, with purkinje = \"{}\" in a stimulus, or give a later time.end.",
+                              tree.name())
+            : activated == 0 ? "Its stimulus did not excite it. Remove that stimulus's current, so that one "
+                               "is chosen, or raise it."
+            : fraction < 1
+                ? "The wave stopped in the tree. Check its block and its root, or give a later time.end."
+            : tree.junction.resistance_kohm ? "Lower junction.resistance, or give the delays in its place."
+                                            : "Give a later time.end, and check that the muscle there is "
+                                              "excitable and is not paced first.");
     }
 
     const CardiacCase& case_;

@@ -95,7 +95,8 @@ CardiacTissue::CardiacTissue(const Part& part, const CardiacPlan& plan, const Ge
     stepper_->start(steps_, voltage_mV());
     for (const ScalarArray& array : voltages_) share_.exchange(array.data());
     update_potential();
-    if (plan.purkinje) purkinje_ = std::make_unique<PurkinjeSystem>(*this, *plan.purkinje, *kernels.purkinje, saved);
+    if (plan.purkinje)
+        purkinje_ = std::make_unique<PurkinjeSystem>(*this, *plan.purkinje, *kernels.purkinje, saved);
     part.device.synchronize();
 }
 
@@ -228,7 +229,8 @@ void CardiacTissue::note(const SolveReport& solve, const char* name, std::int64_
 }
 
 std::optional<Failure> CardiacTissue::check() {
-    if (std::optional<Failure> of_trees = purkinje_ ? purkinje_->fibres().check() : std::nullopt) return of_trees;
+    if (std::optional<Failure> of_trees = purkinje_ ? purkinje_->fibres().check() : std::nullopt)
+        return of_trees;
     const kernel::FailureCode code = share_.team().reduce(failure_.at(0), std::ranges::min);
     if (code == kernel::no_failure) {
         checked_steps_ = steps_;

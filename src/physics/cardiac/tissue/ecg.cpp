@@ -100,12 +100,14 @@ EcgPlan weigh_voltages(const EcgSettings& settings, const Geometry& geometry, co
                        const DiffusionOperator& rates, IndexRange slots) {
     EcgPlan plan;
     if (count_shared(settings) > 0) plan.shared = share_nodes(settings, geometry, tissue, slots);
-    plan.weights = weigh_channels(settings, std::span(settings.channels).subspan(count_shared(settings)), geometry, tissue, rates, slots);
+    plan.weights = weigh_channels(settings, std::span(settings.channels).subspan(count_shared(settings)),
+                                  geometry, tissue, rates, slots);
     return plan;
 }
 
-std::vector<Slab<float>> weigh_channels(const EcgSettings& settings, std::span<const EcgChannel> channels, const Geometry& geometry,
-                                        const Discretisation& tissue, const DiffusionOperator& rates, IndexRange slots) {
+std::vector<Slab<float>> weigh_channels(const EcgSettings& settings, std::span<const EcgChannel> channels,
+                                        const Geometry& geometry, const Discretisation& tissue,
+                                        const DiffusionOperator& rates, IndexRange slots) {
     std::vector<Slab<float>> weights;
     // The operator is symmetric, so applying it to a lead field once spares applying it to V at every sample.
     for (const EcgChannel& channel : channels) {

@@ -69,8 +69,9 @@ EcgPlan weigh_voltages(const EcgSettings& settings, const Geometry& geometry, co
                        const DiffusionOperator& rates, IndexRange slots);
 
 /// The weights of some of its channels, however many they are.
-std::vector<Slab<float>> weigh_channels(const EcgSettings& settings, std::span<const EcgChannel> channels, const Geometry& geometry,
-                                        const Discretisation& tissue, const DiffusionOperator& rates, IndexRange slots);
+std::vector<Slab<float>> weigh_channels(const EcgSettings& settings, std::span<const EcgChannel> channels,
+                                        const Geometry& geometry, const Discretisation& tissue,
+                                        const DiffusionOperator& rates, IndexRange slots);
 
 /// In a bidomain, each channel is the potential at its nearest node.
 EcgPlan find_electrode_nodes(const EcgSettings& settings, const Geometry& geometry);

@@ -174,7 +174,9 @@ const void* StimulusField::for_step(std::int64_t step, double step_ms) {
         // Summing afresh leaves no residue of rounding from earlier pulses.
         for (const auto& entry : std::exchange(strengths_, {}))
             scatter(groups_[entry.first], field_, false, 0, 0);
-        if (inlet_slots_.size() > 0) scatter_.run({field_.data(), inlet_slots_.data(), inlet_currents_.data(), 0, 1}, std::ssize(inlet_slots_), 4);
+        if (inlet_slots_.size() > 0)
+            scatter_.run({field_.data(), inlet_slots_.data(), inlet_currents_.data(), 0, 1},
+                         std::ssize(inlet_slots_), 4);
         for (const auto& [source, share] : shares_)
             strengths_[sources_[source].group] += share * sources_[source].factor;
         for (const auto& [group, strength] : strengths_) scatter(groups_[group], field_, true, 1, strength);

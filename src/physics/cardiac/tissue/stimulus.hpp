@@ -97,8 +97,8 @@ public:
     /// afresh.
     [[nodiscard]] const ScalarArray& field() const { return field_; }
     void sum_afresh() { is_stale_ = true; }
-    /// For a caller that changes currents at some distinct slots in any step. It keeps them in the result, and
-    /// adds each change to the field too.
+    /// For a caller that changes currents at some distinct slots in any step. It keeps them in the result,
+    /// and adds each change to the field too.
     const ScalarArray& open_inlet(const Share& share, DeviceArray<Slot> slots);
 
 private:

@@ -16,7 +16,9 @@ TECIDO_INLINE Triple operator*(const Metric& m, Triple a) {
 }
 TECIDO_INLINE float inner(Triple a, Triple b) { return a.x * b.x + a.y * b.y + a.z * b.z; }
 TECIDO_INLINE float root_of(float square) { return square_root(greater(square, 0.0F)); }
-TECIDO_INLINE float travel_time(const Metric& metric, Triple step) { return root_of(inner(step, metric * step)); }
+TECIDO_INLINE float travel_time(const Metric& metric, Triple step) {
+    return root_of(inner(step, metric * step));
+}
 
 /// The slope of a wave that has come straight from the end of `back`.
 TECIDO_INLINE Triple slope_from(const Metric& metric, Triple back) {
@@ -138,7 +140,8 @@ struct Bends {
     }
 };
 
-TECIDO_INLINE BentRay bend_ray(const Metric& metric, const Base& base, const Bends& bends, const float* weights) {
+TECIDO_INLINE BentRay bend_ray(const Metric& metric, const Base& base, const Bends& bends,
+                               const float* weights) {
     BentRay ray{0, 0, {0, 0, 0}, {weights[0], weights[1], weights[2]}};
     // Counted from one corner, the time does not feel that the weights' sum is rounded.
     const float first = lesser(base.arrivals[0].time, lesser(base.arrivals[1].time, base.arrivals[2].time));
@@ -165,11 +168,12 @@ TECIDO_INLINE BentRay refine_ray(const Metric& metric, const Base& base, const R
     for (int corner = 0; corner < 3; ++corner) {
         const int next = (corner + 1) % 3;
         const int last = (corner + 2) % 3;
-        times[corner] = base.arrivals[corner].time -
-                        0.5F * (linear.weights[next] * bends.of[last] + linear.weights[last] * bends.of[next]);
+        times[corner] = base.arrivals[corner].time - 0.5F * (linear.weights[next] * bends.of[last] +
+                                                             linear.weights[last] * bends.of[next]);
     }
     const BentRay first = bend_ray(metric, base, bends, linear.weights);
-    const BentRay moved = bend_ray(metric, base, bends, quickest_ray(Gram(metric, base.steps), times, never).weights);
+    const BentRay moved =
+        bend_ray(metric, base, bends, quickest_ray(Gram(metric, base.steps), times, never).weights);
     return moved.start + moved.travel < first.start + first.travel ? moved : first;
 }
 

@@ -21,7 +21,8 @@ public:
         return (open_ >> index & 1U) != 0 ? slot_ + rows_[index / 3] + index % 3 - 1 : -1;
     }
 
-    [[nodiscard]] TECIDO_INLINE Arrival arrive(const Arrival* arrivals, const Metric* metrics, float known) const {
+    [[nodiscard]] TECIDO_INLINE Arrival arrive(const Arrival* arrivals, const Metric* metrics,
+                                               float known) const {
         const Metric metric = metrics[slot_ * medium_.metric_step];
         const int nearest = find_quickest_neighbour(arrivals, metric, known);
         if (nearest < 0) return {never};
@@ -87,7 +88,8 @@ private:
     }
 
     /// Where the velocity varies smoothly, half of the ray lies in the tissue of the base.
-    [[nodiscard]] TECIDO_INLINE float mean_travel(const Metric* metrics, int triangle, const BentRay& ray) const {
+    [[nodiscard]] TECIDO_INLINE float mean_travel(const Metric* metrics, int triangle,
+                                                  const BentRay& ray) const {
         constexpr float smooth_change = 0.25F;
         if (medium_.metric_step == 0) return ray.travel;
         float change = 0;
@@ -116,9 +118,12 @@ public:
     [[nodiscard]] TECIDO_INLINE int neighbours() const {
         return static_cast<int>(medium_.first_neighbour[slot_ + 1] - first_);
     }
-    [[nodiscard]] TECIDO_INLINE Index neighbour(int index) const { return medium_.neighbours[first_ + index]; }
+    [[nodiscard]] TECIDO_INLINE Index neighbour(int index) const {
+        return medium_.neighbours[first_ + index];
+    }
 
-    [[nodiscard]] TECIDO_INLINE Arrival arrive(const Arrival* arrivals, const Metric* metrics, float known) const {
+    [[nodiscard]] TECIDO_INLINE Arrival arrive(const Arrival* arrivals, const Metric* metrics,
+                                               float known) const {
         const Triple centre = medium_.points[slot_].position;
         const Offset end = medium_.first_facet[slot_ + 1];
         Ray best{never};
@@ -127,7 +132,8 @@ public:
             const Facet facet = medium_.facets[at];
             const Base base = base_of(arrivals, facet, centre);
             const Metric metric = metrics[facet.metric];
-            const float start = lesser(base.arrivals[0].time, lesser(base.arrivals[1].time, base.arrivals[2].time));
+            const float start =
+                lesser(base.arrivals[0].time, lesser(base.arrivals[1].time, base.arrivals[2].time));
             if (!(start < lesser(known, best.time)) || metric.xx == 0) continue;
             const Ray ray = quickest_ray(metric, base, best.time);
             if (!(ray.time < best.time)) continue;
@@ -141,7 +147,8 @@ public:
     }
 
 private:
-    [[nodiscard]] TECIDO_INLINE Base base_of(const Arrival* arrivals, const Facet& facet, Triple centre) const {
+    [[nodiscard]] TECIDO_INLINE Base base_of(const Arrival* arrivals, const Facet& facet,
+                                             Triple centre) const {
         Base base;
         TECIDO_UNROLL
         for (int corner = 0; corner < 3; ++corner) {

@@ -74,8 +74,8 @@ struct WaveMember {
 struct WaveArguments {
     MediumData medium;
     const WaveMember* of_member;
-    Arrival* arrivals;           ///< what neighbours see
-    Arrival* proposals;          ///< the same, or an earlier one that waits for its turn
+    Arrival* arrivals;   ///< what neighbours see
+    Arrival* proposals;  ///< the same, or an earlier one that waits for its turn
     Index* marks;  ///< twice the last round that has an entry on its list, plus 1 if a neighbour has changed
     Index* lists[2];
     Index* counts;                 ///< of both lists

@@ -51,7 +51,8 @@ TECIDO_INLINE void propose(const WaveArguments& waves, Index first) {
         if (waves.marks[entry] % 2 == 1) {
             const Arrival found =
                 Stencil(waves.medium, slot)
-                    .arrive(waves.arrivals + (entry - slot), waves.medium.metrics + waves.of_member[member].first_metric, time);
+                    .arrive(waves.arrivals + (entry - slot),
+                            waves.medium.metrics + waves.of_member[member].first_metric, time);
             if (found.time + waves.of_member[member].tolerance < time) {
                 waves.proposals[entry] = found;
                 time = found.time;
@@ -78,7 +79,8 @@ TECIDO_INLINE void wake_neighbours(const WaveArguments& waves, const Stencil& st
         }
         TECIDO_UNROLL
         for (int at = 0; at < at_once; ++at)
-            marks[at] = entries[at] < 0 ? 2 * round : raise_atomically(waves.marks + entries[at], 2 * round + 1);
+            marks[at] =
+                entries[at] < 0 ? 2 * round : raise_atomically(waves.marks + entries[at], 2 * round + 1);
         Index claimed = 0;
         TECIDO_UNROLL
         for (const Index mark : marks) claimed += mark < 2 * round ? 1 : 0;
@@ -100,7 +102,8 @@ TECIDO_INLINE void publish(const WaveArguments& waves, Index first) {
         const Index member = entry / waves.slots;
         const Arrival proposal = waves.proposals[entry];
         if (!(proposal.time < waves.arrivals[entry].time)) continue;
-        const float earliest = float_with_bits(static_cast<unsigned>(waves.earliest[side * waves.members + member]));
+        const float earliest =
+            float_with_bits(static_cast<unsigned>(waves.earliest[side * waves.members + member]));
         if (proposal.time > earliest + waves.of_member[member].window) {
             list_entry(waves, entry, waves.round + 1);
             continue;
@@ -113,7 +116,8 @@ TECIDO_INLINE void publish(const WaveArguments& waves, Index first) {
 TECIDO_INLINE void read_time(const TimesArguments& arguments, Index item) {
     const Arrival arrival = arguments.arrivals[arguments.entries == nullptr ? item : arguments.entries[item]];
     arguments.times[item] = arrival.time;
-    if (arguments.slownesses != nullptr) arguments.slownesses[item] = root_of(inner(arrival.slope, arrival.slope));
+    if (arguments.slownesses != nullptr)
+        arguments.slownesses[item] = root_of(inner(arrival.slope, arrival.slope));
 }
 
 }  // namespace tecido::kernel
