@@ -25,7 +25,8 @@ test:
 	@ctest --preset release --parallel $(JOBS)
 	@rm -rf build/python-package
 	@cmake --install build --component python --prefix build/python-package > /dev/null
-	@PYTHONPATH="$(CURDIR)/build/python-package" TECIDO_CACHE="$(CURDIR)/build/kernel-cache" "$(PYTHON)" -m pytest -q
+	@PYTHONPATH="$(CURDIR)/build/python-package" TECIDO_CACHE="$(CURDIR)/build/kernel-cache" GOMP_SPINCOUNT=1000 \
+		"$(PYTHON)" -m pytest -q --numprocesses $(JOBS) --dist worksteal
 
 lint:
 	@scripts/lint

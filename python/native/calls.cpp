@@ -45,7 +45,7 @@ void run_quietly(CaseFile file, CommandOptions options, bool show_progress) {
     if (run.resume && !physics_of(file).has_checkpoints)
         throw InputError({"resume"}, "this physics has no checkpoints. Leave it out.");
     if (!physics_of(file).can_be_split && options.parts != "1")
-        throw InputError({"parts"}, "cells outside tissue run on one device. Leave it out.");
+        throw InputError({"parts"}, "this physics runs on one device. Leave it out.");
     options.is_alone = true;
     solve_case(std::move(file), options, &run);
 }

@@ -134,6 +134,7 @@ TEST_F(Cases, EveryExampleIsValid) {
     const std::string listing = describe_examples();
     const std::vector<std::string_view> lines = split(trim(listing), '\n');
     EXPECT_GE(lines.size(), 4U);
+    const Overrides reduced = {"geometry.spacing=1 mm", "method.resolution=quick"};
     for (const std::string_view line : lines) {
         const std::string name(split(line, ' ')[0]);
         take_warnings();
@@ -141,7 +142,7 @@ TEST_F(Cases, EveryExampleIsValid) {
         write_example(name, folder.path() / "case.toml");
         const CaseFile file =
             load_case_file(folder.path() / "case.toml",
-                           name == "ventricular-ecg" ? Overrides{"geometry.spacing=1 mm"} : Overrides{});
+                           is_in_list(name, "ventricular-ecg segmentation") ? reduced : Overrides{});
         // One that needs another's results has a test of its own.
         if (file.settings.members.contains("data")) continue;
         EXPECT_THAT(physics_of(file).read(file).prepare({*device_})->describe(),

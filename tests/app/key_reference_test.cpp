@@ -110,6 +110,9 @@ void write_inputs(const fs::path& folder) {
         fs::copy_file(seeds / seed, folder / name);
     write_file_atomically(folder / "nodes.csv", "x\n0\n1\n");
     write_file_atomically(folder / "edges.csv", "from,to\n0,1\n");
+    write_file_atomically(folder / "tree.vtk",
+                          "# vtk DataFile Version 3.0\ntree\nASCII\nDATASET POLYDATA\n"
+                          "POINTS 2 float\n1 1 1\n9 1 1\nLINES 1 3\n2 0 1\n");
     write_file_atomically(folder / "values.dat", "1\n2\n");
     write_file_atomically(folder / "set.vtx", "1\nintra\n0\n");
 }
@@ -120,6 +123,8 @@ std::vector<std::pair<std::string, std::string>> sample_texts() {
     const std::map<std::string, std::string> spatial = {
         {"monodomain", cells + "tissue.conductivity = '1 S/m'\n"},
         {"bidomain", cells + "tissue = {intracellular = '1 S/m', extracellular = '1 S/m'}\n"},
+        {"eikonal", cells + "tissue.velocity = '1 m/s'\n"},
+        {"reaction-eikonal", cells + "tissue.velocity = '1 m/s'\n"},
         {"reaction-diffusion", cells},
         {"potential", ""}};
     const std::string cable = "geometry = {size = ['2 mm'], spacing = '1 mm'}\n";
@@ -137,6 +142,10 @@ std::vector<std::pair<std::string, std::string>> sample_texts() {
         {"monodomain", cells + "geometry = {type = 'myocytes', size = ['160 um', '80 um']}"},
         {"potential", "geometry = {type = 'cloud', size = ['4 mm', '4 mm'], spacing = '1 mm'}"},
         {"potential", "geometry = {type = 'cloud', file = 'points.csv', unit = 'mm'}"}};
+    for (const std::string physics : {"monodomain", "bidomain", "eikonal", "reaction-eikonal"})
+        texts.emplace_back(physics, spatial.at(physics) +
+                                        "geometry = {size = ['12 mm', '12 mm', '12 mm'], spacing = '1 "
+                                        "mm'}\npurkinje.NAME.file = 'tree.vtk'");
     for (const auto& [physics, rest] : spatial) {
         for (const std::string& space :
              Words{cable + "data.NAME.file = 'values.dat'", cable + "data.NAME.file = 'set.vtx'",
@@ -245,8 +254,11 @@ struct IndexRow {
 
 std::vector<IndexRow> read_index() {
     const std::map<std::string, Words> groups = {
-        {"all", {"monodomain", "bidomain", "reaction-diffusion", "potential", "cell"}},
-        {"cardiac", {"monodomain", "bidomain"}},
+        {"all",
+         {"monodomain", "bidomain", "eikonal", "reaction-eikonal", "reaction-diffusion", "potential",
+          "cell"}},
+        {"cardiac", {"monodomain", "bidomain", "eikonal", "reaction-eikonal"}},
+        {"eikonals", {"eikonal", "reaction-eikonal"}},
         {"species", {"reaction-diffusion"}}};
     const std::regex code("`([^`]+)`");
     const std::regex name(R"(\.[A-Z]+)");
@@ -284,7 +296,9 @@ TEST(KeyReference, HasTheKeysOfTheCodeAndNoOthersEachWithItsPhysics) {
             continue;
         }
         // These readers know a key only so that they can say why they refuse it.
-        if (indexed[key] == std::set<std::string>{"bidomain"}) physics.erase("monodomain");
+        if (indexed[key] == std::set<std::string>{"bidomain"})
+            std::erase_if(physics,
+                          [](const auto& each) { return each == "monodomain" || each.ends_with("eikonal"); });
         if (key == "sweep.branch_at")
             std::erase_if(physics, [](const auto& each) { return each == "cell" || each == "potential"; });
         EXPECT_EQ(indexed[key], physics) << key;

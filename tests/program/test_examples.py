@@ -108,6 +108,7 @@ REDUCTIONS = {
         "stimulus.cathode.start": "10 ms",
         "time.end": "15 ms",
     },
+    "sinus": {"geometry.spacing": "2 mm", "time.end": "160 ms", "model.scale": {}},
     "slab": {"geometry.spacing": "0.2 mm", "time.step": "auto"},
     "slab-accurate": {"geometry.spacing": "0.25 mm", "time.end": "60 ms"},
     "sphere": {"geometry.subdivisions": 4, "time.end": "80 ms"},

@@ -213,7 +213,7 @@ def test_a_bad_tree_is_refused_with_a_remedy(tree, physics, settings, words):
 
 
 def run_sinus(tecido, settings):
-    coarse = {"geometry.spacing": "2 mm", "time.end": "200 ms", "model.scale": {}, "output.pictures": False}
+    coarse = {"geometry.spacing": "2 mm", "time.end": "240 ms", "model.scale": {}, "output.pictures": False}
     return tecido.run_case((EXAMPLES / "sinus.toml").read_text(), coarse | settings)
 
 
@@ -247,9 +247,9 @@ def test_a_grown_tree_activates_the_ventricles_as_in_sinus_rhythm(tecido):
 def test_each_bundle_branch_block_has_its_qrs(tecido):
     def terminal_forces(block):
         results = run_sinus(tecido, {"purkinje.his.block": block})
-        assert results.summary["qrs"]["duration_ms"] > 100
+        assert results.summary["qrs"]["duration_ms"] > 120
         assert results.summary["purkinje"]["his"]["activation"]["fraction"] == 1
-        return {lead: np.mean(results.numbers("ecg.csv", lead)[100:130]) for lead in ("I", "V1", "V6")}
+        return {lead: np.mean(results.numbers("ecg.csv", lead)[125:160]) for lead in ("I", "V1", "V6")}
 
     left, right = terminal_forces("left_bundle"), terminal_forces("right_bundle")
     assert left["V1"] < 0 < min(left["I"], left["V6"])

@@ -151,6 +151,13 @@ def test_mesh(tecido, open_report):
     assert colours_in(stage) != before
 
 
+def test_purkinje_trees_have_a_view_of_their_own(tecido, open_report):
+    settings = {"geometry.spacing": "3 mm", "time.end": "150 ms", "model.scale": {}}
+    trees = card(open_report(tecido("run", EXAMPLES / "sinus.toml", settings=settings)), "Purkinje trees")
+    expect(trees.get_by_title("Highest value of the colours")).not_to_have_value("")
+    assert len(hues_in(trees.locator(".stage"))) >= 5
+
+
 def test_cell(tecido, open_report):
     results = tecido("cell", "tentusscher2006-epi", "--beats", "2", "--record", "Cai")
     page = open_report(results)
