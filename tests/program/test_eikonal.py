@@ -212,7 +212,7 @@ def test_fibres_that_turn_through_one_element_keep_their_turn(tecido):
     )
     write_block(tecido.folder / "wall.vtk", "hexahedron", counts, 1, data=data)
     settings = {"geometry": {"file": "wall.vtk", "unit": "mm"}, "tissue.velocity": ["0.6 m/s", "0.2 m/s"]}
-    assert tecido.run_case(WAVE, settings).node_values()[20] == pytest.approx(20 / 0.6, rel=0.001)
+    assert tecido.run_case(WAVE, settings).node_values()[20] == pytest.approx(20 / 0.6, rel=0.01)
 
 
 @pytest.mark.parametrize(

@@ -1,27 +1,41 @@
 #include "base/host.hpp"
 #include "discretize/material_sample.hpp"
 #include "geometry/mesh/mesh_nodes.hpp"
+#include "geometry/mesh/shape_faces.hpp"
 #include "physics/eikonal/medium.hpp"
 
 namespace tecido {
 
 namespace {
 
-/// Corners of an element, and then -1.
-using SimplexCorners = std::array<int, 4>;
+/// One corner of an element, and a piece of the boundary that faces it: up to three corners, and then -1.
+struct FacingPiece {
+    int corner;
+    std::array<int, 3> piece;
+};
 
-/// Neighbours need not cut a face alike, since only the nodes have times.
-const std::vector<SimplexCorners>& simplices_of(Shape shape) {
-    static const std::array<std::vector<SimplexCorners>, 7> by_shape = {{
-        {{0, 1, -1, -1}},
-        {{0, 1, 2, -1}},
-        {{0, 1, 2, -1}, {0, 2, 3, -1}},
-        {{0, 1, 2, 3}},
-        {{0, 1, 2, 4}, {0, 2, 3, 4}},
-        {{0, 1, 2, 3}, {1, 2, 3, 4}, {2, 3, 4, 5}},
-        {{0, 1, 3, 4}, {1, 2, 3, 6}, {1, 4, 5, 6}, {3, 4, 6, 7}, {1, 3, 4, 6}},
-    }};
-    return by_shape.at(static_cast<std::size_t>(shape));
+std::vector<FacingPiece> list_facing_pieces(Shape shape) {
+    const int corners = corner_count(shape);
+    std::vector<std::vector<int>> sides = face_rings(shape);
+    for (int corner = 0; corner < corners && dimension_of(shape) < 3; ++corner)
+        sides.push_back(corners == 2 ? std::vector{corner} : std::vector{corner, (corner + 1) % corners});
+    std::vector<FacingPiece> pieces;
+    for (int corner = 0; corner < corners; ++corner) {
+        const auto sides_shared = [&](int other) {
+            return std::ranges::count_if(sides, [&](const std::vector<int>& side) {
+                return std::ranges::count(side, corner) + std::ranges::count(side, other) == 2;
+            });
+        };
+        for (std::vector<int> side : sides) {
+            if (std::ranges::count(side, corner) > 0) continue;
+            // A quadrilateral is cut from its nearest corner, which gives the narrowest angles.
+            std::ranges::rotate(side, std::ranges::max_element(side, {}, sides_shared));
+            if (side.size() == 4) pieces.push_back({corner, {side[0], side[2], side[3]}});
+            side.resize(3, -1);
+            pieces.push_back({corner, {side[0], side[1], side[2]}});
+        }
+    }
+    return pieces;
 }
 
 /// Orthogonal unit vectors that span a line or a surface.
@@ -134,21 +148,24 @@ private:
         }
     }
 
-    /// Calls `visit(slot, facet)` for each corner of each simplex.
+    /// Calls `visit(slot, facet)` for each corner of each element, and each piece that faces it.
     template <class Visit>
     void for_each_facet(const Visit& visit) const {
+        std::map<Shape, std::vector<FacingPiece>> by_shape;
         for (int position = 0; const int element : nodes_.elements()) {
             const std::span<const int> nodes = mesh_.corners_of(element);
-            for (SimplexCorners slots : simplices_of(mesh_.shapes[element])) {
-                for (int& corner : slots) corner = corner < 0 ? -1 : nodes_.slots_of_nodes()[nodes[corner]];
-                for (int own = 0; own < 4 && slots.at(own) >= 0; ++own) {
-                    kernel::Facet facet{.metric = position};
-                    for (int other = 0; other < 3; ++other) {
-                        const Slot slot = slots.at((own + 1 + other) % 4);
-                        facet.corners[other] = slot == slots.at(own) ? -1 : slot;
-                    }
-                    visit(slots.at(own), facet);
+            const auto slot_of = [&](int corner) {
+                return corner < 0 ? -1 : nodes_.slots_of_nodes()[nodes[corner]];
+            };
+            std::vector<FacingPiece>& pieces = by_shape[mesh_.shapes[element]];
+            if (pieces.empty()) pieces = list_facing_pieces(mesh_.shapes[element]);
+            for (const auto& [corner, piece] : pieces) {
+                kernel::Facet facet{.metric = position};
+                for (int other = 0; other < 3; ++other) {
+                    const Slot slot = slot_of(piece.at(other));
+                    facet.corners[other] = slot == slot_of(corner) ? -1 : slot;
                 }
+                visit(slot_of(corner), facet);
             }
             ++position;
         }
