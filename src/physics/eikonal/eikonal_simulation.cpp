@@ -63,8 +63,7 @@ std::optional<RunFailure> EikonalSimulation::check() {
 
 void EikonalSimulation::solve_sets() {
     const WavePlan& plan = prepared_.plan();
-    std::vector<double> origins_ms;
-    for (const WavePlan::Origin& origin : plan.origins) origins_ms.push_back(origin.pulses.start_ms);
+    const std::vector<double> origins_ms = plan.first_pulses_ms();
     for (std::size_t first = 0; first < plan.sets.size(); first += prepared_.members()) {
         std::vector<WaveStart> waves;
         for (const WavePlan::Set& set : std::span(plan.sets).subspan(
@@ -93,6 +92,7 @@ const std::vector<double>& EikonalSimulation::activation_ms(const MappedBeat& be
                            ? 0
                            : case_.beats.chosen[beat.record - kernel::record_chosen];
     std::vector<const float*> arrivals_ms;
+    arrivals_ms.reserve(beats_.activations.size());
     for (const Activation& activation : beats_.activations)
         arrivals_ms.push_back(activation.on_host().data());
     std::vector<double>& times_ms = entry->second;

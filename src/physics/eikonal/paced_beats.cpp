@@ -66,8 +66,7 @@ void warn_of_block(const WavePlan& plan, const Activation& earlier, const Activa
 
 PacedBeats::PacedBeats(WaveConductor& conductor) {
     const WavePlan& plan = conductor.plan();
-    std::vector<double> next_ms;
-    for (const WavePlan::Origin& origin : plan.origins) next_ms.push_back(origin.pulses.start_ms);
+    std::vector<double> next_ms = plan.first_pulses_ms();
     std::vector<KnownWave> known;
     std::set<std::tuple<std::size_t, std::size_t, std::int64_t>> checked;
     while (!next_ms.empty() && std::ranges::min(next_ms) < plan.settings.end_ms) {

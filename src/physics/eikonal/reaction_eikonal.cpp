@@ -49,6 +49,7 @@ std::vector<Stimulus> list_pulses(const WavePlan& plan, const PacedBeats& paced)
     const NodeFields field_of(plan.geometry);
     const CellWaves& cells = plan.cells.value();
     std::vector<float> currents;
+    currents.reserve(cells.beat_of.size());
     for (const int beat : cells.beat_of)
         currents.push_back(static_cast<float>(cells.beats[beat].stimulus_A_per_F / pulse_ms));
     const Field current = field_of(std::move(currents));

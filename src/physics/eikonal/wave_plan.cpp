@@ -145,6 +145,13 @@ void WavePlan::plan_sets(EikonalCase& source, Zoning& zoning, const MuscleFinder
     }
 }
 
+std::vector<double> WavePlan::first_pulses_ms() const {
+    std::vector<double> starts_ms(origins.size());
+    std::ranges::transform(origins, starts_ms.begin(),
+                           [](const Origin& origin) { return origin.pulses.start_ms; });
+    return starts_ms;
+}
+
 double WavePlan::refractory_ms(Slot slot) const {
     return cells && !std::isnan(cells->apd90s_ms[slot]) ? cells->apd90s_ms[slot] : usual_refractory_ms;
 }

@@ -30,6 +30,8 @@ struct WavePlan {
     /// It gives the case the conductivities of its velocities. The case and the domain must outlive it.
     WavePlan(EikonalCase& source, const Domain& domain, Device& device);
 
+    /// By origin.
+    [[nodiscard]] std::vector<double> first_pulses_ms() const;
     /// A node can start another beat so long after its activation.
     [[nodiscard]] double refractory_ms(Slot slot) const;
     /// Lines for `tecido check`.

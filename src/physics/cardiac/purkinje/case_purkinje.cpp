@@ -135,6 +135,7 @@ void read_blocks_of_tree(const Setting& list, FieldReader& fields, PurkinjeSetti
             into.blocked_places.push_back(as_condition(item, fields));
         } else {
             std::vector<std::string> known;
+            known.reserve(lines.tag_names.size());
             for (const auto& entry : lines.tag_names) known.push_back('"' + entry.first + '"');
             for (const int tag : tags) {
                 if (lines.tag_names.empty() && tags.size() > 1 && known.size() < 20)

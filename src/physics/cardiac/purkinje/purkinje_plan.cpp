@@ -132,6 +132,7 @@ void plan_fibres(const CardiacCase& source, const FibreLattice& lattice, FibreCo
 
     const MeshNodes& nodes = *plan.nodes;
     std::vector<Field> trees;
+    trees.reserve(source.trees.size());
     for (int tree = 0; tree < std::ssize(source.trees); ++tree)
         trees.push_back(Field::from_source(
             [&, tree](const Site& site) { return lattice.tree_of_cell[site.node] == tree; }, {}));

@@ -23,7 +23,7 @@ public:
 
     [[nodiscard]] TECIDO_INLINE Arrival arrive(const Arrival* arrivals, const Metric* metrics,
                                                float known) const {
-        const Metric metric = metrics[slot_ * medium_.metric_step];
+        const Metric metric = metrics[medium_.metric_step == 0 ? 0 : slot_];
         const int nearest = find_quickest_neighbour(arrivals, metric, known);
         if (nearest < 0) return {never};
         // The time over the cube has one valley for each wave, so it is enough to walk down from there.

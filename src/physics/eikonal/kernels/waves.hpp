@@ -58,7 +58,7 @@ TECIDO_INLINE void propose(const WaveArguments& waves, Index first) {
                 time = found.time;
             }
         }
-        if (time < shown) lower_atomically(waves.earliest + side * waves.members + member, bits_of(time));
+        if (time < shown) lower_atomically(waves.earliest + (side * waves.members + member), bits_of(time));
     }
 }
 
