@@ -125,7 +125,7 @@ struct SpatialCase : Case {
     Layer whole;
     std::vector<Layer> regions;    ///< but for scar that insulates
     std::optional<Field> scar;     ///< which takes the nodes away
-    std::optional<Field> lesions;  ///< the part of that which is no pattern of fibrosis
+    std::optional<Field> lesions;  ///< any scar, even if it conducts, but no pattern of fibrosis
     std::vector<Probe> probes;
     std::string state_kind;  ///< a checkpoint serves the cases that have the same
 };

@@ -118,6 +118,7 @@ void read_regions(const SpatialRoot& root, const CaseScope& scope,
     into.scar = where_fate_is(Fate::insulating_scar, rules);
     const std::optional<Field> conducting = where_fate_is(Fate::conducting_scar, rules);
     std::erase_if(rules, std::mem_fn(&ScarRule::is_pattern));
+    for (ScarRule& rule : rules) rule.fate = rule.fate == Fate::tissue ? Fate::tissue : Fate::insulating_scar;
     into.lesions = where_fate_is(Fate::insulating_scar, rules);
     if (!conducting) return;
     // A channel that survives in a scar has the conductivity of the tissue.

@@ -169,6 +169,30 @@ def test_a_beat_that_would_block_is_named(tecido):
     assert "cannot show block or re-entry" in results.summary["warnings"][0]
 
 
+@pytest.mark.parametrize("start_ms", range(300, 370, 10))
+def test_reaction_eikonal_loses_no_early_beat_silently(tecido, start_ms):
+    early = {
+        "stimulus.s2": {"where": "x < 2 [mm]", "start": f"{start_ms} ms"},
+        "output.measure_from": "290 ms",
+    }
+    summary = tecido.run_case(
+        CABLE, {"physics": "reaction-eikonal", "geometry.spacing": "2 mm", **early}
+    ).summary
+    assert summary["activation"]["fraction"] == 1 or "may not fire" in summary["warnings"][0]
+
+
+@pytest.mark.parametrize(
+    ("settings", "words"),
+    [
+        ({"stimulus.s1.current": "-40 A/F"}, "starts no wave"),
+        ({"output.measure_from": "100 ms"}, "over before output.measure_from"),
+        ({"output.measure_from": "1 ms", "batch.a": {}}, "each set is the first beat"),
+    ],
+)
+def test_results_that_would_puzzle_are_explained(tecido, settings, words):
+    assert words in tecido.run_case(WAVE, {"geometry": voxels_on((9,), 1), **settings}).summary["warnings"][0]
+
+
 def test_reaction_eikonal_says_that_it_cannot_show_reentry(tecido):
     results = tecido.run_case(CABLE, {"physics": "reaction-eikonal", "time.end": "40 ms", "reentry": {}})
     assert "cannot show re-entry" in results.summary["warnings"][0]
@@ -222,6 +246,12 @@ def test_fibres_that_turn_through_one_element_keep_their_turn(tecido):
         ({"ecg.electrodes.e": ["9 mm"]}, "Add model.source and time.end"),
         ({"tissue.apd": "200 ms"}, "needs the tissue's cells"),
         ({"geometry": {"type": "myocytes", "size": ["160 um", "80 um"]}}, "follow no eikonal equation"),
+        ({"stimulus.s1.period": "500 ms"}, "Add count, or time.end"),
+        (
+            {"model.source": "mitchell-schaeffer2003", "tissue.apd": "0.3 ms"},
+            "too far from the cells' own APD90",
+        ),
+        ({"region.s": {"where": "x > 3 [mm]", "scar": True}, "batch.a.sites": ["7 mm"]}, "lies in scar"),
         ({"batch.a.sites": [["90 mm"]]}, "far outside the tissue"),
         ({"batch.a.velocity": ["1 m/s", "2 m/s"]}, "Give as many here"),
     ],

@@ -127,6 +127,25 @@ def test_a_blocked_branch_is_entered_from_the_muscle(tecido, physics, block):
     assert results.columns("junctions.csv")["conducted"] == ("anterograde", "retrograde")
 
 
+@pytest.mark.parametrize("variant", ["monodomain", "subdivided", "mesh", "bidomain", "eikonal"])
+def test_an_end_over_thin_scar_is_no_junction(tree, variant):
+    write_block(tree.folder / "block.vtk", "tetrahedron", (35, 13, 5), 0.5)
+    scar = {"region.infarct": {"where": "x > 10 [mm] and z > 1.4 [mm]", "scar": True}}
+    results = tree.run_case(BLOCK, VARIANTS[variant] | scar | {"probes": {}, "time.end": "20 ms"})
+    assert results.numbers("junctions.csv", "x_mm") == [3]
+
+
+def test_a_tree_whose_ends_mostly_lie_in_scar_is_not_misplaced(tecido):
+    write_vtk(tecido.folder / "tree.vtk", [*POINTS, (16, 3, 2)], [*EDGES, (1, 4)], 3)
+    scar = {"region.infarct": {"where": "x > 10 [mm]", "scar": True}, "probes": {}}
+    results = tecido.run_case(BLOCK, {"physics": "eikonal", "purkinje.p.block": "none", **scar})
+    assert junctions_of(results) == {"count": 1, "captured": 1, "retrograde": 0}
+
+
+def test_a_junction_has_not_captured_before_its_delay_is_over(tree):
+    assert junctions_of(tree.run_case(BLOCK, {"physics": "eikonal", "time.end": "17 ms"}))["captured"] == 1
+
+
 def test_a_junction_follows_each_beat_and_none_while_it_is_refractory(tree):
     early = {"where": "x < 5 [mm]", "start": "390 ms", "duration": "2 ms", "current": "60 A/F"}
     paced = {

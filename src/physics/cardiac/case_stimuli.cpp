@@ -36,7 +36,7 @@ ExtracellularProblem& outside_of(CardiacCase& source, const Setting& asker) {
     if (!source.extracellular)
         throw InputError(
             asker.place,
-            "a monodomain has no extracellular space. Set physics = \"bidomain\", or remove this.");
+            "this physics has no extracellular space. Set physics = \"bidomain\", or remove this.");
     return *source.extracellular;
 }
 
@@ -179,7 +179,10 @@ std::map<std::string, double> read_stimuli(const CardiacRoot& root, const CaseSc
                                            CardiacCase& into) {
     for (auto& [name, table] : root.stimulus.members()) {
         require_name(table, "stimulus");
-        if (const StimulusKeys keys(table); into.is_timed || keys.purkinje) keys.duration.get("2 ms");
+        const StimulusKeys keys(table);
+        if (into.is_timed || keys.purkinje) keys.duration.get("2 ms");
+        if (!into.has_end && !keys.count)
+            keys.period.refuse_if_given("its pulses would never end. Add count, or time.end.");
     }
     Trains trains = read_pulse_trains(root.stimulus, into.has_end ? into.end_ms : 0);
     std::map<std::string, const Setting*> starts = find_start_fields(root.stimulus.members());

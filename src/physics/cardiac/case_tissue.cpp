@@ -129,7 +129,7 @@ void default_directions(const TissueKeys& keys, const Anatomy& anatomy, const st
 std::vector<Field> read_bath(const Setting& bath, const Key& unused, const CaseScope& scope) {
     if (!scope.is_bidomain)
         throw InputError(bath.place,
-                         "a monodomain has no bath. Set physics = \"bidomain\", or take the region away with "
+                         "this physics has no bath. Set physics = \"bidomain\", or take the region away with "
                          "scar = true.");
     if (bath.kind == Setting::Kind::boolean && !as_flag(bath)) return {};
     unused.refuse_if_given("a bath has no cells and no tissue, so this would not be used. Remove it.");

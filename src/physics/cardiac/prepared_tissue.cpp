@@ -266,8 +266,10 @@ void PreparedTissue::plan_on_solved_nodes(ZonedTissue zoned, Zoning& zoning, con
     zoned.problem.front = resolution_.correction;
     plan_ = plan_cardiac(zoned.problem, nodes, zoned.map, *inside, outside.get(), scope);
     if (case_.trees.empty()) return;
-    const MuscleFinder finder(nodes, plan_.bath_nodes > 0 ? [&](Slot slot) { return inside->has_cells(slot); }
-                                                          : std::function<bool(Slot)>());
+    const ScarFinder scar(case_, geometry());
+    const MuscleFinder finder(nodes, scar,
+                              plan_.bath_nodes > 0 ? [&](Slot slot) { return inside->has_cells(slot); }
+                                                   : std::function<bool(Slot)>());
     std::map<int, PlaneWave> waves;
     const auto wave_at = [&](Slot slot) {
         const ZoneCells& cells = zoned.problem.cells_of_zone[zoned.map.zones.zone_of(slot)];

@@ -72,7 +72,8 @@ struct PacedBeats {
     };
 
     PacedBeats() = default;
-    explicit PacedBeats(WaveConductor& conductor);
+    /// It warns of a beat that comes within the refractory period, or within this share of it afterwards.
+    explicit PacedBeats(WaveConductor& conductor, double refractory_margin = 0);
 
     /// For the beat that the maps show.
     [[nodiscard]] std::vector<TreeBeat> mapped_trees(const WavePlan& plan) const;

@@ -93,6 +93,8 @@ EikonalCase read_eikonal_case(CaseFile file) {
     source.output.checkpoint_every_ms.reset();
     source.beats.variables.clear();
     require_cells_where_needed(root, source);
+    if (root.batch && source.beats.from_ms > 0)
+        warn(root.batch->place, "each set is the first beat, whatever output.measure_from is.");
     for (auto& [name, table] : root.batch.members())
         source.batch.push_back(read_wave_set(name, table, source));
     return source;

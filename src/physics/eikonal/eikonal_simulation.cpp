@@ -1,6 +1,7 @@
 #include "physics/eikonal/eikonal_simulation.hpp"
 
 #include "base/host.hpp"
+#include "base/log.hpp"
 #include "physics/cardiac/beats/beat_observers.hpp"
 #include "run/run.hpp"
 
@@ -16,6 +17,19 @@ BeatMaps::Totals total_of(const std::vector<Time>& times_ms) {
             totals = {totals.activated + 1, totals.sum_ms + time_ms, std::max(totals.last_ms, time_ms)};
     }
     return totals;
+}
+
+void warn_if_no_beat_is_mapped(const PacedBeats& paced, const EikonalCase& settings) {
+    if (paced.beats.empty() || paced.beats.back().start_ms >= settings.beats.from_ms) return;
+    const auto [start_ms, activation] = paced.beats.back();
+    const auto is_mapped = [&](float time_ms) {
+        return time_ms < kernel::never && start_ms + time_ms >= settings.beats.from_ms;
+    };
+    if (std::ranges::none_of(paced.activations[activation].on_host(), is_mapped))
+        warn(
+            fmt::format("the last beat, which starts at {:.6g} ms, is over before output.measure_from, so "
+                        "the maps are empty. Give an earlier time there.",
+                        start_ms));
 }
 
 }  // namespace
@@ -51,6 +65,7 @@ void EikonalSimulation::step(double until_ms) {
     if (steps_++ == 0) {
         beats_ = PacedBeats(conductor_);
         solve_sets();
+        warn_if_no_beat_is_mapped(beats_, case_);
     }
     time_ms_ = std::min(
         {until_ms, case_.end_ms, case_.ecg.channels.empty() ? HUGE_VAL : time_ms_ + longest_step_ms});

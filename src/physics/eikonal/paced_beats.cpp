@@ -46,25 +46,28 @@ struct KnownWave {
     }
 };
 
+/// `margin` is the share of the refractory period that a beat should wait on top of it.
 void warn_of_block(const WavePlan& plan, const Activation& earlier, const Activation& later,
-                   double interval_ms, double start_ms) {
+                   double interval_ms, double start_ms, double margin) {
     for (Slot slot = 0; slot < std::ssize(later.on_host()); ++slot) {
         const double last_ms = earlier.on_host()[slot];
         const double own_ms = later.on_host()[slot];
-        if (last_ms >= kernel::never || interval_ms + own_ms >= last_ms + plan.refractory_ms(slot) - 1e-3 ||
+        if (last_ms >= kernel::never ||
+            interval_ms + own_ms >= last_ms + (1 + margin) * plan.refractory_ms(slot) - 1e-3 ||
             start_ms + own_ms > plan.settings.end_ms)
             continue;
         return warn(fmt::format(
-            "the beat that starts at {:.6g} ms meets tissue that is still refractory, as at {}. An eikonal "
-            "wave "
-            "runs on through it, and cannot show block or re-entry. Use physics = \"monodomain\" for that.",
-            start_ms, format_point(plan.geometry.position_mm(slot))));
+            "the beat that starts at {:.6g} ms meets tissue that {}, as at {}. An eikonal wave runs on "
+            "through it, and cannot show block or re-entry. Use physics = \"monodomain\" for that.",
+            start_ms,
+            margin > 0 ? "has hardly recovered, and whose cells may not fire" : "is still refractory",
+            format_point(plan.geometry.position_mm(slot))));
     }
 }
 
 }  // namespace
 
-PacedBeats::PacedBeats(WaveConductor& conductor) {
+PacedBeats::PacedBeats(WaveConductor& conductor, double refractory_margin) {
     const WavePlan& plan = conductor.plan();
     std::vector<double> next_ms = plan.first_pulses_ms();
     std::vector<KnownWave> known;
@@ -105,7 +108,7 @@ PacedBeats::PacedBeats(WaveConductor& conductor) {
         if (checked.size() < 10 &&
             checked.emplace(before.activation, index, std::llround(start_ms - before.start_ms)).second)
             warn_of_block(plan, activations[before.activation], activations[index],
-                          start_ms - before.start_ms, start_ms);
+                          start_ms - before.start_ms, start_ms, refractory_margin);
     }
 }
 
@@ -129,7 +132,12 @@ std::vector<TreeBeat> PacedBeats::mapped_trees(const WavePlan& plan) const {
         };
         for (int node = 0; node < std::ssize(own.activation_ms); ++node) take(node);
         for (std::size_t at = 0; at < junctions.size(); ++at) {
-            if (const TreeBeat* beat = take(junctions[at].node)) own.crossings[at] = beat->crossings[at];
+            const TreeBeat* beat = take(junctions[at].node);
+            const double muscle_ms =
+                own.activation_ms[junctions[at].node] + settings.trees[tree].junction.anterograde_ms;
+            if (beat != nullptr &&
+                (beat->crossings[at] != Crossing::anterograde || muscle_ms <= settings.end_ms))
+                own.crossings[at] = beat->crossings[at];
         }
     }
     return mapped;

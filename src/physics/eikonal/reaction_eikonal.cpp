@@ -11,6 +11,8 @@ namespace {
 
 /// A pulse has the charge that fires a cell alone, and is over before the tissue around can drain it.
 constexpr double pulse_ms = 0.3;
+/// Real cells need this share of their APD90 more before such a pulse is sure to fire them.
+constexpr double refractory_margin = 0.15;
 
 /// The eikonal part of a case, solved.
 struct TimedWaves {
@@ -93,7 +95,7 @@ std::unique_ptr<TimedWaves> time_waves(EikonalCase source, Device& device) try {
     const WavePlan plan(source, *domain, device);
     WaveConductor conductor(
         device, load_kernels(device, precision, WaveKernels(source.anatomy.mesh != nullptr)), plan, 1);
-    const PacedBeats paced(conductor);
+    const PacedBeats paced(conductor, refractory_margin);
     timed->pulses = list_pulses(plan, paced);
     timed->trees = plan.trees;
     timed->tree_beats = paced.mapped_trees(plan);

@@ -11,6 +11,8 @@ namespace {
 
 /// Of tissue that has no cells.
 constexpr double usual_refractory_ms = 200;
+/// The factor by which an action potential may be stretched or shrunk.
+constexpr double most_stretch = 6;
 
 /// Without cells, a conductivity stands for the square of its velocity.
 void square_velocities(Layer& layer) {
@@ -43,7 +45,8 @@ WavePlan::WavePlan(EikonalCase& source, const Domain& domain, Device& device)
     zoning.check_use();
     find_origins();
     if (source.trees.empty() && source.batch.empty()) return;
-    const MuscleFinder muscle(geometry);
+    const ScarFinder scar(source, geometry);
+    const MuscleFinder muscle(geometry, scar);
     place_trees(muscle);
     plan_sets(source, zoning, muscle);
 }
@@ -64,9 +67,17 @@ void WavePlan::find_cells(EikonalCase& source, const Domain& domain, Zoning& zon
                 return each.tissue.contains("apd");
             });
         if (layer == nullptr) return;
+        const Field& apd = layer->tissue.at("apd")[0];
         for (auto slot = part.slots.begin();
-             const double apd90_ms : positive_values(layer->tissue.at("apd")[0], part.sites, false))
-            waves.apd90s_ms[*slot++] = static_cast<float>(apd90_ms);
+             const double apd90_ms : positive_values(apd, part.sites, false)) {
+            float& own_ms = waves.apd90s_ms[*slot++];
+            if (apd90_ms < own_ms / most_stretch || apd90_ms > own_ms * most_stretch)
+                throw InputError(apd.place(),
+                                 "{:.4g} ms is too far from the cells' own APD90. Give {:.3g} to {:.4g} ms, "
+                                 "or another model.",
+                                 apd90_ms, own_ms / most_stretch, own_ms * most_stretch);
+            own_ms = static_cast<float>(apd90_ms);
+        }
     });
 }
 
@@ -93,7 +104,13 @@ void WavePlan::find_origins() {
                 origin.delays_ms.push_back(static_cast<float>(std::max(0.0, delays_ms[at])));
             }
         }
-        if (!origin.nodes.empty() && origin.pulses.duration_ms > 0) origins.push_back(std::move(origin));
+        if (!origin.nodes.empty() && origin.pulses.duration_ms > 0) {
+            origins.push_back(std::move(origin));
+        } else {
+            warn(stimulus.where.place(),
+                 "this stimulus starts no wave. That needs a positive current, a duration, and cells that "
+                 "can fire.");
+        }
     }
 }
 
@@ -133,6 +150,9 @@ void WavePlan::plan_sets(EikonalCase& source, Zoning& zoning, const MuscleFinder
         Set& planned = sets.emplace_back(Set{table_of.at(set.velocities_m_per_s)});
         for (const auto& [position_mm, start_ms, place] : set.sites) {
             const std::optional<Slot> slot = muscle.nearest(position_mm);
+            if (muscle.is_in_scar(position_mm))
+                throw InputError(place, "{} lies in scar. Move the site onto living muscle.",
+                                 format_point(position_mm));
             if (!slot)
                 throw InputError(
                     place,
@@ -168,7 +188,8 @@ std::string WavePlan::describe() const {
     for (std::size_t tree = 0; tree < trees.size(); ++tree)
         text += describe_tree(settings.trees[tree], trees[tree]);
     if (!sets.empty())
-        text += fmt::format("batch    {} sets\n", format_count(static_cast<double>(sets.size())));
+        text += fmt::format("batch    {} set{}\n", format_count(static_cast<double>(sets.size())),
+                            sets.size() == 1 ? "" : "s");
     return text;
 }
 

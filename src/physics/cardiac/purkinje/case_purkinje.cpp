@@ -133,7 +133,7 @@ void read_blocks_of_tree(const Setting& list, FieldReader& fields, PurkinjeSetti
         } else if (item.kind == Setting::Kind::text &&
                    (item.text.find_first_of("<>=(") != std::string::npos || fields.knows(item.text))) {
             into.blocked_places.push_back(as_condition(item, fields));
-        } else {
+        } else if (item.text != "none") {
             std::vector<std::string> known;
             known.reserve(lines.tag_names.size());
             for (const auto& entry : lines.tag_names) known.push_back('"' + entry.first + '"');

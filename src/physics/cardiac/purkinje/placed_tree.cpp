@@ -16,13 +16,14 @@ double share_of_ends_on_muscle(const Tree& tree, const MuscleFinder& muscle, dou
     const double size_mm = factor * diagonal_of(bounds_of(tree.lines.points));
     if (size_mm < 2e-3 * diagonal_of(muscle.geometry().bounds_mm())) return 0;
     const auto is_near = [&](int node) {
-        return muscle.nearest(times(factor, tree.lines.points[node])).has_value();
+        const Point point_mm = times(factor, tree.lines.points[node]);
+        return muscle.nearest(point_mm) || muscle.is_in_scar(point_mm);
     };
     return static_cast<double>(std::ranges::count_if(tree.ends, is_near)) /
            static_cast<double>(tree.ends.size());
 }
 
-/// Ends may run free through a cavity or lie in scar, but not most of them.
+/// Ends may run free through a cavity, but not most of them.
 void refuse_misplaced(const PurkinjeSettings& settings, const MuscleFinder& muscle) {
     constexpr double least_share = 0.5;
     const Tree& tree = settings.tree;
@@ -93,8 +94,10 @@ std::vector<bool> find_cuts(const PurkinjeSettings& settings, const PlacedTree& 
 
 }  // namespace
 
-MuscleFinder::MuscleFinder(const Geometry& geometry, std::function<bool(Slot)> has_cells)
+MuscleFinder::MuscleFinder(const Geometry& geometry, const ScarFinder& scar,
+                           std::function<bool(Slot)> has_cells)
     : geometry_(geometry),
+      scar_(scar),
       has_cells_(std::move(has_cells)),
       reach_mm_(std::max({2 * geometry.spacing_mm(), 0.02 * diagonal_of(geometry.bounds_mm())})) {
     if (!has_cells_ && dynamic_cast<const VoxelGrid*>(&geometry) != nullptr) return;
@@ -112,6 +115,11 @@ std::optional<Slot> MuscleFinder::nearest(const Point& point_mm) const {
     tree_->find(point_mm, 1, near);
     if (near.points.empty() || near.squares[0] > reach_mm_ * reach_mm_) return std::nullopt;
     return slots_[near.points[0]];
+}
+
+bool MuscleFinder::is_in_scar(const Point& point_mm) const {
+    const std::optional<Slot> slot = nearest(point_mm);
+    return scar_.covers(point_mm, slot ? std::optional(geometry_.position_mm(*slot)) : std::nullopt);
 }
 
 PlacedTree place_tree(const PurkinjeSettings& settings, const MuscleFinder& muscle) {
@@ -137,7 +145,8 @@ PlacedTree place_tree(const PurkinjeSettings& settings, const MuscleFinder& musc
 
     const std::vector<double> is_chosen = settings.junction.where.value_or(1.0).finite_at(placed.sites);
     for (const int node : tree.ends) {
-        if (const std::optional<Slot> slot = slots[node]; slot && is_chosen[node] != 0)
+        if (const std::optional<Slot> slot = slots[node];
+            slot && is_chosen[node] != 0 && !muscle.is_in_scar(tree.lines.points[node]))
             placed.junctions.push_back({node, *slot});
     }
     if (placed.junctions.empty() && settings.junction.where)
@@ -165,11 +174,13 @@ PlacedTree place_tree(const PurkinjeSettings& settings, const MuscleFinder& musc
 
 std::string describe_tree(const PurkinjeSettings& settings, const PlacedTree& placed) {
     const auto off_muscle = settings.tree.ends.size() - placed.junctions.size();
-    return fmt::format(
-        "purkinje {}: {} mm of fibre at {:.3g} m/s, with {} junction{}{}\n", settings.name(),
-        format_count(std::round(settings.tree.length_mm())), settings.velocity_m_per_s,
-        format_count(static_cast<double>(placed.junctions.size())), placed.junctions.size() == 1 ? "" : "s",
-        off_muscle > 0 ? fmt::format("; {} more ends are not joined to the muscle", off_muscle) : "");
+    return fmt::format("purkinje {}: {} mm of fibre at {:.3g} m/s, with {} junction{}{}\n", settings.name(),
+                       format_count(std::round(settings.tree.length_mm())), settings.velocity_m_per_s,
+                       format_count(static_cast<double>(placed.junctions.size())),
+                       placed.junctions.size() == 1 ? "" : "s",
+                       off_muscle > 0 ? fmt::format("; {} more end{} not joined to living muscle", off_muscle,
+                                                    off_muscle == 1 ? " is" : "s are")
+                                      : "");
 }
 
 }  // namespace tecido

@@ -1,7 +1,6 @@
 #pragma once
 
-#include "geometry/geometry.hpp"
-#include "geometry/nearest_points.hpp"
+#include "case/domain/scar_finder.hpp"
 #include "physics/cardiac/purkinje/purkinje_settings.hpp"
 
 namespace tecido {
@@ -9,16 +8,18 @@ namespace tecido {
 /// Finds the nodes of muscle that are nearest to many points.
 class MuscleFinder {
 public:
-    /// The geometry must outlive it. `has_cells` may be empty.
-    explicit MuscleFinder(const Geometry& geometry, std::function<bool(Slot)> has_cells = {});
+    /// The first two must outlive it. `has_cells` may be empty.
+    MuscleFinder(const Geometry& geometry, const ScarFinder& scar, std::function<bool(Slot)> has_cells = {});
 
     /// Empty if there is none within about two spacings.
     [[nodiscard]] std::optional<Slot> nearest(const Point& point_mm) const;
+    [[nodiscard]] bool is_in_scar(const Point& point_mm) const;
     [[nodiscard]] const Geometry& geometry() const { return geometry_; }
     [[nodiscard]] bool has_cells(Slot slot) const { return !has_cells_ || has_cells_(slot); }
 
 private:
     const Geometry& geometry_;
+    const ScarFinder& scar_;
     std::function<bool(Slot)> has_cells_;
     double reach_mm_;
     // Of a mesh.
