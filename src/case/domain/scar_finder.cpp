@@ -1,6 +1,7 @@
 #include "case/domain/scar_finder.hpp"
 
 #include "case/case.hpp"
+#include "discretize/material_sample.hpp"
 #include "geometry/voxels/voxel_grid.hpp"
 
 namespace tecido {
