@@ -18,14 +18,13 @@ std::unique_ptr<Domain> make_domain(const SpatialCase& source, const VectorShape
 }
 
 std::vector<Slot> locate_probes(const SpatialCase& source, const Geometry& geometry, bool may_be_in_scar) {
-    if (source.probes.empty()) return {};
-    const ScarFinder scar(source, geometry);
+    std::optional<ScarFinder> scar;
+    if (may_be_in_scar && source.scar && !source.probes.empty()) scar.emplace(source, geometry);
     std::vector<Slot> slots;
     for (const Probe& probe : source.probes) {
         const std::optional<Slot> slot = geometry.nearest(probe.position_mm);
-        if (may_be_in_scar && source.scar &&
-            scar.covers(probe.position_mm,
-                        slot ? std::optional(geometry.position_mm(*slot)) : std::nullopt)) {
+        if (scar && scar->covers(probe.position_mm,
+                                 slot ? std::optional(geometry.position_mm(*slot)) : std::nullopt)) {
             warn(fmt::format("{}: it lies in scar, so its trace is empty.", probe.place.text()));
             slots.push_back(-1);
             continue;
