@@ -25,6 +25,7 @@ if(CMAKE_CXX_COMPILER_ID STREQUAL GNU)
     add_compile_options(-fno-schedule-insns2 -fno-ipa-icf -fno-reorder-blocks-and-partition
                         --param=ggc-min-heapsize=500000)
 endif()
+add_compile_options(-fno-math-errno)  # so that roots are vectorised
 add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -Wno-missing-field-initializers -Wno-psabi
                     $<$<BOOL:${TECIDO_WERROR}>:-Werror>)
 if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)
@@ -52,7 +53,7 @@ tecido_unite(tecido_core model LIGHT FOLDERS codegen model)
 tecido_unite(tecido_core case LIGHT FOLDERS case)
 tecido_unite(tecido_core run LIGHT FOLDERS app physics/cells run studies)
 tecido_unite(tecido_core cardiac LIGHT FOLDERS physics/cardiac)
-tecido_unite(tecido_core reentry FOLDERS physics/cardiac/reentry)
+tecido_unite(tecido_core analysis FOLDERS physics/cardiac/beats physics/cardiac/reentry)
 tecido_unite(tecido_core eikonal LIGHT FOLDERS physics/cardiac/purkinje physics/eikonal)
 tecido_unite(tecido_core species LIGHT FOLDERS physics/potential physics/species)
 target_include_directories(tecido_core PUBLIC src)

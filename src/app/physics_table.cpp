@@ -9,7 +9,7 @@
 namespace tecido {
 
 const Physics& physics_of(const CaseFile& file) {
-    constexpr std::array table = {&monodomain_physics,       &bidomain_physics, &eikonal_physics,
+    constexpr std::array table = {&monodomain_physics,       &bidomain_physics, &pseudo_bidomain_physics, &eikonal_physics,
                                   &reaction_eikonal_physics, &cell_physics,     &species_physics,
                                   &potential_physics};
     std::vector<std::string> names;

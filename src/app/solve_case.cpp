@@ -63,6 +63,7 @@ SolvedCase solve_case(CaseFile file, CommandOptions options, RunOptions* run) {
     }
     memory_outlook().is_only_checked = run == nullptr;
     if (run != nullptr) file.resumed_folder = run->resume;
+    file.is_hybrid = options.hybrid;
     const ReadCase source = physics.read(std::move(file));
     refuse_other_runs(*source.inputs, options, run);
     const bool prefers_cpu = source.is_small && options.device == "auto";

@@ -33,6 +33,7 @@ struct CaseFile {
     // Results that fix the defaults of the method, since this run continues them or is compared with them.
     std::optional<std::filesystem::path> resumed_folder;
     std::optional<std::filesystem::path> sibling_folder;
+    bool is_hybrid = false;  ///< its diffusion must then be implicit
 
     // Once the case has been read.
     std::shared_ptr<const Provenance> inputs;

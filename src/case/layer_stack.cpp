@@ -4,6 +4,23 @@
 
 namespace tecido {
 
+namespace {
+
+Material in_series(Material inside, const Material& outside) {
+    if (inside.is_absent) return inside;
+    std::vector<Field>& values = inside.conductivity_S_per_m;
+    const std::vector<Field>& others = outside.conductivity_S_per_m;
+    values.resize(std::max(values.size(), others.size()), Field(values.back()));
+    for (std::size_t axis = 0; axis < values.size(); ++axis)
+        values[axis] = Field::combine(
+            std::array{values[axis], others[std::min(axis, others.size() - 1)]},
+            [](std::span<const Expr> both) { return both[0] * both[1] / (both[0] + both[1]); },
+            values[axis].place());
+    return inside;
+}
+
+}  // namespace
+
 LayerStack::LayerStack(const SpatialCase& whole, const std::vector<int>& regions, const Point& example_mm)
     : example_mm_(example_mm) {
     for (const int region : regions) layers_.push_back(&whole.regions[region]);
@@ -30,6 +47,7 @@ const Layer* LayerStack::winner(const std::string& setting,
 }
 
 Material LayerStack::material(Space space) const {
+    if (space == Space::in_series) return in_series(material(Space::inside), material(Space::outside));
     const auto find = [&](const std::string& key) {
         const Layer* layer = winner((key == "bath"                                       ? ""
                                      : key == "conductance" || key == "cell_capacitance" ? "network."

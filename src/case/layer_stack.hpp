@@ -22,8 +22,9 @@ public:
     [[nodiscard]] const Layer* winner(const std::string& setting,
                                       const std::function<bool(const Layer&)>& sets) const;
 
-    /// A monodomain has only the space inside the cells. That outside is given a capacity of 1.
-    enum class Space { inside, outside };
+    /// A monodomain has only the space inside the cells. That outside is given a capacity of 1. A wave
+    /// feels the two `in_series`.
+    enum class Space { inside, outside, in_series };
     [[nodiscard]] Material material(Space space) const;
 
 private:

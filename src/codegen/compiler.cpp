@@ -162,7 +162,9 @@ std::string CellProgram::turns() const {
 }
 
 std::vector<double> CellProgram::words_from(std::span<const double> values) const {
-    std::vector<double> result(values.begin(), values.begin() + inputs.states);
+    std::vector<double> result;
+    result.reserve(words());
+    result.assign(values.begin(), values.begin() + inputs.states);
     for (const int state : slow_states.compensated) {
         result[state] = static_cast<float>(values[state]);
         result.push_back(values[state] - result[state]);

@@ -13,6 +13,7 @@
 #include "device/kernel_source.hpp"
 #include "device/kernels/cpu_dialect.hpp"
 #include "device/shared_library.hpp"
+#include "device/thread_governor.hpp"
 #include "device/transfers.hpp"
 
 namespace tecido {
@@ -34,16 +35,38 @@ bool is_worth_threads(const Launch& launch) {
     return launch.items > 1 && std::int64_t{launch.items} * launch.cost >= 2 * least_work;
 }
 
+/// Calls `work(begin, end)` for an even share of some range on each thread that pays. Each keeps its share from
+/// launch to launch, so that its cache stays useful.
+template <class Work>
+void share_out(const Launch& launch, std::int64_t count, const Work& work) {
+    thread_local ThreadGovernor governor;
+    if (!is_worth_threads(launch) || thread_count() == 1) return work(0, count);
+    const double start_s = omp_get_wtime();
+    const int threads = governor.threads(thread_count(), start_s);
+    if (threads == 1) return work(0, count);
+    double work_s = 0;
+#pragma omp parallel num_threads(threads) reduction(+ : work_s)
+    {
+        work_s = -omp_get_wtime();
+        work(count * omp_get_thread_num() / omp_get_num_threads(),
+             count * (omp_get_thread_num() + 1) / omp_get_num_threads());
+        work_s += omp_get_wtime();
+    }
+    const double end_s = omp_get_wtime();
+    governor.note(work_s, end_s - start_s, end_s);
+}
+
 /// The parts are fixed, so the totals do not depend on the number of threads.
 void run_summing(const HostWork& work, const void* arguments, const Launch& launch) {
     constexpr int part_items = 128;
     std::vector<std::array<double, kernel::most_sums>> parts((launch.items - 1) / part_items + 1);
-#pragma omp parallel for schedule(static) if (is_worth_threads(launch))
-    for (int part = 0; part < std::ssize(parts); ++part) {
-        const int begin = launch.first + part * part_items;
-        work(arguments, begin, begin + std::min(part_items, launch.items - part * part_items),
-             parts[part].data());
-    }
+    share_out(launch, std::ssize(parts), [&](std::int64_t first, std::int64_t last) {
+        for (auto part = static_cast<int>(first); part < last; ++part) {
+            const int begin = launch.first + part * part_items;
+            work(arguments, begin, begin + std::min(part_items, launch.items - part * part_items),
+                 parts[part].data());
+        }
+    });
     std::array<double, kernel::most_sums> totals = {};
     for (const auto& sums : parts) std::ranges::transform(totals, sums, totals.begin(), std::plus());
     if (launch.combine) launch.combine(totals);
@@ -128,23 +151,14 @@ UntypedKernel make_host_kernel(HostWork work) {
             return;
         }
         constexpr std::int64_t stride = 512;
-        const std::int64_t items = launch.items;
-        if (!is_worth_threads(launch)) {
-            work(arguments, launch.first, launch.first + launch.items, nullptr);
-            return;
-        }
-        // Each thread keeps the same share from launch to launch, so that its cache stays useful.
-#pragma omp parallel
-        {
-            const std::int64_t first = items * omp_get_thread_num() / omp_get_num_threads();
-            const std::int64_t last = items * (omp_get_thread_num() + 1) / omp_get_num_threads();
+        share_out(launch, launch.items, [&](std::int64_t first, std::int64_t last) {
             for (std::int64_t done = 0; done < last - first; done += stride) {
                 const std::int64_t size = std::min(stride, last - first - done);
                 const std::int64_t begin =
                     launch.first + (launch.backwards ? last - done - size : first + done);
                 work(arguments, static_cast<int>(begin), static_cast<int>(begin + size), nullptr);
             }
-        }
+        });
     };
 }
 

@@ -177,6 +177,12 @@ public:
         return sibling;
     }
 
+    [[nodiscard]] std::unique_ptr<Device> open_side_queue() const override {
+        auto side = std::make_unique<CudaDevice>(*this);
+        side->open_queue(-1, main_.overlaps);
+        return side;
+    }
+
     Buffer allocate_on_host(std::size_t bytes) override {
         void* memory = nullptr;
         driver().allocate_on_host(&memory, std::max<std::size_t>(bytes, 1), CudaDriver::portable_memory);
@@ -226,6 +232,11 @@ private:
         return fmt::format("GPU {} ({})", gpu_ % gpu_count(), CudaDevice::name());
     }
 
+    void open_queue(int priority, bool overlaps) {
+        main_ = {make_stream(priority), nullptr, overlaps};
+        main_.sums = CudaDevice::allocate((2 + most_summing_blocks) * kernel::most_sums * sizeof(double));
+    }
+
     /// A context costs memory, so a GPU gets one only once there is a compiler that may serve it.
     void try_out(const GpuCompiler& compiler) {
         const std::string image = compiler.compile_trial();
@@ -233,8 +244,7 @@ private:
             void* context = nullptr;
             driver().retain_context(&context, device_);
             driver().set_context(context);
-            main_ = {make_stream(0), nullptr, compiler.target.architecture >= 90};
-            main_.sums = CudaDevice::allocate((2 + most_summing_blocks) * kernel::most_sums * sizeof(double));
+            open_queue(0, compiler.target.architecture >= 90);
         } catch (const RunError& error) {
             throw GpuUnavailable("{} did not open: {} Free it, or choose another with CUDA_VISIBLE_DEVICES.",
                                  label(), error.what());

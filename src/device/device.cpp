@@ -4,6 +4,7 @@
 
 #include "device/cpu_device.hpp"
 #include "device/cuda_device.hpp"
+#include "device/transfers.hpp"
 
 namespace tecido {
 
@@ -56,11 +57,22 @@ void ScalarArray::write(std::size_t first, std::span<const double> values) {
     }
 }
 
+void ScalarArray::write_floats(std::span<const float> all) {
+    if (precision_ == Precision::full) return write(begin_, std::vector<double>(all.begin(), all.end()));
+    device_->upload(data(begin_), all.data(), all.size_bytes());
+}
+
 void ScalarArray::fill(double value) {
-    const std::vector<double> values(std::min(transfer_size, size_), value);
-    for (std::size_t done = 0; done < size_; done += transfer_size) {
-        write(begin_ + done, std::span(values).first(std::min(transfer_size, size_ - done)));
-    }
+    const std::vector<double> values(std::min<std::size_t>(1 << 14, size_), value);
+    write(begin_, values);
+    for (std::size_t done = values.size(); done < size_; done *= 2)
+        device_->transfers().copy(Transfers::Queue::main, {data(begin_ + done), data(begin_),
+                                                           std::min(done, size_ - done) * scalar_bytes(precision_)});
+}
+
+void ScalarArray::copy_from(const ScalarArray& other) {
+    device_->transfers().copy(Transfers::Queue::main,
+                              {data(begin_), other.data(other.begin_), size_ * scalar_bytes(precision_)});
 }
 
 std::vector<double> ScalarArray::read(std::size_t first, std::size_t count) const {

@@ -90,6 +90,9 @@ public:
     virtual Transfers& transfers() = 0;
     /// A device for the calling thread: the GPU so many after this one, in a ring, or the same CPU.
     [[nodiscard]] virtual std::unique_ptr<Device> open_sibling(int distance) const = 0;
+    /// The same device with a queue of its own, for small work that is to run beside this one's and go first.
+    /// Marks order the two.
+    [[nodiscard]] virtual std::unique_ptr<Device> open_side_queue() const { return open_sibling(0); }
 
     /// False on a CPU without a C++ compiler.
     [[nodiscard]] virtual bool can_compile() const = 0;
@@ -150,7 +153,10 @@ public:
     [[nodiscard]] Precision precision() const { return precision_; }
 
     void write(std::size_t first, std::span<const double> values);
+    void write_floats(std::span<const float> all);
     void fill(double value);
+    /// From an array of the same size and precision.
+    void copy_from(const ScalarArray& other);
     [[nodiscard]] std::vector<double> read(std::size_t first, std::size_t count) const;
     [[nodiscard]] std::vector<double> read_all() const { return read(begin_, size_); }
     [[nodiscard]] std::vector<float> read_floats() const;

@@ -1,14 +1,17 @@
 #include "device/disk_cache.hpp"
 
+#include <fmt/format.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include <cstdlib>
 #include <fstream>
+#include <map>
 #include <sstream>
 
 #include "base/checksum.hpp"
 #include "base/files.hpp"
+#include "base/host.hpp"
 #include "base/log.hpp"
 
 namespace tecido {
@@ -79,6 +82,34 @@ CacheEntry cached(const std::string& key, const std::function<std::string()>& pr
         write_file_atomically(entry.file, entry.content);
     }
     return entry;
+}
+
+std::string cached_bulk(const std::string& key, const std::function<std::string()>& produce) {
+    constexpr std::uintmax_t most_bytes = 1'000'000'000;
+    const fs::path folder = cache_folder() / "anatomies";
+    std::error_code ignored;
+    fs::create_directory(folder, ignored);
+    CacheEntry entry = cached(key, produce, folder);
+    fs::last_write_time(entry.file, fs::file_time_type::clock::now(), ignored);
+    std::multimap<fs::file_time_type, fs::directory_entry, std::greater<>> newest_first;
+    for (const fs::directory_entry& file : fs::directory_iterator(folder, ignored)) {
+        if (file.path().extension() == entry.file.extension()) newest_first.emplace(file.last_write_time(ignored), file);
+    }
+    for (std::uintmax_t bytes = 0; const auto& [time, file] : newest_first) {
+        if (bytes > most_bytes) fs::remove(file, ignored);
+        if (const std::uintmax_t own = file.file_size(ignored); !ignored) bytes += own;
+    }
+    return std::move(entry.content);
+}
+
+std::string digest_of(std::span<const std::byte> bytes) {
+    constexpr std::int64_t part_bytes = 1 << 22;
+    std::vector<std::size_t> hashes(bytes.size() / part_bytes + 1);
+    parallel_ranges(std::ssize(bytes), part_bytes, [&](std::int64_t begin, std::int64_t end) {
+        hashes[begin / part_bytes] =
+            std::hash<std::string_view>()(std::string_view(reinterpret_cast<const char*>(&bytes[begin]), end - begin));
+    });
+    return fmt::format("{}:{:x};", bytes.size(), fmt::join(hashes, ""));
 }
 
 }  // namespace tecido

@@ -2,6 +2,7 @@
 
 #include <filesystem>
 #include <functional>
+#include <span>
 #include <string>
 
 namespace tecido {
@@ -19,5 +20,11 @@ struct CacheEntry {
 /// depends on. It is stored whole, with a checksum, so a damaged entry is only made again.
 CacheEntry cached(const std::string& key, const std::function<std::string()>& produce,
                   const std::filesystem::path& folder = cache_folder());
+
+/// The same for what is large and follows from an anatomy. Only the entries that were used last are kept.
+std::string cached_bulk(const std::string& key, const std::function<std::string()>& produce);
+
+/// For a key: stands for an array that is too large to store there.
+std::string digest_of(std::span<const std::byte> bytes);
 
 }  // namespace tecido

@@ -13,9 +13,6 @@ using Superbase = std::array<Voxel, 4>;
 constexpr std::array<std::array<int, 4>, 6> pairs_of_superbase = {
     {{0, 1, 2, 3}, {0, 2, 1, 3}, {0, 3, 1, 2}, {1, 2, 0, 3}, {1, 3, 0, 2}, {2, 3, 0, 1}}};
 
-/// As a share of the trace. It is far above the rounding of a right angle's cosine.
-constexpr double negligible_coupling = 1e-13;
-
 /// With the axes that a grid lacks cut loose.
 Tensor within_grid(Tensor tensor, int dimension) {
     const double trace = tensor.trace();
@@ -48,17 +45,6 @@ bool has_allowed_steps(const Superbase& base) {
 
 }  // namespace
 
-double short_link(const Tensor& tensor, const Voxel& offset, int dimension) {
-    const auto coupling = [&, least = negligible_coupling * tensor.trace()](int a, int b) {
-        return std::max(a, b) < dimension && std::abs(tensor(a, b)) > least ? tensor(a, b) : 0;
-    };
-    const int first = offset[0] != 0 ? 0 : offset[1] != 0 ? 1 : 2;
-    const int last = offset[2] != 0 ? 2 : offset[1] != 0 ? 1 : 0;
-    if (first != last) return std::max(0.0, offset[last] * coupling(first, last));
-    return coupling(first, first) - std::abs(coupling(first, (first + 1) % 3)) -
-           std::abs(coupling(first, (first + 2) % 3));
-}
-
 LatticeLinks short_links(const Tensor& tensor, int dimension) {
     LatticeLinks links;
     for (int axis = 0; axis < 3; ++axis) {
@@ -68,11 +54,6 @@ LatticeLinks short_links(const Tensor& tensor, int dimension) {
     }
     for (LatticeLink& link : links) link.conductivity_S_per_m = short_link(tensor, link.offset, dimension);
     return links;
-}
-
-bool has_short_links(const Tensor& tensor, int dimension) {
-    return std::ranges::all_of(short_links(tensor, dimension),
-                               [](const LatticeLink& link) { return link.conductivity_S_per_m >= 0; });
 }
 
 LatticeLinks selling_links(const Tensor& tensor, int dimension) {

@@ -16,11 +16,9 @@ bool all_uniform(std::span<const Field> fields) { return std::ranges::all_of(fie
 std::vector<Vector> unit_vectors(const DirectionField& field, std::span<const Site> sites,
                                  std::span<const Vector> against, bool is_sheet) {
     std::vector<Vector> vectors(sites.size());
-    for (int axis = 0; axis < 3; ++axis) {
-        const std::vector<double> values = field[axis].finite_at(sites);
-        for (std::size_t at = 0; at < vectors.size(); ++at) vectors[at][axis] = values[at];
-    }
+    const std::vector<std::vector<double>> values = Field::all_finite_at(field, sites);
     for (std::size_t at = 0; at < vectors.size(); ++at) {
+        vectors[at] = {values[0][at], values[1][at], values[2][at]};
         std::optional<Vector> unit = unit_across(vectors[at], against.empty() ? Vector{} : against[at]);
         if (!unit && !is_sheet) unit = unit_across(vectors[at], {});
         if (!unit && !field[0].has_sources()) {

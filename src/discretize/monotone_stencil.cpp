@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <cmath>
+#include <atomic>
 #include <mutex>
 #include <set>
 
@@ -21,6 +22,12 @@ int longest_step_in(const Voxel& offset) {
     return std::max({std::abs(offset[0]), std::abs(offset[1]), std::abs(offset[2])});
 }
 
+/// Of two voxels' links, each with its tensor's size in their direction. Along an axis this is the harmonic mean.
+/// Where only the fibres differ, it is near the arithmetic one.
+double links_in_series(double own, double near, double others, double far) {
+    return own == 0 && others == 0 ? 0 : (own * far + others * near) / (near + far);
+}
+
 /// The conductivities from each voxel to the others.
 class LinkedVoxels {
 public:
@@ -28,24 +35,34 @@ public:
         : grid_(grid), coefficients_(coefficients) {
         const std::span<const Coefficients> values = coefficients.values();
         const int dimension = grid.dimension();
-        are_short_ = !team.any(std::ranges::any_of(values, [&](const Coefficients& value) {
-            return !has_short_links(value.conductivity_S_per_m, dimension);
-        }));
-        links_.resize(are_short_ ? 0 : values.size());
         std::set<Voxel> offsets;
         std::mutex adding;
-        parallel_ranges(std::ssize(values), 4096, [&](std::int64_t begin, std::int64_t end) {
-            std::set<Voxel> own;
-            for (std::int64_t at = begin; at < end; ++at) {
-                const Tensor& tensor = values[at].conductivity_S_per_m;
-                if (!are_short_) links_[at] = selling_links(tensor, dimension);
-                for (const LatticeLink& link : are_short_ ? short_links(tensor, dimension) : links_[at]) {
-                    if (link.conductivity_S_per_m > 0) own.insert(link.offset);
+        // Says whether all have links.
+        const auto collect_offsets = [&](const auto& links_of) {
+            std::atomic<bool> have_links = true;
+            parallel_ranges(std::ssize(values), 4096, [&](std::int64_t begin, std::int64_t end) {
+                std::set<Voxel> own;
+                std::array<Voxel, 6> latest = {};
+                for (std::int64_t at = begin; at < end && have_links; ++at) {
+                    for (auto known = latest.begin(); const LatticeLink& link : links_of(at)) {
+                        if (link.conductivity_S_per_m < 0) have_links = false;
+                        if (link.conductivity_S_per_m > 0 && link.offset != *known) own.insert(*known = link.offset);
+                        ++known;
+                    }
                 }
-            }
-            const std::scoped_lock lock(adding);
-            offsets.merge(own);
-        });
+                const std::scoped_lock lock(adding);
+                offsets.merge(own);
+            });
+            return have_links.load();
+        };
+        are_short_ = !team.any(
+            !collect_offsets([&](std::int64_t at) { return short_links(values[at].conductivity_S_per_m, dimension); }));
+        if (!are_short_) {
+            offsets.clear();
+            links_.resize(values.size());
+            collect_offsets(
+                [&](std::int64_t at) { return links_[at] = selling_links(values[at].conductivity_S_per_m, dimension); });
+        }
         offsets_.assign(offsets.begin(), offsets.end());
     }
 
@@ -93,13 +110,11 @@ private:
         return found == links.end() ? 0 : found->conductivity_S_per_m;
     }
 
-    /// Along an axis this is the harmonic mean. Where only the fibres differ, it is near the arithmetic one.
     [[nodiscard]] double in_series(const Voxel& offset, Slot slot, double own, Slot other) const {
         const double others = conductivity_along(other, offset);
-        if (own == 0 && others == 0) return 0;
         const double near = coefficients_.at(slot).conductivity_S_per_m.between(offset, offset);
         const double far = coefficients_.at(other).conductivity_S_per_m.between(offset, offset);
-        return (own * far + others * near) / (near + far);
+        return links_in_series(own, near, others, far);
     }
 
     /// On average a wall cuts a link in half. The halves that end in one voxel outside the tissue meet there,
@@ -158,7 +173,63 @@ private:
     std::vector<Voxel> offsets_;       ///< of all links, in order
 };
 
-DiffusionOperator as_stencil(const VoxelGrid& grid, const LinkedVoxels& linked, const Scope& scope) {
+/// The weights that LinkedVoxels gives with short links, worked out directly for a voxel of a solid whose
+/// neighbours all conduct about as well as it does. Nearly all voxels are such.
+class OpenNeighbourhood {
+public:
+    static constexpr int arms = 18;
+
+    OpenNeighbourhood(const VoxelGrid& grid, const CoefficientField& coefficients)
+        : grid_(grid), coefficients_(coefficients) {}
+
+    /// False if the voxel is not such.
+    bool find_weights(Slot slot, std::span<double> weights) {
+        const int lane = slot & (grid_.numbering().segment_width - 1);
+        const Voxel voxel = grid_.voxel_of(slot);
+        if (grid_.dimension() < 3) return false;
+        if (const Voxel start = {voxel[0] - lane, voxel[1], voxel[2]}; start != start_) look_around(start);
+        const Coefficients& own = coefficients_.at(slot);
+        const double size = own.conductivity_S_per_m.trace();
+        const double per_mass = 1 / (own.capacity_uF_per_mm3 * grid_.spacing_mm() * grid_.spacing_mm());
+        return size > 0 && [&]<int... Index>(std::integer_sequence<int, Index...>) {
+            return (find_weight<Index>(own.conductivity_S_per_m, size, per_mass, lane, weights[Index]) && ...);
+        }(std::make_integer_sequence<int, arms>());
+    }
+
+private:
+    void look_around(const Voxel& start) {
+        start_ = start;
+        for (int row = 0; row < 9; ++row)
+            grid_.find_slots({start[0] - 1, start[1] + row % 3 - 1, start[2] + row / 3 - 1},
+                             std::span(rows_[row]).first(grid_.numbering().segment_width + 2));
+    }
+
+    template <int Index>
+    bool find_weight(const Tensor& near, double size, double per_mass, int lane, double& weight) const {
+        constexpr kernel::Arm arm = kernel::arm_of(arms, Index);
+        const Slot other = rows_[arm.y + 1 + 3 * (arm.z + 1)][lane + 1 + arm.x];
+        if (other < 0) return false;
+        const Tensor& far = coefficients_.at(other).conductivity_S_per_m;
+        if (2 * far.trace() < size) return false;
+        constexpr Voxel offset = std::max(Voxel{arm.x, arm.y, arm.z}, Voxel{-arm.x, -arm.y, -arm.z});
+        const auto along = [&](const Tensor& tensor) {
+            constexpr int first = offset[0] != 0 ? 0 : offset[1] != 0 ? 1 : 2;
+            constexpr int last = offset[2] != 0 ? 2 : offset[1] != 0 ? 1 : 0;
+            return first == last ? tensor(first, first)
+                                 : tensor(first, first) + tensor(last, last) + 2 * offset[last] * tensor(first, last);
+        };
+        weight = links_in_series(short_link(near, offset, 3), along(near), short_link(far, offset, 3), along(far)) *
+                 per_mass;
+        return true;
+    }
+
+    const VoxelGrid& grid_;
+    const CoefficientField& coefficients_;
+    Voxel start_ = {0, -1, 0};                  ///< of the segment that `rows_` surround
+    std::array<std::array<Slot, 18>, 9> rows_ = {};
+};
+
+DiffusionOperator as_stencil(const VoxelGrid& grid, const CoefficientField& coefficients, const LinkedVoxels& linked, const Scope& scope) {
     const int arms = 2 * grid.dimension() * grid.dimension();
     Block<int> arm_to;
     for (int index = 0; index < arms; ++index) {
@@ -167,7 +238,8 @@ DiffusionOperator as_stencil(const VoxelGrid& grid, const LinkedVoxels& linked, 
     }
     return assemble_stencil(
         grid, arms,
-        [&](Slot slot, std::span<double> weights) {
+        [&, open = OpenNeighbourhood(grid, coefficients)](Slot slot, std::span<double> weights) mutable {
+            if (open.find_weights(slot, weights)) return;
             std::ranges::fill(weights, 0);
             linked.for_each_link(
                 slot, [&](const Voxel& offset, Slot, double weight) { weights[arm_to[offset]] += weight; });
@@ -213,7 +285,7 @@ DiffusionOperator assemble_monotone_stencil(const VoxelGrid& grid, const Coeffic
     if (dimension > 1 && scope.team.any(has_walls || coefficients.is_oblique(dimension))) {
         const LinkedVoxels linked(grid, coefficients, scope.team);
         if (!linked.are_short()) return as_sparse_rows(grid, linked, scope);
-        if (DiffusionOperator stencil = as_stencil(grid, linked, scope);
+        if (DiffusionOperator stencil = as_stencil(grid, coefficients, linked, scope);
             scope.team.any(uses_edges(stencil, dimension)))
             return stencil;
     }

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <string_view>
-#include <unordered_map>
+#include <utility>
 
 #include "base/host.hpp"
 #include "discretize/voxel_weights.hpp"
@@ -58,37 +58,56 @@ private:
 /// Keeps one copy of each distinct pattern, as far as its index has room.
 class PatternPool {
 public:
-    explicit PatternPool(DiffusionOperator& stencil) : stencil_(stencil) {}
+    PatternPool(DiffusionOperator& stencil, int segments)
+        : stencil_(stencil), index_(std::min(16.0 * segments, 65537.0), {0, -1}) {}
 
-    void add(std::span<const double> pattern, std::size_t hash) {
-        std::vector<double>& pool = stencil_.weights;
-        if (const auto found = index_.find(hash);
-            found != index_.end() &&
-            std::equal(pattern.begin(), pattern.end(), &pool[found->second * pattern.size()])) {
-            stencil_.patterns.push_back(found->second);
-            return;
+    /// Adds the patterns of the next segments, with a hash of each. About so many segments are yet to come.
+    void add(std::span<const double> patterns, std::span<const std::size_t> hashes, int segments_left) {
+        LargeVector<double>& pool = stencil_.weights;
+        const std::size_t known = pool.size() / size_;
+        std::vector<const double*> fresh;
+        for (std::size_t at = 0; at < hashes.size(); ++at) {
+            const double* pattern = &patterns[at * size_];
+            auto& [hash, place] = index_[hashes[at] % index_.size()];
+            if (place < 0 || hash != hashes[at] ||
+                !std::equal(pattern, pattern + size_,
+                            std::cmp_less(place, known) ? &pool[place * size_] : fresh[place - known])) {
+                hash = hashes[at];
+                place = static_cast<int>(known + fresh.size());
+                fresh.push_back(pattern);
+            }
+            stencil_.patterns.push_back(place);
         }
-        stencil_.patterns.push_back(static_cast<int>(pool.size() / pattern.size()));
-        if (index_.size() < most_indexed) index_.emplace(hash, stencil_.patterns.back());
-        pool.insert(pool.end(), pattern.begin(), pattern.end());
-        bound_rate(pattern);
+        const std::size_t needed = known + fresh.size();
+        if (needed * size_ > pool.capacity())
+            pool.reserve((needed + (4 * fresh.size() > hashes.size() ? segments_left : needed)) * size_);
+        pool.resize(needed * size_);
+        std::vector<double> bounds(fresh.size() + 1, stencil_.fastest_rate_per_ms);
+        parallel_ranges(std::ssize(fresh), 256, [&](std::int64_t begin, std::int64_t end) {
+            for (std::int64_t at = begin; at < end; ++at) {
+                std::copy_n(fresh[at], size_, &pool[(known + at) * size_]);
+                bounds[at] = rate_bound({fresh[at], size_});
+            }
+        });
+        stencil_.fastest_rate_per_ms = std::ranges::max(bounds);
     }
 
 private:
-    static constexpr std::size_t most_indexed = 1 << 20;
-
-    void bound_rate(std::span<const double> pattern) {
-        const std::size_t width = pattern.size() / stencil_.arms;
-        for (std::size_t lane = 0; lane < width; ++lane) {
+    [[nodiscard]] double rate_bound(std::span<const double> pattern) const {
+        double highest = 0;
+        for (int lane = 0; lane < stencil_.segment_width; ++lane) {
             double bound = 0;
-            for (std::size_t at = lane; at < pattern.size(); at += width)
+            for (std::size_t at = lane; at < pattern.size(); at += stencil_.segment_width)
                 bound += pattern[at] + std::abs(pattern[at]);
-            stencil_.fastest_rate_per_ms = std::max(stencil_.fastest_rate_per_ms, bound);
+            highest = std::max(highest, bound);
         }
+        return highest;
     }
 
     DiffusionOperator& stencil_;
-    std::unordered_map<std::size_t, int> index_;
+    std::size_t size_ = static_cast<std::size_t>(stencil_.arms) * stencil_.segment_width;
+    /// By hash, the latest pattern's hash and place.
+    std::vector<std::pair<std::size_t, int>> index_;
 };
 
 std::vector<kernel::Index> find_row_offsets(const VoxelGrid& grid, int arms) {
@@ -169,18 +188,18 @@ DiffusionOperator assemble_stencil(const VoxelGrid& grid, int arms, const VoxelW
                                .is_full_box = grid.is_full_box()}};
     constexpr int round_segments = 1 << 14;
     const std::size_t size = static_cast<std::size_t>(stencil.arms) * grid.numbering().segment_width;
-    std::vector<double> weights(std::min(round_segments, grid.numbering().segments()) * size);
-    std::vector<std::size_t> hashes(round_segments);
-    PatternPool pool(stencil);
+    std::vector<std::size_t> hashes(std::min(round_segments, grid.numbering().segments()));
+    LargeVector<double> weights(hashes.size() * size);
+    PatternPool pool(stencil, grid.numbering().segments());
     const auto add_zeros_until = [&](int segment) {
-        if (std::ssize(stencil.patterns) < segment) pool.add(std::vector<double>(size), 0);
+        if (std::ssize(stencil.patterns) < segment) pool.add(std::vector<double>(size), std::array<std::size_t, 1>{}, 0);
         if (segment > 0) stencil.patterns.resize(segment, stencil.patterns.back());
     };
     const int end = scope.own.end / stencil.segment_width;
     add_zeros_until(scope.own.begin / stencil.segment_width);
     for (int first = scope.own.begin / stencil.segment_width; first < end; first += round_segments) {
         const int count = std::min(round_segments, end - first);
-        parallel_ranges(count, 256, [&](std::int64_t begin, std::int64_t stop) {
+        parallel_ranges(count, 64, [&](std::int64_t begin, std::int64_t stop) {
             const VoxelWeights own =
                 weights_of;  // NOLINT(performance-unnecessary-copy-initialization): it has state
             for (std::int64_t at = begin; at < stop; ++at) {
@@ -190,7 +209,7 @@ DiffusionOperator assemble_stencil(const VoxelGrid& grid, int arms, const VoxelW
                     {reinterpret_cast<const char*>(pattern.data()), pattern.size_bytes()});
             }
         });
-        for (int at = 0; at < count; ++at) pool.add({&weights[at * size], size}, hashes[at]);
+        pool.add(weights, std::span(hashes).first(count), end - first - count + 1);
     }
     add_zeros_until(grid.numbering().segments());
     stencil.fastest_rate_per_ms = scope.team.reduce(stencil.fastest_rate_per_ms, std::ranges::max);

@@ -8,6 +8,35 @@
 
 namespace tecido {
 
+namespace {
+
+std::vector<std::vector<double>> outputs_at(const Function& function, std::span<const Source> sources,
+                                            std::span<const Site> sites) {
+    const std::size_t batch = std::clamp<std::size_t>(sites.size(), 1, 128);
+    Interpreter interpreter(function, Field::first_source + static_cast<int>(sources.size()), static_cast<int>(batch));
+    std::vector<std::vector<double>> values(function.outputs.size());
+    for (std::vector<double>& output : values) output.reserve(sites.size());
+    for (std::size_t first = 0; first < sites.size(); first += batch) {
+        const std::span<const Site> some = sites.subspan(first, std::min(batch, sites.size() - first));
+        for (int axis = 0; axis < 3; ++axis)
+            std::ranges::transform(some, interpreter.input(axis).begin(),
+                                   [&](const Site& site) { return site.position_mm[axis]; });
+        for (int index = 0; index < std::ssize(sources); ++index) {
+            if (sources[index])
+                std::ranges::transform(some, interpreter.input(Field::first_source + index).begin(),
+                                       std::cref(sources[index]));
+        }
+        interpreter.run(static_cast<int>(some.size()));
+        for (int index = 0; index < std::ssize(values); ++index) {
+            const std::span<const double> output = interpreter.output(index).first(some.size());
+            values[index].insert(values[index].end(), output.begin(), output.end());
+        }
+    }
+    return values;
+}
+
+}  // namespace
+
 std::string format_point(const Point& point_mm) {
     return fmt::format("({:.6g}, {:.6g}, {:.6g}) mm", point_mm[0], point_mm[1], point_mm[2]);
 }
@@ -31,19 +60,23 @@ Field Field::from_source(Source source, Place place) {
     return {function, std::move(place), {std::move(source)}};
 }
 
+std::vector<Expr> Field::merge(std::span<const Field> fields, Graph& graph, std::vector<Source>& sources) {
+    std::vector<Expr> values;
+    for (const Field& field : fields) {
+        const int shift = static_cast<int>(sources.size());
+        values.push_back(substitute(field.function_.graph, field.function_.outputs[0], graph, [&](int input) {
+            return graph.input(input < first_source ? input : input + shift);
+        }));
+        sources.insert(sources.end(), field.sources_.begin(), field.sources_.end());
+    }
+    return values;
+}
+
 Field Field::combine(std::span<const Field> fields, const std::function<Expr(std::span<const Expr>)>& formula,
                      Place place) {
     Function function;
     std::vector<Source> sources;
-    std::vector<Expr> values;
-    for (const Field& field : fields) {
-        const int shift = static_cast<int>(sources.size());
-        values.push_back(substitute(
-            field.function_.graph, field.function_.outputs[0], function.graph,
-            [&](int input) { return function.graph.input(input < first_source ? input : input + shift); }));
-        sources.insert(sources.end(), field.sources_.begin(), field.sources_.end());
-    }
-    function.outputs = {formula(values).id};
+    function.outputs = {formula(merge(fields, function.graph, sources)).id};
     return {function, std::move(place), std::move(sources)};
 }
 
@@ -62,31 +95,11 @@ double Field::at(const Site& site) const {
 }
 
 std::vector<double> Field::at(std::span<const Site> sites) const {
-    std::vector<double> values(sites.size(), at(Point{}));
-    if (is_uniform()) return values;
-    constexpr std::size_t batch = 128;
-    Interpreter interpreter(function_, first_source + static_cast<int>(sources_.size()), batch);
-    for (std::size_t first = 0; first < sites.size(); first += batch) {
-        const std::size_t count = std::min(batch, sites.size() - first);
-        for (int axis = 0; axis < 3; ++axis) {
-            const std::span<double> input = interpreter.input(axis);
-            for (std::size_t lane = 0; lane < count; ++lane)
-                input[lane] = sites[first + lane].position_mm[axis];
-        }
-        for (int index = 0; index < std::ssize(sources_); ++index) {
-            if (sources_[index])
-                std::ranges::transform(sites.subspan(first, count),
-                                       interpreter.input(first_source + index).begin(),
-                                       std::cref(sources_[index]));
-        }
-        interpreter.run(static_cast<int>(count));
-        std::copy_n(interpreter.output(0).begin(), count, &values[first]);
-    }
-    return values;
+    if (is_uniform()) return std::vector(sites.size(), at(Point{}));
+    return std::move(outputs_at(function_, sources_, sites)[0]);
 }
 
-std::vector<double> Field::finite_at(std::span<const Site> sites) const {
-    std::vector<double> values = at(sites);
+void Field::refuse_unless_finite(std::span<const double> values, std::span<const Site> sites) const {
     for (std::size_t index = 0; index < values.size(); ++index) {
         if (std::isfinite(values[index])) continue;
         throw InputError(
@@ -94,6 +107,21 @@ std::vector<double> Field::finite_at(std::span<const Site> sites) const {
             "the expression is {} at {}. Guard the division, root, logarithm or missing data with if().",
             std::isnan(values[index]) ? "not a number" : "infinite", format_point(sites[index].position_mm));
     }
+}
+
+std::vector<double> Field::finite_at(std::span<const Site> sites) const {
+    std::vector<double> values = at(sites);
+    refuse_unless_finite(values, sites);
+    return values;
+}
+
+std::vector<std::vector<double>> Field::all_finite_at(std::span<const Field> fields, std::span<const Site> sites) {
+    Function function;
+    std::vector<Source> sources;
+    for (const Expr value : merge(fields, function.graph, sources)) function.outputs.push_back(value.id);
+    std::vector<std::vector<double>> values = outputs_at(share_subexpressions(function), sources, sites);
+    for (std::size_t index = 0; index < fields.size(); ++index)
+        fields[index].refuse_unless_finite(values[index], sites);
     return values;
 }
 

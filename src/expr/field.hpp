@@ -49,6 +49,9 @@ public:
     /// The values, with any that is not finite refused by its position.
     [[nodiscard]] std::vector<double> finite_at(std::span<const Site> sites) const;
 
+    /// Those of several fields, which work out only once what they share.
+    static std::vector<std::vector<double>> all_finite_at(std::span<const Field> fields, std::span<const Site> sites);
+
     /// A formula applied to this field.
     [[nodiscard]] Field transformed(const std::function<Expr(Expr)>& formula) const;
     /// With the value, at each site, of another site.
@@ -59,6 +62,10 @@ public:
     [[nodiscard]] const Place& place() const { return place_; }
 
 private:
+    /// Writes some fields into one graph, and appends their sources.
+    static std::vector<Expr> merge(std::span<const Field> fields, Graph& graph, std::vector<Source>& sources);
+    void refuse_unless_finite(std::span<const double> values, std::span<const Site> sites) const;
+
     Function function_;
     Place place_;
     std::vector<Source> sources_;

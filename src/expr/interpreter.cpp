@@ -18,6 +18,8 @@ Interpreter::Interpreter(const Function& function, int inputs, int batch) : batc
         if (!live[id] || node.op == Op::input) continue;
         if (node.op == Op::constant) {
             std::ranges::fill(row(row_of[id]), node.value);
+        } else if (node.op == Op::pow && graph[node.args[1]].op == Op::constant && graph[node.args[1]].value == 2) {
+            instructions_.push_back({Op::multiply, row_of[id], {row_of[node.args[0]], row_of[node.args[0]]}});
         } else {
             instructions_.push_back(
                 {node.op, row_of[id], {row_of[node.args[0]], row_of[node.args[1]], row_of[node.args[2]]}});
@@ -48,6 +50,14 @@ void Interpreter::run(int count) {
             case Op::subtract: each(std::minus()); break;
             case Op::multiply: each(std::multiplies()); break;
             case Op::divide: each(std::divides()); break;
+            case Op::negate: each([](double x, double) { return -x; }); break;
+            case Op::sqrt: each([](double x, double) { return std::sqrt(x); }); break;
+            case Op::exp: each([](double x, double) { return std::exp(x); }); break;
+            case Op::abs: each([](double x, double) { return std::abs(x); }); break;
+            case Op::min: each([](double x, double y) { return y < x ? y : x; }); break;
+            case Op::max: each([](double x, double y) { return y > x ? y : x; }); break;
+            case Op::less: each([](double x, double y) { return x < y ? 1.0 : 0.0; }); break;
+            case Op::less_equal: each([](double x, double y) { return x <= y ? 1.0 : 0.0; }); break;
             default:
                 for (int lane = 0; lane < count; ++lane) out[lane] = apply(op, a[lane], b[lane], c[lane]);
         }

@@ -49,9 +49,9 @@ public:
     [[nodiscard]] virtual Site site(Slot slot) const = 0;
 
     [[nodiscard]] Point position_mm(Slot slot) const { return site(slot).position_mm; }
-    [[nodiscard]] bool is_used(Slot slot) const;
+    [[nodiscard]] virtual bool is_used(Slot slot) const;
 
-    static constexpr Slot batch_slots = 1 << 14;
+    static constexpr Slot batch_slots = 1 << 12;
     [[nodiscard]] int batches() const { return (numbering().owned - 1) / batch_slots + 1; }
     /// Shows all sites to `visit`, on several threads at once.
     void for_each_batch(const std::function<void(const SiteBatch&)>& visit) const;

@@ -57,6 +57,7 @@ Zones::Zones(const Sites& sites, const std::vector<Field>& regions) : zones_(1) 
 
 void Zones::for_each_part(const Sites& sites, const std::function<void(int, const SiteBatch&)>& visit) const {
     sites.for_each_batch([&](const SiteBatch& batch) {
+        if (zone_of_slot_.empty() && !batch.slots.empty()) return visit(0, batch);
         std::map<int, SiteBatch> parts;
         for (std::size_t at = 0; at < batch.slots.size(); ++at) {
             SiteBatch& part = parts[zone_of(batch.slots[at])];

@@ -34,6 +34,18 @@ Preconditioner ilu_preconditioner(const EllipticPlan& plan, IndexRange own) {
     }};
 }
 
+/// Lagrange's, of the first few values of these ages.
+std::array<double, 3> extrapolating_shares(const std::array<double, 3>& ages, int count) {
+    std::array<double, 3> shares = {};
+    for (int own = 0; own < count; ++own) {
+        shares.at(own) = 1;
+        for (int other = 0; other < count; ++other) {
+            if (other != own) shares.at(own) *= ages.at(other) / (ages.at(other) - ages.at(own));
+        }
+    }
+    return shares;
+}
+
 Preconditioner make_preconditioner(const Share& share, const EllipticPlan& plan,
                                    const kernel::ConductorData& matrix, const EllipticKernels& kernels) {
     if (plan.settings.preconditioning == Preconditioning::ilu) {
@@ -70,6 +82,7 @@ void EllipticSolver::save(StateSink& sink) const {
     for (std::size_t age = 0; age < solutions_.size(); ++age)
         sink.put(fmt::format("phi_e/{}", age), solutions_.at(age));
     sink.put_numbers("phi_e/trend", std::array<double, 1>{static_cast<double>(trend_)});
+    sink.put_numbers("phi_e/intervals", intervals_);
 }
 
 void EllipticSolver::restore(const StateSource& source) {
@@ -78,10 +91,14 @@ void EllipticSolver::restore(const StateSource& source) {
     for (std::size_t age = 0; age < solutions_.size(); ++age)
         source.take(fmt::format("phi_e/{}", age), solutions_.at(age));
     trend_ = std::clamp(static_cast<int>(source.numbers("phi_e/trend").at(0)), 0, 3);
+    if (const std::vector<double> saved = source.numbers("phi_e/intervals"); saved.size() == 2)
+        intervals_ = {saved[0], saved[1]};
 }
 
-SolveReport EllipticSolver::solve() {
-    constexpr std::array<std::array<double, 3>, 4> shares = {{{1, 0, 0}, {1, 0, 0}, {2, -1, 0}, {3, -3, 1}}};
+SolveReport EllipticSolver::solve(double interval) {
+    const std::array<double, 3> shares = extrapolating_shares(
+        {interval, interval + intervals_[0], interval + intervals_[0] + intervals_[1]}, std::max(1, trend_));
+    intervals_ = {interval, intervals_[0]};
     std::ranges::rotate(solutions_, solutions_.end() - 1);
     const auto doubles = [](const ScalarArray& array, std::size_t first = 0) {
         return static_cast<double*>(array.data(first));
@@ -90,7 +107,7 @@ SolveReport EllipticSolver::solve() {
     const kernel::RefinementArguments arguments{
         .solution = doubles(solutions_[0]),
         .earlier = {doubles(solutions_[1]), doubles(solutions_[2])},
-        .shares = {shares[trend_][0], shares[trend_][1], shares[trend_][2]},
+        .shares = {shares[0], shares[1], shares[2]},
         .right_side = right_side_.data(),
         .inverse_diagonal = corrector_.inverse_diagonal().data(),
         .residual = corrector_.right_side().data(),

@@ -41,7 +41,8 @@ public:
         forget_trend();
         solutions_[0].fill(0);
     }
-    SolveReport solve();
+    /// `interval` is the time since the last solve, in any unit.
+    SolveReport solve(double interval = 1);
 
     void save(StateSink& sink) const;
     void restore(const StateSource& source);
@@ -61,6 +62,7 @@ private:
     ScalarArray goal_and_mean_;
     std::array<ScalarArray, 3> solutions_;  ///< the latest first
     int trend_ = 0;                         ///< how many of them lie on one smooth curve
+    std::array<double, 2> intervals_ = {1, 1};  ///< between them
     ConjugateGradient corrector_;
 };
 

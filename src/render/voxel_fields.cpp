@@ -16,9 +16,13 @@ constexpr std::array slice_axis_names{'x', 'y', 'z'};
 /// Gives `put` the position in the range and the slot, or -1, of each voxel in a range of the box.
 template <class Put>
 void for_each_voxel(const VoxelGrid& grid, std::int64_t first, std::size_t count, const Put& put) {
-    for (std::size_t at = 0; at < count; ++at) {
-        const std::int64_t number = first + static_cast<std::int64_t>(at);
-        put(at, grid.is_full_box() ? static_cast<Slot>(number) : grid.slot_of(grid.voxel_at(number)));
+    std::array<Slot, 1024> room = {};
+    for (std::size_t at = 0; at < count;) {
+        const Voxel voxel = grid.voxel_at(first + static_cast<std::int64_t>(at));
+        const std::span slots =
+            std::span(room).first(std::min<std::size_t>({room.size(), count - at, 0U + grid.size()[0] - voxel[0]}));
+        grid.find_slots(voxel, slots);
+        for (const Slot slot : slots) put(at++, slot);
     }
 }
 
@@ -27,10 +31,11 @@ Voxel choose_slices(const VoxelGrid& grid) {
     if (grid.is_full_box()) return chosen;
     std::array<std::vector<std::int64_t>, 3> tissue;
     for (int axis = 0; axis < 3; ++axis) tissue[axis].resize(grid.size()[axis]);
-    for (Slot slot = 0; slot < grid.numbering().owned; ++slot) {
-        if (!grid.is_used(slot)) continue;
-        const Voxel voxel = grid.voxel_of(slot);
-        for (int axis = 0; axis < 3; ++axis) ++tissue[axis][voxel[axis]];
+    for (int segment = 0; segment < grid.numbering().segments(); ++segment) {
+        const Voxel start = grid.voxel_of(segment * grid.numbering().segment_width);
+        const unsigned members = grid.members(segment);
+        for (int axis = 1; axis < 3; ++axis) tissue[axis][start[axis]] += std::popcount(members);
+        for (unsigned rest = members; rest != 0; rest &= rest - 1) ++tissue[0][start[0] + std::countr_zero(rest)];
     }
     for (int axis = 0; axis < 3; ++axis) {
         const auto fullest = std::ranges::max_element(tissue[axis]);

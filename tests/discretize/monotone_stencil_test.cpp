@@ -10,6 +10,11 @@
 namespace tecido {
 namespace {
 
+bool has_short_links(const Tensor& tensor, int dimension) {
+    return std::ranges::all_of(short_links(tensor, dimension),
+                               [](const LatticeLink& link) { return link.conductivity_S_per_m >= 0; });
+}
+
 Field formula(const std::string& text) { return FieldReader().read(text, {}).field; }
 
 /// The weights of a shape of one material, by the two slots.

@@ -58,10 +58,15 @@ public:
         TECIDO_UNROLL
         for (int index = 1; index < words; ++index) words_[index] = load(stored_ + Offset{index - 1} * tile);
     }
-    TECIDO_INLINE void save() const {
-        const int words = Cell::changing_words();
+    TECIDO_INLINE void save() const { save(stored_, false); }
+
+    /// To any place. Parameters are left out unless it `is_new`.
+    TECIDO_INLINE void save(Scalar* place, bool is_new) const {
+        const int words = Cell::words();
         TECIDO_UNROLL
-        for (int index = 1; index < words; ++index) store(stored_ + Offset{index - 1} * tile, words_[index]);
+        for (int index = 1; index < words; ++index) {
+            if (index < Cell::changing_words() || is_new) store(place + Offset{index - 1} * tile, words_[index]);
+        }
     }
 
 private:

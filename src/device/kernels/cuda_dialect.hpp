@@ -53,6 +53,13 @@ TECIDO_INLINE void lower_atomically(unsigned long long* to, unsigned long long v
     if (value < *static_cast<volatile unsigned long long*>(to)) atomicMin(to, value);
 }
 
+/// The 16-bit float in the low bits.
+TECIDO_INLINE float from_half(unsigned bits) {
+    float value;
+    asm("cvt.f32.f16 %0, %1;" : "=f"(value) : "h"(static_cast<unsigned short>(bits)));
+    return value;
+}
+
 /// Adds one, and gives the count before.
 TECIDO_INLINE Index count_atomically(Index* count) { return atomicAdd(count, 1); }
 
@@ -171,7 +178,11 @@ TECIDO_INLINE void sum_items(const Arguments& arguments, int first, int items, i
 /// This many are enough to avoid spills, and leave room for more threads.
 constexpr int wanted_registers = (2 * TECIDO_CELL_WORDS + 26) * (is_single ? 1 : 2);
 constexpr int blocks_that_fit = 65536 / TECIDO_BLOCK / wanted_registers;
+#ifdef X_BLOCKS
+constexpr int resident_blocks = X_BLOCKS;
+#else
 constexpr int resident_blocks = blocks_that_fit < 1 ? 1 : blocks_that_fit > 8 ? 8 : blocks_that_fit;
+#endif
 
 }  // namespace tecido::kernel
 

@@ -1,7 +1,10 @@
 #include "discretize/ventricles/ventricles.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 
+#include "device/disk_cache.hpp"
 #include "discretize/ventricles/face_distances.hpp"
 
 namespace tecido {
@@ -41,6 +44,36 @@ Vector blend(double first_weight, const Vector& first, double second_weight, con
     return mixed(first_weight, first, std::copysign(second_weight, dot(first, second)), second);
 }
 
+/// The solutions of a large wall are cached by its content.
+std::vector<std::vector<float>> solve_or_recall(const Wall& wall, std::span<const WallBoundary> boundaries) {
+    // Raise it with any change to `solve_laplace`.
+    constexpr int format = 1;
+    constexpr int fewest_nodes = 100'000;
+    if (wall.nodes() < fewest_nodes) return solve_laplace(wall, boundaries);
+    std::string key = fmt::format("laplace {} {} {} {} {} ", format, wall.is_of_voxels, wall.spacing_mm,
+                                  fmt::join(wall.bounds_mm.low, " "), fmt::join(wall.bounds_mm.high, " "));
+    const auto add = [&](const auto& values) { key += digest_of(std::as_bytes(std::span(values))); };
+    add(wall.neighbours.first);
+    add(wall.neighbours.entries);
+    add(wall.couplings);
+    add(wall.node_of_site);
+    for (const WallBoundary& boundary : boundaries) {
+        std::vector<int> nodes = boundary.nodes;
+        for (const int face : boundary.faces) std::ranges::copy(wall.faces[face].nodes, std::back_inserter(nodes));
+        add(nodes);
+    }
+    const std::string bytes = cached_bulk(key, [&] {
+        std::string all;
+        for (const std::vector<float>& values : solve_laplace(wall, boundaries))
+            all.append(reinterpret_cast<const char*>(values.data()), std::span(values).size_bytes());
+        return all;
+    });
+    std::vector solutions(boundaries.size() - 1, std::vector<float>(wall.nodes()));
+    for (std::size_t at = 0; std::vector<float>& values : solutions)
+        at += bytes.copy(reinterpret_cast<char*>(values.data()), std::span(values).size_bytes(), at);
+    return solutions;
+}
+
 double mean_over(std::span<const int> nodes, std::span<const float> values) {
     double sum = 0;
     for (const int node : nodes) sum += values[node];
@@ -74,7 +107,7 @@ Ventricles::Ventricles(const Wall& wall, WallLattice lattice, const VentricleSur
     }
     std::vector<WallBoundary> boundaries = {{surfaces.epicardium}, {surfaces.endocardium}};
     if (axes_.has_right_ventricle) boundaries.insert(boundaries.begin() + 1, {surfaces.right_endocardium});
-    for (Potential* potential = &epicardium_; std::vector<float>& values : solve_laplace(wall, boundaries)) {
+    for (Potential* potential = &epicardium_; std::vector<float>& values : solve_or_recall(wall, boundaries)) {
         potential->gradients = gradient_of(wall, values);
         std::exchange(potential, &right_)->values = std::move(values);
     }

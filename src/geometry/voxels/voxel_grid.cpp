@@ -52,7 +52,6 @@ VoxelGrid::VoxelGrid(VoxelShape shape, int segment_width) : shape_(std::move(sha
     nodes_ = static_cast<std::int64_t>(shape_.box_voxels());
     if (shape_.level_set || shape_.scar) {
         const std::vector<bool> tissue = find_tissue();
-        nodes_ = std::count(tissue.begin(), tissue.end(), true);
         if (nodes_ == 0 && scarred_ > 0)
             throw InputError(shape_.scar->place(), "no tissue is left. Make the scar smaller.");
         if (nodes_ == 0) {
@@ -76,15 +75,20 @@ std::vector<bool> VoxelGrid::find_tissue() {
     const Field level_set = shape_.level_set.value_or(-1.0);
     std::vector<bool> tissue(nodes_);
     std::atomic<std::int64_t> scarred = 0;
+    std::atomic<std::int64_t> found = 0;
     // Ranges are whole words of the bit vector, so threads never share one.
     parallel_ranges(nodes_, batch_slots, [&](std::int64_t begin, std::int64_t end) {
         std::vector<Site> sites;
         std::vector<std::int64_t> numbers;
-        for (std::int64_t number = begin; number < end; ++number) {
-            const Site site = site_of(voxel_at(number));
+        sites.reserve(end - begin);
+        numbers.reserve(end - begin);
+        Voxel voxel = voxel_at(begin);
+        for (std::int64_t number = begin; number < end; ++number, ++voxel[0]) {
+            if (voxel[0] == size_[0]) voxel = voxel_at(number);
+            const Site site = site_of(voxel);
             if (site.node < 0) continue;
             if (const std::optional<bool> given =
-                    shape_.given_tissue ? shape_.given_tissue(voxel_at(number)) : std::nullopt) {
+                    shape_.given_tissue ? shape_.given_tissue(voxel) : std::nullopt) {
                 tissue[number] = *given;
                 continue;
             }
@@ -93,6 +97,7 @@ std::vector<bool> VoxelGrid::find_tissue() {
         }
         const std::vector<double> levels = level_set.at(sites);
         std::vector<Site> inside;
+        inside.reserve(sites.size());
         for (std::size_t at = 0; at < levels.size(); ++at) {
             if (std::isnan(levels[at]))
                 static_cast<void>(level_set.finite_at(std::span(sites).subspan(at, 1)));
@@ -103,7 +108,9 @@ std::vector<bool> VoxelGrid::find_tissue() {
         const std::vector<double> is_scar = shape_.scar.value_or(0.0).finite_at(inside);
         for (std::size_t at = 0; at < inside.size(); ++at) tissue[numbers[at]] = is_scar[at] == 0;
         scarred += std::ssize(inside) - std::ranges::count(is_scar, 0.0);
+        found += std::count(tissue.begin() + begin, tissue.begin() + end, true);
     });
+    nodes_ = found;
     scarred_ = scarred;
     return tissue;
 }
@@ -184,8 +191,8 @@ Voxel VoxelGrid::voxel_at(std::int64_t number) const {
 
 Voxel VoxelGrid::voxel_of(Slot slot) const {
     if (is_full_box()) return voxel_at(slot);
-    Voxel voxel = segments_[slot / numbering_.segment_width].start;
-    voxel[0] += slot % numbering_.segment_width;
+    Voxel voxel = segment_of(slot).start;
+    voxel[0] += lane_of(slot);
     return voxel;
 }
 
@@ -206,6 +213,24 @@ Slot VoxelGrid::slot_of(const Voxel& voxel) const {
     }
     const Run* run = find_run(x, x, y, z);
     return run != nullptr && is_used(run->first + x - run->begin_x) ? run->first + x - run->begin_x : -1;
+}
+
+void VoxelGrid::find_slots(const Voxel& first, std::span<Slot> slots) const {
+    std::ranges::fill(slots, -1);
+    const auto [from_x, y, z] = first;
+    const int end_x = std::min(size_[0], from_x + static_cast<int>(slots.size()));
+    if (is_full_box()) {
+        const Slot row = slot_of({0, y, z});
+        for (int x = std::max(0, from_x); x < end_x && row >= 0; ++x) slots[x - from_x] = row + x;
+        return;
+    }
+    for (int x = std::max(0, from_x); x < end_x;) {
+        const Run* run = find_run(x, end_x - 1, y, z);
+        if (run == nullptr) return;
+        for (x = std::max(x, run->begin_x); x < std::min(end_x, run->end_x); ++x) {
+            if (const Slot slot = run->first + x - run->begin_x; is_used(slot)) slots[x - from_x] = slot;
+        }
+    }
 }
 
 int VoxelGrid::row_offset(int segment, int dy, int dz) const {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <bit>
 #include <array>
 
 #include "geometry/geometry.hpp"
@@ -41,6 +42,9 @@ public:
     [[nodiscard]] std::int64_t nodes() const override { return nodes_; }
     [[nodiscard]] Numbering numbering() const override { return numbering_; }
     [[nodiscard]] unsigned members(int segment) const override;
+    [[nodiscard]] bool is_used(Slot slot) const override {
+        return is_full_box() ? slot < nodes_ : (segment_of(slot).members >> lane_of(slot) & 1U) != 0;
+    }
     [[nodiscard]] std::int64_t number_of(Slot slot) const override { return number_at(voxel_of(slot)); }
     /// Its node is the voxel's number in the box, or that of its parent.
     [[nodiscard]] Site site(Slot slot) const override { return site_of(voxel_of(slot)); }
@@ -62,6 +66,9 @@ public:
     [[nodiscard]] std::int64_t number_at(const Voxel& voxel) const;
     /// -1 outside the tissue.
     [[nodiscard]] Slot slot_of(const Voxel& voxel) const;
+    /// The same for some voxels in a row along x, which may pass the box.
+    void find_slots(const Voxel& first, std::span<Slot> slots) const;
+
     /// What to add to the slots of a segment to reach the same x in the row `dy` and `dz` away.
     /// Where that row has no tissue, the sum is still a slot that may be read.
     [[nodiscard]] int row_offset(int segment, int dy, int dz) const;
@@ -85,6 +92,10 @@ private:
         unsigned members;
     };
 
+    [[nodiscard]] const Segment& segment_of(Slot slot) const {
+        return segments_[slot >> std::countr_zero(static_cast<unsigned>(numbering_.segment_width))];
+    }
+    [[nodiscard]] int lane_of(Slot slot) const { return slot & (numbering_.segment_width - 1); }
     [[nodiscard]] std::vector<bool> find_tissue();
     void store_runs(const std::vector<bool>& tissue);
     /// The run of a row that has a slot for any x from `from_x` to `to_x`.

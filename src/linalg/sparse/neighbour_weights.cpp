@@ -1,10 +1,47 @@
 #include "linalg/sparse/neighbour_weights.hpp"
 
+#include <Eigen/Core>
 #include <algorithm>
+#include <cmath>
 #include <numeric>
 #include <unordered_map>
 
 namespace tecido {
+
+namespace {
+
+/// By a stencil's number of arms, and by arm: the row that it ends in, and its step along x.
+constexpr auto rows_and_steps = [] {
+    std::array<std::array<std::array<int, 2>, 18>, 19> table = {};
+    for (const int arms : {2, 4, 6, 8, kernel::long_arms, 18}) {
+        for (int index = 0; index < arms; ++index)
+            table[arms][index] = {kernel::row_of(kernel::arm_of(arms, index)), kernel::arm_of(arms, index).x};
+    }
+    return table;
+}();
+
+template <class Term>
+double sum_over_row(const NeighbourWeights& rows, int slot, const Term& term_of) {
+    const bool is_sparse = rows.arms == NeighbourWeights::sparse;
+    const int segment = slot / rows.segment_width;
+    const std::int64_t first = std::int64_t{rows.patterns[segment]} * (is_sparse ? 1 : rows.arms);
+    const std::int64_t end = is_sparse ? rows.patterns[segment + 1] : first + rows.arms;
+    const int lane = slot % rows.segment_width;
+    double sum = 0;
+    for (std::int64_t entry = first; entry < end; ++entry)
+        sum += term_of(rows.weights[entry * rows.segment_width + lane]);
+    return sum;
+}
+
+}  // namespace
+
+void NeighbourWeights::allow_halving(double largest_weight) {
+    // Few patterns stay in the cache anyway, and their rounding would not average out.
+    constexpr std::size_t fewest_weights = 1 << 20;
+    constexpr int highest_exponent = 14;
+    if (arms == kernel::halved_arms && weights.size() >= fewest_weights)
+        half_unit = std::ldexp(1.0, std::ilogb(largest_weight) - highest_exponent);
+}
 
 double NeighbourWeights::device_bytes(Precision precision) const {
     return static_cast<double>(weights.size() * scalar_bytes(precision) +
@@ -16,14 +53,15 @@ void NeighbourWeights::append_row(int slot, double factor, SparseRow& entries) c
     const auto append = [&](int neighbour, double weight) {
         if (weight != 0 && factor != 0) entries.push_back({neighbour, factor * weight});
     };
-    for (int index = 0; index < arms; ++index) {
-        const kernel::Arm arm = kernel::arm_of(arms, index);
-        const int row = kernel::row_of(arm);
-        const int offset =
-            row < 0 ? 0 : neighbours[(is_full_box ? 0 : segment * kernel::rows_reached(arms)) + row];
-        append(slot + offset + arm.x, arm_weight(slot, index));
+    if (arms != sparse) {
+        const double* own = &weights[(std::int64_t{patterns[segment]} * arms - segment) * segment_width + slot];
+        const kernel::Index* offsets = neighbours.data() + (is_full_box ? 0 : segment * kernel::rows_reached(arms));
+        for (int index = 0; index < arms; ++index, own += segment_width) {
+            const auto [row, x] = rows_and_steps[arms][index];
+            append(slot + (row < 0 ? 0 : offsets[row]) + x, *own);
+        }
+        return;
     }
-    if (arms != sparse) return;
     for (std::int64_t entry = patterns[segment]; entry < patterns[segment + 1]; ++entry) {
         const std::int64_t at = entry * segment_width + slot % segment_width;
         append(neighbours[at], weights[at]);
@@ -31,13 +69,11 @@ void NeighbourWeights::append_row(int slot, double factor, SparseRow& entries) c
 }
 
 double NeighbourWeights::row_sum(int slot) const {
-    const std::int64_t pattern = patterns[slot / segment_width];
-    const std::int64_t first = arms == sparse ? pattern : pattern * arms;
-    const std::int64_t end = arms == sparse ? patterns[slot / segment_width + 1] : first + arms;
-    double sum = 0;
-    for (std::int64_t entry = first; entry < end; ++entry)
-        sum += weights[entry * segment_width + slot % segment_width];
-    return sum;
+    return sum_over_row(*this, slot, [](double weight) { return weight; });
+}
+
+double NeighbourWeights::row_bound(int slot) const {
+    return sum_over_row(*this, slot, [](double weight) { return weight + std::abs(weight); });
 }
 
 IndexRange NeighbourWeights::reach_of(IndexRange rows) const {
@@ -58,10 +94,12 @@ IndexRange NeighbourWeights::reach_of(IndexRange rows) const {
     };
     reach = shifted(rows, 0);
     const int others = kernel::rows_reached(arms);
-    for (std::int64_t at = is_full_box ? 0 : first * others; at < (is_full_box ? 1 : last) * others; ++at) {
-        const auto begin = static_cast<int>(at / others) * segment_width;
-        reach = reach.around(
-            shifted(is_full_box ? rows : IndexRange{begin, begin + segment_width}, neighbours[at]));
+    for (std::int64_t segment = is_full_box ? 0 : first; others > 0 && segment < (is_full_box ? 1 : last);
+         ++segment) {
+        const auto begin = static_cast<int>(segment) * segment_width;
+        const IndexRange own = is_full_box ? rows : IndexRange{begin, begin + segment_width};
+        const auto [least, most] = std::ranges::minmax(std::span(neighbours).subspan(segment * others, others));
+        reach = reach.around(shifted(own, least)).around(shifted(own, most));
     }
     return reach;
 }
@@ -87,7 +125,7 @@ NeighbourWeights pack_rows(int rows, int segment_width, const std::function<void
             std::max(result.patterns[segment + 1], static_cast<int>(entries.size()));
     });
     std::partial_sum(result.patterns.begin(), result.patterns.end(), result.patterns.begin());
-    result.weights.resize(static_cast<std::size_t>(result.patterns.back()) * segment_width);
+    result.weights.resize(static_cast<std::size_t>(result.patterns.back()) * segment_width, 0);
     result.neighbours.resize(result.weights.size());
     visit_rows([&](int segment, int lane, const auto& entries) {
         const std::int64_t first = result.patterns[segment];
@@ -136,15 +174,39 @@ DeviceOperator::DeviceOperator(Device& device, Precision precision, const Neighb
         if (!source.is_full_box)
             neighbours_ = upload_range(device, source.neighbours, first * others, last * others);
     }
-    data_.weights = weights_.data();
+    data_.weights = halves_ ? halves_.get() : weights_.data();
     data_.patterns = reinterpret_cast<const kernel::Index*>(patterns_.get());
     data_.neighbours = reinterpret_cast<const kernel::Index*>(neighbours_.get());
+}
+
+void DeviceOperator::upload_weights(Device& device, Precision precision, const NeighbourWeights& source,
+                                    std::span<const double> weights) {
+    if (source.half_unit == 0 || !device.is_gpu() || precision != Precision::mixed || std::getenv("X_FULL")) {
+        weights_ = ScalarArray(device, precision, weights);
+        return;
+    }
+    const int width = source.segment_width;
+    const std::int64_t size = std::int64_t{source.arms} * width;
+    const double per_unit = 1 / source.half_unit;
+    LargeVector<std::uint16_t> halves(weights.size());
+    parallel_ranges(std::ssize(weights), 1024 * size, [&](std::int64_t begin, std::int64_t end) {
+        for (std::int64_t first = begin, at = begin; first < end; first += size) {
+            for (int arm = 0; arm < source.arms; ++arm) {
+                for (int lane = 0; lane < width; ++lane)
+                    halves[first + kernel::half_place(arm, lane)] = Eigen::numext::bit_cast<std::uint16_t>(
+                        Eigen::half(static_cast<float>(weights[at++] * per_unit)));
+            }
+        }
+    });
+    halves_ = device.allocate(std::span(halves).size_bytes());
+    device.upload(halves_.get(), halves.data(), std::span(halves).size_bytes());
+    data_.half_unit = static_cast<float>(source.half_unit);
 }
 
 void DeviceOperator::upload_patterns(Device& device, Precision precision, const NeighbourWeights& source,
                                      IndexRange rows) {
     if (rows.size() == source.slots()) {
-        weights_ = ScalarArray(device, precision, source.weights);
+        upload_weights(device, precision, source, source.weights);
         patterns_ = upload_array(device, source.patterns);
         return;
     }
@@ -161,7 +223,7 @@ void DeviceOperator::upload_patterns(Device& device, Precision precision, const 
                            source.weights.begin() + (pattern + 1) * size);
         pattern = place->second;
     }
-    weights_ = ScalarArray(device, precision, weights);
+    upload_weights(device, precision, source, weights);
     const Buffer own = upload_array(device, patterns);
     patterns_ = {own, own.get() - first * sizeof(kernel::Index)};
 }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "base/index_range.hpp"
+#include "base/large_vector.hpp"
 #include "device/device.hpp"
 #include "linalg/sparse/kernels/operator_data.hpp"
 #include "linalg/sparse/sparse_matrix.hpp"
@@ -15,10 +16,11 @@ struct NeighbourWeights {
 
     int arms = sparse;  ///< of a stencil
     int segment_width = 8;
-    std::vector<double> weights;
+    LargeVector<double> weights;
     std::vector<kernel::Index> patterns;
     std::vector<kernel::Index> neighbours;  ///< of one segment alone, for a full box
     bool is_full_box = false;
+    double half_unit = 0;      ///< see `allow_halving`
 
     [[nodiscard]] int slots() const {
         return (static_cast<int>(patterns.size()) - (arms == sparse ? 1 : 0)) * segment_width;
@@ -29,6 +31,9 @@ struct NeighbourWeights {
     }
     [[nodiscard]] double device_bytes(Precision precision) const;
 
+    /// Lets a GPU keep a large stencil's weights in 16 bits each, of which 11 are significant.
+    void allow_halving(double largest_weight);
+
     /// Only for a stencil.
     [[nodiscard]] double arm_weight(int slot, int arm) const {
         return weights[(std::int64_t{patterns[slot / segment_width]} * arms + arm) * segment_width +
@@ -38,6 +43,8 @@ struct NeighbourWeights {
     void append_row(int slot, double factor, SparseRow& entries) const;
     /// The sum of a node's weights.
     [[nodiscard]] double row_sum(int slot) const;
+    /// Gershgorin's bound on the eigenvalues that a node's row can give.
+    [[nodiscard]] double row_bound(int slot) const;
     /// The slots that the rows of some whole segments read. A stencil's may pass the ends.
     [[nodiscard]] IndexRange reach_of(IndexRange rows) const;
 };
@@ -59,8 +66,11 @@ private:
     /// Copies only the stencil's patterns that the rows use.
     void upload_patterns(Device& device, Precision precision, const NeighbourWeights& source,
                          IndexRange rows);
+    void upload_weights(Device& device, Precision precision, const NeighbourWeights& source,
+                        std::span<const double> weights);
 
     ScalarArray weights_;
+    Buffer halves_;
     Buffer patterns_;
     Buffer neighbours_;
     kernel::OperatorData data_ = {};

@@ -76,7 +76,12 @@ std::optional<LocalStepSettings> read_local_steps(const Key& local_steps, const 
     if (source.reentry)
         settings.whole_spans_ms.push_back(source.reentry->every_ms.value_or(ReentrySettings::usual_every_ms));
     // Between steps, a current would take V from one time and its gates from another.
-    if (!source.output.recorded.empty()) settings.whole_spans_ms.push_back(source.output.trace_every_ms);
+    // Nor is an extracellular potential known there.
+    if (!source.output.recorded.empty() ||
+        (source.extracellular && !(source.probes.empty() && source.ecg.channels.empty())))
+        settings.whole_spans_ms.push_back(source.output.trace_every_ms);
+    if (const std::optional<double> saved_ms = earlier_choices(source).time_ms)
+        settings.whole_spans_ms.push_back(*saved_ms);
     const bool are_taken = is_wanted && !source.step_ms && source.method.compiler.scheme == Scheme::automatic;
     if (tolerance) {
         settings.tolerance = as_number(*tolerance);
@@ -122,7 +127,7 @@ CardiacCase read_tissue_case(CaseFile file) {
     CardiacCase result{{{std::move(file)}}};
     result.state_kind = "cardiac";
     const std::filesystem::path folder = result.file.parent_path();
-    const bool is_bidomain = result.physics().text == "bidomain";
+    const bool is_bidomain = result.physics().text.ends_with("bidomain");
     const CardiacRoot root(result.settings);
     FieldReader fields = read_space(root, result);
     result.is_timed = result.physics().text.ends_with("eikonal");
@@ -137,7 +142,8 @@ CardiacCase read_tissue_case(CaseFile file) {
     result.whole.tissue = read_whole_tissue(root, scope, result.regions);
     if (root.prepace) result.prepacing = read_prepacing(*root.prepace, fields);
     read_time(root, result);
-    if (is_bidomain) result.extracellular = {.end_ms = result.end_ms};
+    if (is_bidomain)
+        result.extracellular = {.end_ms = result.end_ms, .is_only_shown = result.physics().text != "bidomain"};
     result.trees = read_trees(root, scope);
     const std::map<std::string, double> first_starts_ms = read_stimuli(root, scope, result);
     Section method = root.method.get_table();

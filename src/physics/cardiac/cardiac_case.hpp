@@ -59,6 +59,7 @@ struct EarlierChoices {
     std::optional<std::string> resolution;
     std::optional<int> factor;  ///< of a checkpoint's subdivision
     std::optional<std::string> threshold;
+    std::optional<double> time_ms;  ///< of a checkpoint
 };
 
 EarlierChoices earlier_choices(const CardiacCase& source);

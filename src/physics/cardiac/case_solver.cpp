@@ -19,7 +19,13 @@ void read_elliptic(const SolverKeys& keys, ExtracellularProblem& into) {
     } else {
         ilu_blocks.refuse_if_given("this would not be used. Remove it, or set preconditioner = \"ilu\".");
     }
-    into.solve_every = static_cast<int>(as_integer(elliptic_every.get(1), 1, 1'000'000));
+    if (elliptic_every.get("auto").text == "auto") return;
+    if (into.is_only_shown)
+        throw InputError(elliptic_every->place,
+                         "a pseudo-bidomain solves whenever an output needs it. Remove this, and give a longer "
+                         "output.trace_every for fewer solves.");
+    into.solve_every = static_cast<int>(as_integer(*elliptic_every, 1, 1'000'000));
+    into.may_be_spared = false;
 }
 
 }  // namespace
@@ -36,13 +42,21 @@ void read_solvers(const Key& scheme, const Key& stencil, const Key& solver, Card
         if (diffusion.fourth_order)
             throw InputError(*diffusion.fourth_order,
                              "a bidomain has only the second-order one. Remove this.");
-        if (is_explicit)
-            throw InputError(
-                scheme->place,
-                "a bidomain's parabolic step is implicit. Use \"crank-nicolson\" or \"backward-euler\".");
-        if (diffusion.scheme == DiffusionScheme::automatic)
-            diffusion.scheme = DiffusionScheme::crank_nicolson;
-        read_elliptic(solver.get_table(), *into.extracellular);
+        ExtracellularProblem& outside = *into.extracellular;
+        const auto driven = std::ranges::find_if(
+            outside.electrodes, [](const Electrode& each) { return each.kind != Electrode::Kind::ground; });
+        if (outside.is_only_shown && driven != outside.electrodes.end())
+            throw InputError(driven->strength.place(),
+                             "the cells of a pseudo-bidomain feel no extracellular stimulus. Use physics = "
+                             "\"bidomain\".");
+        if (is_explicit && !outside.is_only_shown)
+            throw InputError(scheme->place,
+                             "a bidomain takes explicit steps only where they are stable. Use \"auto\", "
+                             "\"crank-nicolson\" or \"backward-euler\".");
+        const bool is_open = diffusion.scheme == DiffusionScheme::automatic && !outside.is_only_shown;
+        outside.may_be_spared = is_open && driven == outside.electrodes.end() && !into.is_hybrid;
+        if (is_open) diffusion.scheme = DiffusionScheme::crank_nicolson;
+        read_elliptic(solver.get_table(), outside);
         diffusion.solver = into.extracellular->elliptic.solver;
         return;
     }

@@ -61,7 +61,7 @@ void require_memory_to_plan(const CardiacCase& source, const Model& model, const
                              BeatMaps::device_bytes(1, source.method.compiler.precision, source.beats);
     // Maps on their way to a file, zones, and tensors with their weights.
     const double on_host =
-        20 + 8 * channels + 4 * elliptic + assembly_bytes(source.anatomy) +
+        (channels > 0 ? 44 : 20) + 8 * channels + 4 * elliptic + assembly_bytes(source.anatomy) +
         (has_tensors ? sizeof(Coefficients) + 8.0 * 2 * source.anatomy.shape.dimension : 0);
     const double own_host = on_host / (is_planned_in_parts ? device.pool_size : 1);
     if (factor == 1) return require_memory_for_nodes(source.anatomy, on_device, own_host, device);
@@ -137,6 +137,7 @@ const Physics monodomain_physics = {
     .name = "monodomain", .read = read_cardiac, .has_checkpoints = true, .can_be_hybrid = true};
 const Physics bidomain_physics = {
     .name = "bidomain", .read = read_cardiac, .has_checkpoints = true, .can_be_hybrid = true};
+const Physics pseudo_bidomain_physics = {.name = "pseudo-bidomain", .read = read_cardiac, .has_checkpoints = true};
 
 ZonedTissue cut_into_zones(const CardiacCase& source, const Domain& nodes, Zoning& zoning) {
     ZonedTissue zoned{
@@ -189,7 +190,7 @@ PreparedTissue::PreparedTissue(CardiacCase source, const Part& part) try : case_
     recorded_units_ = zoned->recorded_units;
     plan_on_solved_nodes(std::move(*zoned), *zoning, scope, part.device);
     if (const auto solver = case_.settings.members.find("solver");
-        solver != case_.settings.members.end() && !plan_.diffusion.is_implicit())
+        solver != case_.settings.members.end() && !plan_.diffusion.is_implicit() && !plan_.extracellular)
         warn(
             fmt::format("{}: explicit diffusion is the cheaper here, so no solver is used. To use one, set "
                         "method.diffusion.",
@@ -264,7 +265,13 @@ void PreparedTissue::plan_on_solved_nodes(ZonedTissue zoned, Zoning& zoning, con
                                       zoning.mapper(LayerStack::Space::outside), scope);
     zoning.check_use();
     zoned.problem.front = resolution_.correction;
-    plan_ = plan_cardiac(zoned.problem, nodes, zoned.map, *inside, outside.get(), scope);
+    std::optional<MaterialMap> series_map;
+    const auto in_series = [&] {
+        return solved().discretise(series_map.emplace(zoning.map(nodes, LayerStack::Space::in_series)),
+                                   zoning.mapper(LayerStack::Space::in_series), scope);
+    };
+    const std::optional<OtherSpaces> others = outside ? std::optional(OtherSpaces{*outside, in_series}) : std::nullopt;
+    plan_ = plan_cardiac(zoned.problem, nodes, zoned.map, *inside, others ? &*others : nullptr, scope);
     if (case_.trees.empty()) return;
     const ScarFinder scar(case_, geometry());
     const MuscleFinder finder(nodes, scar,
@@ -303,6 +310,8 @@ std::string PreparedTissue::describe() const {
     if (const auto& local = plan_.local_steps)
         text += fmt::format("\n         cells take {:.3g} ms at a wavefront, and up to {:.3g} ms elsewhere",
                             local->short_step_ms(), local->longest_ms());
+    if (plan_.local_steps && !plan_.local_steps->stiff_slots.empty())
+        text += "\n         the most strongly coupled nodes always diffuse in the short steps";
     if (const auto& outside = plan_.extracellular) {
         const std::size_t levels = outside->elliptic.levels.size();
         text += fmt::format(

@@ -8,6 +8,7 @@ namespace tecido {
 
 extern const Physics monodomain_physics;
 extern const Physics bidomain_physics;
+extern const Physics pseudo_bidomain_physics;
 
 /// The zones of a domain's nodes, and their cells.
 struct ZonedTissue {

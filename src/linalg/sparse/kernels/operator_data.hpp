@@ -39,6 +39,14 @@ TECIDO_INLINE constexpr int row_of(Arm arm) {
     return arm.y == 0 ? 2 + (arm.z + 1) / 2 : 4 + (arm.y + 1) / 2 + (arm.z + 1);
 }
 
+/// Only a GPU's stencil with so many arms may have 16-bit weights.
+constexpr int halved_arms = 18;
+
+/// Where one of those lies in its pattern. A node's first 16 come in two loads, and its last two in a third.
+TECIDO_INLINE constexpr int half_place(int arm, int lane) {
+    return arm < 16 ? (arm / 8 * 8 + lane) * 8 + arm % 8 : 128 + 2 * lane + arm % 2;
+}
+
 /// Weights between neighbours: a stencil on voxels, or sparse rows.
 struct OperatorData {
     const void* weights;  ///< Scalar: [pattern][arm][slot of the segment], or [entry][slot of the segment]
@@ -47,6 +55,7 @@ struct OperatorData {
     /// A stencil's [segment][row], or null for a full box; for sparse rows, the slot of each weight.
     const Index* neighbours;
     Index box_row_offsets[8];  ///< [row], for a full box
+    float half_unit;           ///< if not 0, the weights are 16-bit floats in this unit; see `half_place`
 };
 
 }  // namespace tecido::kernel

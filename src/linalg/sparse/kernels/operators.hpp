@@ -10,28 +10,58 @@ constexpr int segment_width = lanes > 8 ? lanes : 8;
 /// Weights between the voxels of a grid.
 template <int Arms>
 struct Stencil {
+    static constexpr int rows = rows_reached(Arms);
+
+    TECIDO_INLINE static void find_offsets(const OperatorData& data, Offset segment, Index* offsets) {
+#ifdef __CUDACC__
+        if (rows == 8 && data.neighbours != nullptr) {
+            TECIDO_UNROLL
+            for (int row = 0; row < rows; row += 4) {
+                const int4 four = __ldg(reinterpret_cast<const int4*>(data.neighbours + segment * rows + row));
+                offsets[row] = four.x;
+                offsets[row + 1] = four.y;
+                offsets[row + 2] = four.z;
+                offsets[row + 3] = four.w;
+            }
+            return;
+        }
+#endif
+        TECIDO_UNROLL
+        for (int row = 0; row < rows; ++row)
+            offsets[row] =
+                data.neighbours == nullptr ? data.box_row_offsets[row] : data.neighbours[segment * rows + row];
+    }
+
     /// Calls `visit(arm, weight, at)` for each neighbour of the `lanes` slots from `slot` on. `at(values)`
     /// gives an array's values there.
     template <class Visit>
     TECIDO_INLINE static void for_each_neighbour(const OperatorData& data, Index slot, const Visit& visit) {
         const auto segment = static_cast<Offset>(static_cast<unsigned>(slot) / segment_width);
-        const Scalar* weights = static_cast<const Scalar*>(data.weights) +
-                                static_cast<Offset>(data.patterns[segment]) * (Offset{Arms} * segment_width) +
-                                static_cast<unsigned>(slot) % segment_width;
-        constexpr int rows = rows_reached(Arms);
+        const Offset pattern = static_cast<Offset>(data.patterns[segment]) * (Offset{Arms} * segment_width);
+        const auto lane = static_cast<int>(static_cast<unsigned>(slot) % segment_width);
         Index offsets[rows + 1] = {};
-        TECIDO_UNROLL
-        for (int row = 0; row < rows; ++row) {
-            offsets[row + 1] = data.neighbours == nullptr ? data.box_row_offsets[row]
-                                                          : data.neighbours[segment * rows + row];
+        find_offsets(data, segment, offsets + 1);
+        const auto visit_all = [&](const auto& weight_of) {
+            TECIDO_UNROLL
+            for (int index = 0; index < Arms; ++index) {
+                const Arm arm = arm_of(Arms, index);
+                visit(index, weight_of(index), [&](const auto* values) {
+                    return load(values + (slot + offsets[row_of(arm) + 1]) + arm.x);
+                });
+            }
+        };
+#ifdef __CUDACC__
+        if (is_single && Arms == halved_arms && data.half_unit != 0) {
+            const auto* halves = static_cast<const unsigned short*>(data.weights) + pattern;
+            const uint4 first = __ldg(reinterpret_cast<const uint4*>(halves + half_place(0, lane)));
+            const uint4 second = __ldg(reinterpret_cast<const uint4*>(halves + half_place(8, lane)));
+            const unsigned pairs[] = {first.x,  first.y,  first.z,  first.w, second.x, second.y, second.z, second.w,
+                                      __ldg(reinterpret_cast<const unsigned*>(halves + half_place(16, lane)))};
+            return visit_all([&](int arm) { return data.half_unit * from_half(pairs[arm / 2] >> arm % 2 * 16); });
         }
-        TECIDO_UNROLL
-        for (int index = 0; index < Arms; ++index) {
-            const Arm arm = arm_of(Arms, index);
-            visit(index, load_constant(weights + Offset{index} * segment_width), [&](const auto* values) {
-                return load(values + (slot + offsets[row_of(arm) + 1]) + arm.x);
-            });
-        }
+#endif
+        const Scalar* weights = static_cast<const Scalar*>(data.weights) + pattern + lane;
+        visit_all([&](int arm) { return load_constant(weights + Offset{arm} * segment_width); });
     }
 
     /// The sum of the weights times the differences in `values`, at those slots, where they are `centre`.

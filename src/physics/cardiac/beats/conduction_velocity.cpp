@@ -10,6 +10,39 @@ namespace tecido {
 
 namespace {
 
+/// Of a fitted slowness. `sum` and `squares` are of the slownesses towards the neighbours.
+Vector velocity_of(const Vector& slowness, const Vector& sum, double squares) {
+    constexpr double least_explained = 0.75;
+    constexpr double fastest_m_per_s = 100;
+    const double square = dot(slowness, slowness);
+    if (dot(slowness, sum) < least_explained * squares || square * fastest_m_per_s * fastest_m_per_s < 1)
+        return {NAN, NAN, NAN};
+    return times(1 / square, slowness);
+}
+
+/// The fit of VelocityFit, in which each axis of a grid stands alone.
+Vector velocity_in_voxels(const VoxelGrid& grid, Slot slot, std::span<const double> activation_ms) {
+    const Voxel centre = grid.voxel_of(slot);
+    Vector sum = {};
+    Vector slowness = {};
+    double squares = 0;
+    for (int axis = 0; axis < grid.dimension(); ++axis) {
+        int count = 0;
+        for (const int side : {-1, 1}) {
+            Voxel voxel = centre;
+            voxel[axis] += side;
+            const Slot other = grid.slot_of(voxel);
+            if (other < 0 || std::isnan(activation_ms[other])) continue;
+            const double own = side * (activation_ms[other] - activation_ms[slot]) / grid.spacing_mm();
+            sum[axis] += own;
+            squares += own * own;
+            ++count;
+        }
+        slowness[axis] = sum[axis] / std::max(1, count);
+    }
+    return velocity_of(slowness, sum, squares);
+}
+
 /// Nodes that a stimulus fires together seem to conduct many times faster than the others.
 void drop_outliers(std::array<std::vector<float>, 4>& maps) {
     constexpr float most_medians = 12;
@@ -45,8 +78,6 @@ std::vector<Slot> neighbours_of(const Geometry& geometry, Slot slot) {
 
 Vector VelocityFit::velocity_at(Slot slot, std::span<const Slot> neighbours,
                                 std::span<const double> delays_ms) const {
-    constexpr double least_explained = 0.75;
-    constexpr double fastest_m_per_s = 100;
     const Point centre_mm = geometry_.position_mm(slot);
     // Each neighbour gives the slowness in its direction, with the same weight.
     Tensor directions{};
@@ -70,23 +101,25 @@ Vector VelocityFit::velocity_at(Slot slot, std::span<const Slot> neighbours,
              std::span(axes).last(std::min<std::size_t>(axes.size(), dimension_)))
             add_times(slowness, dot(direction, sum) / weight, direction);
     }
-    if (dot(slowness, sum) < least_explained * squares || length_of(slowness) * fastest_m_per_s < 1)
-        return {NAN, NAN, NAN};
-    return times(1 / dot(slowness, slowness), slowness);
+    return velocity_of(slowness, sum, squares);
 }
 
 std::array<std::vector<float>, 4> VelocityFit::map(std::span<const double> activation_ms) const {
     std::array<std::vector<float>, 4> maps;
-    maps.fill(std::vector<float>(activation_ms.size(), NAN));
+    parallel_ranges(4, 1, [&](std::int64_t map, std::int64_t) { maps.at(map).assign(activation_ms.size(), NAN); });
+    const auto* grid = dynamic_cast<const VoxelGrid*>(&geometry_);
     parallel_ranges(std::ssize(activation_ms), 4096, [&](std::int64_t begin, std::int64_t end) {
         std::vector<double> delays_ms;
-        for (auto slot = static_cast<Slot>(begin); slot < end; ++slot) {
-            if (std::isnan(activation_ms[slot]) || !geometry_.is_used(slot)) continue;
+        const auto velocity_in_mesh = [&](Slot slot) {
             const std::vector<Slot> neighbours = neighbours_of(geometry_, slot);
             delays_ms.clear();
-            for (const Slot other : neighbours)
-                delays_ms.push_back(activation_ms[other] - activation_ms[slot]);
-            const Vector velocity = velocity_at(slot, neighbours, delays_ms);
+            for (const Slot other : neighbours) delays_ms.push_back(activation_ms[other] - activation_ms[slot]);
+            return velocity_at(slot, neighbours, delays_ms);
+        };
+        for (auto slot = static_cast<Slot>(begin); slot < end; ++slot) {
+            if (std::isnan(activation_ms[slot]) || !geometry_.is_used(slot)) continue;
+            const Vector velocity =
+                grid == nullptr ? velocity_in_mesh(slot) : velocity_in_voxels(*grid, slot, activation_ms);
             maps[0][slot] = static_cast<float>(length_of(velocity));
             for (int axis = 0; axis < 3; ++axis)
                 maps.at(1 + axis)[slot] = static_cast<float>(velocity.at(axis));

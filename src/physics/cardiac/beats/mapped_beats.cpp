@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "base/host.hpp"
 #include "base/quantile.hpp"
 #include "case/anatomy/anatomy_fields.hpp"
 #include "formats/tables/csv_writer.hpp"
@@ -53,10 +54,11 @@ public:
                     simulation.gather_at_nodes(simulation.field(beat.prefix + name).read_floats()));
         }
         for (auto& [name, values] : simulation.gather_derived_maps()) {
-            if (name.ends_with(velocity_maps[0])) run.style_of(name).range = usual_speeds(values);
             add(run, name, std::move(values));
         }
-        if (regions_) write_table(run.folder());
+        if (!regions_) return;
+        measure_waiting(run);
+        write_table(run.folder());
     }
 
     void summarise(Run& run) override {
@@ -83,13 +85,27 @@ public:
 
 private:
     static constexpr const char* file_name = "regions.csv";
+    static constexpr int most_waiting = 8;
     using NamedStatistics = std::pair<std::string, std::vector<MapStatistics>>;
 
     void add(Run& run, const std::string& name, std::vector<float> values) {
         if (!regions_) return;
-        statistics_.emplace_back(name, regions_->statistics(values));
-        if (case_.output.has_final_maps() && run.style_of(name).kind == MapStyle::Kind::observed)
-            run.maps.push_back({name, std::move(values)});
+        waiting_.push_back({name, std::move(values)});
+        if (std::ssize(waiting_) == std::min(thread_count(), most_waiting)) measure_waiting(run);
+    }
+
+    void measure_waiting(Run& run) {
+        const std::size_t first = statistics_.size();
+        statistics_.resize(first + waiting_.size());
+        parallel_ranges(std::ssize(waiting_), 1, [&](std::int64_t index, std::int64_t) {
+            const auto& [name, values] = waiting_[index];
+            statistics_[first + index] = {name, regions_.value().statistics(values)};
+            if (name.ends_with(velocity_maps[0])) run.style_of(name).range = usual_speeds(values);
+        });
+        for (SlotField& map : std::exchange(waiting_, {})) {
+            if (case_.output.has_final_maps() && run.style_of(map.name).kind == MapStyle::Kind::observed)
+                run.maps.push_back(std::move(map));
+        }
     }
 
     [[nodiscard]] const std::vector<MapStatistics>& statistics_of(const std::string& map) const {
@@ -117,6 +133,7 @@ private:
     const CardiacCase& case_;
     const Zones& zones_;
     std::optional<RegionNodes> regions_;  ///< on the leader
+    std::vector<SlotField> waiting_;      ///< for their statistics, which several get at once
     std::vector<NamedStatistics> statistics_;
 };
 

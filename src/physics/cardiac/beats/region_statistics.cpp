@@ -30,8 +30,9 @@ std::vector<MapStatistics> RegionNodes::statistics(std::span<const float> by_slo
     for (const std::vector<int>& zones : zones_of_region_) {
         MapStatistics& found = all.emplace_back();
         std::vector<float> values;
+        for (const int zone : zones) found.nodes += std::ssize(slots_of_zone_[zone]);
+        values.reserve(found.nodes);
         for (const int zone : zones) {
-            found.nodes += std::ssize(slots_of_zone_[zone]);
             for (const Slot slot : slots_of_zone_[zone]) {
                 if (!std::isnan(by_slot[slot])) values.push_back(by_slot[slot]);
             }

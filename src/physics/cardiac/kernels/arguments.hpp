@@ -45,6 +45,7 @@ struct StepArguments {
     const GroupSegment* segments;  ///< null if the group is the first `count` slots
     Index count;
     const void* stimulus;  ///< A/F by slot; null while none is on
+    const void* outside_current;  ///< likewise, what a bidomain's extracellular space adds to explicit diffusion
     unsigned step;         ///< its number, which may wrap
     double start_ms;
     double step_ms;
@@ -126,6 +127,17 @@ struct ShortStepArguments {
     void* mean;  ///< V over the short steps
     double mean_weight;
     FrontData front;  ///< for the short steps after the first
+    /// Between the short steps, a GPU keeps the words of the first busy cells side by side here.
+    void* packed;
+    Index packed_cells;
+};
+
+/// One short step of diffusion alone, for the calm nodes of some stiff items.
+struct StiffStepArguments {
+    ShortStepArguments common;  ///< its first currents are by the place in the list
+    const Index* items;
+    const void* paces;
+    const void* reactions;
 };
 
 /// The whole step of the other items, and the next pace of all.

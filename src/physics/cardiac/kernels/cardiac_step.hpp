@@ -72,7 +72,8 @@ TECIDO_INLINE ItemCells find_cells(const StepArguments& arguments, Index item) {
 }
 
 TECIDO_INLINE Real stimulus_at(const StepArguments& arguments, Index slot) {
-    return arguments.stimulus == nullptr ? splat(0) : load_at(arguments.stimulus, slot);
+    const Real given = arguments.stimulus == nullptr ? splat(0) : load_at(arguments.stimulus, slot);
+    return arguments.outside_current == nullptr ? given : given + load_at(arguments.outside_current, slot);
 }
 
 /// For words that have been saved.

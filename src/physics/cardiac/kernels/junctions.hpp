@@ -88,22 +88,23 @@ TECIDO_INLINE void drive_junction_node(const JunctionArguments& arguments, Index
     last = static_cast<Scalar>(current);
 }
 
-/// Two numbers for each slot: V and the latest activation. They are 0 for the slots of other parts.
+/// Copies V and the latest activation of some slots. They are 0 for the slots of other parts.
 struct SenseArguments {
     const Index* slots;
     const void* voltages;
     const double* activations_ms;
     Index first_own;
     Index end_own;
-    double* output;
+    void* copied_voltages;
+    double* copied_activations_ms;
 };
 
 TECIDO_INLINE void sense_node(const SenseArguments& arguments, Index item) {
     const Index slot = arguments.slots[item];
     const bool is_own = slot >= arguments.first_own && slot < arguments.end_own;
-    double* output = arguments.output + Offset{2} * item;
-    output[0] = is_own ? static_cast<const Scalar*>(arguments.voltages)[slot] : 0;
-    output[1] = is_own ? arguments.activations_ms[slot] : 0;
+    static_cast<Scalar*>(arguments.copied_voltages)[item] =
+        is_own ? static_cast<const Scalar*>(arguments.voltages)[slot] : 0;
+    arguments.copied_activations_ms[item] = is_own ? arguments.activations_ms[slot] : 0;
 }
 
 }  // namespace tecido::kernel

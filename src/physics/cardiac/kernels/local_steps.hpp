@@ -7,11 +7,15 @@
 namespace tecido::kernel {
 
 template <class Cell, class Operator>
-TECIDO_INLINE void short_step_of(const ShortStepArguments& arguments, Index item) {
+TECIDO_INLINE void short_step_of(const ShortStepArguments& arguments, Index entry) {
     const StepArguments& step = arguments.step;
-    const auto [slot, members, stored] = find_cells<Cell>(step, item);
-    CellWords<Cell> word(stored);
+    const auto [slot, members, home] = find_cells<Cell>(step, arguments.busy.items[entry]);
     const bool is_first = arguments.rise == nullptr;
+    Scalar* const packed = lanes == 1 && entry < arguments.packed_cells
+                               ? static_cast<Scalar*>(arguments.packed) + first_word(entry, Cell::words() - 1)
+                               : home;
+    Scalar* const stored = arguments.next_rise == nullptr ? home : packed;
+    CellWords<Cell> word(is_first ? home : packed);
     const Real start = load_at(step.before, slot);
     const Real level = load_at(step.beats.level_mV, slot);
     const Real rise = is_first ? splat(0) : load_at(arguments.rise, slot);
@@ -29,7 +33,7 @@ TECIDO_INLINE void short_step_of(const ShortStepArguments& arguments, Index item
     word[0] = start + rise;
     current += stimulus;
     advance_cell<Cell>(word, step.step, step.start_ms, current, members, step.cell);
-    word.save();
+    if constexpr (lanes == 1) word.save(stored, is_first && stored != home);
     if (arguments.next_rise == nullptr) {
         store_where(members, &at(step.after, slot), word[0]);
     } else {
@@ -49,7 +53,7 @@ TECIDO_INLINE void short_step(const ShortStepArguments& arguments, Index first) 
         *arguments.busy.total += count;
     }
     for (Index entry = first; entry < count; entry += arguments.stride)
-        short_step_of<Cell, Operator>(arguments, arguments.busy.items[entry]);
+        short_step_of<Cell, Operator>(arguments, entry);
 }
 
 /// What a node's cells have just done, over some steps.
@@ -153,6 +157,7 @@ TECIDO_INLINE void sweep_step(const SweepStepArguments& arguments, Index item) {
         after = load_at(step.after, slot);
         progress = {(after - load_at(step.before, slot)) * splat(1 / step.step_ms), progress.last_slope,
                     splat(1), splat(0), splat(0)};
+        store_where(members, &at(arguments.reactions, slot), progress.slope - current);
         for (void* rise : arguments.rises) {
             if (rise != nullptr) store_where(members, &at(rise, slot), splat(0));
         }

@@ -97,6 +97,7 @@ ProbeTraces::ProbeTraces(const CardiacTissue& tissue, const CardiacKernels& kern
     }
     capacity_ = std::clamp<std::size_t>((1 << 18) / (is_own_.size() + 1), 1, 4096);
     waiting_ = ScalarArray(device, tissue.plan().precision(), capacity_ * is_own_.size());
+    device.synchronize();  // the trees write there from a queue of their own
     if (tissue.steps() > 0)
         fetched_rows_ = queued_rows_ = static_cast<std::int64_t>(in_steps(tissue.time_ms(), every_ms)) + 1;
     after_step();
@@ -120,7 +121,7 @@ void ProbeTraces::after_step() {
         };
         const auto probes = static_cast<int>(slots_.size());
         gather(tissue_.previous_voltage_mV(), tissue_.voltage_mV(), voltage_offsets_, probes);
-        if (const ExtracellularSpace* outside = tissue_.extracellular())
+        if (ExtracellularSpace* outside = tissue_.extracellular(); outside != nullptr && probes > 0)
             gather(outside->potential_mV(), outside->potential_mV(), voltage_offsets_, probes);
         ecg_.sample(1 + steps_ahead, waiting_, next);
         next += ecg_.channels();
@@ -134,6 +135,7 @@ void ProbeTraces::after_step() {
 }
 
 void ProbeTraces::fetch_rows() {
+    if (ecg_of_trees_) tissue_.purkinje()->fibres().share().device().synchronize();
     std::vector<double> values = waiting_.read(0, (queued_rows_ - fetched_rows_) * is_own_.size());
     for (std::size_t at = 0; at < values.size(); ++at) {
         const std::size_t column = at % is_own_.size();

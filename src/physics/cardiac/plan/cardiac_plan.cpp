@@ -47,6 +47,45 @@ DiffusionOperator assemble(Discretisation& inside, const DiffusionSettings& sett
     return std::move(*rates);
 }
 
+/// Plans diffusion in a space, and any local steps.
+void plan_steps(CardiacPlan& plan, const CardiacProblem& problem, const Geometry& geometry, Discretisation& space,
+                DiffusionOperator rates, const Scope& scope, std::optional<double> lagging_rate_per_ms = {}) {
+    const StepLimits limits{plan.step_ms, diffusion_margin(plan.cells, plan.step_ms), lagging_rate_per_ms};
+    DiffusionSettings settings = problem.diffusion;
+    if (lagging_rate_per_ms) settings.scheme = DiffusionScheme::explicit_stages;
+    plan.diffusion =
+        plan_diffusion(space, std::move(rates), geometry, plan.step_ms, limits.short_reach, settings, scope);
+    if (plan.front.strength > 0) plan.front_rates = space.assemble_front_couplings();
+    if (problem.local_steps)
+        plan.local_steps = plan_local_steps(plan.cells, plan.diffusion, limits, plan.beats.amplitude_mV,
+                                            *problem.local_steps, scope);
+    if (!plan.diffusion.is_implicit()) plan.diffusion.rates.allow_halving(plan.diffusion.rates.fastest_rate_per_ms);
+}
+
+/// Plans a bidomain's steps with its spaces in series, if it may have such. It then takes the inside's rates.
+bool plan_in_series(CardiacPlan& plan, const CardiacProblem& problem, const Geometry& geometry,
+                    const OtherSpaces& others, DiffusionOperator& inside_rates, const Scope& scope) {
+    const bool is_only_shown = problem.extracellular.value().is_only_shown;
+    if (!is_only_shown && (!problem.extracellular->may_be_spared || !problem.local_steps ||
+                           inside_rates.fastest_rate_per_ms * plan.step_ms > 2))
+        return false;
+    const std::unique_ptr<Discretisation> space = others.in_series();
+    DiffusionOperator rates = assemble(*space, problem.diffusion);
+    const double lagging_per_ms = std::max(0.0, inside_rates.fastest_rate_per_ms - rates.fastest_rate_per_ms);
+    plan_steps(plan, problem, geometry, *space, std::move(rates), scope,
+               is_only_shown ? std::nullopt : std::optional(lagging_per_ms));
+    if (!is_only_shown && !plan.local_steps) return false;
+    if (plan.front.strength > 0) plan.front.strength = 1;
+    if (!plan.diffusion.is_implicit()) plan.diffusion.masses = masses_of(*space, geometry, scope.own);
+    // Without local steps, no tolerance applies, and any change of V is solved for.
+    const std::optional<LocalStepPlan>& local = plan.local_steps;
+    plan.extracellular.value().sparing = {.inside_rates = std::move(inside_rates),
+                                          .tolerance_mV = local ? local->tolerance * local->amplitude_mV : 0,
+                                          .lead = local && local->short_steps > 1 ? 0.5 : 0,
+                                          .is_only_shown = is_only_shown};
+    return true;
+}
+
 void compile_cells(CardiacPlan& plan) {
     const std::optional<LocalStepPlan>& local = plan.local_steps;
     if (local) plan.step_ms = local->step_ms;
@@ -73,12 +112,12 @@ double timed_step_for(double upstroke_ms) {
 }
 
 CardiacPlan plan_cardiac(const CardiacProblem& problem, const Geometry& geometry, const MaterialMap& map,
-                         Discretisation& inside, Discretisation* outside, const Scope& scope) {
+                         Discretisation& inside, const OtherSpaces* others, const Scope& scope) {
     CardiacPlan plan{.front = problem.front,
                      .compiler = problem.compiler,
                      .prepacing = problem.prepacing,
                      .beats = problem.beats};
-    const auto has_cells = [&](Slot slot) { return outside == nullptr || inside.has_cells(slot); };
+    const auto has_cells = [&](Slot slot) { return others == nullptr || inside.has_cells(slot); };
     const auto cells_of = [&](Slot slot) { return problem.cells_of_zone[map.zones.zone_of(slot)]; };
     for (int kind = 0; kind < std::ssize(problem.cells); ++kind) {
         CellLayout layout(geometry,
@@ -111,26 +150,24 @@ CardiacPlan plan_cardiac(const CardiacProblem& problem, const Geometry& geometry
     }
 
     DiffusionOperator rates = assemble(inside, problem.diffusion);
-    plan.ecg = outside == nullptr ? weigh_voltages(problem.ecg, geometry, inside, rates, scope.own)
-                                  : find_electrode_nodes(problem.ecg, geometry);
-    if (outside != nullptr) {
+    if (others == nullptr) {
+        plan.ecg = weigh_voltages(problem.ecg, geometry, inside, rates, scope.own);
+        plan_steps(plan, problem, geometry, inside, std::move(rates), scope);
+    } else {
+        plan.ecg = find_electrode_nodes(problem.ecg, geometry);
         plan.extracellular =
-            plan_extracellular(problem.extracellular.value(), geometry, inside, rates, *outside,
-                               assemble(*outside, problem.diffusion), plan.step_ms, scope);
+            plan_extracellular(problem.extracellular.value(), geometry, inside, rates, others->outside,
+                               assemble(others->outside, problem.diffusion), plan.step_ms, scope);
         for (Slot slot = 0; slot < geometry.numbering().owned; ++slot)
             plan.bath_nodes += geometry.is_used(slot) && !has_cells(slot) ? 1 : 0;
+        if (!plan_in_series(plan, problem, geometry, *others, rates, scope))
+            plan_steps(plan, problem, geometry, inside, std::move(rates), scope);
     }
-    plan.diffusion = plan_diffusion(inside, std::move(rates), geometry, plan.step_ms,
-                                    diffusion_margin(plan.cells, plan.step_ms), problem.diffusion, scope);
     if (plan.diffusion.is_implicit() &&
         std::ranges::any_of(plan.cells, [](const CellPlan& cells) { return cells.kind.ode.holds_voltage(); }))
         throw InputError({.key = "model.hold"},
                          "the voltage can be held only with explicit diffusion. Use a monodomain, and set "
                          "method.diffusion = \"explicit\".");
-    if (plan.front.strength > 0) plan.front_rates = inside.assemble_front_couplings();
-    if (problem.local_steps)
-        plan.local_steps = plan_local_steps(plan.cells, plan.diffusion, plan.step_ms, plan.beats.amplitude_mV,
-                                            *problem.local_steps);
     compile_cells(plan);
     return plan;
 }
@@ -145,7 +182,12 @@ double CardiacPlan::device_bytes(const Numbering& numbering, const VectorShape& 
     bytes += scalar * numbering.owned * ecg.arrays() +
              (extracellular ? extracellular->device_bytes(precision()) : 0);
     if (front_rates) bytes += front_rates->device_bytes(precision());
-    if (local_steps) bytes += scalar * numbering.owned * local_steps->arrays();
+    if (local_steps) {
+        const double stiff = scope.team.reduce(static_cast<double>(local_steps->stiff_slots.size()), std::plus());
+        bytes += scalar * (1.0 * numbering.owned * local_steps->arrays() + 4 * stiff);
+        for (const CellPlan& each : shape.lanes == 1 ? cells : std::span<const CellPlan>())
+            bytes += scalar * local_steps->packed_cells(each.layout.cells()) * each.program.words();
+    }
     // Each rank has only its own weights.
     double weights = diffusion.rates.arms == NeighbourWeights::sparse
                          ? 0

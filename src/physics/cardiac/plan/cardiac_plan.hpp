@@ -54,6 +54,10 @@ struct CardiacPlan {
     std::shared_ptr<const PurkinjePlan> purkinje;
     std::vector<RestingPotential> rests;  ///< by kind; if there are none, cells start at rest
 
+    /// Null unless the extracellular space is a SparingSpace.
+    [[nodiscard]] const SparingPlan* sparing() const {
+        return extracellular && extracellular->sparing ? &*extracellular->sparing : nullptr;
+    }
     /// For a slot of the scope.
     [[nodiscard]] bool is_bath(Slot slot) const { return bath_nodes > 0 && diffusion.masses[slot] == 0; }
     [[nodiscard]] Precision precision() const { return compiler.precision; }
@@ -70,8 +74,14 @@ double short_step_for(double upstroke_ms);
 /// That for a problem that `is_timed`.
 double timed_step_for(double upstroke_ms);
 
-/// `map` is that of the nodes. A bidomain has a space `outside` the cells as well as one `inside`.
+/// What a bidomain has besides the space inside the cells.
+struct OtherSpaces {
+    Discretisation& outside;
+    std::function<std::unique_ptr<Discretisation>()> in_series;
+};
+
+/// `map` is that of the nodes. A monodomain has no other spaces.
 CardiacPlan plan_cardiac(const CardiacProblem& problem, const Geometry& geometry, const MaterialMap& map,
-                         Discretisation& inside, Discretisation* outside, const Scope& scope);
+                         Discretisation& inside, const OtherSpaces* others, const Scope& scope);
 
 }  // namespace tecido

@@ -4,6 +4,7 @@
 #include <numeric>
 
 #include "base/host.hpp"
+#include "linalg/sparse/sparse_matrix.hpp"
 
 namespace tecido {
 
@@ -59,23 +60,21 @@ CellLayout::CellLayout(const Geometry& geometry, const std::function<bool(Slot)>
     : width_(geometry.numbering().segment_width) {
     const Numbering numbering = geometry.numbering();
     bool are_first = numbering.owned - geometry.nodes() < width_;
-    for (int segment = 0; segment < numbering.segments(); ++segment) {
+    std::vector<unsigned> included(numbering.segments());
+    for_each_row({0, numbering.segments()}, [&](int segment) {
         unsigned members = geometry.members(segment);
         for (int lane = 0; lane < width_; ++lane) {
             if ((members >> lane & 1U) != 0 && !includes(segment * width_ + lane)) members &= ~(1U << lane);
         }
+        included[segment] = members;
+    });
+    for (int segment = 0; segment < numbering.segments(); ++segment) {
+        const unsigned members = included[segment];
         if (members != 0) segments_.push_back({segment, members});
         are_first = are_first && members == numbering.packed_members(geometry.nodes(), segment);
     }
     cells_ = are_first ? static_cast<int>(geometry.nodes()) : static_cast<int>(segments_.size()) * width_;
     if (are_first) segments_ = std::vector<kernel::GroupSegment>();
-}
-
-Slot CellLayout::slot_of(int cell) const {
-    if (cell >= cells_) return -1;
-    if (segments_.empty()) return cell;
-    const kernel::GroupSegment& entry = segments_[cell / width_];
-    return (entry.members >> (cell % width_) & 1U) != 0 ? entry.segment * width_ + cell % width_ : -1;
 }
 
 int CellLayout::cell_of(Slot slot) const {
@@ -99,9 +98,12 @@ IndexRange CellLayout::cells_in(IndexRange slots) const {
 void CellPlan::for_each_variant(std::span<const int> cells, const Geometry& geometry,
                                 const VariantVisit& visit) const {
     std::map<int, std::vector<std::size_t>> by_variant;
+    auto latest = by_variant.end();
     for (std::size_t at = 0; at < cells.size(); ++at) {
-        if (cells[at] >= 0 && layout.slot_of(cells[at]) >= 0)
-            by_variant[variant_of_cell.empty() ? 0 : variant_of_cell[cells[at]]].push_back(at);
+        if (cells[at] < 0 || layout.slot_of(cells[at]) < 0) continue;
+        const int variant = variant_of_cell.empty() ? 0 : variant_of_cell[cells[at]];
+        if (latest == by_variant.end() || latest->first != variant) latest = by_variant.try_emplace(variant).first;
+        latest->second.push_back(at);
     }
     for (const auto& [variant, positions] : by_variant) {
         std::vector<Site> sites(spec.variants[variant].is_uniform() ? 1 : positions.size());

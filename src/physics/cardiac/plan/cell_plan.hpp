@@ -1,5 +1,6 @@
 #pragma once
 
+#include <bit>
 #include <map>
 #include <vector>
 
@@ -15,7 +16,7 @@ namespace tecido {
 /// that two kinds share is stored by both.
 class CellLayout {
 public:
-    /// `includes` says whether a node's cells are of this kind.
+    /// `includes` says whether a node's cells are of this kind, on several threads at once.
     CellLayout(const Geometry& geometry, const std::function<bool(Slot)>& includes);
 
     /// Padding included.
@@ -24,7 +25,13 @@ public:
     [[nodiscard]] const std::vector<kernel::GroupSegment>& segments() const { return segments_; }
 
     /// -1 for padding.
-    [[nodiscard]] Slot slot_of(int cell) const;
+    [[nodiscard]] Slot slot_of(int cell) const {
+        if (cell >= cells_) return -1;
+        if (segments_.empty()) return cell;
+        const int lane = cell & (width_ - 1);
+        const kernel::GroupSegment& entry = segments_[cell >> std::countr_zero(static_cast<unsigned>(width_))];
+        return (entry.members >> lane & 1U) != 0 ? entry.segment * width_ + lane : -1;
+    }
     /// -1 for a slot of another kind.
     [[nodiscard]] int cell_of(Slot slot) const;
     /// Those in some whole segments of slots.

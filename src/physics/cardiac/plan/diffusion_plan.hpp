@@ -19,7 +19,7 @@ struct DiffusionPlan {
     DiffusionOperator rates;
     DiffusionScheme scheme = DiffusionScheme::explicit_stages;
     int stages = 1;       ///< if explicit
-    Slab<double> masses;  ///< if implicit: by slot, with a mean of 1, and 0 in padding
+    Slab<double> masses;  ///< if implicit or in a bidomain: by slot, in any unit, and 0 in padding
     SolverSettings solver;
 
     [[nodiscard]] bool is_implicit() const { return scheme != DiffusionScheme::explicit_stages; }

@@ -278,6 +278,7 @@ double ExtracellularPlan::device_bytes(Precision precision) const {
     const double array = elliptic.levels[0].rows * static_cast<double>(scalar_bytes(precision));
     double bytes = elliptic.device_bytes(precision) + 2 * array;
     for (const auto& entry : shocks) bytes += entry.second.elliptic.device_bytes(precision) + array;
+    if (sparing) bytes += sparing->inside_rates.device_bytes(precision) + SparingPlan::arrays * array;
     return bytes;
 }
 

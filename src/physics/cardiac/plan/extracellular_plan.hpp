@@ -31,6 +31,18 @@ struct ExtracellularProblem {
     EllipticSettings elliptic;
     int solve_every = 1;  ///< steps
     double end_ms = 0;    ///< of the run
+    bool may_be_spared = false;  ///< whether the case leaves the method open, and has no electrode but grounds
+    bool is_only_shown = false;  ///< as in a pseudo-bidomain
+};
+
+/// See SparingSpace.
+struct SparingPlan {
+    DiffusionOperator inside_rates;
+    double tolerance_mV = 0;
+    double lead = 0;  ///< in steps: how far ahead the current for a step is extrapolated
+    bool is_only_shown = false;
+
+    static constexpr int arrays = 7;
 };
 
 /// The elliptic problem while some nodes are held at given potentials.
@@ -57,6 +69,7 @@ struct ExtracellularPlan : Circuit {
     std::map<Contacts, Circuit> shocks;
     int solve_every = 1;
     double end_ms = 0;
+    std::optional<SparingPlan> sparing;  ///< if the tissue is stepped with both spaces in series
 
     /// Those that are closed for any part of a step.
     [[nodiscard]] Contacts closed_in(std::int64_t step, double step_ms) const;

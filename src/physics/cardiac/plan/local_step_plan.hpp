@@ -23,16 +23,30 @@ struct LocalStepPlan {
     int longest_period = 1;  ///< in steps; a power of two
     double tolerance = 0;
     double amplitude_mV = 0;
+    std::vector<Slot> stiff_slots;  ///< of the scope, in order
 
     [[nodiscard]] double short_step_ms() const { return step_ms / short_steps; }
     [[nodiscard]] double longest_ms() const { return step_ms * longest_period; }
     /// Of all slots, and the list of busy ones.
     [[nodiscard]] int arrays() const { return short_steps > 1 ? 8 : 4; }
+    /// How many of some cells a GPU may keep side by side while they are busy, in whole tiles.
+    [[nodiscard]] int packed_cells(int cells) const {
+        return short_steps > 2 ? std::min(cells / 4, 1 << 19) / 32 * 32 : 0;
+    }
 };
 
-/// None if these cells or this diffusion need the short step throughout. Diffusion is planned for that.
-std::optional<LocalStepPlan> plan_local_steps(std::span<const CellPlan> cells, const DiffusionPlan& diffusion,
-                                              double short_step_ms, double amplitude_mV,
-                                              const LocalStepSettings& settings);
+/// What limits the steps of explicit diffusion.
+struct StepLimits {
+    double short_step_ms;  ///< that resolves an upstroke; diffusion is planned for it
+    double short_reach;    ///< the largest product of a short step and a rate
+    /// In a bidomain, how much faster the fastest rate is inside the cells. That part lags by a step.
+    std::optional<double> lagging_rate_per_ms;
+};
+
+/// Collective. None if these cells or this diffusion need the short step throughout. It may spare diffusion its
+/// stages.
+std::optional<LocalStepPlan> plan_local_steps(std::span<const CellPlan> cells, DiffusionPlan& diffusion,
+                                              const StepLimits& limits, double amplitude_mV,
+                                              const LocalStepSettings& settings, const Scope& scope);
 
 }  // namespace tecido

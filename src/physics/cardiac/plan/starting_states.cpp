@@ -3,8 +3,10 @@
 #include <algorithm>
 #include <cmath>
 #include <numeric>
+#include <utility>
 #include <set>
 
+#include "base/host.hpp"
 #include "physics/cells/cell_store.hpp"
 
 namespace tecido {
@@ -74,47 +76,69 @@ void StartingStates::prepace(Device& device, const CompilerOptions& options, con
     beat_.emplace(device, plan_.kind, plan_.analysis, options, prepacing, paced_);
 }
 
-std::vector<std::vector<double>> StartingStates::inputs_at(int variant, std::span<const Site> sites) const {
+bool StartingStates::states_vary() const {
+    const Ode& ode = plan_.spec.ode;
+    const auto shapes_start = [&](int index) {
+        return !paced_.empty() || uses_input(ode.initial, ode.inputs.parameter(index));
+    };
+    return beat_ || plan_.kind.initial_states_vary || std::ranges::any_of(plan_.kind.varying_parameters, shapes_start);
+}
+
+void StartingStates::for_each_input(int variant, std::span<const Site> sites, const Visit& visit) const {
     const CellSpec& spec = plan_.spec;
-    std::vector<std::vector<double>> cells = spec.parameters_at(variant, sites);
+    const CellInputs& layout = spec.ode.inputs;
+    const auto values_of = [&](const std::map<int, Field>& fields) {
+        std::vector<std::pair<int, std::vector<double>>> columns;
+        for (const auto& [index, field] : fields) columns.emplace_back(index, field.finite_at(sites));
+        return columns;
+    };
+    const auto own_parameters = values_of(spec.variants[variant].parameters);
+    const auto own_states = values_of(spec.variants[variant].initial);
+    const bool shape_start = !paced_.empty() || std::ranges::any_of(own_parameters, [&](const auto& own) {
+        return uses_input(spec.ode.initial, layout.parameter(own.first));
+    });
     const std::vector<double> activations_ms = activation_ms_.at(sites);
-    std::vector<double> parameters;
+    std::vector<double> parameters = spec.usual_parameters;
     std::vector<double> inputs;
     std::size_t number = 0;
-    for (std::size_t at = 0; at < cells.size(); ++at) {
-        if (at == 0 || cells[at] != parameters) {
-            parameters = cells[at];
+    for (std::size_t at = 0; at < sites.size(); ++at) {
+        bool have_changed = false;
+        for (const auto& [index, values] : own_parameters)
+            have_changed = std::exchange(parameters[index], values[at]) != values[at] || have_changed;
+        if (at == 0 || (have_changed && shape_start)) {
             inputs = spec.ode.initial_inputs(parameters);
             if (!paced_.empty()) {
                 number = numbers_.at(nearest_levels(variant, parameters));
-                std::copy_n(paced_[number].begin(), spec.ode.inputs.states, inputs.begin());
+                std::copy_n(paced_[number].begin(), layout.states, inputs.begin());
             }
         }
-        cells[at] = inputs;
-        if (beat_)
-            beat_->states_at(number, activations_ms[at], std::span(cells[at]).first(spec.ode.inputs.states));
+        for (const auto& [index, values] : own_parameters) inputs[layout.parameter(index)] = values[at];
+        if (beat_) beat_->states_at(number, activations_ms[at], std::span(inputs).first(layout.states));
+        for (const auto& [state, values] : own_states) inputs[state] = values[at];
+        visit(at, inputs);
     }
-    for (const auto& [state, field] : spec.variants[variant].initial) {
-        const std::vector<double> given = field.finite_at(sites);
-        for (std::size_t at = 0; at < cells.size(); ++at) cells[at][state] = given[at];
-    }
-    return cells;
 }
 
-void StartingStates::for_each_start(
-    std::span<const int> cells,
-    const std::function<void(std::size_t, const std::vector<double>&)>& visit) const {
-    plan_.for_each_variant(
-        cells, geometry_,
-        [&](int variant, std::span<const std::size_t> positions, std::span<const Site> sites) {
-            // The cells of a uniform variant still differ in their phases.
-            std::vector<Site> all_sites(beat_ ? positions.size() : 0);
-            for (std::size_t at = 0; at < all_sites.size(); ++at)
-                all_sites[at] = geometry_.site(plan_.layout.slot_of(cells[positions[at]]));
-            const std::vector<std::vector<double>> inputs = inputs_at(variant, beat_ ? all_sites : sites);
-            for (std::size_t at = 0; at < positions.size(); ++at)
-                visit(positions[at], inputs[inputs.size() == 1 ? 0 : at]);
-        });
+void StartingStates::for_each_start(IndexRange cells, const Visit& visit) const {
+    parallel_ranges(cells.size(), Sites::batch_slots, [&](std::int64_t begin, std::int64_t end) {
+        std::vector<int> some(end - begin);
+        std::iota(some.begin(), some.end(), cells.begin + begin);
+        plan_.for_each_variant(
+            some, geometry_, [&](int variant, std::span<const std::size_t> positions, std::span<const Site> sites) {
+                if (sites.size() < positions.size() && !beat_)
+                    return for_each_input(variant, sites, [&](std::size_t, const std::vector<double>& inputs) {
+                        for (const std::size_t position : positions) visit(begin + position, inputs);
+                    });
+                // The cells of a uniform variant still differ in their phases.
+                std::vector<Site> all_sites(beat_ ? positions.size() : 0);
+                for (std::size_t at = 0; at < all_sites.size(); ++at)
+                    all_sites[at] = geometry_.site(plan_.layout.slot_of(some[positions[at]]));
+                for_each_input(variant, beat_ ? all_sites : sites,
+                               [&](std::size_t at, const std::vector<double>& inputs) {
+                                   visit(begin + positions[at], inputs);
+                               });
+            });
+    });
 }
 
 }  // namespace tecido

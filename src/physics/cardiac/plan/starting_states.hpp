@@ -22,14 +22,13 @@ public:
     /// Paces each distinct cell.
     void prepace(Device& device, const CompilerOptions& options, const Prepacing& prepacing);
 
-    /// Whether all cells start alike.
-    [[nodiscard]] bool is_uniform() const { return plan_.spec.is_uniform() && !beat_; }
+    /// Whether the cells may differ in more than V and their parameters.
+    [[nodiscard]] bool states_vary() const;
 
-    /// Shows `visit` all inputs at time 0 of each cell in a list, with its position there. Padding is passed
-    /// over.
-    void for_each_start(
-        std::span<const int> cells,
-        const std::function<void(std::size_t position, const std::vector<double>& inputs)>& visit) const;
+    using Visit = std::function<void(std::size_t position, const std::vector<double>& inputs)>;
+    /// Shows `visit` all inputs at time 0 of some cells, with their positions among those, on several threads at
+    /// once. Padding is passed over.
+    void for_each_start(IndexRange cells, const Visit& visit) const;
 
 private:
     /// Of each parameter, in order.
@@ -38,7 +37,7 @@ private:
     void for_each_distinct(
         const std::function<void(int variant, const std::vector<double>& parameters)>& visit) const;
     [[nodiscard]] std::vector<double> nearest_levels(int variant, std::vector<double> parameters) const;
-    [[nodiscard]] std::vector<std::vector<double>> inputs_at(int variant, std::span<const Site> sites) const;
+    void for_each_input(int variant, std::span<const Site> sites, const Visit& visit) const;
 
     const CellPlan& plan_;
     const Geometry& geometry_;

@@ -98,8 +98,10 @@ Crossing find_crossing(const JunctionSettings& settings, const JunctionPatch& pa
 }  // namespace
 
 PurkinjeKernels::PurkinjeKernels(Device& device, const PurkinjePlan& plan)
-    : fibres({device}, plan.fibres),
-      junctions(load_kernels(device, plan.fibres.precision(), JunctionKernels())) {}
+    : side(device.open_side_queue()),
+      fibres({*side}, plan.fibres),
+      of_fibres(load_kernels(*side, plan.fibres.precision(), JunctionKernels())),
+      of_muscle(load_kernels(device, plan.fibres.precision(), JunctionKernels())) {}
 
 PurkinjeSystem::Receiver::Receiver(CardiacTissue& tissue, const JunctionSide& side) : tissue_(tissue) {
     std::vector<Slot> slots;
@@ -137,14 +139,14 @@ PurkinjeSystem::PurkinjeSystem(CardiacTissue& muscle, const PurkinjePlan& plan,
                                const PurkinjeKernels& kernels, const StateSource* saved)
     : muscle_(muscle),
       plan_(plan),
-      kernels_(kernels.junctions),
-      fibres_(start_fibres(muscle.share().device(), plan, kernels.fibres, saved)),
+      kernels_(kernels),
+      fibres_(start_fibres(*kernels.side, plan, kernels.fibres, saved)),
+      are_sensed_(muscle.share().device().transfers().make_mark()),
+      have_stepped_(kernels.side->transfers().make_mark()),
       into_muscle_(muscle, plan.into_muscle),
       into_fibres_(fibres_, sense(plan.into_fibres)) {}
 
 JunctionSide PurkinjeSystem::sense(JunctionSide side) {
-    const Share& share = muscle_.share();
-    if (share.team().size() == 1) return side;
     std::vector<Slot> slots;
     for (auto& entry : side.links) {
         for (kernel::JunctionLink& link : entry.second) {
@@ -152,39 +154,43 @@ JunctionSide PurkinjeSystem::sense(JunctionSide side) {
                 slots.push_back(std::exchange(link.source, static_cast<Slot>(slots.size())));
         }
     }
-    Device& device = share.device();
-    sensed_ = {{device, slots},
-               {device, 2 * slots.size()},
-               {device, share.precision(), slots.size()},
-               {device, slots.size()}};
+    Device& device = muscle_.share().device();
+    sensed_ = {{device, slots}, {device, muscle_.share().precision(), slots.size()}, {device, slots.size()}};
     return side;
 }
 
 void PurkinjeSystem::renew_sensed() {
-    auto& [slots, both, voltages_mV, activations_ms] = sensed_.value();
+    auto& [slots, voltages_mV, activations_ms] = sensed_;
     const Share& share = muscle_.share();
-    kernels_.sense.run({slots.data(), muscle_.voltage_mV().data(), muscle_.beats().latest_activations_ms(),
-                        share.own().begin, share.own().end, both.data()},
-                       std::ssize(slots));
-    std::vector<double> values = both.read();
+    kernels_.of_muscle.sense.run(
+        {slots.data(), muscle_.voltage_mV().data(), muscle_.beats().latest_activations_ms(), share.own().begin,
+         share.own().end, voltages_mV.data(), activations_ms.data()},
+        std::ssize(slots));
+    if (share.team().size() == 1) return;
+    std::vector<double> values = voltages_mV.read_all();
+    std::ranges::copy(activations_ms.read(), std::back_inserter(values));
     share.team().reduce_each(std::span(values), std::plus());
-    std::array<std::vector<double>, 2> columns;
-    for (std::size_t at = 0; at < values.size(); ++at) columns.at(at % 2).push_back(values[at]);
-    voltages_mV.write(0, columns[0]);
-    activations_ms.write(0, columns[1]);
+    voltages_mV.write(0, std::span(values).first(slots.size()));
+    activations_ms.write(0, std::span(values).last(slots.size()));
 }
 
 void PurkinjeSystem::step() {
-    into_muscle_.drive(kernels_, fibres_.voltage_mV().data(), fibres_.beats().latest_activations_ms());
+    constexpr Transfers::Queue kernels = Transfers::Queue::main;
+    Transfers& of_muscle = muscle_.share().device().transfers();
+    Transfers& of_fibres = kernels_.side->transfers();
+    of_muscle.await(kernels, have_stepped_.get());
+    into_muscle_.drive(kernels_.of_muscle, fibres_.voltage_mV().data(), fibres_.beats().latest_activations_ms());
     // The trees stay within half of their own step of the muscle.
     const double until_ms = muscle_.time_ms() + muscle_.plan().step_ms - 0.499 * plan_.fibres.step_ms;
-    if (sensed_ && fibres_.time_ms() < until_ms) renew_sensed();
+    if (fibres_.time_ms() >= until_ms) return;
+    renew_sensed();
+    of_muscle.set(kernels, are_sensed_.get());
+    of_fibres.await(kernels, are_sensed_.get());
     while (fibres_.time_ms() < until_ms) {
-        into_fibres_.drive(
-            kernels_, (sensed_ ? sensed_->voltages_mV : muscle_.voltage_mV()).data(),
-            sensed_ ? sensed_->activations_ms.data() : muscle_.beats().latest_activations_ms());
+        into_fibres_.drive(kernels_.of_fibres, sensed_.voltages_mV.data(), sensed_.activations_ms.data());
         fibres_.step();
     }
+    of_fibres.set(kernels, have_stepped_.get());
 }
 
 void PurkinjeSystem::save(StateSink& sink) const {

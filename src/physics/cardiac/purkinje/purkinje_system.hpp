@@ -1,5 +1,6 @@
 #pragma once
 
+#include "device/transfers.hpp"
 #include "physics/cardiac/purkinje/purkinje_plan.hpp"
 #include "physics/cardiac/purkinje/tree_results.hpp"
 #include "physics/cardiac/tissue/cardiac_tissue.hpp"
@@ -15,8 +16,10 @@ struct JunctionKernels : KernelModule {
 struct PurkinjeKernels {
     PurkinjeKernels(Device& device, const PurkinjePlan& plan);
 
+    std::shared_ptr<Device> side;  ///< the trees' own queue
     CardiacKernels fibres;
-    JunctionKernels junctions;
+    JunctionKernels of_fibres;
+    JunctionKernels of_muscle;
 };
 
 /// The trees of a tissue, and their junctions with it. Every part of a run has all of them.
@@ -26,6 +29,8 @@ struct PurkinjeKernels {
 /// loads the other. A junction with a resistance passes a current all the time.
 ///
 /// The currents follow from V and from the latest activations alone, so junctions have no state.
+///
+/// A step of the trees is too small to fill a GPU, so it runs beside the muscle's, on copies of what it needs.
 class PurkinjeSystem {
 public:
     /// The plan and the muscle must outlive it.
@@ -56,23 +61,24 @@ private:
         DeviceArray<kernel::JunctionLink> links_;
         kernel::JunctionArguments arguments_;
     };
-    /// In a run of several parts, copies of the muscle's values that the trees need.
+    /// Copies of the muscle's values that the trees need.
     struct Sensed {
         DeviceArray<Slot> slots;
-        DeviceArray<double> both;
         ScalarArray voltages_mV;
         DeviceArray<double> activations_ms;
     };
 
-    /// With the numbers of the copies for its sources, if there are any.
+    /// With the numbers of the copies for its sources.
     JunctionSide sense(JunctionSide side);
     void renew_sensed();
 
     CardiacTissue& muscle_;
     const PurkinjePlan& plan_;
-    JunctionKernels kernels_;
+    PurkinjeKernels kernels_;
     CardiacTissue fibres_;
-    std::optional<Sensed> sensed_;
+    Transfers::Mark are_sensed_;
+    Transfers::Mark have_stepped_;
+    Sensed sensed_;
     Receiver into_muscle_;
     Receiver into_fibres_;
 };

@@ -22,6 +22,9 @@ CardiacKernels::CardiacKernels(const Part& part, const CardiacPlan& plan)
     if (plan.extracellular)
         elliptic = load_kernels(device, plan.precision(),
                                 EllipticKernels(plan.extracellular->elliptic.levels[0].couplings.arms));
+    if (const SparingPlan* spared = plan.sparing())
+        sparing = {load_kernels(device, plan.precision(), SparingKernels(spared->inside_rates.arms)),
+                   load_kernels(device, plan.precision(), SparingKernels(plan.diffusion.rates.arms))};
     if (part.cell_device != nullptr)
         repeat = load_kernels(*part.cell_device, plan.precision(), TissueKernels(plan.diffusion.rates.arms))
                      .repeat;
@@ -63,11 +66,28 @@ std::unique_ptr<TissueStepper> choose_stepper(const SteppedTissue& tissue, const
     return std::make_unique<ImplicitStepper>(tissue, *kernels.implicit);
 }
 
+/// Both operators of a bidomain read the same V.
+Share share_of_tissue(const Part& part, const CardiacPlan& plan, const Geometry& geometry) {
+    const IndexRange own = take_slots(part, geometry);
+    const IndexRange reach = plan.diffusion.rates.reach_of(own);
+    return {part, plan.precision(), own,
+            plan.sparing() == nullptr ? reach : reach.around(plan.sparing()->inside_rates.reach_of(own))};
+}
+
+std::unique_ptr<ExtracellularSpace> choose_space(const Share& share, const CardiacPlan& plan,
+                                                 const CardiacKernels& kernels) {
+    if (!plan.extracellular) return nullptr;
+    const EllipticKernels& elliptic = kernels.elliptic.value();
+    if (kernels.sparing)
+        return std::make_unique<SparingSpace>(share, *plan.extracellular, kernels.tissue, elliptic, *kernels.sparing);
+    return std::make_unique<ExtracellularSpace>(share, *plan.extracellular, kernels.tissue, elliptic);
+}
+
 }  // namespace
 
 CardiacTissue::CardiacTissue(const Part& part, const CardiacPlan& plan, const Geometry& geometry,
                              const CardiacKernels& kernels, const StateSource* saved)
-    : share_(take_share(part, plan.precision(), geometry, plan.diffusion.rates)),
+    : share_(share_of_tissue(part, plan, geometry)),
       cell_share_(part.cell_group.empty() ? share_ : hybrid_cell_share(share_)),
       plan_(plan),
       geometry_(geometry),
@@ -87,8 +107,7 @@ CardiacTissue::CardiacTissue(const Part& part, const CardiacPlan& plan, const Ge
     }
     stepper_ = choose_stepper({share_, cell_share_, plan, groups_, kernels.tissue}, kernels);
     set_initial_voltage(starts);
-    if (plan.extracellular)
-        extracellular_.emplace(share_, *plan.extracellular, kernels.tissue, kernels.elliptic.value());
+    extracellular_ = choose_space(share_, plan, kernels);
     if (!kernels.transients.empty()) transients_.emplace(share_, groups_, kernels.transients, plan.beats);
     if (transients_ && saved == nullptr) transients_->after_step(-1, step_arguments(0, 0));
     if (saved != nullptr) restore(*saved);
@@ -132,7 +151,7 @@ void CardiacTissue::restore(const StateSource& source) {
 }
 
 void CardiacTissue::set_initial_voltage(const std::vector<StartingStates>& starts) {
-    constexpr Slot part = CellStore::part_cells;
+    constexpr Slot part = 1 << 18;
     const Slot slots = share_.own().end;
     const bool is_mapped = plan_.prepacing && plan_.prepacing->activation_ms;
     bool starts_high = false;
@@ -142,10 +161,10 @@ void CardiacTissue::set_initial_voltage(const std::vector<StartingStates>& start
                                         plan_.cells[0].kind.inputs[CellInputs::voltage]);
         std::vector<double> rests_mV = voltages_mV;
         for (std::size_t kind = 0; kind < starts.size(); ++kind) {
-            std::vector<int> cells(voltages_mV.size());
-            for (Slot at = 0; at < std::ssize(cells); ++at)
-                cells[at] = plan_.cells[kind].layout.cell_of(first + at);
-            starts[kind].for_each_start(cells, [&](std::size_t at, const std::vector<double>& inputs) {
+            const CellLayout& layout = plan_.cells[kind].layout;
+            const IndexRange cells = layout.cells_in({first, first + static_cast<int>(voltages_mV.size())});
+            starts[kind].for_each_start(cells, [&](std::size_t cell, const std::vector<double>& inputs) {
+                const Slot at = layout.slot_of(cells.begin + static_cast<int>(cell)) - first;
                 rests_mV[at] = voltages_mV[at] = inputs[CellInputs::voltage];
                 const bool is_paced_to_rest =
                     plan_.prepacing && plan_.beats.polarity * rests_mV[at] < plan_.beats.highest_rest_mV;
@@ -207,8 +226,9 @@ void CardiacTissue::step() {
         kernel::StepArguments arguments = step_arguments(steps_, time_ms());
         arguments.step_code = static_cast<kernel::FailureCode>((steps_ - checked_steps_) * short_steps())
                               << kernel::failure_step_shift;
-        const void* extracellular_mV = extracellular_ ? extracellular_->potential_mV().data() : nullptr;
-        note(stepper_->step(steps_, arguments, extracellular_mV), "implicit diffusion", steps_ + 1);
+        const auto outside = extracellular_ ? extracellular_->coupling() : ExtracellularSpace::Coupling();
+        arguments.outside_current = outside.current;
+        note(stepper_->step(steps_, arguments, outside.potential_mV), "implicit diffusion", steps_ + 1);
         beats_.after_step(steps_, plan_.step_ms, arguments.before, arguments.after);
         if (transients_) transients_->after_step(steps_, arguments);
     }
@@ -218,8 +238,14 @@ void CardiacTissue::step() {
 
 void CardiacTissue::update_potential() {
     if (extracellular_ && !failed_solve_)
-        note(extracellular_->update(steps_, plan_.step_ms, voltage_mV().data(), rates_.data()),
-             "the extracellular potential", steps_);
+        extracellular_->update({steps_, plan_.step_ms, voltage_mV().data(), rates_.data()});
+    note_extracellular_failure();
+}
+
+void CardiacTissue::note_extracellular_failure() {
+    if (!extracellular_ || failed_solve_) return;
+    if (const auto& failed = extracellular_->failed_solve())
+        note(failed->first, "the extracellular potential", failed->second);
 }
 
 void CardiacTissue::note(const SolveReport& solve, const char* name, std::int64_t step) {
@@ -234,6 +260,7 @@ std::optional<Failure> CardiacTissue::check() {
     const kernel::FailureCode code = share_.team().reduce(failure_.at(0), std::ranges::min);
     if (code == kernel::no_failure) {
         checked_steps_ = steps_;
+        note_extracellular_failure();
         return failed_solve_;
     }
     const auto step =

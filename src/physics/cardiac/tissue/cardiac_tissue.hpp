@@ -4,7 +4,7 @@
 #include <string>
 
 #include "device/array.hpp"
-#include "physics/cardiac/tissue/extracellular_space.hpp"
+#include "physics/cardiac/tissue/sparing_space.hpp"
 #include "physics/cardiac/tissue/stepper.hpp"
 #include "physics/cardiac/tissue/transient_watch.hpp"
 
@@ -20,6 +20,7 @@ struct CardiacKernels {
     TissueKernels tissue;
     std::optional<ImplicitKernels> implicit;  ///< empty if diffusion is explicit
     std::optional<EllipticKernels> elliptic;  ///< empty in a monodomain
+    std::optional<SparingSpace::Kernels> sparing;
 
     // On the cells' device. Each kind of cell has a step, or else the kernels of local steps.
     Kernel<kernel::RepeatArguments> repeat;
@@ -80,9 +81,7 @@ public:
     [[nodiscard]] const kernel::OperatorData& rates() const { return rates_.data(); }
     [[nodiscard]] const BeatMaps& beats() const { return beats_; }
     /// Null in a monodomain.
-    [[nodiscard]] const ExtracellularSpace* extracellular() const {
-        return extracellular_ ? &*extracellular_ : nullptr;
-    }
+    [[nodiscard]] ExtracellularSpace* extracellular() const { return extracellular_.get(); }
     /// Null without trees.
     [[nodiscard]] const PurkinjeSystem* purkinje() const { return purkinje_.get(); }
     // See TissueStepper. The second is collective.
@@ -98,6 +97,7 @@ private:
     void restore(const StateSource& source);
     void wake_cells() { stepper_->wake(steps_, step_arguments(steps_ - 1, time_ms() - plan_.step_ms)); }
     void update_potential();
+    void note_extracellular_failure();
     void note(const SolveReport& solve, const char* name, std::int64_t step);
 
     Share share_;
@@ -109,7 +109,7 @@ private:
     BeatMaps beats_;
     std::vector<CellGroup> groups_;
     std::unique_ptr<TissueStepper> stepper_;
-    std::optional<ExtracellularSpace> extracellular_;
+    std::unique_ptr<ExtracellularSpace> extracellular_;
     std::optional<TransientWatch> transients_;
     std::array<ScalarArray, 2> voltages_;
     int current_ = 0;

@@ -18,33 +18,34 @@ CellGroup::CellGroup(const Share& share, const CellPlan& plan, const StartingSta
     const int width = geometry.numbering().segment_width;
     if (!plan.layout.segments().empty())
         segments_ = upload_range(device, plan.layout.segments(), cells_.begin / width, cells_.end / width);
-    const auto inputs_of = [&](std::span<const int> cells) {
-        std::vector<std::vector<double>> inputs(cells.size());
-        start.for_each_start(cells,
-                             [&](std::size_t at, const std::vector<double>& own) { inputs[at] = own; });
-        return inputs;
-    };
     // Padding is advanced along with real cells, so it starts as a copy of one.
     int real_cell = cells_.begin;
     while (plan.layout.slot_of(real_cell) < 0) ++real_cell;
-    if (start.is_uniform()) {
-        const ScalarArray tile(device, plan.program.precision,
-                               store_.pack(inputs_of(std::vector(shape_.tile, real_cell))));
-        const kernel::RepeatArguments arguments{store_.words().data(), tile.data(),
-                                                static_cast<kernel::Index>(tile.size())};
-        repeat(arguments, {.items = store_.cells() / shape_.tile,
-                           .cost = arguments.period,
-                           .first = stored.begin / shape_.tile});
-        device.synchronize();
-        return;
-    }
-    for (int first = stored.begin; first < stored.end; first += CellStore::part_cells) {
-        std::vector<int> cells;
-        for (int cell = first; cell < std::min(first + CellStore::part_cells, stored.end); ++cell) {
-            if (plan.layout.slot_of(cell) >= 0) real_cell = cell;
-            cells.push_back(real_cell);
-        }
-        store_.write(first, inputs_of(cells));
+    std::vector<double> inputs;
+    start.for_each_start({real_cell, real_cell + 1}, [&](std::size_t, const std::vector<double>& own) { inputs = own; });
+    const ScalarArray tile(device, plan.program.precision, store_.pack(std::vector(shape_.tile, inputs)));
+    const kernel::RepeatArguments arguments{store_.words().data(), tile.data(), static_cast<kernel::Index>(tile.size())};
+    repeat(arguments,
+           {.items = store_.cells() / shape_.tile, .cost = arguments.period, .first = stored.begin / shape_.tile});
+    device.synchronize();
+    write_varying_words(start, plan.program.words_from(inputs));
+}
+
+void CellGroup::write_varying_words(const StartingStates& start, std::span<const double> usual) {
+    const CellProgram& program = plan_.program;
+    const int first_word = start.states_vary() ? 1 : program.changing_words();
+    const int words = program.words() - first_word;
+    if (words == 0) return;
+    const int round_cells = 4 * program.words() / words * CellStore::part_cells;
+    for (int first = store_.range().begin; first < store_.range().end; first += round_cells) {
+        const IndexRange cells = store_.range().within({first, first + round_cells});
+        std::vector<std::vector<double>> columns;
+        for (const double value : usual.subspan(first_word)) columns.emplace_back(cells.size(), value);
+        start.for_each_start(cells, [&](std::size_t at, const std::vector<double>& inputs) {
+            const std::vector<double> own = program.words_from(inputs);
+            for (int word = 0; word < words; ++word) columns[word][at] = own[first_word + word];
+        });
+        for (int word = 0; word < words; ++word) store_.write_word(first_word + word, first, columns[word]);
     }
 }
 

@@ -39,6 +39,9 @@ public:
                        std::span<std::vector<float>> fields) const;
 
 private:
+    /// Over those of a `usual` cell.
+    void write_varying_words(const StartingStates& start, std::span<const double> usual);
+
     const CellPlan& plan_;
     VectorShape shape_;
     IndexRange slots_;

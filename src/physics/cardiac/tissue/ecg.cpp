@@ -3,6 +3,7 @@
 #include <numbers>
 
 #include "base/text.hpp"
+#include "discretize/weighed_fields.hpp"
 #include "geometry/vectors.hpp"
 
 namespace tecido {
@@ -28,20 +29,20 @@ double kohm_mm_of(const EcgSettings& settings) {
 }
 
 /// An electrode reads the mean potential over a ball, as in kernel::ElectrodePotentials.
-Slab<double> lead_field_kohm(const EcgChannel& channel, const EcgSettings& settings, const Geometry& geometry,
-                             IndexRange slots) {
+SiteValues lead_field_kohm(const EcgChannel& channel, const EcgSettings& settings, const Geometry& geometry) {
+    if (channel.lead_field_kohm)
+        return [&field = *channel.lead_field_kohm](std::span<const Site> sites) { return field.finite_at(sites); };
     const double radius_mm = resolved_radius_mm(settings, geometry);
-    const auto of_ball = [&](const Site& site) {
-        const double radii = length_of(difference(site.position_mm, channel.position_mm)) / radius_mm;
-        return kohm_mm_of(settings) / radius_mm * (radii < 1 ? (3 - radii * radii) / 2 : 1 / radii);
+    return [&channel, radius_mm, kohm_mm = kohm_mm_of(settings)](std::span<const Site> sites) {
+        std::vector<double> values(sites.size());
+        std::ranges::transform(sites, values.begin(), [&](const Site& site) {
+            const Vector offset_mm = difference(site.position_mm, channel.position_mm);
+            const double distance_mm = std::sqrt(dot(offset_mm, offset_mm));
+            return distance_mm < radius_mm ? kohm_mm / radius_mm * (3 - std::pow(distance_mm / radius_mm, 2)) / 2
+                                           : kohm_mm / distance_mm;
+        });
+        return values;
     };
-    Slab<double> field(slots);
-    SitesWithin(geometry, slots).for_each_batch([&](const SiteBatch& batch) {
-        const std::vector<double> given = channel.lead_field_kohm.value_or(0.0).finite_at(batch.sites);
-        for (std::size_t at = 0; at < given.size(); ++at)
-            field[batch.slots[at]] = channel.lead_field_kohm ? given[at] : of_ball(batch.sites[at]);
-    });
-    return field;
 }
 
 EcgPlan::Shared share_nodes(const EcgSettings& settings, const Geometry& geometry,
@@ -108,25 +109,10 @@ EcgPlan weigh_voltages(const EcgSettings& settings, const Geometry& geometry, co
 std::vector<Slab<float>> weigh_channels(const EcgSettings& settings, std::span<const EcgChannel> channels,
                                         const Geometry& geometry, const Discretisation& tissue,
                                         const DiffusionOperator& rates, IndexRange slots) {
-    std::vector<Slab<float>> weights;
+    std::vector<SiteValues> fields;
+    for (const EcgChannel& channel : channels) fields.push_back(lead_field_kohm(channel, settings, geometry));
     // The operator is symmetric, so applying it to a lead field once spares applying it to V at every sample.
-    for (const EcgChannel& channel : channels) {
-        const Slab<double> field = lead_field_kohm(
-            channel, settings, geometry, whole_segments(rates.reach_of(slots).around(slots), geometry));
-        Slab<float>& own = weights.emplace_back(slots);
-        SitesWithin(geometry, slots).for_each_batch([&](const SiteBatch& batch) {
-            std::vector<SparseMatrix::Entry> row;
-            for (const Slot slot : batch.slots) {
-                row.clear();
-                rates.append_row(slot, tissue.mass_uF(slot), row);
-                double sum = 0;
-                for (const auto& [neighbour, conductance_mS] : row)
-                    sum += conductance_mS * (field[neighbour] - field[slot]);
-                own[slot] = static_cast<float>(sum);
-            }
-        });
-    }
-    return weights;
+    return apply_conductances(fields, geometry, tissue, rates, slots);
 }
 
 EcgPlan find_electrode_nodes(const EcgSettings& settings, const Geometry& geometry) {

@@ -11,11 +11,8 @@ EcgSensors::EcgSensors(const CardiacTissue& tissue, const TissueKernels& kernels
     for (const Slot slot : plan_.nodes)
         nodes.push_back(share.own().contains(slot) ? slot : share.own().begin);
     nodes_ = {share.device(), nodes};
-    for (const Slab<float>& channel : plan_.weights) {
-        const std::span<const float> own = channel.within(share.own());
-        weights_.emplace_back(share.array())
-            .write(share.own().begin, std::vector<double>(own.begin(), own.end()));
-    }
+    for (const Slab<float>& channel : plan_.weights)
+        weights_.emplace_back(share.array()).write_floats(channel.within(share.own()));
     if (!plan_.shared) return;
     std::vector<double> electrodes_mm;
     for (const Point& point_mm : plan_.shared->electrodes_mm)

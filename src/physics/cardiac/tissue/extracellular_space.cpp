@@ -33,8 +33,8 @@ void ExtracellularSpace::restore(const StateSource& source, double step_ms) {
     electrodes_.for_step(pulse_step_, step_ms);
 }
 
-SolveReport ExtracellularSpace::update(std::int64_t step, double step_ms, const void* voltage_mV,
-                                       const kernel::OperatorData& inside_rates) {
+void ExtracellularSpace::update(const Moment& now) {
+    const auto& [step, step_ms, voltage_mV, rates] = now;
     // No step follows the last, so the final potential is that of the last step's electrodes.
     const bool is_last = static_cast<double>(step) >= in_steps(plan_.end_ms, step_ms);
     const std::int64_t pulse_step = is_last ? step - 1 : step;
@@ -43,17 +43,21 @@ SolveReport ExtracellularSpace::update(std::int64_t step, double step_ms, const 
         if (std::exchange(active_, wanted) != wanted) active_->solver.forget_solutions();
         active_->solver.forget_trend();
     } else if (step < next_step_ && !is_last) {
-        return {.converged = true};
+        return;
     }
     next_step_ = step + plan_.solve_every;
     pulse_step_ = pulse_step;
-    const void* electrodes = electrodes_.for_step(pulse_step, step_ms);
-    find_sources_({voltage_mV, active_->capacitances_uF.data(), electrodes,
-                   active_->solver.right_side().data(), inside_rates},
-                  launch_);
-    const SolveReport report = active_->solver.solve();
+    solve(find_sources_, now, electrodes_.for_step(pulse_step, step_ms), 1);
+}
+
+void ExtracellularSpace::solve(const Kernel<kernel::SourceArguments>& find_sources, const Moment& now,
+                               const void* electrodes, double interval) {
+    find_sources({now.voltage_mV, active_->capacitances_uF.data(), electrodes,
+                  active_->solver.right_side().data(), now.rates},
+                 launch_);
+    const SolveReport report = active_->solver.solve(interval);
     counts_.add(report.iterations);
-    return report;
+    if (!report.converged && !failed_solve_) failed_solve_ = {report, now.step};
 }
 
 }  // namespace tecido

@@ -15,24 +15,48 @@ public:
 
     ExtracellularSpace(const ExtracellularSpace&) = delete;
     ExtracellularSpace& operator=(const ExtracellularSpace&) = delete;
+    virtual ~ExtracellularSpace() = default;
 
-    /// Brings the potential up to date for the step that starts from this voltage, if that is due or an
-    /// electrode switches.
-    SolveReport update(std::int64_t step, double step_ms, const void* voltage_mV,
-                       const kernel::OperatorData& inside_rates);
+    /// The tissue at the start of a step.
+    struct Moment {
+        std::int64_t step;
+        double step_ms;
+        const void* voltage_mV;
+        kernel::OperatorData rates;
+    };
+    /// Collective. Brings the potential up to date, if that is due or an electrode switches.
+    virtual void update(const Moment& now);
 
     /// After a jump of V: the next update is due, and does not follow the earlier ones.
-    void start_afresh() {
+    virtual void start_afresh() {
         active_->solver.forget_trend();
         next_step_ = 0;
     }
 
-    void save(StateSink& sink, double step_ms) const;
-    void restore(const StateSource& source, double step_ms);
+    virtual void save(StateSink& sink, double step_ms) const;
+    virtual void restore(const StateSource& source, double step_ms);
 
-    /// An update may move it to another array.
-    [[nodiscard]] const ScalarArray& potential_mV() const { return active_->solver.solution(); }
+    /// Collective. An update may move it to another array.
+    virtual const ScalarArray& potential_mV() { return solution_mV(); }
+
+    /// How the next step feels this space: by one of two arrays, or not at all.
+    struct Coupling {
+        const void* potential_mV = nullptr;
+        const void* current = nullptr;
+    };
+    [[nodiscard]] virtual Coupling coupling() const { return {solution_mV().data()}; }
+
     [[nodiscard]] const IterationCounts& counts() const { return counts_; }
+    /// The first, with its step.
+    [[nodiscard]] const std::optional<std::pair<SolveReport, std::int64_t>>& failed_solve() const {
+        return failed_solve_;
+    }
+
+protected:
+    /// The moment's rates are those inside the cells, and the kernel is for them.
+    void solve(const Kernel<kernel::SourceArguments>& find_sources, const Moment& now, const void* electrodes,
+               double interval);
+    [[nodiscard]] const ScalarArray& solution_mV() const { return active_->solver.solution(); }
 
 private:
     struct DeviceCircuit {
@@ -51,6 +75,7 @@ private:
     std::map<ExtracellularPlan::Contacts, DeviceCircuit> circuits_;
     DeviceCircuit* active_;
     IterationCounts counts_;
+    std::optional<std::pair<SolveReport, std::int64_t>> failed_solve_;
     std::int64_t next_step_ = 0;
     std::int64_t pulse_step_ = 0;  ///< whose electrodes the potential is for
 };

@@ -23,6 +23,9 @@ constexpr double alarming_slope = 1e20;
 /// ways (Osher and Sanders 1983). A calm node's cell is advanced only once in its *period*, or when its
 /// current departs from the forecast; in between, V takes the cell's last rate.
 ///
+/// A *stiff* node is coupled too strongly for a whole step. While it is calm it still takes the short steps of
+/// diffusion, at its cell's last rate. Its step then repeats their sum, from its own mean and those around it.
+///
 /// A node decides from its own values alone, so the result is the same in every partition. A CPU decides for
 /// a vector of nodes at a time.
 class LocalStepper final : public FixedStepper {
@@ -53,6 +56,8 @@ private:
         DeviceArray<kernel::Index> list;
         DeviceArray<kernel::Index> counts;
         DeviceArray<kernel::Offset> total;
+        int packed_cells;
+        ScalarArray packed;
     };
 
     [[nodiscard]] kernel::BusyList busy_list(const PacedGroup& group) const {
@@ -73,7 +78,7 @@ private:
                            const kernel::FrontData& front);
     void queue_sweep(std::int64_t step, const kernel::StepArguments& whole);
 
-    LocalStepPlan plan_;
+    const LocalStepPlan& plan_;
     std::vector<PacedGroup> paced_groups_;
     ScalarArray paces_ = share_.array();
     ScalarArray slopes_ = share_.array();
@@ -81,26 +86,41 @@ private:
     // Empty if a step has one short step.
     std::array<ScalarArray, 2> rises_;
     std::array<ScalarArray, 2> means_;
+    Kernel<kernel::StiffStepArguments> stiff_step_;
+    DeviceArray<kernel::Index> stiff_items_;
+    ScalarArray stiff_currents_;
     std::int64_t steps_taken_ = 0;
 };
 
 LocalStepper::LocalStepper(const SteppedTissue& tissue, std::span<const LocalStepKernels> kernels)
-    : FixedStepper(tissue), plan_(tissue.plan.local_steps.value()) {
+    : FixedStepper(tissue), plan_(tissue.plan.local_steps.value()), stiff_step_(tissue.kernels.stiff_step) {
     Device& device = share_.device();
     for (std::size_t kind = 0; kind < groups_.size(); ++kind) {
         const int items = groups_[kind].launch(share_.own()).items;
         if (items == 0) continue;
+        const int packed_cells = device.is_gpu() && !std::getenv("X_NOPACK") ? plan_.packed_cells(items) : 0;
         paced_groups_.push_back({&groups_[kind],
                                  kernels[kind],
                                  {device, groups_[kind].plan().long_program.value()},
                                  items,
                                  DeviceArray<kernel::Index>(device, items),
                                  DeviceArray<kernel::Index>(device, 2),
-                                 DeviceArray<kernel::Offset>(device, 1)});
+                                 DeviceArray<kernel::Offset>(device, 1),
+                                 packed_cells,
+                                 {device, share_.precision(),
+                                  static_cast<std::size_t>(groups_[kind].store().offset_of(packed_cells, 1))}});
     }
     if (plan_.short_steps == 1) return;
     rises_ = {share_.ghosted_array(), share_.ghosted_array()};
     means_ = {share_.ghosted_array(), share_.ghosted_array()};
+    const int lanes = device.shape(share_.precision()).lanes;
+    std::vector<kernel::Index> items;
+    for (const Slot slot : plan_.stiff_slots) {
+        if (share_.own().contains(slot) && (items.empty() || items.back() != slot / lanes))
+            items.push_back(slot / lanes);
+    }
+    stiff_items_ = {device, items};
+    stiff_currents_ = {device, share_.precision(), items.size() * lanes};
 }
 
 SolveReport LocalStepper::step(std::int64_t step, kernel::StepArguments arguments,
@@ -167,10 +187,11 @@ void LocalStepper::wake(std::int64_t step, const kernel::StepArguments& last) {
 
 void LocalStepper::start(std::int64_t step, const ScalarArray& voltage_mV) {
     stimulus_.mark_edges(step, plan_.step_ms, paces_, 0);
-    const std::vector<double> paces = paces_.read_all();
+    const std::vector<float> paces = paces_.read_floats();
     const int lanes = share_.device().shape(share_.precision()).lanes;
     for (const PacedGroup& group : paced_groups_) {
         std::vector<kernel::Index> busy;
+        busy.reserve(group.items);
         group.cells->for_each_cell([&](int cell, Slot slot) {
             if (paces[slot - share_.own().begin] == 0 && (busy.empty() || busy.back() != cell / lanes))
                 busy.push_back(cell / lanes);
@@ -178,7 +199,7 @@ void LocalStepper::start(std::int64_t step, const ScalarArray& voltage_mV) {
         group.list.write(0, busy);
         group.counts.write(steps_taken_ % 2, std::array{static_cast<kernel::Index>(busy.size())});
     }
-    if (plan_.short_steps > 1) means_.at(steps_taken_ % 2).write(share_.own().begin, voltage_mV.read_all());
+    if (plan_.short_steps > 1) means_.at(steps_taken_ % 2).copy_from(voltage_mV);
 }
 
 void LocalStepper::queue_short_steps(std::int64_t step, const kernel::StepArguments& whole,
@@ -202,17 +223,27 @@ void LocalStepper::queue_short_steps(std::int64_t step, const kernel::StepArgume
         for (const PacedGroup& group : paced_groups_) {
             arguments.step = group.cells->complete(common);
             arguments.busy = busy_list(group);
-            arguments.stride = std::min(group.items, busy_threads);
+            arguments.packed = group.packed.data();
+            arguments.packed_cells = group.packed_cells;
+            static const int x_threads = std::getenv("X_THREADS") ? std::atoi(std::getenv("X_THREADS")) : busy_threads;
+            arguments.stride = std::min(group.items, x_threads);
             if (!share_.device().is_gpu()) arguments.stride = std::max(1, *arguments.busy.count);
             group.kernels.short_step(arguments, {.items = arguments.stride, .cost = group.cells->cost()});
+        }
+        if (stiff_items_.size() > 0) {
+            kernel::StiffStepArguments stiff{arguments, stiff_items_.data(), paces_.data(), reactions_.data()};
+            stiff.common.step = common;
+            stiff.common.first_current = stiff_currents_.data();
+            stiff_step_.run(stiff, std::ssize(stiff_items_), 64);
         }
         if (count > 1) share_.exchange(index + 1 == count ? arguments.mean : arguments.next_rise);
     }
 }
 
 void LocalStepper::queue_sweep(std::int64_t step, const kernel::StepArguments& whole) {
+    const void* mean = plan_.short_steps > 1 ? means_.at(steps_taken_ % 2).data() : whole.before;
     kernel::SweepStepArguments arguments{
-        .calm_before = plan_.short_steps > 1 ? means_.at(steps_taken_ % 2).data() : whole.before,
+        .calm_before = stiff_items_.size() > 0 ? whole.before : mean,
         .next_mean = means_.at((steps_taken_ + 1) % 2).data(),
         .rises = {rises_[0].data(), rises_[1].data()},
         .paces = paces_.data(),
@@ -228,7 +259,7 @@ void LocalStepper::queue_sweep(std::int64_t step, const kernel::StepArguments& w
         .per_state_change = plan_.step_ms / (state_time_ms * plan_.tolerance)};
     kernel::StepArguments common = whole;
     common.step_code += kernel::FailureCode{1} * (plan_.short_steps - 1) << kernel::failure_step_shift;
-    if (plan_.short_steps > 1) common.diffusion.input = arguments.calm_before;
+    if (plan_.short_steps > 1) common.diffusion.input = mean;
     share_.produce(whole.after, [&](IndexRange slots) {
         for (const PacedGroup& group : paced_groups_) {
             arguments.step = group.cells->complete(common);

@@ -44,7 +44,7 @@ struct SweepModule : LocalStepModule {
 }  // namespace
 
 TissueKernels::TissueKernels(int arms)
-    : KernelModule({"device/kernels/arrays.hpp", "physics/cardiac/kernels/cardiac_step.hpp",
+    : KernelModule({"device/kernels/arrays.hpp", "physics/cardiac/kernels/stiff_step.hpp",
                     "physics/cardiac/kernels/delayed_pulse.hpp"},
                    {operator_with(arms)}) {}
 

@@ -8,6 +8,7 @@
 #include "physics/cardiac/kernels/cardiac_step.hpp"
 #include "physics/cardiac/kernels/delayed_pulse.hpp"
 #include "physics/cardiac/kernels/implicit_step.hpp"
+#include "physics/cardiac/kernels/stiff_step.hpp"
 
 namespace tecido {
 
@@ -17,6 +18,7 @@ struct TissueKernels : KernelModule {
     explicit TissueKernels(int arms);
 
     TECIDO_DECLARE_KERNEL(diffuse, DiffuseArguments, diffuse<Operator>);
+    TECIDO_DECLARE_KERNEL(stiff_step, StiffStepArguments, stiff_step<Operator>);
     TECIDO_DECLARE_KERNEL(sample_rest, BeatStepArguments, sample_rest);
     TECIDO_DECLARE_KERNEL(observe_jump, BeatStepArguments, observe_jump);
     TECIDO_DECLARE_KERNEL(keep_beats, BeatData, keep_beats);
