@@ -116,6 +116,12 @@ void bind_cases(nb::module_& module) {
                                      .parts = parts};
         within(job, [&] { run_quietly(file, options, show_progress); });
     });
+    module.def("sweep", [](Job& job, const CaseFile& file, const fs::path& out, bool overwrite,
+                           const std::string& device, int threads) {
+        within(job, [&] {
+            sweep_quietly(file, {.out = out, .overwrite = overwrite, .device = device, .threads = threads});
+        });
+    });
 }
 
 void bind_results(nb::module_& module) {

@@ -5,7 +5,8 @@ from tecido._errors import InputError, RunError, TecidoWarning
 from tecido._result import Result, load
 from tecido._run import run
 from tecido._simulation import Simulation
+from tecido._sweep import Sweep, sweep
 
 __version__: str = _version
 
-__all__ = ["InputError", "Result", "RunError", "Simulation", "TecidoWarning", "load", "run"]
+__all__ = ["InputError", "Result", "RunError", "Simulation", "Sweep", "TecidoWarning", "load", "run", "sweep"]

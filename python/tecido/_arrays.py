@@ -44,7 +44,9 @@ class ArrayFiles:
             self._use_points(settings)
         replaced: Settings = {}
         for key, value in settings.items():
-            if key in TABLE_KEYS and isinstance(value, np.ndarray | Mapping | list):
+            if key[:1] == ("sweep",):
+                replaced[key] = value
+            elif key in TABLE_KEYS and isinstance(value, np.ndarray | Mapping | list):
                 replaced[key] = self._add_table(key, value)
             elif len(key) == 2 and key[0] == "data" and _is_field(value):
                 self._add_data(key[1], key, value, replaced)

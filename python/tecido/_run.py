@@ -57,8 +57,9 @@ def run(
     if out is None:
         changes = {"output.pictures": False} | changes
 
-    with _folder_for(out) as folder, _array_folder_in(folder) as array_folder:
-        builder = CaseBuilder(array_folder)
+    # The folder of arrays is a new one, since earlier results must keep theirs until they are replaced.
+    with folder_for(out) as folder, array_folder_in(folder, ARRAY_FOLDER + secrets.token_hex(4)) as arrays:
+        builder = CaseBuilder(arrays)
         built = builder.build(case, changes)
 
         def reword(message: str) -> str:
@@ -88,7 +89,7 @@ def run(
 
 
 @contextmanager
-def _folder_for(out: str | os.PathLike[str] | None) -> Iterator[Path]:
+def folder_for(out: str | os.PathLike[str] | None) -> Iterator[Path]:
     if out is None:
         with TemporaryDirectory(prefix="tecido-", ignore_cleanup_errors=True) as scratch:
             yield Path(scratch)
@@ -107,14 +108,13 @@ def _folder_for(out: str | os.PathLike[str] | None) -> Iterator[Path]:
 
 
 @contextmanager
-def _array_folder_in(folder: Path) -> Iterator[Path]:
-    """A new one, since earlier results must keep theirs until they are replaced."""
-    arrays = folder / f"{ARRAY_FOLDER}{secrets.token_hex(4)}"
+def array_folder_in(folder: Path, name: str) -> Iterator[Path]:
+    arrays = folder / name
     try:
         yield arrays
     finally:
         # A run that starts records its arrays among its files. One that was refused leaves none.
         if arrays.exists() and not any(
-            name.startswith(f"{arrays.name}/") for name in _core.list_results(folder)
+            own.startswith(f"{name}/") for own in _core.list_results(folder)
         ):
             shutil.rmtree(arrays, ignore_errors=True)

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cmath>
 #include <map>
 #include <string>
 #include <vector>
@@ -26,6 +27,7 @@ struct CommandOptions {
     // In a sweep and from Python, a process runs cases by itself, on its own GPU, and prints nothing.
     bool is_alone = false;
     int gpu = 0;
+    const Device* batch_gpu = nullptr;  ///< if the run is to take one block of this
     /// What was given for each of `cell_flags`.
     std::map<std::string, std::vector<std::string>> cell_values;
 };
@@ -52,11 +54,17 @@ std::string describe_installation();
 struct SweepOptions {
     std::vector<std::string> cases;
     std::vector<std::string> variations;
-    int workers = 0;  ///< 0 is one for each GPU, or else one
-    int worker = 0;   ///< above 0 in the processes that a sweep starts
+    int workers = 0;  ///< 0 is one for each GPU, or else one, and each takes small runs in batches
+    // In the processes that a sweep starts.
+    int worker = 0;
+    double run_size = HUGE_VAL;  ///< see RunSize
+    bool is_on_gpu = false;
 };
 
 /// Collective among all ranks, each of which takes whole runs.
 void sweep_command(const CommandOptions& options, const SweepOptions& sweep_options);
+struct CaseFile;
+/// The same in this process alone, without a word. The table says which runs have failed.
+void sweep_quietly(CaseFile file, const CommandOptions& options);
 
 }  // namespace tecido

@@ -146,6 +146,10 @@ std::string place_ranks(const CommandOptions& options, const Neighbourhood& near
 /// The parts of one process use GPUs only if all can. Gives the reason if they were wanted and do not.
 std::string place_parts(const CommandOptions& options, int gpus, Placement& into) {
     const int used = std::clamp(gpus, 1, into.parts.count);
+    if (options.batch_gpu != nullptr && options.device != "cpu") {
+        into.device = options.batch_gpu->open_block();
+        return "";
+    }
     if (options.hybrid) {
         for (int index = 0; index < used; ++index) require_gpu_for_hybrid(try_gpu(index * gpus / used));
         into.device = open_common_cpu(Part::alone(), true);

@@ -8,6 +8,7 @@
 #include "base/checksum.hpp"
 #include "case/case_changes.hpp"
 #include "case/memory_check.hpp"
+#include "device/host_compiler.hpp"
 #include "parallel/ranks.hpp"
 #include "run/run.hpp"
 
@@ -66,7 +67,8 @@ SolvedCase solve_case(CaseFile file, CommandOptions options, RunOptions* run) {
     file.is_hybrid = options.hybrid;
     const ReadCase source = physics.read(std::move(file));
     refuse_other_runs(*source.inputs, options, run);
-    const bool prefers_cpu = source.is_small && options.device == "auto";
+    const bool prefers_cpu = source.is_small && options.device == "auto" && options.parts == "1" && !options.hybrid &&
+                             (options.is_alone || all_ranks().size() == 1) && find_host_compiler();
     if (prefers_cpu) options.device = "cpu";
     const Placement placement = place_run(options);
     if (!placement.device) return {};
@@ -84,6 +86,8 @@ SolvedCase solve_case(CaseFile file, CommandOptions options, RunOptions* run) {
                             prefers_cpu ? ", the quicker for few cells" : "", prepared->describe()));
             if (options.show_source) fmt::print("{}", prepared->kernel_source(part.device));
             if (run == nullptr) solved.names = result_names(prepared->observers());
+            solved.size = prepared->domain ? static_cast<double>(prepared->solved().geometry().nodes()) : source.size;
+            solved.is_on_gpu = part.device.is_gpu();
         }
         if (run == nullptr) return;
         const Summary summary = physics.is_prepared_in_parts ? Run(*prepared, part, *run).finish()

@@ -12,6 +12,8 @@ const Physics& physics_of(const CaseFile& file);
 struct SolvedCase {
     std::string lines;  ///< what was prepared and found, which has been printed too unless the case is alone
     ResultNames names;  ///< of a case that was only checked
+    double size = 0;    ///< the nodes or cells that are solved for
+    bool is_on_gpu = false;
 };
 
 /// Runs a case of any physics where the options place it; without `run`, only checks it.

@@ -10,6 +10,7 @@
 
 #include "base/host_limits.hpp"
 #include "base/job.hpp"
+#include "base/memo.hpp"
 
 namespace tecido {
 
@@ -35,7 +36,10 @@ void set_thread_count(int threads) {
 
 int thread_count() { return omp_get_max_threads(); }
 
-std::string processor_property(const std::string& key) { return find_property("/proc/cpuinfo", key); }
+std::string processor_property(const std::string& key) {
+    static Memo<std::string> properties(8);
+    return properties.get(key, [&] { return find_property("/proc/cpuinfo", key); });
+}
 
 void parallel_ranges(std::int64_t count, std::int64_t grain,
                      const std::function<void(std::int64_t, std::int64_t)>& work) {

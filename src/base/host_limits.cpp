@@ -11,6 +11,7 @@
 #include <limits>
 #include <vector>
 
+#include "base/memo.hpp"
 #include "base/text.hpp"
 
 namespace tecido {
@@ -49,7 +50,7 @@ std::optional<fs::path> own_group(const fs::path& root, std::string_view control
 }
 
 /// The folders of that group and of its ancestors. A container may mount just a branch of the hierarchy.
-std::vector<fs::path> group_folders(const fs::path& root, std::string_view controller) {
+std::vector<fs::path> find_group_folders(const fs::path& root, std::string_view controller) {
     std::vector<fs::path> folders;
     const std::optional<fs::path> group = own_group(root, controller);
     std::ifstream mounts(root / "proc/self/mountinfo");
@@ -67,6 +68,11 @@ std::vector<fs::path> group_folders(const fs::path& root, std::string_view contr
         }
     }
     return folders;
+}
+
+std::vector<fs::path> group_folders(const fs::path& root, const std::string& controller) {
+    static Memo<std::vector<fs::path>> found(8);
+    return found.get(root / controller, [&] { return find_group_folders(root, controller); });
 }
 
 double soft_limit(int resource) {
@@ -150,6 +156,7 @@ ControlGroupLimits read_control_groups(const fs::path& root) {
 
 MemoryRoom host_memory_room() {
     const auto room_under = [](int resource, const char* used) {
+        if (soft_limit(resource) == unlimited) return unlimited;
         return std::max(0.0, soft_limit(resource) -
                                  1024 * leading_number(find_property("/proc/self/status", used)).value_or(0));
     };

@@ -21,9 +21,13 @@ InputLog::InputLog() : outer_(std::exchange(log_of_thread, this)) {}
 InputLog::~InputLog() { log_of_thread = outer_; }
 
 InputCopies::InputCopies(fs::path folder, bool is_complete)
-    : folder_(std::move(folder)), is_complete_(is_complete), outer_(std::exchange(copies_of_thread, this)) {}
+    : folder_(std::move(folder)), is_complete_(is_complete) {}
 
-InputCopies::~InputCopies() { copies_of_thread = outer_; }
+InputCopies* InputCopies::current() { return copies_of_thread; }
+
+InputCopies::Scope::Scope(InputCopies* copies) : outer_(std::exchange(copies_of_thread, copies)) {}
+
+InputCopies::Scope::~Scope() { copies_of_thread = outer_; }
 
 fs::path InputCopies::locate(const fs::path& input) const {
     std::error_code error;
@@ -31,6 +35,7 @@ fs::path InputCopies::locate(const fs::path& input) const {
     const fs::path whole = fs::weakly_canonical(fs::absolute(input, error), error);
     fs::path copy =
         folder_ / fmt::format("{:016x}", std::hash<std::string>()((error ? input : whole).string()));
+    const std::scoped_lock lock(copying_);
     if (is_complete_ || fs::exists(copy, error)) return copy;
     // The reader says what is wrong with anything but a file that can be read.
     if (!fs::is_regular_file(input, error)) return input;

@@ -5,6 +5,7 @@
 
 #include <cstdint>
 #include <filesystem>
+#include <mutex>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -40,9 +41,23 @@ class InputCopies {
 public:
     /// Unless it `is_complete`, a file is copied when it is first read.
     InputCopies(std::filesystem::path folder, bool is_complete);
-    ~InputCopies();
     InputCopies(const InputCopies&) = delete;
     InputCopies& operator=(const InputCopies&) = delete;
+
+    /// Those that this thread reads, if any.
+    static InputCopies* current();
+
+    /// Within it, another thread reads them too.
+    class Scope {
+    public:
+        explicit Scope(InputCopies* copies);
+        ~Scope();
+        Scope(const Scope&) = delete;
+        Scope& operator=(const Scope&) = delete;
+
+    private:
+        InputCopies* outer_;
+    };
 
     /// From now on, a file without a copy counts as missing.
     void complete() { is_complete_ = true; }
@@ -51,7 +66,8 @@ public:
 private:
     std::filesystem::path folder_;
     bool is_complete_;
-    InputCopies* outer_;
+    mutable std::mutex copying_;
+    Scope scope_{this};
 };
 
 /// The path to open for a file that the user named.

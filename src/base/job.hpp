@@ -8,12 +8,13 @@
 
 namespace tecido {
 
-/// Work that a host, such as Python, has asked of the library. Signals and the terminal are the host's, so
+/// Work that a host, such as Python or a sweep, has asked for. Signals and the terminal are the host's, so
 /// a job has its own warnings and its own request to stop. Several may run at once.
 class Job {
 public:
     /// One that `keeps_state` stops where its state is whole, as for a checkpoint; any other stops at once.
-    explicit Job(bool keeps_state) : keeps_state_(keeps_state) {}
+    /// It is also asked to stop if a `whole` that it is part of is.
+    explicit Job(bool keeps_state, const Job* whole = nullptr) : keeps_state_(keeps_state), whole_(whole) {}
 
     /// That for which this thread works. It is null in the program.
     static Job* current();
@@ -31,11 +32,13 @@ public:
     };
 
     void ask_to_stop() { is_asked_to_stop_ = true; }
-    [[nodiscard]] bool is_asked_to_stop() const { return is_asked_to_stop_; }
+    [[nodiscard]] bool is_asked_to_stop() const {
+        return is_asked_to_stop_ || (whole_ != nullptr && whole_->is_asked_to_stop());
+    }
     /// Counts the InterruptionWatches, under which the work chooses where to stop.
     void add_watches(int count) { watches_ += count; }
     [[nodiscard]] bool must_stop_at_once() const {
-        return is_asked_to_stop_ && (watches_ == 0 || !keeps_state_);
+        return is_asked_to_stop() && (watches_ == 0 || !keeps_state_);
     }
 
     /// Keeps each distinct message once.
@@ -44,6 +47,7 @@ public:
 
 private:
     bool keeps_state_;
+    const Job* whole_;
     std::atomic<bool> is_asked_to_stop_ = false;
     std::atomic<int> watches_ = 0;
     mutable std::mutex mutex_;

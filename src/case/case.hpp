@@ -128,6 +128,11 @@ struct SpatialCase : Case {
     std::optional<Field> lesions;  ///< any scar, even if it conducts, but no pattern of fibrosis
     std::vector<Probe> probes;
     std::string state_kind;  ///< a checkpoint serves the cases that have the same
+
+    /// The nodes of its mesh, or the voxels of its box. A cloud's are not yet known.
+    [[nodiscard]] double size() const {
+        return anatomy.mesh ? anatomy.mesh->mesh().nodes() : anatomy.cloud ? HUGE_VAL : anatomy.shape.box_voxels();
+    }
 };
 
 }  // namespace tecido

@@ -7,6 +7,7 @@
 #include <numbers>
 
 #include "base/host.hpp"
+#include "base/memo.hpp"
 #include "codegen/passes.hpp"
 #include "expr/interpreter.hpp"
 #include "expr/simplify.hpp"
@@ -77,30 +78,37 @@ VoltageTable::Column fit(const std::vector<double>& samples) {
     return column;
 }
 
-std::vector<VoltageTable::Column> fit_columns(const Function& formulas, FixedInputs fixed) {
-    constexpr int count = VoltageTable::rows * samples_per_row;
-    constexpr int batch = 128;
-    std::vector<std::vector<double>> samples(formulas.outputs.size(), std::vector<double>(count));
-    parallel_ranges(count, count / 8, [&](std::int64_t begin, std::int64_t end) {
-        Interpreter interpreter(formulas, static_cast<int>(fixed.size()), batch);
-        for (int input = 0; input < std::ssize(fixed); ++input)
-            std::ranges::fill(interpreter.input(input), fixed[input].value_or(0));
-        for (std::int64_t first = begin; first < end; first += batch) {
-            for (int lane = 0; lane < batch; ++lane) {
-                const std::int64_t row = (first + lane) / samples_per_row;
-                const double position = row + sample_points[(first + lane) % samples_per_row];
-                interpreter.input(CellInputs::voltage)[lane] =
-                    position / VoltageTable::rows_per_mV - VoltageTable::reach_mV;
-            }
-            interpreter.run();
-            for (int column = 0; column < std::ssize(samples); ++column) {
-                std::ranges::copy(interpreter.output(column), &samples[column][first]);
-            }
+/// Of a function of V alone, at the `sample_points` of all rows.
+std::vector<double> sample(const Function& formula) {
+    constexpr int batch = 64 * samples_per_row;
+    std::vector<double> samples(std::size_t{VoltageTable::rows} * samples_per_row);
+    Interpreter interpreter(formula, CellInputs::voltage + 1, batch);
+    for (int first = 0; first < std::ssize(samples); first += batch) {
+        const std::span<double> voltages_mV = interpreter.input(CellInputs::voltage);
+        for (int lane = 0; lane < batch; ++lane) {
+            const int row = (first + lane) / samples_per_row;
+            voltages_mV[lane] =
+                (row + sample_points[lane % samples_per_row]) / VoltageTable::rows_per_mV - VoltageTable::reach_mV;
         }
+        interpreter.run();
+        std::ranges::copy(interpreter.output(0), &samples[first]);
+    }
+    return samples;
+}
+
+std::vector<VoltageTable::Column> fit_columns(const Function& formulas, FixedInputs fixed) {
+    // Few columns differ between the runs of a sweep.
+    static Memo<VoltageTable::Column> fitted(600);
+    const Function of_voltage = rewrite(formulas, [&](Graph& graph, NodeId, const Node& node) {
+        return node.op == Op::input && node.input != CellInputs::voltage
+                   ? graph.constant(fixed[node.input].value())
+                   : graph.add(node);
     });
-    std::vector<VoltageTable::Column> columns;
-    columns.reserve(samples.size());
-    for (const std::vector<double>& each : samples) columns.push_back(fit(each));
+    std::vector<VoltageTable::Column> columns(formulas.outputs.size());
+    parallel_ranges(std::ssize(columns), 1, [&](std::int64_t index, std::int64_t) {
+        const Function formula = extract(of_voltage.graph, std::array{of_voltage.outputs[index]});
+        columns[index] = fitted.get(identity_of(formula), [&] { return fit(sample(formula)); });
+    });
     return columns;
 }
 
@@ -113,11 +121,14 @@ int VoltageTable::padded_columns(int group) const {
 std::vector<double> VoltageTable::interleave(int group) const {
     const std::size_t row_size = std::size_t{2} * padded_columns(group);
     std::vector<double> numbers(rows * row_size);
-    for (std::size_t column = 0; column < columns.size(); ++column) {
-        const std::size_t start = column / group * 2 * group + column % group;
-        for (std::size_t row = 0; row < rows; ++row) {
-            numbers[row * row_size + start] = columns[column].values[row];
-            numbers[row * row_size + start + group] = columns[column].slopes[row];
+    constexpr std::size_t cached_rows = 32;
+    for (std::size_t first = 0; first < rows; first += cached_rows) {
+        for (std::size_t column = 0; column < columns.size(); ++column) {
+            const std::size_t start = column / group * 2 * group + column % group;
+            for (std::size_t row = first; row < first + cached_rows; ++row) {
+                numbers[row * row_size + start] = columns[column].values[row];
+                numbers[row * row_size + start + group] = columns[column].slopes[row];
+            }
         }
     }
     return numbers;

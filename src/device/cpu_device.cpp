@@ -96,7 +96,11 @@ public:
     }
 
     Buffer allocate(std::size_t bytes) override {
-        bytes = std::max<std::size_t>(bytes, 1);
+        // Threads that map memory wait for each other.
+        if (constexpr std::size_t line = 64; bytes < 1 << 21) {
+            const auto heap = std::make_shared<std::vector<std::byte>>(bytes + 2 * line);
+            return {heap, heap->data() + -reinterpret_cast<std::uintptr_t>(heap->data()) % line};
+        }
         void* memory = mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
         if (memory == MAP_FAILED) throw RunError("out of memory when asking for {}.", format_bytes(bytes));
         madvise(memory, bytes, MADV_HUGEPAGE);
@@ -128,7 +132,7 @@ public:
 
     Module compile(const std::string& source, Precision precision) override {
         const SharedLibrary library(compile_for_host(compiler_.value(), complete_source(source, precision)));
-        return [library](const std::string& name) {
+        return [library](const std::string& name, std::size_t /*argument_bytes*/) {
             return make_host_kernel(library.function<void(const void*, int, int, double*)>(name));
         };
     }

@@ -4,6 +4,7 @@
 
 #include "base/error.hpp"
 #include "base/log.hpp"
+#include "device/blocks/block_device.hpp"
 #include "device/cuda_driver.hpp"
 #include "device/gpu_compiler.hpp"
 #include "device/kernel_source.hpp"
@@ -12,34 +13,10 @@
 
 namespace tecido {
 
-void CudaDriver::check(int status, const char* name) const {
-    if (status == 0) return;
-    const char* reason = "unknown error";
-    library_.function<int(int, const char**)>("cuGetErrorString")(status, &reason);
-    throw RunError("{} failed: {}.", name, reason == nullptr ? "unknown error" : reason);
-}
-
 namespace {
 
 /// Enough to fill a GPU, and few enough for the last of them to add up their sums quickly.
 constexpr std::size_t most_summing_blocks = 1024;
-
-/// The process sees no GPU, as against one that it cannot use.
-struct NoGpu : RunError {
-    using RunError::RunError;
-};
-
-const CudaDriver& driver() {
-    try {
-        static const CudaDriver loaded;
-        return loaded;
-    } catch (const RunError& error) {
-        if (std::error_code ignored; !std::filesystem::exists("/dev/nvidiactl", ignored))
-            throw NoGpu("no NVIDIA driver is installed.");
-        throw RunError("the library of NVIDIA's driver did not load: {} Add its folder to LD_LIBRARY_PATH.",
-                       error.what());
-    }
-}
 
 CudaVersion driver_version() {
     int version = 0;
@@ -74,12 +51,6 @@ int architecture_of(int device) {
     driver().get_attribute(&major, CudaDriver::compute_capability_major, device);
     driver().get_attribute(&minor, CudaDriver::compute_capability_minor, device);
     return 10 * major + minor;
-}
-
-std::shared_ptr<void> make_stream(int priority) {
-    void* stream = nullptr;
-    driver().create_stream(&stream, CudaDriver::non_blocking_stream, priority);
-    return {stream, [](void* made) { driver().destroy_stream.ignoring_failure(made); }};
 }
 
 /// Where kernels are queued, and where summing ones keep their partial sums.
@@ -148,11 +119,8 @@ public:
 
     Buffer allocate(std::size_t bytes) override {
         bytes = std::max<std::size_t>(bytes, 1);
-        void* memory = nullptr;
-        driver().allocate(&memory, bytes);
-        Buffer buffer(static_cast<std::byte*>(memory),
-                      [](std::byte* start) { driver().release.ignoring_failure(start); });
-        driver().fill(memory, 0, bytes, main_.stream.get());
+        Buffer buffer = allocate_on_gpu(bytes);
+        driver().fill(buffer.get(), 0, bytes, main_.stream.get());
         return buffer;
     }
 
@@ -183,12 +151,12 @@ public:
         return side;
     }
 
-    Buffer allocate_on_host(std::size_t bytes) override {
-        void* memory = nullptr;
-        driver().allocate_on_host(&memory, std::max<std::size_t>(bytes, 1), CudaDriver::portable_memory);
-        return {static_cast<std::byte*>(memory),
-                [](std::byte* start) { driver().release_on_host.ignoring_failure(start); }};
+    [[nodiscard]] std::unique_ptr<Device> open_block() const override {
+        driver().set_context(context_);
+        return open_block_device(blocks_);
     }
+
+    Buffer allocate_on_host(std::size_t bytes) override { return allocate_pinned(bytes); }
 
     void copy(Queue queue, const Copy& copy) override {
         if (copy.bytes == 0) return;
@@ -241,28 +209,22 @@ private:
     void try_out(const GpuCompiler& compiler) {
         const std::string image = compiler.compile_trial();
         try {
-            void* context = nullptr;
-            driver().retain_context(&context, device_);
-            driver().set_context(context);
+            driver().retain_context(&context_, device_);
+            driver().set_context(context_);
             open_queue(0, compiler.target.architecture >= 90);
         } catch (const RunError& error) {
             throw GpuUnavailable("{} did not open: {} Free it, or choose another with CUDA_VISIBLE_DEVICES.",
                                  label(), error.what());
         }
         void* const scratch = main_.sums.get();
-        const UntypedKernel trial = load(image)("run_trial");
+        const UntypedKernel trial = load(image)("run_trial", sizeof scratch);
         trial(static_cast<const void*>(&scratch), {.items = 1});
         CudaDevice::synchronize();
     }
 
     [[nodiscard]] Module load(const std::string& image) const {
-        void* handle = nullptr;
-        driver().load_module(&handle, image.data());
-        const std::shared_ptr<void> module(handle, [](void* loaded) {
-            driver().synchronize.ignoring_failure();
-            driver().unload_module.ignoring_failure(loaded);
-        });
-        return [module, kernels = main_](const std::string& name) -> UntypedKernel {
+        return [module = load_image(image), kernels = main_](const std::string& name,
+                                                             std::size_t /*argument_bytes*/) -> UntypedKernel {
             void* function = nullptr;
             driver().get_function(&function, module.get(), name.c_str());
             return [module, function, kernels](const void* arguments, const Launch& launch) {
@@ -290,9 +252,11 @@ private:
 
     int gpu_;
     int device_;
+    void* context_ = nullptr;
     KernelQueue main_;
     std::shared_ptr<void> side_;
-    GpuCompiler compiler_;  ///< last, since choosing it uses all the others
+    GpuCompiler compiler_;  ///< choosing it uses all before it
+    std::shared_ptr<BlockPool> blocks_ = make_block_pool(compiler_, CudaDevice::name(), CudaDevice::free_bytes());
 };
 
 }  // namespace

@@ -4,6 +4,8 @@
 #include <cstddef>
 #include <string>
 
+#include "base/error.hpp"
+#include "device/device.hpp"
 #include "device/shared_library.hpp"
 
 namespace tecido {
@@ -72,6 +74,7 @@ public:
     };
     static constexpr int stub_library = 34;
     static constexpr int no_device = 100;
+    static constexpr int not_ready = 600;
     static constexpr int not_supported = 801;
     static constexpr unsigned non_blocking_stream = 1;
     static constexpr unsigned untimed_event = 2;
@@ -103,6 +106,7 @@ public:
     Call<const BoxCopy*, void*> copy_box{this, "cuMemcpy3DAsync_v2"};
     Call<void*, void*> record_event{this, "cuEventRecord"};
     Call<void*> finish_stream{this, "cuStreamSynchronize"};
+    Call<void*> query_stream{this, "cuStreamQuery"};
     Call<void*> destroy_stream{this, "cuStreamDestroy_v2"};
 
     Call<void**, unsigned, int> create_stream{this, "cuStreamCreateWithPriority"};
@@ -116,5 +120,19 @@ public:
     Call<void**, void*, const char*> get_function{this, "cuModuleGetFunction"};
     Call<const LaunchConfig*, void*, const void**, void**> launch{this, "cuLaunchKernelEx"};
 };
+
+/// The process sees no GPU, as against one that it cannot use.
+struct NoGpu : RunError {
+    using RunError::RunError;
+};
+
+/// Throws NoGpu if none is installed.
+const CudaDriver& driver();
+
+// These are made in the calling thread's context, and release themselves.
+std::shared_ptr<void> make_stream(int priority);
+Buffer allocate_on_gpu(std::size_t bytes);
+Buffer allocate_pinned(std::size_t bytes);
+std::shared_ptr<void> load_image(const std::string& image);
 
 }  // namespace tecido

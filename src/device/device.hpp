@@ -36,7 +36,7 @@ struct Launch {
 using UntypedKernel = std::function<void(const void* arguments, const Launch& launch)>;
 
 /// Compiled code; gives its kernels by name.
-using Module = std::function<UntypedKernel(const std::string& name)>;
+using Module = std::function<UntypedKernel(const std::string& name, std::size_t argument_bytes)>;
 
 /// A kernel of a KernelModule. It may outlive the module.
 template <class Arguments>
@@ -93,6 +93,8 @@ public:
     /// The same device with a queue of its own, for small work that is to run beside this one's and go first.
     /// Marks order the two.
     [[nodiscard]] virtual std::unique_ptr<Device> open_side_queue() const { return open_sibling(0); }
+    /// A device for the calling thread, which is one of many that each have a small run. See BlockDevice.
+    [[nodiscard]] virtual std::unique_ptr<Device> open_block() const { return open_sibling(0); }
 
     /// False on a CPU without a C++ compiler.
     [[nodiscard]] virtual bool can_compile() const = 0;

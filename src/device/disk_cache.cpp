@@ -13,6 +13,7 @@
 #include "base/files.hpp"
 #include "base/host.hpp"
 #include "base/log.hpp"
+#include "base/memo.hpp"
 
 namespace tecido {
 
@@ -66,6 +67,10 @@ CacheEntry cached(const std::string& key, const std::function<std::string()>& pr
                   const fs::path& folder) {
     const std::string name = fmt::format("{:016x}.v1", std::hash<std::string>()(key));
     CacheEntry entry{.file = folder / name};
+    // The runs of a batch wait for the first to make it.
+    static Memo<std::shared_ptr<std::mutex>> turns(1000);
+    const std::shared_ptr<std::mutex> turn = turns.get(name, [] { return std::make_shared<std::mutex>(); });
+    const std::scoped_lock lock(*turn);
 
     std::ostringstream stored;
     stored << std::ifstream(entry.file, std::ios::binary).rdbuf();

@@ -31,7 +31,7 @@ UntypedKernel KernelModule::built_in_kernel(const Entry& entry) const {
 void KernelModule::load(Device& device, Precision precision) const {
     const Module module = device.can_compile() ? device.compile(source(), precision) : Module();
     for (const Entry& entry : entries_) {
-        *entry.loaded = module ? module(entry.name) : built_in_kernel(entry);
+        *entry.loaded = module ? module(entry.name, entry.argument_bytes) : built_in_kernel(entry);
         if (!entry.sums) continue;
         *entry.loaded = [untyped = *entry.loaded](const void* arguments, Launch launch) {
             launch.sums = true;

@@ -45,7 +45,7 @@ public:
             for (int item = begin; item < end; ++item)
                 Function(*static_cast<const Arguments*>(untyped), item);
         };
-        return Kernel<Arguments>(entries_.emplace_back(Entry{name, arguments, function, built_in}).loaded);
+        return Kernel<Arguments>(entries_.emplace_back(Entry{name, arguments, sizeof(Arguments), function, built_in}).loaded);
     }
 
     template <class Arguments, class Sum>
@@ -53,13 +53,14 @@ public:
         const auto built_in = [](const void* untyped, int begin, int end, double* sums) {
             kernel::sum_items<Sum>(*static_cast<const Arguments*>(untyped), begin, end, sums);
         };
-        return Kernel<Arguments>(entries_.emplace_back(Entry{name, arguments, sum, built_in, true}).loaded);
+        return Kernel<Arguments>(entries_.emplace_back(Entry{name, arguments, sizeof(Arguments), sum, built_in, true}).loaded);
     }
 
 private:
     struct Entry {
         std::string name;
         std::string arguments;
+        std::size_t argument_bytes;
         std::string function;
         HostWork built_in;
         bool sums = false;

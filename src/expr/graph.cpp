@@ -3,24 +3,32 @@
 #include <algorithm>
 #include <cmath>
 #include <set>
-#include <unordered_map>
+
+#include "base/large_vector.hpp"
 
 namespace tecido {
 
 namespace {
 
-/// The nodes that the roots need, in order. The cost follows their number, not the graph's size.
+/// The nodes that the roots need, in order. The cost follows their number, and hardly the graph's size.
 std::vector<NodeId> reachable(const Graph& graph, std::span<const NodeId> roots) {
-    std::set<NodeId> seen(roots.begin(), roots.end());
-    std::vector<NodeId> pending(seen.begin(), seen.end());
-    while (!pending.empty()) {
-        const Node& node = graph[pending.back()];
-        pending.pop_back();
-        for (const NodeId operand : node.operands()) {
-            if (seen.insert(operand).second) pending.push_back(operand);
-        }
+    std::vector<bool> seen(graph.size());
+    std::vector<NodeId> found;
+    const auto add = [&](NodeId id) {
+        if (!seen[id]) found.push_back(id);
+        seen[id] = true;
+    };
+    std::ranges::for_each(roots, add);
+    for (std::size_t done = 0; done < found.size(); ++done) std::ranges::for_each(graph[found[done]].operands(), add);
+    if (16 * found.size() < graph.size()) {
+        std::ranges::sort(found);
+        return found;
     }
-    return {seen.begin(), seen.end()};
+    found.clear();
+    for (NodeId id = 0; id < graph.size(); ++id) {
+        if (seen[id]) found.push_back(id);
+    }
+    return found;
 }
 
 }  // namespace
@@ -125,16 +133,16 @@ bool uses_input(const Function& function, int input) {
 
 std::vector<NodeId> copy_nodes(const Graph& from, std::span<const NodeId> roots, Graph& into,
                                const RewriteRule& rule) {
-    std::unordered_map<NodeId, NodeId> copy_of;
+    LargeVector<NodeId> copy_of(from.size());
     for (const NodeId id : reachable(from, roots)) {
         Node node = from[id];
         for (int position = 0; position < arity(node.op); ++position) {
-            node.args[position] = copy_of.at(node.args[position]);
+            node.args[position] = copy_of[node.args[position]];
         }
         copy_of[id] = rule(into, id, node).id;
     }
     std::vector<NodeId> copies;
-    for (const NodeId root : roots) copies.push_back(copy_of.at(root));
+    for (const NodeId root : roots) copies.push_back(copy_of[root]);
     return copies;
 }
 
@@ -156,6 +164,23 @@ Function extract(const Graph& graph, std::span<const NodeId> roots) {
     result.outputs = copy_nodes(graph, roots, result.graph,
                                 [](Graph& into, NodeId, const Node& node) { return into.add(node); });
     return result;
+}
+
+std::string identity_of(const Function& function, std::span<const double> values) {
+    std::string bytes;
+    const auto add = [&](const auto& number) { bytes.append(reinterpret_cast<const char*>(&number), sizeof number); };
+    add(function.graph.size());
+    for (NodeId id = 0; id < function.graph.size(); ++id) {
+        const Node& node = function.graph[id];
+        add(node.op);
+        std::ranges::for_each(node.operands(), add);
+        if (node.op == Op::constant) add(node.value);
+        if (node.op == Op::input) add(node.input);
+    }
+    add(function.outputs.size());
+    std::ranges::for_each(function.outputs, add);
+    std::ranges::for_each(values, add);
+    return bytes;
 }
 
 }  // namespace tecido

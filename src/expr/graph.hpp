@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <functional>
 #include <span>
+#include <string>
 #include <string_view>
 #include <vector>
 
@@ -147,5 +148,8 @@ Function rewrite(const Function& function, const RewriteRule& rule);
 
 /// The function that gives some nodes of a graph, with nothing else in it.
 Function extract(const Graph& graph, std::span<const NodeId> roots);
+
+/// For the key of a cache: bytes that only the same function, with the same values, gives.
+std::string identity_of(const Function& function, std::span<const double> values = {});
 
 }  // namespace tecido

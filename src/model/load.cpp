@@ -7,6 +7,9 @@
 #include "base/embedded.hpp"
 #include "base/files.hpp"
 #include "base/inputs.hpp"
+#include "base/job.hpp"
+#include "base/log.hpp"
+#include "base/memo.hpp"
 #include "base/text.hpp"
 #include "model/mmt_statements.hpp"
 
@@ -126,6 +129,21 @@ void refuse_other_language(std::string_view text, const std::string& file) {
     }
 }
 
+/// A text that imports no file is parsed only once, and its warnings are given again.
+Model recall_model(std::string_view text, const std::string& file) {
+    if (text.find("<import") != std::string_view::npos || text.find(":import") != std::string_view::npos)
+        return parse_model(text, file);
+    static Memo<std::pair<Model, std::vector<std::string>>> parsed(8);
+    auto [model, warnings] = parsed.get(fmt::format("{}\n{}", file, text), [&] {
+        Job listener(false, Job::current());
+        const Job::Scope scope(&listener);
+        Model own = parse_model(text, file);
+        return std::pair(std::move(own), listener.warnings());
+    });
+    for (const std::string& warning : warnings) warn(warning);
+    return std::move(model);
+}
+
 }  // namespace
 
 const std::vector<std::string>& builtin_model_names() {
@@ -148,7 +166,7 @@ Model parse_model(std::string_view text, const std::string& file) {
 Model load_model(const std::string& source, const Place& named_at) {
     if (is_builtin_model(source)) {
         const Builtin& builtin = builtins().at(source);
-        Model model = read_mmt(builtin.text, source);
+        Model model = recall_model(builtin.text, source);
         model.metadata = builtin.metadata;
         for (const auto& [name, value] : builtin.values) {
             Variable& variable = model.variables[model.find(name, named_at)];
@@ -162,7 +180,7 @@ Model load_model(const std::string& source, const Place& named_at) {
         throw InputError(named_at, "\"{}\" is neither a file nor a built-in model. {}", name,
                          suggest_builtins(name));
     }
-    return parse_model(read_text_file(path, named_at), source);
+    return recall_model(read_text_file(path, named_at), source);
 }
 
 void set_time_unit(Model& model, const Unit& unit, const Place& place) {

@@ -4,6 +4,8 @@
 #include <cmath>
 #include <limits>
 
+#include "base/memo.hpp"
+
 namespace tecido {
 
 namespace {
@@ -15,6 +17,34 @@ constexpr double response_ms = 15;
 constexpr double beat_ms = 800;
 
 double voltage_of(const CellSample& sample) { return sample.inputs[CellInputs::voltage]; }
+
+Survey solve_beat(const Function& rates, const CellInputs& layout, const std::vector<double>& inputs) {
+    Survey survey;
+    const auto record = [&](const CellSample& sample) { survey.samples.push_back(sample); };
+    // Ordinary cells; those in the 1952 sign convention; those whose voltage runs from 0 to 1; and
+    // last, cells that do not fire, which are surveyed around a pulse all the same.
+    constexpr std::array pulses_A_per_F{45.0, 70.0, -30.0, 0.3, 1.0, 45.0};
+    for (const double& pulse : pulses_A_per_F) {
+        // In a cell whose voltage is in millivolts, mere drift would pass for an answer to the small ones.
+        if (std::abs(pulse) <= 1 && std::abs(inputs[CellInputs::voltage]) > 5) continue;
+        // A cell that fires as it settles would seem to answer the negative one.
+        if (pulse < 0 && inputs[CellInputs::voltage] < -5) continue;
+        survey.samples.clear();
+        StiffSolver solver(rates, layout, inputs, tolerance);
+        if (!solver.advance(rest_ms, 0, record, most_steps)) break;
+        const double rest_mV = solver.inputs()[CellInputs::voltage];
+        const bool finite = solver.advance(1, pulse, record, most_steps) &&
+                            solver.advance(response_ms, 0, record, most_steps);
+        const bool fired = finite && std::ranges::any_of(survey.samples, [&](const CellSample& sample) {
+                               return (voltage_of(sample) - rest_mV) / pulse > 1.3;
+                           });
+        if (!fired && &pulse != &pulses_A_per_F.back()) continue;
+        survey.stimulus_A_per_F = fired ? pulse : 0;
+        if (finite) solver.advance(beat_ms, 0, record, most_steps);
+        break;
+    }
+    return survey;
+}
 
 }  // namespace
 
@@ -73,31 +103,8 @@ double Survey::mean(const std::function<double(const CellSample&)>& property) co
 }
 
 Survey survey_beat(const Function& rates, const CellInputs& layout, const std::vector<double>& inputs) {
-    Survey survey;
-    const auto record = [&](const CellSample& sample) { survey.samples.push_back(sample); };
-    // Ordinary cells; those in the 1952 sign convention; those whose voltage runs from 0 to 1; and
-    // last, cells that do not fire, which are surveyed around a pulse all the same.
-    constexpr std::array pulses_A_per_F{45.0, 70.0, -30.0, 0.3, 1.0, 45.0};
-    for (const double& pulse : pulses_A_per_F) {
-        // In a cell whose voltage is in millivolts, mere drift would pass for an answer to the small ones.
-        if (std::abs(pulse) <= 1 && std::abs(inputs[CellInputs::voltage]) > 5) continue;
-        // A cell that fires as it settles would seem to answer the negative one.
-        if (pulse < 0 && inputs[CellInputs::voltage] < -5) continue;
-        survey.samples.clear();
-        StiffSolver solver(rates, layout, inputs, tolerance);
-        if (!solver.advance(rest_ms, 0, record, most_steps)) break;
-        const double rest_mV = solver.inputs()[CellInputs::voltage];
-        const bool finite = solver.advance(1, pulse, record, most_steps) &&
-                            solver.advance(response_ms, 0, record, most_steps);
-        const bool fired = finite && std::ranges::any_of(survey.samples, [&](const CellSample& sample) {
-                               return (voltage_of(sample) - rest_mV) / pulse > 1.3;
-                           });
-        if (!fired && &pulse != &pulses_A_per_F.back()) continue;
-        survey.stimulus_A_per_F = fired ? pulse : 0;
-        if (finite) solver.advance(beat_ms, 0, record, most_steps);
-        break;
-    }
-    return survey;
+    static Memo<Survey> surveys(32);
+    return surveys.get(identity_of(rates, inputs), [&] { return solve_beat(rates, layout, inputs); });
 }
 
 }  // namespace tecido

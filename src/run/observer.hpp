@@ -36,7 +36,9 @@ public:
     /// A checkpoint is about to be written.
     virtual void save(Run& /*run*/) {}
 
-    /// The run is over, finished or not, and has its final maps.
+    /// The run is over, finished or not. Long work may start beside the others' `finish`.
+    virtual void end(Run& /*run*/) {}
+    /// It has its final maps.
     virtual void finish(Run& /*run*/) {}
     /// If it finished: adds to the summary, after the simulation has.
     virtual void summarise(Run& /*run*/) {}

@@ -84,17 +84,19 @@ struct ReadCase {
     std::shared_ptr<const Provenance> inputs;
     /// Collective. It may be called only once, unless the physics is prepared in parts.
     std::function<std::unique_ptr<PreparedCase>(const Part&)> prepare;
-    bool is_small = false;  ///< it would finish on a CPU before a GPU has started
+    bool is_small = false;  ///< a CPU is the quicker for it
+    double size = HUGE_VAL;  ///< its nodes or cells, as far as reading tells
 };
 
 template <class Prepared, class Source>
 ReadCase to_be_prepared_as(Source source) {
     const auto kept = std::make_shared<Source>(std::move(source));
-    return {kept->inputs, [kept](const Part& part) {
-                auto prepared = std::make_unique<Prepared>(std::move(*kept), part);
-                prepared->check_map_names();
-                return prepared;
-            }};
+    const auto prepare = [kept](const Part& part) {
+        auto prepared = std::make_unique<Prepared>(std::move(*kept), part);
+        prepared->check_map_names();
+        return prepared;
+    };
+    return {.inputs = kept->inputs, .prepare = prepare, .size = kept->size()};
 }
 
 struct Physics {

@@ -61,8 +61,6 @@ void Run::look() {
 }
 
 void Run::advance(double until_ms, std::int64_t until_step) {
-    // Steps are queued in bursts of about this long. Between them the host waits for the device.
-    constexpr double burst_s = 0.05;
     const auto has_reached = [&](double time_ms) {
         return simulation->is_over() || simulation->steps() >= until_step ||
                simulation->time_ms() >= time_ms * (1 - 1e-12);
@@ -84,7 +82,7 @@ void Run::advance(double until_ms, std::int64_t until_step) {
         }
         look();
         if (static const Stopwatch x_clock; std::getenv("X_TIME") && int(simulation->time_ms() / 100 + 1e-6) > int(time_ms / 100 + 1e-6)) fmt::print(stderr, "{:.3f} ", x_clock.elapsed_s());
-        if (most > 1 && part.team.any(clock.elapsed_s() > burst_s)) {
+        if (most > 1 && part.team.any(clock.elapsed_s() > options.burst_s)) {
             burst_steps_ = burst_steps_ * 3 / 4;
         } else if (taken == burst_steps_) {
             burst_steps_ *= 2;
@@ -107,8 +105,9 @@ Summary Run::finish() {
     advance(HUGE_VAL);
     summary.timing.solve_s = solving.elapsed_s();
 
-    if (options.folder && settings.output.has_final_maps()) maps = simulation->gather_maps();
     if (background) background->finish();
+    for (const auto& observer : observers_) observer->end(*this);
+    if (options.folder && settings.output.has_final_maps()) maps = simulation->gather_maps();
     for (const auto& observer : observers_) observer->finish(*this);
     std::string why_stopped;
     if (failure) {

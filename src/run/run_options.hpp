@@ -21,6 +21,8 @@ struct RunOptions {
     /// The output folder whose checkpoint the run goes on from.
     std::optional<std::filesystem::path> resume;
     PartOptions parts;
+    /// Steps are queued in bursts of about this long. Between them the host waits for the device.
+    double burst_s = 0.05;
     /// Started when the work that the timings count began.
     Stopwatch clock;
     /// Takes lines for the terminal.

@@ -6,6 +6,7 @@
 #include "base/embedded.hpp"
 #include "base/text.hpp"
 #include "device/bandwidth.hpp"
+#include "device/blocks/block_program.hpp"
 #include "device/cpu_device.hpp"
 #include "device/cuda_device.hpp"
 #include "device/kernel_source.hpp"
@@ -55,7 +56,7 @@ Sources cardiac_sources(const std::string& model, const CompilerOptions& options
          ImplicitKernels(arms).source(), EllipticKernels(arms).source(), ElectrodeKernels().source(),
          step_kernel_source(program, gpu_shape, arms), step_kernel_source(program, gpu_shape, {}),
          short_step_source(program, gpu_shape, arms), sweep_source(long_program, gpu_shape, arms),
-         streaming_kernel_source()},
+         streaming_kernel_source(), SparingKernels(arms).source()},
         options.precision);
 }
 
@@ -90,6 +91,15 @@ Sources conduction_sources(Precision precision) {
     return complete({WaveKernels(false).source(), WaveKernels(true).source(), VoltageKernels().source(),
                      JunctionKernels().source()},
                     precision);
+}
+
+/// That of a batch's runs, with modules of both precisions.
+Sources block_sources(const std::string& model) {
+    const CellProgram cell = compile(kind_of(load_model(model)), 0.01, {});
+    BlockProgram program;
+    program.add(short_step_source(cell, gpu_shape, 18), Precision::mixed, "run_short_step");
+    program.add(SparingKernels(6).source(), Precision::full, "run_forecast");
+    return {program.source()};
 }
 
 class GpuKernels : public ::testing::Test {
@@ -137,6 +147,11 @@ TEST_F(GpuKernels, OfConductionCompileWithTheOldestNvrtc) {
     expect_cubins(nvrtc_12_0(), conduction_sources(Precision::full), 60);
 }
 
+TEST_F(GpuKernels, OfABatchCompileAsOne) {
+    expect_cubins(nvrtc_12_0(), block_sources("mitchell-schaeffer2003"), 60);
+    expect_cubins(nvrtc_13_0(), block_sources("ohara-rudy2011-endo"), 90);
+}
+
 TEST_F(GpuKernels, CompileWithTheNewestNvrtc) {
     expect_cubins(nvrtc_13_0(), potential_sources(), 90);
     expect_cubins(nvrtc_13_0(), cardiac_sources("mitchell-schaeffer2003", {}, 18), 75);
@@ -154,7 +169,7 @@ TEST_F(GpuKernels, CompileWithoutSpillingRegisters) {
 TEST(GpuKernelSources, InTheseTestsIncludeEveryKernelHeader) {
     const std::string all = join(cardiac_sources("mitchell-schaeffer2003", {}, 8)) +
                             join(cell_and_species_sources(Precision::mixed)) + join(potential_sources()) +
-                            join(conduction_sources(Precision::mixed));
+                            join(conduction_sources(Precision::mixed)) + join(block_sources("mitchell-schaeffer2003"));
     for (const auto& [name, content] : embedded_files()) {
         if (name.find("/kernels/") == std::string::npos || name.starts_with("src/device/kernels/cpu_"))
             continue;

@@ -333,7 +333,7 @@ TEST_F(BidomainCases, BadInputIsRefused) {
              {sheet + Overrides{"region.s={where='x > 3 [mm]', scar=true, tissue.intracellular='1 S/m'}"},
               "takes only tissue.extracellular"},
              {sheet + Overrides{"tissue.conductivity=1 S/m"}, "intracellular"},
-             {sheet + Overrides{"method.diffusion=explicit"}, "is implicit"},
+             {sheet + Overrides{"method.diffusion=explicit"}, "only where they are stable"},
              {sheet + Overrides{"solver.ilu_blocks=2"}, "would not be used"},
              {sheet + Overrides{"solver.preconditioner=geometric", "geometry.level_set=x - 3 [mm]"},
               "whole box"},

@@ -177,6 +177,7 @@ int cuMemcpy3DAsync_v2(const BoxCopy* box) {
 
 int cuStreamCreateWithPriority(std::intptr_t* stream) { return give(stream, context); }
 int cuStreamSynchronize() { return in_context(); }
+int cuStreamQuery() { return in_context(); }
 int cuStreamWaitEvent() { return in_context(); }
 int cuStreamDestroy_v2() { return success; }
 int cuEventCreate(std::intptr_t* event) { return give(event, context); }

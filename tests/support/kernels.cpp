@@ -20,7 +20,7 @@ TECIDO_INLINE void apply(const Arguments& arguments, Index item) {{
 TECIDO_KERNEL(run, Arguments, apply)
 }})",
                                                             body),
-                                                precision)("run");
+                                                precision)("run", 4 * sizeof(void*));
 
     const std::size_t size = (x.size() + 15) / 16 * 16;
     std::array inputs{ScalarArray(device, precision, size), ScalarArray(device, precision, size)};

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <utility>
 
-#include "base/host.hpp"
 #include "base/log.hpp"
 
 namespace tecido {
@@ -14,16 +13,6 @@ constexpr std::array names = {"transmural", "right_ventricle", "fibre_x", "fibre
                               "fibre_z",    "sheet_x",         "sheet_y", "sheet_z"};
 
 constexpr int first_direction = 2;
-
-std::array<float, names.size()> values_of(const Ventricles::Local& local) {
-    std::array<float, names.size()> values = {static_cast<float>(local.transmural),
-                                              static_cast<float>(local.right_ventricle)};
-    for (int axis = 0; axis < 3; ++axis) {
-        values[2 + axis] = static_cast<float>(local.fibre[axis]);
-        values[5 + axis] = static_cast<float>(local.sheet[axis]);
-    }
-    return values;
-}
 
 struct TooEarly : InputError {
     using InputError::InputError;
@@ -68,26 +57,13 @@ void VentricleFields::provide_coordinates(FieldReader& fields) const {
 
 void VentricleFields::solve(Wall wall, WallLattice lattice, const VentricleSurfaces& surfaces,
                             const FibreRule& rule, const Landmarks& given) {
-    const Ventricles& ventricles = ventricles_.emplace(wall, std::move(lattice), surfaces, rule, given);
+    solution_ = solve_wall(std::move(wall), std::move(lattice), surfaces, rule, given, mesh_.get());
     if (std::exchange(needs_septum_, false)) need_septum();
     is_open_at_apex_ = !surfaces.apical_cut.empty();
-    endocardia_ = {sample_endocardium(wall, surfaces.endocardium),
-                   sample_endocardium(wall, surfaces.right_endocardium)};
-    node_of_site_ = std::move(wall.node_of_site);
-    by_node_.resize(wall.nodes());
-    for_each_row({0, wall.nodes()}, [&](int node) {
-        by_node_[node] = values_of(ventricles.at({std::array{node}, wall.sites[node].position_mm}));
-    });
-    by_element_.resize(mesh_ ? mesh_->mesh().elements() : 0);
-    for_each_row({0, static_cast<int>(by_element_.size())}, [&](int element) {
-        std::array<int, most_corners> room = {};
-        if (const std::span<const int> nodes = nodes_of({.element = element}, room); !nodes.empty())
-            by_element_[element] = values_of(ventricles.at({nodes, mesh_->mesh().centre_of(element)}));
-    });
 }
 
 void VentricleFields::need_septum() const {
-    if (std::exchange(needs_septum_, true) || !ventricles_ || !axes().is_rightwards_assumed) return;
+    if (std::exchange(needs_septum_, true) || !solution_ || !axes().is_rightwards_assumed) return;
     warn(place_,
          "nothing shows where this single ventricle has its septum, so its segments may be turned. Give a "
          "point in it as ventricles.septum.");
@@ -122,29 +98,23 @@ std::string VentricleFields::description() const {
 }
 
 const Ventricles& VentricleFields::solved() const {
-    if (!ventricles_)
+    if (!solution_)
         throw TooEarly(place_,
                        "the geometry or a surface is given by a name that follows from them, such as "
                        "transmural. Use x, y, z, tags or data there.");
-    return *ventricles_;
+    return solution_->ventricles;
 }
 
 std::span<const int> VentricleFields::nodes_of(const Site& site, std::array<int, most_corners>& room) const {
     static_cast<void>(solved());
-    if (site.element < 0) {
-        room[0] = site.node < 0 ? -1 : node_of_site_[site.node];
-        return std::span(room).first(room[0] < 0 ? 0 : 1);
-    }
-    const std::span<const int> corners = mesh_->mesh().corners_of(site.element);
-    std::ranges::transform(corners, room.begin(), [&](int node) { return node_of_site_[node]; });
-    return std::span(room).first(std::ranges::min(room) < 0 ? 0 : corners.size());
+    return solution_->nodes_of(site, mesh_.get(), room);
 }
 
 double VentricleFields::value_at(const Site& site, int which) const {
     std::array<int, most_corners> room = {};
     const std::span<const int> nodes = nodes_of(site, room);
     if (nodes.empty()) return which < first_direction ? NAN : 0;
-    return site.element < 0 ? by_node_[nodes[0]][which] : by_element_[site.element][which];
+    return site.element < 0 ? solution_->by_node[nodes[0]][which] : solution_->by_element[site.element][which];
 }
 
 double VentricleFields::coordinate_at(Coordinate coordinate, const Site& site, double outside) const {

@@ -1,7 +1,6 @@
 #pragma once
 
-#include "discretize/ventricles/endocardium.hpp"
-#include "discretize/ventricles/ventricles.hpp"
+#include "discretize/ventricles/solved_wall.hpp"
 #include "expr/field_reader.hpp"
 
 namespace tecido {
@@ -30,15 +29,13 @@ public:
     [[nodiscard]] const VentricleAxes& axes() const { return solved().axes(); }
     [[nodiscard]] double coordinate_at(Coordinate coordinate, const Site& site, double outside = NAN) const;
     /// The left one, and the right one, which may have no samples.
-    [[nodiscard]] const std::array<Endocardium, 2>& endocardia() const { return endocardia_; }
+    [[nodiscard]] const std::array<Endocardium, 2>& endocardia() const { return solution_->endocardia; }
     /// Warns, once it is solved, if the septum's place is only assumed.
     void need_septum() const;
     /// Lines for `tecido check`.
     [[nodiscard]] std::string description() const;
 
 private:
-    using Values = std::array<float, 8>;
-
     [[nodiscard]] const Ventricles& solved() const;
     [[nodiscard]] Source source_of(Coordinate coordinate, double outside = NAN) const;
     /// The wall's nodes of a node or an element; none outside the wall.
@@ -47,11 +44,7 @@ private:
 
     Place place_;
     std::shared_ptr<const TissueMesh> mesh_;
-    std::optional<Ventricles> ventricles_;
-    std::array<Endocardium, 2> endocardia_;
-    std::vector<int> node_of_site_;
-    std::vector<Values> by_node_;
-    std::vector<Values> by_element_;
+    std::shared_ptr<const SolvedWall> solution_;
     bool is_open_at_apex_ = false;
     mutable bool needs_septum_ = false;
 };

@@ -1,9 +1,8 @@
 #include "discretize/ventricles/ventricles.hpp"
 
-#include <fmt/format.h>
-
 #include <algorithm>
 
+#include "base/side_work.hpp"
 #include "device/disk_cache.hpp"
 #include "discretize/ventricles/face_distances.hpp"
 
@@ -50,17 +49,11 @@ std::vector<std::vector<float>> solve_or_recall(const Wall& wall, std::span<cons
     constexpr int format = 1;
     constexpr int fewest_nodes = 100'000;
     if (wall.nodes() < fewest_nodes) return solve_laplace(wall, boundaries);
-    std::string key = fmt::format("laplace {} {} {} {} {} ", format, wall.is_of_voxels, wall.spacing_mm,
-                                  fmt::join(wall.bounds_mm.low, " "), fmt::join(wall.bounds_mm.high, " "));
-    const auto add = [&](const auto& values) { key += digest_of(std::as_bytes(std::span(values))); };
-    add(wall.neighbours.first);
-    add(wall.neighbours.entries);
-    add(wall.couplings);
-    add(wall.node_of_site);
+    std::string key = fmt::format("laplace {} {}", format, identity_of(wall));
     for (const WallBoundary& boundary : boundaries) {
         std::vector<int> nodes = boundary.nodes;
         for (const int face : boundary.faces) std::ranges::copy(wall.faces[face].nodes, std::back_inserter(nodes));
-        add(nodes);
+        key += digest_of(std::as_bytes(std::span(nodes)));
     }
     const std::string bytes = cached_bulk(key, [&] {
         std::string all;
@@ -98,20 +91,25 @@ Ventricles::Ventricles(const Wall& wall, WallLattice lattice, const VentricleSur
     : rule_(rule),
       axes_(find_axes(wall, surfaces, given)),
       lattice_(std::move(lattice)),
-      meridians_(wall, lattice_, surfaces, axes_),
-      left_mm_(distances_from(wall, surfaces.endocardium)),
-      right_mm_(distances_from(wall, surfaces.right_endocardium)),
-      outer_mm_(distances_from(wall, surfaces.epicardium)) {
+      meridians_(wall, lattice_, surfaces, axes_) {
     for (auto* angles : {&rule_.helix, &rule_.sheet_angle}) {
         for (double& angle : *angles) angle *= axes_.handedness;
     }
     std::vector<WallBoundary> boundaries = {{surfaces.epicardium}, {surfaces.endocardium}};
     if (axes_.has_right_ventricle) boundaries.insert(boundaries.begin() + 1, {surfaces.right_endocardium});
-    for (Potential* potential = &epicardium_; std::vector<float>& values : solve_or_recall(wall, boundaries)) {
-        potential->gradients = gradient_of(wall, values);
-        std::exchange(potential, &right_)->values = std::move(values);
-    }
-    rotation_.emplace(lattice_, meridians_, axes_, coarse_parts(wall));
+    side_by_side(
+        [&] {
+            for (Potential* potential = &epicardium_; std::vector<float>& values : solve_or_recall(wall, boundaries)) {
+                potential->gradients = gradient_of(wall, values);
+                std::exchange(potential, &right_)->values = std::move(values);
+            }
+            rotation_.emplace(lattice_, meridians_, axes_, coarse_parts(wall));
+        },
+        [&] {
+            left_mm_ = distances_from(wall, surfaces.endocardium);
+            right_mm_ = distances_from(wall, surfaces.right_endocardium);
+            outer_mm_ = distances_from(wall, surfaces.epicardium);
+        });
 }
 
 WallPart Ventricles::find_part(std::span<const int> nodes, WallPart likely) const {

@@ -1,5 +1,8 @@
 #include "discretize/ventricles/wall.hpp"
 
+#include <fmt/format.h>
+
+#include "device/disk_cache.hpp"
 #include <bit>
 
 #include "geometry/mesh/shape_faces.hpp"
@@ -258,6 +261,13 @@ Wall wall_of(const TissueMesh& tissue, const std::optional<Field>& outside) {
         wall.node_of_site[node] = static_cast<int>(near.points[0]);
     }
     return wall;
+}
+
+std::string identity_of(const Wall& wall) {
+    const auto digest = [](const auto& values) { return digest_of(std::as_bytes(std::span(values))); };
+    return fmt::format("{} {} {} {} {}{}{}{}", wall.is_of_voxels, wall.spacing_mm, fmt::join(wall.bounds_mm.low, " "),
+                       fmt::join(wall.bounds_mm.high, " "), digest(wall.neighbours.first),
+                       digest(wall.neighbours.entries), digest(wall.couplings), digest(wall.node_of_site));
 }
 
 }  // namespace tecido

@@ -93,4 +93,7 @@ void spread(const IndexLists& neighbours, std::span<Value> values, const Test& i
 Wall wall_of(VoxelShape shape, const std::optional<Field>& outside = {});
 Wall wall_of(const TissueMesh& tissue, const std::optional<Field>& outside = {});
 
+/// For the key of a cache.
+std::string identity_of(const Wall& wall);
+
 }  // namespace tecido

@@ -1,11 +1,11 @@
 #include "formats/vtk/vtk_appended.hpp"
 
-#include <zlib.h>
-
 #include <algorithm>
 #include <atomic>
 #include <exception>
 #include <vector>
+
+#include "base/compression.hpp"
 
 namespace tecido {
 
@@ -14,27 +14,6 @@ namespace {
 template <class Value>
 std::string_view bytes_of_all(const std::vector<Value>& values) {
     return {reinterpret_cast<const char*>(values.data()), values.size() * sizeof(Value)};
-}
-
-void compress_block(std::string_view plain, std::string& packed, int level) {
-    uLongf size = compressBound(plain.size());
-    packed.resize(size);
-    const int status = compress2(reinterpret_cast<Bytef*>(packed.data()), &size,
-                                 reinterpret_cast<const Bytef*>(plain.data()), plain.size(), level);
-    if (status != Z_OK) throw RunError("cannot compress a VTK file: {}.", zError(status));
-    packed.resize(size);
-}
-
-/// Noise, such as the coordinates of shaken points, takes longest to compress and hardly shrinks. A block
-/// that both starts and ends so is only stored.
-int choose_level(std::string_view plain, std::string& scratch) {
-    constexpr std::size_t sample_bytes = 4096;
-    if (plain.size() < 16 * sample_bytes) return Z_BEST_SPEED;
-    for (const std::size_t start : {std::size_t{0}, plain.size() - sample_bytes}) {
-        compress_block(plain.substr(start, sample_bytes), scratch, Z_BEST_SPEED);
-        if (scratch.size() < sample_bytes * 9 / 10) return Z_BEST_SPEED;
-    }
-    return Z_NO_COMPRESSION;
 }
 
 /// Keeps the first exception of a parallel region, which none may leave, and skips the work after it.
@@ -96,7 +75,7 @@ void compress_blocks(std::int64_t blocks, int threads, const BlockReader& read, 
         for (std::int64_t block = 0; block < blocks; ++block) {
             failure.attempt([&] {
                 read(block, plain);
-                compress_block(bytes_of_all(plain), packed, choose_level(bytes_of_all(plain), packed));
+                compress(bytes_of_all(plain), 1, packed);
             });
 #pragma omp ordered
             failure.attempt([&] { write(block, packed); });

@@ -128,7 +128,17 @@ MemoryNeed memory_to_run(const CardiacCase& source, const CardiacPlan& plan, std
 }
 
 ReadCase read_cardiac(CaseFile file) {
-    return to_be_prepared_as<PreparedTissue>(read_tissue_case(std::move(file)));
+    // The host waits for each sum of a solver, which takes a GPU as long as a CPU's step of so many nodes.
+    constexpr double fewest_nodes_for_a_gpu = 5000;
+    constexpr double finest_solved_mm = 0.2;
+    CardiacCase source = read_tissue_case(std::move(file));
+    const VoxelShape& box = source.anatomy.shape;
+    const bool is_small = source.extracellular && !source.anatomy.mesh &&
+                          source.size() * std::pow(std::max(1.0, box.spacing_mm / finest_solved_mm), box.dimension) <
+                              fewest_nodes_for_a_gpu;
+    ReadCase read = to_be_prepared_as<PreparedTissue>(std::move(source));
+    read.is_small = is_small;
+    return read;
 }
 
 }  // namespace

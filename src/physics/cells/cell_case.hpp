@@ -41,6 +41,8 @@ struct CellCase : Case {
     std::optional<RestitutionSettings> restitution;
 
     double trace_from_ms = 0;
+
+    [[nodiscard]] double size() const { return population ? static_cast<double>(population->size) : 1; }
 };
 
 CellCase read_cell_case(CaseFile file);

@@ -66,11 +66,9 @@ MemoryNeed memory_to_run(const CellCase& source, const Ode& ode, Precision preci
 }
 
 ReadCase read_cells(CaseFile file) {
-    constexpr std::size_t fewest_cells_for_a_gpu = 64;
-    CellCase source = read_cell_case(std::move(file));
-    const bool are_few = !source.population || source.population->size < fewest_cells_for_a_gpu;
-    ReadCase read = to_be_prepared_as<PreparedCells>(std::move(source));
-    read.is_small = are_few;
+    constexpr double fewest_cells_for_a_gpu = 64;
+    ReadCase read = to_be_prepared_as<PreparedCells>(read_cell_case(std::move(file)));
+    read.is_small = read.size < fewest_cells_for_a_gpu;
     return read;
 }
 

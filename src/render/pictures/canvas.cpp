@@ -1,13 +1,12 @@
 #include "render/pictures/canvas.hpp"
 
-#include <stb_image_write.h>
-
 #include <algorithm>
 #include <array>
 #include <cmath>
 
 #include "base/files.hpp"
 #include "render/pictures/lettering.hpp"
+#include "render/pictures/png.hpp"
 
 namespace tecido {
 
@@ -122,16 +121,8 @@ void Canvas::write(int x, int y, std::string_view text, const TextStyle& style) 
 }
 
 void Canvas::save_png(const std::filesystem::path& path) const {
-    constexpr int channels = 3;
-    static_assert(sizeof(Colour) == channels);
-    std::string png;
-    const auto append = [](void* target, void* bytes, int count) {
-        static_cast<std::string*>(target)->append(static_cast<const char*>(bytes), count);
-    };
-    if (stbi_write_png_to_func(append, &png, width_, height_, channels, pixels_.data(), 0) == 0) {
-        throw RunError("cannot write {}: out of memory.", path.string());
-    }
-    write_file_atomically(path, png);
+    static_assert(sizeof(Colour) == 3);
+    write_file_atomically(path, encode_png(pixels_.data(), width_, height_));
 }
 
 }  // namespace tecido

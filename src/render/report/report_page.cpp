@@ -74,9 +74,15 @@ PackedScene::PackedScene(const Scene& scene, std::span<const std::uint8_t> is_ba
     if (!is_bath.empty()) data_["bath"] = pack_integers(at_slots<int>(is_bath, slots_));
 }
 
-void PackedScene::add_map(const std::string& name, std::span<const float> values) {
-    data_["maps"].push_back(
-        {{"name", name}, {"frames", PageData::array({pack_rounded(at_slots<float>(values, slots_), 2)})}});
+void PackedScene::add_maps(std::span<const NodeField> maps) {
+    std::vector<PageData> packed(maps.size());
+    parallel_ranges(std::ssize(maps), 1, [&](std::int64_t map, std::int64_t) {
+        packed[map] = pack_rounded(at_slots<float>(std::span(maps[map].values), slots_), 2);
+    });
+    for (auto frame = packed.begin(); const NodeField& map : maps) {
+        PageData& own = data_["maps"].emplace_back(PageData{{"name", map.name}});
+        own["frames"].push_back(std::move(*frame++));
+    }
 }
 
 void PackedScene::add_film(const std::string& name, std::span<const double> times_ms,

@@ -10,6 +10,7 @@
 #include <string>
 #include <string_view>
 
+#include "formats/vtk/vtk_writer.hpp"
 #include "render/report/scene.hpp"
 
 namespace tecido {
@@ -33,8 +34,8 @@ public:
     /// `is_bath` is by slot, or empty. A field that has no value in the bath is drawn without it.
     explicit PackedScene(const Scene& scene, std::span<const std::uint8_t> is_bath = {});
 
-    /// `values` are by slot.
-    void add_map(const std::string& name, std::span<const float> values);
+    /// Their values are by slot.
+    void add_maps(std::span<const NodeField> maps);
     /// Each frame has a value for each shown node. If the frames take over `most_bytes`, they are thinned
     /// evenly.
     void add_film(const std::string& name, std::span<const double> times_ms,

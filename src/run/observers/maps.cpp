@@ -1,4 +1,4 @@
-#include "base/host.hpp"
+#include "base/side_work.hpp"
 #include "formats/carp/carp_writer.hpp"
 #include "run/observers/observers.hpp"
 
@@ -49,8 +49,6 @@ public:
         const FieldOutput& fields = run.fields();
         for (const auto& [name, field] : output_.extra_maps)
             run.maps.push_back({name, values_by_slot(field, prepared_.geometry())});
-        if (output_.maps && output_.for_paraview)
-            fields.write(run.folder().claim("maps" + fields.extension()), run.maps, thread_count());
         std::vector<std::function<void()>> pictures;
         for (const SlotField& map : std::span(run.maps).first(run.maps.size() - output_.extra_maps.size())) {
             const MapStyle& style = run.style_of(map.name);
@@ -62,10 +60,16 @@ public:
                  std::ranges::any_of(map.values, [](float value) { return !std::isnan(value); })))
                 pictures.emplace_back([&] { draw_map(run, fields, style, map.values); });
         }
-        if (!output_.pictures) return;
         pictures.insert(pictures.end(), run.pictures.begin(), run.pictures.end());
-        parallel_ranges(std::ssize(pictures), 1,
-                        [&](std::int64_t index, std::int64_t) { pictures[index](); });
+        if (!output_.pictures) pictures.clear();
+        side_by_side(
+            [&] {
+                if (output_.maps && output_.for_paraview)
+                    fields.write(run.folder().claim("maps" + fields.extension()), run.maps, thread_count());
+            },
+            [&] {
+                parallel_ranges(std::ssize(pictures), 1, [&](std::int64_t index, std::int64_t) { pictures[index](); });
+            });
     }
 
 private:

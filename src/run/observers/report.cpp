@@ -175,7 +175,9 @@ public:
         if (!is_wanted_ || run.maps.empty() || !run.part.team.is_leader()) return;
         if (!scene_)
             scene_.emplace(run.fields().scene(nodes_to_show(most_mapped_values, run.maps.size()), {}));
-        for (const SlotField& map : run.maps) scene_->add_map(map.name, map.values);
+        std::vector<NodeField> maps;
+        for (const SlotField& map : run.maps) maps.push_back({map.name, map.values});
+        scene_->add_maps(maps);
     }
 
     void close(Run& run, const std::string& summary, const std::string& why_stopped) override {

@@ -105,8 +105,6 @@ CaseFile Sweep::case_of(const Run& run) const {
     return make_case_file(std::move(settings), source_.file);
 }
 
-Provenance Sweep::read_inputs(const CaseFile& file) const { return *physics_of_(file).read(file).inputs; }
-
 std::optional<CaseFile> Sweep::start_case() const {
     if (!branch_) return std::nullopt;
     Setting settings = source_.settings;

@@ -30,8 +30,9 @@ public:
     /// Gives the settings a run's values.
     void assign(const Run& run, Setting& settings) const;
     [[nodiscard]] CaseFile case_of(const Run& run) const;
+    [[nodiscard]] ReadCase read(const CaseFile& file) const { return physics_of_(file).read(file); }
     /// Reads one of its cases, for what that follows from.
-    [[nodiscard]] Provenance read_inputs(const CaseFile& file) const;
+    [[nodiscard]] Provenance read_inputs(const CaseFile& file) const { return *read(file).inputs; }
     /// The case as written, up to the checkpoint from which all runs go on, if there is one.
     [[nodiscard]] std::optional<CaseFile> start_case() const;
 

@@ -1,12 +1,15 @@
 #include "studies/sweep/sweep_inputs.hpp"
 
 #include <algorithm>
+#include <numeric>
 
+#include "base/host.hpp"
 #include "base/job.hpp"
 #include "base/text.hpp"
 #include "case/case_changes.hpp"
 #include "case/section.hpp"
 #include "model/load.hpp"
+#include "studies/sweep/batch.hpp"
 
 namespace tecido {
 
@@ -64,11 +67,20 @@ void make_paths_absolute(Setting& setting, std::string_view name, const fs::path
 SweepInputs::SweepInputs(const Sweep& sweep) : sweep_(sweep) {
     const std::vector<SweepAxis>& axes = sweep.axes();
     std::set<std::pair<std::size_t, std::size_t>> seen;
+    std::vector<const Sweep::Run*> with_new_values;
     for (const Sweep::Run& run : sweep.runs()) {
         const std::size_t before = seen.size();
         for (std::size_t axis = 0; axis < axes.size(); ++axis) seen.emplace(axis, run.indices[axis]);
-        if (seen.size() > before || axes.empty()) read(run);
+        if (seen.size() > before || axes.empty()) with_new_values.push_back(&run);
     }
+    const std::vector<double> sizes = read(with_new_values);
+    std::vector<double> by_axis(axes.size() + 1, 1);
+    for (std::size_t at = 1; at < sizes.size(); ++at) {
+        const std::vector<std::size_t>& indices = with_new_values[at]->indices;
+        double& growth = by_axis[std::ranges::find_if(indices, std::identity()) - indices.begin()];
+        growth = std::max(growth, sizes[at] / sizes[0]);
+    }
+    growth_ = std::reduce(by_axis.begin(), by_axis.end(), 1.0, std::multiplies());
     if (const std::optional<CaseFile> start = sweep.start_case()) {
         // It ends at the branch, so its warnings of what comes too late hold for no run. The runs give the
         // rest.
@@ -90,16 +102,31 @@ SweepInputs::SweepInputs(const Sweep& sweep) : sweep_(sweep) {
     for (std::size_t at = 0; at < read_.size(); ++at)
         read_by_files_.try_emplace(files_of(*read_[at].first), at);
     for (const Sweep::Run& run : sweep.runs()) {
-        if (read_by_files_.try_emplace(files_of(run), read_.size()).second) read(run);
+        if (read_by_files_.try_emplace(files_of(run), read_.size()).second) read(std::array{&run});
     }
 }
 
-void SweepInputs::read(const Sweep::Run& run) {
-    const Provenance& inputs = read_.emplace_back(&run, sweep_.read_inputs(sweep_.case_of(run))).second;
-    const std::optional<Setting>& branch = sweep_.branch_at();
-    if (branch &&
-        as_positive(inputs.settings.members.at("time").members.at("end"), "ms") <= as_positive(*branch, "ms"))
-        throw InputError(branch->place, "it is not before time.end. Give an earlier time.");
+std::vector<double> SweepInputs::read(std::span<const Sweep::Run* const> runs) {
+    const std::size_t first = read_.size();
+    read_.resize(first + runs.size());
+    std::vector<double> sizes(runs.size());
+    const auto read_one = [&, copies = InputCopies::current()](std::size_t at) {
+        const InputCopies::Scope scope(copies);
+        const ReadCase source = sweep_.read(sweep_.case_of(*runs[at]));
+        const Setting& settings = source.inputs->settings;
+        const std::optional<Setting>& branch = sweep_.branch_at();
+        if (branch && as_positive(settings.members.at("time").members.at("end"), "ms") <= as_positive(*branch, "ms"))
+            throw InputError(branch->place, "it is not before time.end. Give an earlier time.");
+        read_[first + at] = {runs[at], *source.inputs};
+        sizes[at] = source.size;
+    };
+    read_one(0);
+    // A large anatomy takes all threads itself, and too much memory to read several at once.
+    const std::int64_t others = std::ssize(runs) - 1;
+    parallel_ranges(others, sizes[0] > largest_batched_run ? others + 1 : 8, [&](std::int64_t begin, std::int64_t end) {
+        for (std::int64_t at = begin; at < end; ++at) read_one(at + 1);
+    });
+    return sizes;
 }
 
 std::vector<std::size_t> SweepInputs::files_of(const Sweep::Run& run) const {

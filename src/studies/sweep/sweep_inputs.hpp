@@ -24,17 +24,22 @@ public:
     /// Each once.
     [[nodiscard]] std::vector<InputRecord> files() const;
 
+    /// About how many times as many nodes as the first run the largest has.
+    [[nodiscard]] double growth() const { return growth_; }
+
     /// The case with its sweep, and with absolute paths.
     [[nodiscard]] CaseFile whole_case() const;
 
 private:
     /// Its indices on the axes that name files.
     [[nodiscard]] std::vector<std::size_t> files_of(const Sweep::Run& run) const;
-    void read(const Sweep::Run& run);
+    /// Gives their sizes.
+    std::vector<double> read(std::span<const Sweep::Run* const> runs);
 
     const Sweep& sweep_;
     std::optional<Provenance> start_;
     std::vector<std::pair<const Sweep::Run*, Provenance>> read_;
+    double growth_ = 1;
     std::set<std::size_t> file_axes_;
     std::map<std::vector<std::size_t>, std::size_t> read_by_files_;
 };

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "base/host.hpp"
 #include "base/text.hpp"
 #include "base/version.hpp"
 #include "formats/tables/csv_writer.hpp"
@@ -84,13 +85,20 @@ std::vector<std::string> SweepTable::shown_columns(const Sweep& sweep) const {
 SweepTable read_sweep_table(const Sweep& sweep, const SweepFolder& folder) {
     SweepTable table;
     std::map<std::string, std::vector<std::string>> warned;
+    std::vector<std::pair<RunState, std::string>> stored(sweep.runs().size());
+    parallel_ranges(std::ssize(stored), 16, [&](std::int64_t begin, std::int64_t end) {
+        for (std::int64_t number = begin; number < end; ++number) {
+            const std::filesystem::path own = folder.folder_of(sweep.runs()[number]);
+            const RunState state = state_of_run(own);
+            stored[number] = {state, state.is_done ? read_bytes(own / summary_name) : ""};
+        }
+    });
     for (const Sweep::Run& run : sweep.runs()) {
-        const std::filesystem::path own = folder.folder_of(run);
+        const auto& [state, text] = stored[table.rows.size()];
         SweepTable::Row& row = table.rows.emplace_back(SweepTable::Row{"not run"});
-        const RunState state = state_of_run(own);
         if (!state.failure.empty()) row.status = "failed: " + state.failure;
         if (!state.is_done) continue;
-        const Json summary = Json::parse(read_bytes(own / summary_name), nullptr, false);
+        const Json summary = Json::parse(text, nullptr, false);
         if (!summary.is_object()) {
             row.status = "failed: its summary.json is damaged. Remove that file to run it again.";
             continue;

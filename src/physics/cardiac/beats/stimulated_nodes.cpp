@@ -30,7 +30,7 @@ StimulatedNodes::StimulatedNodes(const PreparedTissue& prepared) : stimuli_(prep
         for (const Slot slot : sites.slots)
             nodes.emplace_back(prepared.user_slot(slot),
                                sites.delays_ms.empty() ? 0 : sites.delays_ms[nodes.size()]);
-        std::ranges::sort(nodes);
+        if (!std::ranges::is_sorted(nodes)) std::ranges::stable_sort(nodes);
         std::vector<Slot>& own = slots_.emplace_back();
         std::vector<double>& delays_ms = delays_ms_.emplace_back();
         for (const auto& [slot, delay_ms] : nodes) {

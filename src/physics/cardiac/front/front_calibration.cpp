@@ -1,7 +1,5 @@
 #include "physics/cardiac/front/front_calibration.hpp"
 
-#include <fmt/ranges.h>
-
 #include <cmath>
 #include <cstring>
 #include <deque>
@@ -45,15 +43,7 @@ std::string key_of(std::span<const TrialCell> cells, const TrialSettings& settin
     if (const auto& pacing = settings.prepacing)
         key += fmt::format(" {} {} {} {} {}", pacing->period_ms, pacing->beats.value_or(0), pacing->tolerance,
                            pacing->current_A_per_F.value_or(0), pacing->duration_ms);
-    for (const auto& [ode, parameters] : cells) {
-        key += fmt::format("\n{}\n{}\n", fmt::join(ode->initial_inputs(parameters), " "),
-                           fmt::join(ode->rates.outputs, " "));
-        for (NodeId id = 0; id < ode->rates.graph.size(); ++id) {
-            const Node& node = ode->rates.graph[id];
-            key += fmt::format("{} {} {} {},", static_cast<int>(node.op), fmt::join(node.operands(), " "),
-                               node.value, node.input);
-        }
-    }
+    for (const auto& [ode, parameters] : cells) key += identity_of(ode->rates, ode->initial_inputs(parameters));
     return key;
 }
 

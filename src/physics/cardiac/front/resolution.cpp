@@ -7,6 +7,7 @@
 
 #include "base/log.hpp"
 #include "base/text.hpp"
+#include "physics/cardiac/front/stand_in.hpp"
 
 namespace tecido {
 
@@ -96,7 +97,9 @@ WaveCarriers find_carriers(std::span<const WeakPlace> places, std::size_t most, 
         const ZoneCells& cells = problem.cells_of_zone[zones.zone_of(place.node)];
         if (found.cells.size() == most || tried.size() == 4 * most_tried_cells) break;
         if (!tried.emplace(cells.kind, cells.variant).second) continue;
-        TrialCell cell = trial_cell_at(problem, cells, geometry.site(place.node));
+        TrialCell cell = choose_stand_in(trial_cell_at(problem, cells, geometry.site(place.node)),
+                                         problem.cells[cells.kind].usual_parameters, trials);
+        if (std::ranges::count(found.cells, cell) > 0) continue;
         if (found.cells.empty()) {
             found = {{}, place, measure_plane_wave(cell, trials)};
             if (found.wave.speed == 0) continue;

@@ -22,6 +22,8 @@ struct TrialCable {
 struct TrialCell {
     const Ode* ode = nullptr;
     std::vector<double> parameters;
+
+    bool operator==(const TrialCell&) const = default;
 };
 
 /// An action potential in the middle of a plane wave.

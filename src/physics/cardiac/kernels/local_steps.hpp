@@ -133,6 +133,20 @@ TECIDO_INLINE Real catch_up(const StepArguments& step, const ItemCells& cells, R
 template <class Cell, class Operator>
 TECIDO_INLINE void sweep_step(const SweepStepArguments& arguments, Index item) {
     const StepArguments& step = arguments.step;
+#ifdef X_WORDS
+    if (arguments.due_period >= arguments.longest_period && item % 32 < Cell::words() - 1)
+        asm volatile("prefetch.global.L2 [%0];" ::"l"(static_cast<Scalar*>(step.cells) + first_word(item / 32 * 32, Cell::words() - 1) + item % 32 * 32));
+#endif
+#ifdef X_AHEAD
+    if (const int other = item + (arguments.stamp % 2 == 0 ? -X_AHEAD : X_AHEAD); other >= 0 && other < step.count && item % 32 < 16) {
+        const int segment = other / 32 * 4;
+        const int k = item % 32;
+        const char* w = static_cast<const char*>(step.diffusion.rates.weights) + Offset{segment} * 288;
+        const void* to = k == 0 ? (const void*)(step.segments + segment) : k == 1 ? (const void*)(step.diffusion.rates.patterns + segment) : k == 2 ? (const void*)(step.diffusion.rates.neighbours + segment * 8)
+            : k == 3 ? (const void*)((float*)arguments.paces + segment * 8) : k == 4 ? (const void*)((float*)arguments.slopes + segment * 8) : k == 5 ? (const void*)((float*)arguments.reactions + segment * 8) : k == 6 ? (const void*)((float*)step.beats.level_mV + segment * 8) : (const void*)((float*)arguments.calm_before + segment * 8);
+        asm volatile("prefetch.global.L2 [%0];" ::"l"(to));
+    }
+#endif
     const ItemCells cells = find_cells<Cell>(step, item);
     const Index slot = cells.slot;
     const Mask members = cells.members;

@@ -26,6 +26,8 @@ BeatExtent joined(const BeatExtent& one, const BeatExtent& other) {
             one.repolarised_sum_ms + other.repolarised_sum_ms};
 }
 
+constexpr int slots_a_read = 1 << 17;
+
 /// The stretch of time without a long pause in which most nodes activated. The others may have only felt a
 /// pulse that was blocked.
 std::pair<double, double> find_main_wave_ms(const FieldSimulation& simulation) {
@@ -33,8 +35,8 @@ std::pair<double, double> find_main_wave_ms(const FieldSimulation& simulation) {
     const ScalarArray activation = simulation.field(activation_map);
     const IndexRange own = simulation.share().own();
     std::vector<double> counts(static_cast<std::size_t>(simulation.time_ms() / bin_ms) + 2);
-    for (Slot first = own.begin; first < own.end; first += Sites::batch_slots) {
-        for (const double time_ms : activation.read(first, std::min(Sites::batch_slots, own.end - first))) {
+    for (Slot first = own.begin; first < own.end; first += slots_a_read) {
+        for (const double time_ms : activation.read(first, std::min(slots_a_read, own.end - first))) {
             if (!std::isnan(time_ms)) ++counts.at(static_cast<std::size_t>(std::max(0.0, time_ms) / bin_ms));
         }
     }
@@ -58,8 +60,8 @@ BeatExtent measure_extent(const FieldSimulation& simulation) {
     const IndexRange own = simulation.share().own();
     const auto [from_ms, until_ms] = find_main_wave_ms(simulation);
     BeatExtent extent;
-    for (Slot first = own.begin; first < own.end; first += Sites::batch_slots) {
-        const int size = std::min(Sites::batch_slots, own.end - first);
+    for (Slot first = own.begin; first < own.end; first += slots_a_read) {
+        const int size = std::min(slots_a_read, own.end - first);
         const std::vector<double> times_ms = activation.read(first, size);
         const std::vector<double> durations_ms = duration.read(first, size);
         for (int at = 0; at < size; ++at) {

@@ -1,4 +1,5 @@
 #include "base/log.hpp"
+#include "base/side_work.hpp"
 #include "base/text.hpp"
 #include "case/anatomy/anatomy_fields.hpp"
 #include "physics/cardiac/beats/stimulated_nodes.hpp"
@@ -128,6 +129,8 @@ public:
             std::vector<float> voltage_mV = simulation.field(voltage_map).read_floats();
             if (prepared_.has_bath) simulation.blank_bath(voltage_mV);
             voltage_mV = simulation.gather_at_nodes(std::move(voltage_mV));
+            // The host's cores have nothing else to do while a GPU steps.
+            if (run.background && run.part.device.is_gpu() && !graph_.valid()) start_graph(voltage_mV);
             if (run.background)
                 run.background->submit(
                     [this, voltage_mV = std::move(voltage_mV)] { record_->add(voltage_mV); });
@@ -143,10 +146,13 @@ public:
             run.history->add<char>(record_->name_of(saved_samples_), record_->packed(saved_samples_));
     }
 
+    void end(Run& /*run*/) override {
+        if (record_ && record_->samples() > 0) start_analysis();
+    }
+
     void finish(Run& run) override {
-        if (!record_ || record_->samples() == 0) return;
-        Reentry found = analyse_reentry(*record_, settings_, graph_of(prepared_, *record_),
-                                        reach_of_stimuli(prepared_, *record_));
+        if (!analysis_.valid()) return;
+        Reentry found = analysis_.get();
         found_ = found.summary;
         if (found_->outcome == ReentrySummary::Outcome::none && found_->beats > 0 &&
             settings_.from_ms > settings_.last_pulse_ms + scale_.every_ms)
@@ -197,6 +203,21 @@ private:
         record_ = std::make_unique<VoltageRecord>(prepared_.geometry(), scale_, from_ms);
     }
 
+    void start_graph(const std::vector<float>& voltage_mV) {
+        graph_ = start_beside([this, voltage_mV] {
+            VoltageRecord one_sample(prepared_.geometry(), scale_, 0);
+            one_sample.add(voltage_mV);
+            return graph_of(prepared_, one_sample);
+        });
+    }
+
+    void start_analysis() {
+        analysis_ = start_beside([this] {
+            return analyse_reentry(*record_, settings_, graph_.valid() ? graph_.get() : graph_of(prepared_, *record_),
+                                   reach_of_stimuli(prepared_, *record_));
+        });
+    }
+
     void take_up(const SavedRun& saved, OutputFolder& folder) {
         const auto passed =
             static_cast<int>(schedule_.count() - std::ceil(in_steps(settings_.from_ms, scale_.every_ms)));
@@ -231,6 +252,8 @@ private:
     std::unique_ptr<VoltageRecord> record_;  ///< on the leader
     int saved_samples_ = 0;
     std::optional<ReentrySummary> found_;
+    std::future<TissueGraph> graph_;
+    std::future<Reentry> analysis_;
 };
 
 }  // namespace

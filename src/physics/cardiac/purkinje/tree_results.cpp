@@ -49,7 +49,7 @@ struct Forest {
         std::vector<Slot> slots(lines.nodes());
         std::iota(slots.begin(), slots.end(), 0);
         PackedScene scene(mesh_scene(lines, std::vector(lines.elements(), true), slots, {}, most_nodes));
-        for (const auto& [name, values] : maps()) scene.add_map(name, values);
+        scene.add_maps(maps());
         return scene.data();
     }
 };

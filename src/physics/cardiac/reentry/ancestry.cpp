@@ -183,7 +183,8 @@ public:
 
     void name(std::span<const int> numbers, int sample) {
         for (std::size_t at = 0; at < numbers.size(); ++at) {
-            if (at + 16 < numbers.size()) __builtin_prefetch(&all_[numbers[at + 16]]);
+            if (at + 48 < numbers.size()) __builtin_prefetch(&all_[numbers[at + 48]], 1);
+            if (at + 24 < numbers.size()) __builtin_prefetch(&all_[std::max(0, all_[numbers[at + 24]].cause)]);
             Excitation& own = all_[numbers[at]];
             own.wave = own.cause >= 0 ? all_[own.cause].wave : start_wave(numbers.subspan(at));
             TracedWave& wave = waves[own.wave];
@@ -277,6 +278,25 @@ private:
     std::vector<int> young_;
 };
 
+/// Their numbers, in order.
+std::vector<std::vector<int>> list_by_sample(const Excitations& excitations, int samples) {
+    const int grain = excitations.size() / thread_count() + 1;
+    std::vector<IndexLists> parts((excitations.size() + grain - 1) / grain);
+    parallel_ranges(excitations.size(), grain, [&](std::int64_t begin, std::int64_t end) {
+        parts[begin / grain] = IndexLists::collect(samples, [&](const auto& put) {
+            for (auto number = static_cast<int>(begin); number < end; ++number) put(excitations[number].sample, number);
+        });
+    });
+    std::vector<std::vector<int>> by_sample(samples);
+    parallel_ranges(samples, 1, [&](std::int64_t sample, std::int64_t) {
+        for (const IndexLists& part : parts) {
+            const std::span<const int> own = part[static_cast<int>(sample)];
+            by_sample[sample].insert(by_sample[sample].end(), own.begin(), own.end());
+        }
+    });
+    return by_sample;
+}
+
 }  // namespace
 
 std::vector<TracedWave> trace_waves(Excitations& excitations, const VoltageRecord& record,
@@ -286,18 +306,21 @@ std::vector<TracedWave> trace_waves(Excitations& excitations, const VoltageRecor
             if (follows_switch(each, stimulus.switches_ms, record)) each.is_stimulated = true;
         };
         if (stimulus.slots) {
-            for (const Slot slot : *stimulus.slots) std::ranges::for_each(excitations.at(slot), mark);
+            const std::span<const Slot> slots = *stimulus.slots;
+            parallel_ranges(std::ssize(slots), 1 << 14, [&](std::int64_t begin, std::int64_t end) {
+                for (const Slot slot : slots.subspan(begin, end - begin)) std::ranges::for_each(excitations.at(slot), mark);
+            });
         } else {
             for (int number = 0; number < excitations.size(); ++number) mark(excitations[number]);
         }
     }
-    IndexLists by_sample = IndexLists::collect(record.samples(), [&](const auto& put) {
-        for (int number = 0; number < excitations.size(); ++number) put(excitations[number].sample, number);
-    });
-    parallel_ranges(record.samples(), 1, [&](std::int64_t sample, std::int64_t next) {
-        const auto numbers = by_sample.entries.begin();
-        CauseFinder(excitations, record, graph.neighbours)
-            .trace({numbers + by_sample.first[sample], numbers + by_sample.first[next]});
+    std::vector<std::vector<int>> by_sample = list_by_sample(excitations, record.samples());
+    // The samples with most to do go first, so that no thread is left with one at the end.
+    std::vector<int> order(record.samples());
+    std::iota(order.begin(), order.end(), 0);
+    std::ranges::sort(order, std::greater(), [&](int sample) { return by_sample[sample].size(); });
+    parallel_ranges(record.samples(), 1, [&](std::int64_t at, std::int64_t) {
+        CauseFinder(excitations, record, graph.neighbours).trace(by_sample[order[at]]);
     });
     WaveNamer namer(excitations, record, graph, stimuli);
     for (int sample = 0; sample < record.samples(); ++sample) namer.name(by_sample[sample], sample);

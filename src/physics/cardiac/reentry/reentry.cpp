@@ -1,6 +1,6 @@
 #include "physics/cardiac/reentry/reentry.hpp"
 
-#include "base/host.hpp"
+#include "base/side_work.hpp"
 #include "base/quantile.hpp"
 #include "physics/cardiac/reentry/outcome.hpp"
 #include "physics/cardiac/reentry/rhythm.hpp"
@@ -12,16 +12,8 @@ namespace {
 constexpr double fastest_tip_mm_per_ms = 0.6;
 constexpr double rotor_radius_mm = 1.5;
 
-void describe_waves(const VoltageRecord& record, const ReentrySettings& settings, const TissueGraph& graph,
-                    std::span<const StimulusReach> stimuli, Reentry& into) {
-    ReentrySummary& summary = into.summary;
-    Excitations excitations(record, settings.threshold_mV.has_value());
-    const std::vector<TracedWave> waves = trace_waves(excitations, record, graph, stimuli);
-    const Verdict verdict = judge_waves(excitations, waves, record, graph.neighbours, settings.last_pulse_ms);
-    summary.outcome = verdict.outcome;
-    summary.cycle_length_ms = verdict.cycle_length_ms;
-    if (verdict.focus) summary.focus_mm = graph.geometry.position_mm(*verdict.focus);
-
+void describe_rhythm(const VoltageRecord& record, const ReentrySettings& settings, const Excitations& excitations,
+                     Reentry& into) {
     for (const VoltageRecord::Level level : record[0])
         into.beats.push_back(level == VoltageRecord::no_cell ? std::nanf("") : 0);
     int last_sample = 0;
@@ -31,11 +23,24 @@ void describe_waves(const VoltageRecord& record, const ReentrySettings& settings
         last_sample = std::max(last_sample, each.sample);
         if (record.time_ms(each.sample) > settings.last_pulse_ms) ++into.beats[each.slot];
     }
-    summary.beats = static_cast<int>(quantile(into.beats, 0.99).value_or(0));
+    into.summary.beats = static_cast<int>(quantile(into.beats, 0.99).value_or(0));
     if (last_sample > 0)
-        summary.duration_ms = std::max(0.0, record.time_ms(last_sample) - settings.last_pulse_ms);
+        into.summary.duration_ms = std::max(0.0, record.time_ms(last_sample) - settings.last_pulse_ms);
     // The silence after an episode would look like a slow rhythm.
     into.frequency_Hz = dominant_frequencies_Hz(record, excitations, last_sample, settings.band_Hz);
+}
+
+void describe_waves(const VoltageRecord& record, const ReentrySettings& settings, const TissueGraph& graph,
+                    std::span<const StimulusReach> stimuli, Reentry& into) {
+    ReentrySummary& summary = into.summary;
+    Excitations excitations(record, settings.threshold_mV.has_value());
+    const std::vector<TracedWave> waves = trace_waves(excitations, record, graph, stimuli);
+    Verdict verdict;
+    side_by_side([&] { verdict = judge_waves(excitations, waves, record, graph.neighbours, settings.last_pulse_ms); },
+                 [&] { describe_rhythm(record, settings, excitations, into); });
+    summary.outcome = verdict.outcome;
+    summary.cycle_length_ms = verdict.cycle_length_ms;
+    if (verdict.focus) summary.focus_mm = graph.geometry.position_mm(*verdict.focus);
     if (summary.cycle_length_ms || settings.from_ms < settings.last_pulse_ms) {
         summary.median_frequency_Hz = quantile(into.frequency_Hz, 0.5);
         summary.highest_frequency_Hz = quantile(into.frequency_Hz, 0.99);
@@ -77,8 +82,8 @@ void describe_phase(const VoltageRecord& record, double rotor_life_ms, const Tis
     });
     into.rotor_share = count_visits(of_rotors, graph, pieces.triangles_at, rotor_radius_mm);
     const auto searched = static_cast<float>(std::max(1, record.samples() - record.delay()));
-    for (std::size_t slot = 0; slot < into.beats.size(); ++slot)
-        into.rotor_share[slot] /= std::isnan(into.beats[slot]) ? std::nanf("") : searched;
+    for (Slot slot = 0; slot < record.slots(); ++slot)
+        into.rotor_share[slot] /= record[0][slot] == VoltageRecord::no_cell ? std::nanf("") : searched;
 }
 
 void count_by_sample(const VoltageRecord& record, Reentry& into) {
@@ -141,8 +146,8 @@ void heed_live_rotors(const VoltageRecord& record, const ReentrySettings& settin
 Reentry analyse_reentry(const VoltageRecord& record, const ReentrySettings& settings,
                         const TissueGraph& graph, std::span<const StimulusReach> stimuli) {
     Reentry found{.excited_fractions = excited_fractions_of(record)};
-    describe_waves(record, settings, graph, stimuli, found);
-    describe_phase(record, settings.rotor_life_ms, graph, found);
+    side_by_side([&] { describe_waves(record, settings, graph, stimuli, found); },
+                 [&] { describe_phase(record, settings.rotor_life_ms, graph, found); });
     count_by_sample(record, found);
     count_rotors(graph, settings.rotor_life_ms, found);
     heed_live_rotors(record, settings, found);

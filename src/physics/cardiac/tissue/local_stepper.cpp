@@ -12,7 +12,7 @@ namespace {
 /// this. So the errors of a beat add up to the least for their cost.
 constexpr double state_time_ms = 10;
 /// About what the largest GPUs run at once.
-constexpr int busy_threads = 1 << 17;
+constexpr int busy_threads = 1 << 16;
 /// No dV/dt comes near it, so a node that has it for its last becomes busy.
 constexpr double alarming_slope = 1e20;
 

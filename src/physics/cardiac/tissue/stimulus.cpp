@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <numeric>
 #include <utility>
+#include "base/host.hpp"
 
 namespace tecido {
 
@@ -29,26 +30,28 @@ std::vector<double> currents_at(const Stimulus& stimulus, const Field& pattern, 
 
 StimulusSites locate_group(const Stimulus& stimulus, const Field& pattern, const Geometry& geometry,
                            const MaterialMap& map, const std::function<bool(Slot)>& has_cells) {
-    const auto& [zones, materials] = map;
     StimulusSites sites{geometry.select(stimulus.where)};
     const bool has_bath = std::erase_if(sites.slots, std::not_fn(has_cells)) > 0;
     if (sites.slots.empty())
         refuse_empty(stimulus.where, "stimulus", has_bath ? "node but in the bath" : "node", geometry);
-    std::ranges::stable_sort(sites.slots, {}, [&](Slot slot) { return map.zones.zone_of(slot); });
-    for (std::size_t next = 0; next < sites.slots.size();) {
-        const int zone = zones.zone_of(sites.slots[next]);
-        std::vector<Site> nodes;
-        while (next < sites.slots.size() && zones.zone_of(sites.slots[next]) == zone &&
-               nodes.size() < Geometry::batch_slots) {
-            nodes.push_back(geometry.site(sites.slots[next++]));
+    if (map.zones.all().size() > 1)
+        std::ranges::stable_sort(sites.slots, {}, [&](Slot slot) { return map.zones.zone_of(slot); });
+    sites.values.resize(sites.slots.size());
+    if (stimulus.delay_ms) sites.delays_ms.resize(sites.slots.size());
+    parallel_ranges(std::ssize(sites.slots), Geometry::batch_slots, [&](std::int64_t first, std::int64_t end) {
+        for (std::vector<Site> nodes; first < end; first += std::ssize(nodes)) {
+            const int zone = map.zones.zone_of(sites.slots[first]);
+            nodes.clear();
+            for (std::int64_t at = first; at < end && map.zones.zone_of(sites.slots[at]) == zone; ++at)
+                nodes.push_back(geometry.site(sites.slots[at]));
+            std::ranges::copy(currents_at(stimulus, pattern, map.materials[zone], nodes), &sites.values[first]);
+            if (!stimulus.delay_ms) continue;
+            // The nodes of a finer grid may lie a little beyond the user's first and last.
+            std::ranges::transform(stimulus.delay_ms->at(nodes), &sites.delays_ms[first], [&](double delay_ms) {
+                return delay_ms > 0 ? std::min(delay_ms, stimulus.pulses.spread_ms) : 0;
+            });
         }
-        std::ranges::copy(currents_at(stimulus, pattern, materials[zone], nodes),
-                          std::back_inserter(sites.values));
-        if (!stimulus.delay_ms) continue;
-        // The nodes of a finer grid may lie a little beyond the user's first and last.
-        for (const double delay_ms : stimulus.delay_ms->at(nodes))
-            sites.delays_ms.push_back(delay_ms > 0 ? std::min(delay_ms, stimulus.pulses.spread_ms) : 0);
-    }
+    });
     if (std::ranges::adjacent_find(sites.values, std::not_equal_to()) == sites.values.end()) {
         sites.values = std::vector{sites.values[0]};
     }

@@ -1,0 +1,128 @@
+"""A case that is run once for each of several values."""
+
+import hashlib
+import json
+import os
+import warnings
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import ExitStack
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any, Literal
+
+from tecido import _core
+from tecido._case import CaseBuilder, CaseSource
+from tecido._errors import InputError, RunError, TecidoWarning
+from tecido._options import Device, check_device
+from tecido._result import Result
+from tecido._run import ARRAY_FOLDER, array_folder_in, folder_for
+from tecido._tables import Table, read_table
+from tecido._worker import Worker
+
+
+class Sweep:
+    """What a sweep found. `sweep[i]` reads the whole result of the run in row i of the table."""
+
+    #: The output folder, or None if the sweep had none.
+    folder: Path | None
+    #: The columns of sweep.csv, with a row for each run: its values, its "status" and its results.
+    table: Table
+    #: summary.json, which counts the runs and lists the warnings.
+    summary: dict[str, Any]
+
+    def __init__(self, folder: Path, scratch: TemporaryDirectory[str] | None) -> None:
+        self.folder = None if scratch else folder
+        self.table = read_table(folder / "sweep.csv")
+        self.summary = json.loads((folder / "summary.json").read_text(encoding="utf-8"))
+        self._folder = folder
+        self._scratch = scratch
+
+    def __len__(self) -> int:
+        return len(self.table["status"])
+
+    def __getitem__(self, row: int) -> Result:
+        if (status := self.table["status"][row]) != "ok":
+            raise RunError(f"the run in row {row} has no result: {status}")
+        return Result(self._folder / self.table["folder"][row], is_kept=self._scratch is None)
+
+    def __iter__(self) -> Iterator[Result]:
+        return (self[row] for row in range(len(self)))
+
+    def __repr__(self) -> str:
+        return f"<tecido.Sweep of {len(self)} runs, of which {self.summary['runs']['ok']} are ok>"
+
+
+def sweep(
+    case: CaseSource,
+    vary: Mapping[str, Iterable[Any] | Mapping[str, Any]] | None = None,
+    out: str | os.PathLike[str] | None = None,
+    *,
+    combine: Literal["grid", "together"] | None = None,
+    overwrite: bool = False,
+    device: Device = "auto",
+    set: Mapping[str, Any] | None = None,
+    threads: int | None = None,
+) -> Sweep:
+    """Runs a case for each of several values, as the command `tecido sweep` does.
+
+    A run that fails gives a warning, and does not stop the others.
+
+    Args:
+        case: A TOML file, or a dict with the same keys, which may hold NumPy arrays and a `sweep` of its own.
+        vary: The values of each key, as in {"model.scale.gKr": np.linspace(0.2, 1.5, 100)}, or a range.
+        out: The output folder. The same call goes on with the runs that it lacks. Without one, the files last
+            only as long as the result.
+        combine: "grid" runs every combination, and "together" takes one value of each key at a time.
+        overwrite: Removes the runs in that folder first.
+        device: "auto" takes a GPU if one can be used.
+        set: Changes keys of the case for all runs.
+        threads: Of the CPU, for all runs together.
+
+    Raises:
+        InputError: The case, a value or an argument is wrong.
+        RunError: The sweep as a whole could not go on.
+    """
+    on_device, thread_count = check_device(device, threads)
+    changes: dict[str, Any] = {"output.pictures": False} if out is None else {}
+    changes |= dict(set or {})
+    changes |= {f"sweep.vary.{key}": _as_values(key, values) for key, values in (vary or {}).items()}
+    if combine is not None:
+        changes["sweep.combine"] = combine
+
+    scratch = TemporaryDirectory(prefix="tecido-", ignore_cleanup_errors=True) if out is None else None
+    with ExitStack() as stack:
+        folder = stack.enter_context(folder_for(scratch.name if scratch else out))
+        arrays = array_folder_in(folder, ARRAY_FOLDER + _digest_of_arrays(case, changes))
+        builder = CaseBuilder(stack.enter_context(arrays))
+        built = builder.build(case, changes)
+        worker = Worker(builder.reword)
+        stack.callback(worker.close)
+        worker.call(
+            lambda job: _core.sweep(job, built, folder, bool(overwrite), on_device, thread_count),
+            keeps_state=out is not None,
+        )
+    result = Sweep(folder, scratch)
+    for message in result.summary["warnings"]:
+        warnings.warn(builder.reword(message), TecidoWarning, stacklevel=2)
+    if failures := [status for status in result.table["status"] if status != "ok"]:
+        message = f"{len(failures)} of {len(result)} runs have no result. The first {failures[0]}"
+        warnings.warn(builder.reword(message), TecidoWarning, stacklevel=2)
+    return result
+
+
+def _as_values(key: str, values: Any) -> Any:
+    if isinstance(values, str | bytes) or not isinstance(values, Iterable):
+        raise InputError(f"vary: {key} has a single value. Give a list of them, or move it to set.")
+    if isinstance(values, Mapping):
+        return values
+    return [value.tolist() if hasattr(value, "tolist") else value for value in values]
+
+
+def _digest_of_arrays(case: CaseSource, changes: Mapping[str, Any]) -> str:
+    """The arrays' folder is named after their content, so that a sweep that goes on finds the same files."""
+    digest = hashlib.sha256()
+    with TemporaryDirectory(prefix="tecido-") as trial:
+        CaseBuilder(Path(trial)).build(case, changes)
+        for file in sorted(Path(trial).iterdir()):
+            digest.update(file.name.encode() + file.read_bytes())
+    return digest.hexdigest()[:8]
