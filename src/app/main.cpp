@@ -222,7 +222,6 @@ int main(int count, char** words) {
     std::signal(SIGXFSZ, SIG_IGN);
     const std::pair<int, std::string> outcome = tecido::run_guarded(count, words);
     std::fflush(stdout);
-    if (std::getenv("X_EXIT")) std::_Exit(0);
     return tecido::leave_ranks(outcome.first, [&] {
         if (!outcome.second.empty()) std::fprintf(stderr, "error: %s\n", outcome.second.c_str());
     });

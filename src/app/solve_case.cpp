@@ -3,11 +3,14 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <future>
 
 #include "app/placement.hpp"
 #include "base/checksum.hpp"
+#include "base/host_limits.hpp"
 #include "case/case_changes.hpp"
 #include "case/memory_check.hpp"
+#include "device/cuda_device.hpp"
 #include "device/host_compiler.hpp"
 #include "parallel/ranks.hpp"
 #include "run/run.hpp"
@@ -34,6 +37,18 @@ void refuse_other_runs(const Provenance& inputs, const CommandOptions& options, 
         fmt::format("{}\n{}\n{} {} {} {} {} {}", run == nullptr ? "" : run->folder.value_or("").string(),
                     options.resume, options.overwrite, options.device, options.halo, options.aggregate,
                     options.hybrid, fmt::join(options.weights, ",")));
+}
+
+/// A GPU takes a while to start, which it may do while a large anatomy is read.
+ReadCase read_case(const Physics& physics, CaseFile file, const CommandOptions& options) {
+    if (options.device == "cpu" || options.is_alone || all_ranks().size() > 1 || affordable_threads() < 64)
+        return physics.read(std::move(file));
+    std::future<void> starting;
+    std::promise<void> reading;  // its end wakes the other thread
+    starting = std::async(std::launch::async, [read = reading.get_future()] {
+        if (read.wait_for(std::chrono::milliseconds(100)) == std::future_status::timeout) try_gpu(0);
+    });
+    return physics.read(std::move(file));
 }
 
 }  // namespace
@@ -65,7 +80,7 @@ SolvedCase solve_case(CaseFile file, CommandOptions options, RunOptions* run) {
     memory_outlook().is_only_checked = run == nullptr;
     if (run != nullptr) file.resumed_folder = run->resume;
     file.is_hybrid = options.hybrid;
-    const ReadCase source = physics.read(std::move(file));
+    const ReadCase source = read_case(physics, std::move(file), options);
     refuse_other_runs(*source.inputs, options, run);
     const bool prefers_cpu = source.is_small && options.device == "auto" && options.parts == "1" && !options.hybrid &&
                              (options.is_alone || all_ranks().size() == 1) && find_host_compiler();

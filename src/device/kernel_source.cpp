@@ -35,7 +35,6 @@ std::string assemble_source(const std::string& source, Precision precision, cons
         fmt::format("#define TECIDO_SCALAR {}\n#define TECIDO_LANES {}\n#define TECIDO_TILE {}\n",
                     precision == Precision::mixed ? "float" : "double", shape.lanes, shape.tile);
     if (precision == Precision::mixed) result += "#define TECIDO_SINGLE\n";
-    if (const char* more = std::getenv("X_DEF")) result += std::string(more) + "\n";
     std::set<std::string> seen;
     expand(source, for_gpu ? "src/device/kernels/cpu_" : "src/device/kernels/cuda_", seen, result);
     return result;

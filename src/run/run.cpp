@@ -81,7 +81,6 @@ void Run::advance(double until_ms, std::int64_t until_step) {
             for (const auto& observer : observers_) observer->sample(*this);
         }
         look();
-        if (static const Stopwatch x_clock; std::getenv("X_TIME") && int(simulation->time_ms() / 100 + 1e-6) > int(time_ms / 100 + 1e-6)) fmt::print(stderr, "{:.3f} ", x_clock.elapsed_s());
         if (most > 1 && part.team.any(clock.elapsed_s() > options.burst_s)) {
             burst_steps_ = burst_steps_ * 3 / 4;
         } else if (taken == burst_steps_) {

@@ -45,6 +45,11 @@ TECIDO_INLINE Lanes<Number> load(const Number* from) {
 
 TECIDO_INLINE Real load_constant(const Scalar* from) { return load(from); }
 
+/// Starts to fetch some values into the cache.
+TECIDO_INLINE void prefetch(const Scalar* from, int count) {
+    for (int at = 0; at < count; at += 64 / sizeof(Scalar)) __builtin_prefetch(from + at, 0, 2);
+}
+
 /// Each lane from its own place.
 template <class Number>
 TECIDO_INLINE Lanes<Number> load_each(const Number* from, const Index* indices) {

@@ -178,11 +178,7 @@ TECIDO_INLINE void sum_items(const Arguments& arguments, int first, int items, i
 /// This many are enough to avoid spills, and leave room for more threads.
 constexpr int wanted_registers = (2 * TECIDO_CELL_WORDS + 26) * (is_single ? 1 : 2);
 constexpr int blocks_that_fit = 65536 / TECIDO_BLOCK / wanted_registers;
-#ifdef X_BLOCKS
-constexpr int resident_blocks = X_BLOCKS;
-#else
 constexpr int resident_blocks = blocks_that_fit < 1 ? 1 : blocks_that_fit > 8 ? 8 : blocks_that_fit;
-#endif
 
 }  // namespace tecido::kernel
 

@@ -181,7 +181,7 @@ DeviceOperator::DeviceOperator(Device& device, Precision precision, const Neighb
 
 void DeviceOperator::upload_weights(Device& device, Precision precision, const NeighbourWeights& source,
                                     std::span<const double> weights) {
-    if (source.half_unit == 0 || !device.is_gpu() || precision != Precision::mixed || std::getenv("X_FULL")) {
+    if (source.half_unit == 0 || !device.is_gpu() || precision != Precision::mixed) {
         weights_ = ScalarArray(device, precision, weights);
         return;
     }

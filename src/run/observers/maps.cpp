@@ -49,6 +49,12 @@ public:
         const FieldOutput& fields = run.fields();
         for (const auto& [name, field] : output_.extra_maps)
             run.maps.push_back({name, values_by_slot(field, prepared_.geometry())});
+        if (output_.maps && output_.for_paraview)
+            writing_ = start_beside([&fields, &maps = run.maps, file = run.folder().claim("maps" + fields.extension())] {
+                fields.write(file, maps, thread_count());
+            });
+        if (writing_.valid() && writing_.wait_for(std::chrono::seconds(0)) == std::future_status::deferred)
+            writing_.get();
         std::vector<std::function<void()>> pictures;
         for (const SlotField& map : std::span(run.maps).first(run.maps.size() - output_.extra_maps.size())) {
             const MapStyle& style = run.style_of(map.name);
@@ -62,19 +68,18 @@ public:
         }
         pictures.insert(pictures.end(), run.pictures.begin(), run.pictures.end());
         if (!output_.pictures) pictures.clear();
-        side_by_side(
-            [&] {
-                if (output_.maps && output_.for_paraview)
-                    fields.write(run.folder().claim("maps" + fields.extension()), run.maps, thread_count());
-            },
-            [&] {
-                parallel_ranges(std::ssize(pictures), 1, [&](std::int64_t index, std::int64_t) { pictures[index](); });
-            });
+        parallel_ranges(std::ssize(pictures), 1, [&](std::int64_t index, std::int64_t) { pictures[index](); });
+    }
+
+    void summarise(Run& run) override { close(run, "", ""); }
+    void close(Run& /*run*/, const std::string& /*summary*/, const std::string& /*why_stopped*/) override {
+        if (writing_.valid()) writing_.get();
     }
 
 private:
     const PreparedCase& prepared_;
     const OutputSettings& output_;
+    std::future<void> writing_;
 };
 
 }  // namespace

@@ -10,6 +10,7 @@ constexpr int segment_width = lanes > 8 ? lanes : 8;
 /// Weights between the voxels of a grid.
 template <int Arms>
 struct Stencil {
+    static constexpr int arms = Arms;
     static constexpr int rows = rows_reached(Arms);
 
     TECIDO_INLINE static void find_offsets(const OperatorData& data, Offset segment, Index* offsets) {
@@ -79,6 +80,8 @@ struct Stencil {
 
 /// The same on any geometry. The rows of a segment are padded to one length, and lie side by side.
 struct SparseRows {
+    static constexpr int arms = 0;
+
     template <class Visit>
     TECIDO_INLINE static void for_each_neighbour(const OperatorData& data, Index slot, const Visit& visit) {
         const auto segment = static_cast<unsigned>(slot) / segment_width;

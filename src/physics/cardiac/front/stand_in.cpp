@@ -2,12 +2,17 @@
 
 #include <cmath>
 
+#include "base/memo.hpp"
+
 namespace tecido {
 
 namespace {
 
 Survey survey_of(const TrialCell& cell) {
-    return analyse_cell({.ode = *cell.ode, .inputs = cell.ode->initial_inputs(cell.parameters)}, {}).survey;
+    static Memo<Survey> surveys(16);
+    const std::vector<double> inputs = cell.ode->initial_inputs(cell.parameters);
+    return surveys.get(identity_of(cell.ode->rates, inputs),
+                       [&] { return analyse_cell({.ode = *cell.ode, .inputs = inputs}, {}).survey; });
 }
 
 bool has_same_front(const Survey& own, const Survey& other, const std::optional<Prepacing>& prepacing) {

@@ -44,6 +44,32 @@ TECIDO_INLINE void short_step_of(const ShortStepArguments& arguments, Index entr
                   step.step_ms);
 }
 
+#ifndef __CUDACC__
+/// Busy items lie too far apart for a CPU to foresee them.
+template <class Cell, class Operator>
+TECIDO_INLINE void prefetch_item(const ShortStepArguments& arguments, Index item) {
+    const StepArguments& step = arguments.step;
+    const auto [slot, members, stored] = find_cells<Cell>(step, item);
+    const OperatorData& rates = step.diffusion.rates;
+    const Offset segment = slot / segment_width;
+    const int weights = Operator::arms * segment_width;
+    const auto around = [&](const void* array, Index offset) {
+        if (array != nullptr) prefetch(static_cast<const Scalar*>(array) + slot + offset, lanes + 1);
+    };
+    const void* const own[] = {step.before,    step.beats.level_mV,     arguments.rise,
+                               arguments.mean, arguments.first_current, arguments.next_rise};
+    for (const void* array : own) around(array, 0);
+    prefetch(plane_at(step.beats, plane_rising, slot), lanes);
+    prefetch(stored, (Cell::words() - 1) * lanes);
+    prefetch(static_cast<const Scalar*>(rates.weights) + Offset{rates.patterns[segment]} * weights, weights);
+    const int rows = Operator::arms == halved_arms && rates.neighbours != nullptr ? rows_reached(halved_arms) : 0;
+    for (int row = 0; row < rows; ++row) {
+        around(step.before, rates.neighbours[segment * rows + row]);
+        around(arguments.rise, rates.neighbours[segment * rows + row]);
+    }
+}
+#endif
+
 /// The host does not know how many items are busy, so each of the launch takes some.
 template <class Cell, class Operator>
 TECIDO_INLINE void short_step(const ShortStepArguments& arguments, Index first) {
@@ -52,6 +78,9 @@ TECIDO_INLINE void short_step(const ShortStepArguments& arguments, Index first) 
         *arguments.busy.next_count = 0;
         *arguments.busy.total += count;
     }
+#ifndef __CUDACC__
+    if (first + 1 < count) prefetch_item<Cell, Operator>(arguments, arguments.busy.items[first + 1]);
+#endif
     for (Index entry = first; entry < count; entry += arguments.stride)
         short_step_of<Cell, Operator>(arguments, entry);
 }
@@ -133,20 +162,6 @@ TECIDO_INLINE Real catch_up(const StepArguments& step, const ItemCells& cells, R
 template <class Cell, class Operator>
 TECIDO_INLINE void sweep_step(const SweepStepArguments& arguments, Index item) {
     const StepArguments& step = arguments.step;
-#ifdef X_WORDS
-    if (arguments.due_period >= arguments.longest_period && item % 32 < Cell::words() - 1)
-        asm volatile("prefetch.global.L2 [%0];" ::"l"(static_cast<Scalar*>(step.cells) + first_word(item / 32 * 32, Cell::words() - 1) + item % 32 * 32));
-#endif
-#ifdef X_AHEAD
-    if (const int other = item + (arguments.stamp % 2 == 0 ? -X_AHEAD : X_AHEAD); other >= 0 && other < step.count && item % 32 < 16) {
-        const int segment = other / 32 * 4;
-        const int k = item % 32;
-        const char* w = static_cast<const char*>(step.diffusion.rates.weights) + Offset{segment} * 288;
-        const void* to = k == 0 ? (const void*)(step.segments + segment) : k == 1 ? (const void*)(step.diffusion.rates.patterns + segment) : k == 2 ? (const void*)(step.diffusion.rates.neighbours + segment * 8)
-            : k == 3 ? (const void*)((float*)arguments.paces + segment * 8) : k == 4 ? (const void*)((float*)arguments.slopes + segment * 8) : k == 5 ? (const void*)((float*)arguments.reactions + segment * 8) : k == 6 ? (const void*)((float*)step.beats.level_mV + segment * 8) : (const void*)((float*)arguments.calm_before + segment * 8);
-        asm volatile("prefetch.global.L2 [%0];" ::"l"(to));
-    }
-#endif
     const ItemCells cells = find_cells<Cell>(step, item);
     const Index slot = cells.slot;
     const Mask members = cells.members;

@@ -11,7 +11,7 @@ namespace {
 /// A state's change in a span, as a share of its size, times that span, is held below the tolerance times
 /// this. So the errors of a beat add up to the least for their cost.
 constexpr double state_time_ms = 10;
-/// About what the largest GPUs run at once.
+/// About what the largest GPUs run at once. More would lengthen the launches that find no node busy.
 constexpr int busy_threads = 1 << 16;
 /// No dV/dt comes near it, so a node that has it for its last becomes busy.
 constexpr double alarming_slope = 1e20;
@@ -98,7 +98,7 @@ LocalStepper::LocalStepper(const SteppedTissue& tissue, std::span<const LocalSte
     for (std::size_t kind = 0; kind < groups_.size(); ++kind) {
         const int items = groups_[kind].launch(share_.own()).items;
         if (items == 0) continue;
-        const int packed_cells = device.is_gpu() && !std::getenv("X_NOPACK") ? plan_.packed_cells(items) : 0;
+        const int packed_cells = device.is_gpu() ? plan_.packed_cells(items) : 0;
         paced_groups_.push_back({&groups_[kind],
                                  kernels[kind],
                                  {device, groups_[kind].plan().long_program.value()},
@@ -225,8 +225,7 @@ void LocalStepper::queue_short_steps(std::int64_t step, const kernel::StepArgume
             arguments.busy = busy_list(group);
             arguments.packed = group.packed.data();
             arguments.packed_cells = group.packed_cells;
-            static const int x_threads = std::getenv("X_THREADS") ? std::atoi(std::getenv("X_THREADS")) : busy_threads;
-            arguments.stride = std::min(group.items, x_threads);
+            arguments.stride = std::min(group.items, busy_threads);
             if (!share_.device().is_gpu()) arguments.stride = std::max(1, *arguments.busy.count);
             group.kernels.short_step(arguments, {.items = arguments.stride, .cost = group.cells->cost()});
         }
