@@ -1,82 +1,95 @@
 #!/usr/bin/env python3
-"""Times tecido and Finitewave on the same slab, cell model, step and threads.
+"""Times tecido and Finitewave against their errors, with the same sheet, cell model and threads.
 
-Needs `pip install finitewave`. The two take turns, so that a busy machine slows both alike.
-Only the time loops count; Finitewave's compilation is done beforehand.
+Needs `pip install finitewave`. The sheet is a corner of the Niederer slab, and the error is that of its mean
+activation time, against each program's own limit. Only the time loops count; compilation is done beforehand.
 """
 
 import argparse
-import statistics
 import time
 from importlib.metadata import version
 from pathlib import Path
-from typing import Any
 
 import finitewave
 import numpy
 from tecido_runs import ROOT, run_case
 
-VOXELS = (200, 70, 30)
-SPACING_MM = 0.1
-STEP_MS = 0.01
-BEAT_MS = 400
-STIMULATED_VOXELS = 15
+SIZE_MM = (10, 4)
+STIMULATED_MM = 1.6
+END_MS = 25
 ALONG_MM2_PER_MS = 0.1334 / 1.4
 ACROSS_MM2_PER_MS = 0.0176 / 1.4
+# Each spacing with about the longest step that is stable.
+FINITEWAVE_STEPS_MS = {0.1: 0.02, 0.05: 0.005, 0.04: 0.003}
 
 
-def build_finitewave() -> Any:
+def run_finitewave(spacing_mm: float, step_ms: float, threads: int) -> tuple[float, float]:
+    """Gives the seconds and the mean activation time."""
     # Finitewave keeps a layer of empty voxels around the tissue.
-    shape = [count + 2 for count in VOXELS]
+    shape = [round(length_mm / spacing_mm) + 2 for length_mm in SIZE_MM]
     model = finitewave.TenTusscherPanfilov2006()
     model.cardiac_tissue = finitewave.CardiacTissue(shape)
-    model.cardiac_tissue.fibers = numpy.zeros([*shape, 3])
+    model.cardiac_tissue.fibers = numpy.zeros([*shape, 2])
     model.cardiac_tissue.fibers[..., 0] = 1
     model.stencil = model.select_stencil(model.cardiac_tissue)
     model.stencil.D_ac = ACROSS_MM2_PER_MS / ALONG_MM2_PER_MS
-    model.D_model, model.dt, model.dr, model.prog_bar = ALONG_MM2_PER_MS, STEP_MS, SPACING_MM, False
+    model.D_model, model.dt, model.dr, model.prog_bar = ALONG_MM2_PER_MS, step_ms, spacing_mm, False
+    stimulated = [1, 1 + round(STIMULATED_MM / spacing_mm)]
     model.stim_sequence = finitewave.StimSequence()
-    model.stim_sequence.add_stim(finitewave.StimCurrentCoord(0, 50 / 1.4, 2, *[1, 1 + STIMULATED_VOXELS] * 3))
-    return model
+    model.stim_sequence.add_stim(finitewave.StimCurrentCoord(0, 50 / 1.4, 2, *stimulated * 2))
+    tracker = finitewave.ActivationTimeTracker()
+    tracker.threshold = -30
+    model.tracker_sequence = finitewave.TrackerSequence()
+    model.tracker_sequence.add_tracker(tracker)
 
-
-def finitewave_steps_per_s(model: Any, end_ms: float, threads: int) -> float:
-    model.t_max = 2 * STEP_MS
+    model.t_max = 2 * step_ms
     model.run(num_of_threads=threads)
-    first_step, model.t_max, start_s = model.step, end_ms, time.perf_counter()
+    model.t_max, start_s = END_MS, time.perf_counter()
     model.run(initialize=False, num_of_threads=threads)
-    return float((model.step - first_step) / (time.perf_counter() - start_s))
+    times_ms = tracker.output[1:-1, 1:-1]
+    return time.perf_counter() - start_s, float(numpy.where(times_ms < 0, numpy.nan, times_ms).mean())
 
 
-def run_tecido(program: Path, end_ms: float, threads: int, step: str = f"{STEP_MS} ms") -> Any:
-    settings = ["method.resolution=grid", f"time.end={end_ms} ms", f"time.step={step}"]
-    return run_case(program, ROOT / "examples/slab.toml", settings, ["--device=cpu", f"--threads={threads}"])
+def run_tecido(program: Path, threads: int, spacing_mm: float, *changes: str) -> tuple[float, float]:
+    settings = [
+        f'geometry={{size=["{SIZE_MM[0]} mm", "{SIZE_MM[1]} mm"], spacing="{spacing_mm} mm"}}',
+        f"stimulus.corner.where=max(x, y) < {STIMULATED_MM} [mm]",
+        "probes={}",
+        "output.activation_threshold=-30 mV",
+        f"time.end={END_MS} ms",
+        "time.step=auto",
+        *changes,
+    ]
+    summary = run_case(
+        program, ROOT / "examples/slab.toml", settings, ["--device=cpu", f"--threads={threads}"]
+    )
+    return summary["timing"]["solve_s"], summary["activation"]["mean_ms"]
+
+
+def limit_ms(runs: dict[float, tuple[float, float]]) -> float:
+    """Extrapolated from the two finest grids, with second order."""
+    (fine_mm, (_, fine_ms)), (coarse_mm, (_, coarse_ms)) = sorted(runs.items())[:2]
+    return fine_ms + (fine_ms - coarse_ms) / ((coarse_mm / fine_mm) ** 2 - 1)
+
+
+def show(name: str, runs: dict[float, tuple[float, float]], converged_ms: float) -> None:
+    print(f"{name} converges to {converged_ms:.3f} ms")
+    for spacing_mm, (seconds, mean_ms) in runs.items():
+        print(f"  {spacing_mm:4} mm {seconds:9.3f} s {100 * (mean_ms / converged_ms - 1):+6.1f}%")
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--tecido", type=Path, default=ROOT / "build/tecido")
     parser.add_argument("--threads", type=int, default=2)
-    parser.add_argument("--end-ms", type=float, default=2.0)
-    parser.add_argument("--rounds", type=int, default=3)
     options = parser.parse_args()
 
-    model = build_finitewave()
-    theirs, ours = [], []
-    for _ in range(options.rounds):
-        theirs.append(finitewave_steps_per_s(model, options.end_ms, options.threads))
-        summary = run_tecido(options.tecido, options.end_ms, options.threads)
-        ours.append(summary["steps"] / summary["timing"]["solve_s"])
-    million_nodes = numpy.prod(VOXELS) / 1e6
-    for name, rates in ((f"Finitewave {version('finitewave')}", theirs), ("tecido", ours)):
-        rounds = ", ".join(f"{rate * million_nodes:.2f}" for rate in rates)
-        print(f"{name:<18} {rounds} million node-steps/s")
-    print(f"ratio of medians   {statistics.median(ours) / statistics.median(theirs):.1f}")
-
-    # All of Finitewave's steps cost the same, and a whole beat would take it hours.
-    their_s = BEAT_MS / STEP_MS / statistics.median(theirs)
-    our_s = run_tecido(options.tecido, BEAT_MS, options.threads, "auto")["timing"]["solve_s"]
-    print(f"a beat of {BEAT_MS} ms    {our_s:.1f} s; Finitewave's steps add up to {their_s:.0f} s")
+    plain = ("method.resolution=grid", "time.step=0.001 ms")
+    finest = {mm: run_tecido(options.tecido, options.threads, mm, *plain) for mm in (0.025, 0.0125)}
+    ours = {mm: run_tecido(options.tecido, options.threads, mm) for mm in (0.2, 0.1, 0.05)}
+    theirs = {mm: run_finitewave(mm, step_ms, options.threads) for mm, step_ms in FINITEWAVE_STEPS_MS.items()}
+    show("tecido", ours, limit_ms(finest))
+    show(f"Finitewave {version('finitewave')}", theirs, limit_ms(theirs))
 
 
 if __name__ == "__main__":

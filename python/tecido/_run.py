@@ -114,7 +114,5 @@ def array_folder_in(folder: Path, name: str) -> Iterator[Path]:
         yield arrays
     finally:
         # A run that starts records its arrays among its files. One that was refused leaves none.
-        if arrays.exists() and not any(
-            own.startswith(f"{name}/") for own in _core.list_results(folder)
-        ):
+        if arrays.exists() and not any(own.startswith(f"{name}/") for own in _core.list_results(folder)):
             shutil.rmtree(arrays, ignore_errors=True)

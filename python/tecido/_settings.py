@@ -81,7 +81,9 @@ def _as_toml(value: Any, key: Key) -> str:
     if isinstance(value, list | tuple):
         return f"[{', '.join(_as_toml(item, key) for item in value)}]"
     if isinstance(value, Mapping):
-        return f"{{{', '.join(f'{_quoted(name, key)}={_as_toml(item, key)}' for name, item in value.items())}}}"
+        return (
+            f"{{{', '.join(f'{_quoted(name, key)}={_as_toml(item, key)}' for name, item in value.items())}}}"
+        )
     raise InputError(
         f"{dotted(key)}: {type(value).__name__} is no type of a case. Give a text, a number, a list or a "
         "NumPy array, or leave the key out."

@@ -3,11 +3,13 @@
 import hashlib
 import json
 import os
+import shutil
 import warnings
+import weakref
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import ExitStack
 from pathlib import Path
-from tempfile import TemporaryDirectory
+from tempfile import TemporaryDirectory, mkdtemp
 from typing import Any, Literal
 
 from tecido import _core
@@ -30,12 +32,13 @@ class Sweep:
     #: summary.json, which counts the runs and lists the warnings.
     summary: dict[str, Any]
 
-    def __init__(self, folder: Path, scratch: TemporaryDirectory[str] | None) -> None:
-        self.folder = None if scratch else folder
+    def __init__(self, folder: Path, *, is_kept: bool) -> None:
+        self.folder = folder if is_kept else None
         self.table = read_table(folder / "sweep.csv")
         self.summary = json.loads((folder / "summary.json").read_text(encoding="utf-8"))
         self._folder = folder
-        self._scratch = scratch
+        if not is_kept:
+            weakref.finalize(self, _remove, folder, os.getpid())
 
     def __len__(self) -> int:
         return len(self.table["status"])
@@ -43,7 +46,7 @@ class Sweep:
     def __getitem__(self, row: int) -> Result:
         if (status := self.table["status"][row]) != "ok":
             raise RunError(f"the run in row {row} has no result: {status}")
-        return Result(self._folder / self.table["folder"][row], is_kept=self._scratch is None)
+        return Result(self._folder / self.table["folder"][row], is_kept=self.folder is not None)
 
     def __iter__(self) -> Iterator[Result]:
         return (self[row] for row in range(len(self)))
@@ -89,9 +92,12 @@ def sweep(
     if combine is not None:
         changes["sweep.combine"] = combine
 
-    scratch = TemporaryDirectory(prefix="tecido-", ignore_cleanup_errors=True) if out is None else None
-    with ExitStack() as stack:
-        folder = stack.enter_context(folder_for(scratch.name if scratch else out))
+    with ExitStack() as unless_done, ExitStack() as stack:
+        if out is None:
+            folder = Path(mkdtemp(prefix="tecido-"))
+            unless_done.callback(_remove, folder, os.getpid())
+        else:
+            folder = stack.enter_context(folder_for(out))
         arrays = array_folder_in(folder, ARRAY_FOLDER + _digest_of_arrays(case, changes))
         builder = CaseBuilder(stack.enter_context(arrays))
         built = builder.build(case, changes)
@@ -101,13 +107,20 @@ def sweep(
             lambda job: _core.sweep(job, built, folder, bool(overwrite), on_device, thread_count),
             keeps_state=out is not None,
         )
-    result = Sweep(folder, scratch)
+        result = Sweep(folder, is_kept=out is not None)
+        unless_done.pop_all()
     for message in result.summary["warnings"]:
         warnings.warn(builder.reword(message), TecidoWarning, stacklevel=2)
     if failures := [status for status in result.table["status"] if status != "ok"]:
         message = f"{len(failures)} of {len(result)} runs have no result. The first {failures[0]}"
         warnings.warn(builder.reword(message), TecidoWarning, stacklevel=2)
     return result
+
+
+def _remove(folder: Path, owner: int) -> None:
+    # A forked process must leave its parent's files.
+    if os.getpid() == owner:
+        shutil.rmtree(folder, ignore_errors=True)
 
 
 def _as_values(key: str, values: Any) -> Any:

@@ -108,7 +108,9 @@ void add_sweep_command(CLI::App& app, Arguments& arguments) {
     command->add_option("--vary", sweep.variations, "A key and its values, as in time.step=0.01ms,0.02ms")
         ->type_name("KEY=A,B,C")
         ->allow_extra_args(false);
-    command->add_option("--workers", sweep.workers, "Runs at a time (default: one for each GPU, or many if they are small)")
+    command
+        ->add_option("--workers", sweep.workers,
+                     "Runs at a time (default: one for each GPU, or many if they are small)")
         ->check(CLI::Range(1, 1024));
     command->add_option("--worker", sweep.worker)->group("");
     command->add_option("--run-size", sweep.run_size)->group("");

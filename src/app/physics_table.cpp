@@ -9,9 +9,9 @@
 namespace tecido {
 
 const Physics& physics_of(const CaseFile& file) {
-    constexpr std::array table = {&monodomain_physics,       &bidomain_physics, &pseudo_bidomain_physics, &eikonal_physics,
-                                  &reaction_eikonal_physics, &cell_physics,     &species_physics,
-                                  &potential_physics};
+    constexpr std::array table = {&monodomain_physics, &bidomain_physics,         &pseudo_bidomain_physics,
+                                  &eikonal_physics,    &reaction_eikonal_physics, &cell_physics,
+                                  &species_physics,    &potential_physics};
     std::vector<std::string> names;
     names.reserve(table.size());
     for (const Physics* physics : table) names.emplace_back(physics->name);

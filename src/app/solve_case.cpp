@@ -82,8 +82,9 @@ SolvedCase solve_case(CaseFile file, CommandOptions options, RunOptions* run) {
     file.is_hybrid = options.hybrid;
     const ReadCase source = read_case(physics, std::move(file), options);
     refuse_other_runs(*source.inputs, options, run);
-    const bool prefers_cpu = source.is_small && options.device == "auto" && options.parts == "1" && !options.hybrid &&
-                             (options.is_alone || all_ranks().size() == 1) && find_host_compiler();
+    const bool prefers_cpu = source.is_small && options.device == "auto" && options.parts == "1" &&
+                             !options.hybrid && (options.is_alone || all_ranks().size() == 1) &&
+                             find_host_compiler();
     if (prefers_cpu) options.device = "cpu";
     const Placement placement = place_run(options);
     if (!placement.device) return {};
@@ -101,7 +102,8 @@ SolvedCase solve_case(CaseFile file, CommandOptions options, RunOptions* run) {
                             prefers_cpu ? ", the quicker for few cells" : "", prepared->describe()));
             if (options.show_source) fmt::print("{}", prepared->kernel_source(part.device));
             if (run == nullptr) solved.names = result_names(prepared->observers());
-            solved.size = prepared->domain ? static_cast<double>(prepared->solved().geometry().nodes()) : source.size;
+            solved.size =
+                prepared->domain ? static_cast<double>(prepared->solved().geometry().nodes()) : source.size;
             solved.is_on_gpu = part.device.is_gpu();
         }
         if (run == nullptr) return;

@@ -19,12 +19,14 @@ void say(const std::string& text) {
 }
 
 std::vector<std::string> arguments_of_worker(const CommandOptions& options, const std::string& file,
-                                             const fs::path& out, int worker, int workers, const RunSize& size) {
+                                             const fs::path& out, int worker, int workers,
+                                             const RunSize& size) {
     std::vector<std::string> words = {"sweep", "--out=" + out.string(), "--device=" + options.device,
                                       fmt::format("--worker={}", worker),
                                       fmt::format("--workers={}", workers)};
     if (size.nodes <= largest_batched_run)
-        words.insert(words.end(), {fmt::format("--run-size={}", size.nodes), fmt::format("--on-gpu={}", size.is_on_gpu)});
+        words.insert(words.end(),
+                     {fmt::format("--run-size={}", size.nodes), fmt::format("--on-gpu={}", size.is_on_gpu)});
     if (options.threads > 0) words.push_back(fmt::format("--threads={}", options.threads));
     for (const std::string& assignment : options.overrides) words.push_back("--set=" + assignment);
     words.insert(words.end(), {"--", file});

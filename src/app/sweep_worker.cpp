@@ -11,7 +11,13 @@ namespace fs = std::filesystem;
 
 SweepWorker::SweepWorker(const Sweep& sweep, SweepFolder& folder, CommandOptions options, const Seat& seat,
                          bool is_only, Say say)
-    : sweep_(sweep), folder_(folder), options_(std::move(options)), seat_(seat), is_only_(is_only), say_(std::move(say)), kept_anatomy_(keep_solved_walls()) {
+    : sweep_(sweep),
+      folder_(folder),
+      options_(std::move(options)),
+      seat_(seat),
+      is_only_(is_only),
+      say_(std::move(say)),
+      kept_anatomy_(keep_solved_walls()) {
     options_.is_alone = true;
     options_.gpu = seat.gpu;
     options_.threads = seat.threads;
@@ -57,7 +63,9 @@ void SweepWorker::run_start() {
             if (Job::current()->is_asked_to_stop()) return;
             throw;
         }
-        if (say_) say_(fmt::format("start    the checkpoint that all runs share, in {:.1f} s\n", clock.elapsed_s()));
+        if (say_)
+            say_(
+                fmt::format("start    the checkpoint that all runs share, in {:.1f} s\n", clock.elapsed_s()));
     };
     alone.take(1, run_it, [] {});
 }
@@ -117,7 +125,8 @@ std::size_t SweepWorker::finish(double total_s) {
     out.write(summary_name, summary);
     if (say_) {
         for (const std::string& warning : table.warnings) fmt::print(stderr, "warning: {}\n", warning);
-        say_(fmt::format("{}table    {}\n{}", lines, (out.path() / table_name).string(), describe_results(out.path())));
+        say_(fmt::format("{}table    {}\n{}", lines, (out.path() / table_name).string(),
+                         describe_results(out.path())));
     }
     return table.rows.size() - table.count("ok");
 }

@@ -13,8 +13,8 @@ public:
     using Say = std::function<void(const std::string&)>;
 
     /// All that it is given must outlive it. If it `is_only`, no other process takes runs.
-    SweepWorker(const Sweep& sweep, SweepFolder& folder, CommandOptions options, const Seat& seat, bool is_only,
-                Say say = {});
+    SweepWorker(const Sweep& sweep, SweepFolder& folder, CommandOptions options, const Seat& seat,
+                bool is_only, Say say = {});
 
     /// The leader reads every input, checks all that it can, and opens the folder.
     RunSize prepare();

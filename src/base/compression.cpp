@@ -11,7 +11,8 @@ void compress(std::string_view plain, int level, std::string& packed) {
         libdeflate_alloc_compressor(level), libdeflate_free_compressor);
     if (!compressor) throw std::bad_alloc();
     packed.resize(libdeflate_zlib_compress_bound(compressor.get(), plain.size()));
-    packed.resize(libdeflate_zlib_compress(compressor.get(), plain.data(), plain.size(), packed.data(), packed.size()));
+    packed.resize(
+        libdeflate_zlib_compress(compressor.get(), plain.data(), plain.size(), packed.data(), packed.size()));
 }
 
 }  // namespace tecido

@@ -38,8 +38,8 @@ private:
         if (!listed) listed = std::make_shared<Entry>();
         listed->last_use = ++uses_;
         if (entries_.size() > most_values_)
-            entries_.erase(
-                std::ranges::min_element(entries_, {}, [](const auto& each) { return each.second->last_use; }));
+            entries_.erase(std::ranges::min_element(entries_, {},
+                                                    [](const auto& each) { return each.second->last_use; }));
         return listed;
     }
 

@@ -8,8 +8,8 @@
 
 namespace tecido {
 
-/// With many threads, starts some work now, so that it may use the cores that the caller leaves idle. With few,
-/// it is done when its result is asked for.
+/// With many threads, starts some work now, so that it may use the cores that the caller leaves idle. With
+/// few, it is done when its result is asked for.
 template <class Work>
 auto start_beside(Work work) {
     const int threads = thread_count();

@@ -131,7 +131,9 @@ struct SpatialCase : Case {
 
     /// The nodes of its mesh, or the voxels of its box. A cloud's are not yet known.
     [[nodiscard]] double size() const {
-        return anatomy.mesh ? anatomy.mesh->mesh().nodes() : anatomy.cloud ? HUGE_VAL : anatomy.shape.box_voxels();
+        return anatomy.mesh    ? anatomy.mesh->mesh().nodes()
+               : anatomy.cloud ? HUGE_VAL
+                               : anatomy.shape.box_voxels();
     }
 };
 

@@ -87,8 +87,8 @@ std::vector<double> sample(const Function& formula) {
         const std::span<double> voltages_mV = interpreter.input(CellInputs::voltage);
         for (int lane = 0; lane < batch; ++lane) {
             const int row = (first + lane) / samples_per_row;
-            voltages_mV[lane] =
-                (row + sample_points[lane % samples_per_row]) / VoltageTable::rows_per_mV - VoltageTable::reach_mV;
+            voltages_mV[lane] = (row + sample_points[lane % samples_per_row]) / VoltageTable::rows_per_mV -
+                                VoltageTable::reach_mV;
         }
         interpreter.run();
         std::ranges::copy(interpreter.output(0), &samples[first]);

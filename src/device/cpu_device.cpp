@@ -35,8 +35,8 @@ bool is_worth_threads(const Launch& launch) {
     return launch.items > 1 && std::int64_t{launch.items} * launch.cost >= 2 * least_work;
 }
 
-/// Calls `work(begin, end)` for an even share of some range on each thread that pays. Each keeps its share from
-/// launch to launch, so that its cache stays useful.
+/// Calls `work(begin, end)` for an even share of some range on each thread that pays. Each keeps its share
+/// from launch to launch, so that its cache stays useful.
 template <class Work>
 void share_out(const Launch& launch, std::int64_t count, const Work& work) {
     thread_local ThreadGovernor governor;

@@ -223,8 +223,8 @@ private:
     }
 
     [[nodiscard]] Module load(const std::string& image) const {
-        return [module = load_image(image), kernels = main_](const std::string& name,
-                                                             std::size_t /*argument_bytes*/) -> UntypedKernel {
+        return [module = load_image(image), kernels = main_](
+                   const std::string& name, std::size_t /*argument_bytes*/) -> UntypedKernel {
             void* function = nullptr;
             driver().get_function(&function, module.get(), name.c_str());
             return [module, function, kernels](const void* arguments, const Launch& launch) {
@@ -256,7 +256,8 @@ private:
     KernelQueue main_;
     std::shared_ptr<void> side_;
     GpuCompiler compiler_;  ///< choosing it uses all before it
-    std::shared_ptr<BlockPool> blocks_ = make_block_pool(compiler_, CudaDevice::name(), CudaDevice::free_bytes());
+    std::shared_ptr<BlockPool> blocks_ =
+        make_block_pool(compiler_, CudaDevice::name(), CudaDevice::free_bytes());
 };
 
 }  // namespace

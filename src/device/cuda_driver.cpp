@@ -30,7 +30,8 @@ std::shared_ptr<void> make_stream(int priority) {
 Buffer allocate_on_gpu(std::size_t bytes) {
     void* memory = nullptr;
     driver().allocate(&memory, bytes);
-    return {static_cast<std::byte*>(memory), [](std::byte* start) { driver().release.ignoring_failure(start); }};
+    return {static_cast<std::byte*>(memory),
+            [](std::byte* start) { driver().release.ignoring_failure(start); }};
 }
 
 Buffer allocate_pinned(std::size_t bytes) {

@@ -66,8 +66,9 @@ void ScalarArray::fill(double value) {
     const std::vector<double> values(std::min<std::size_t>(1 << 14, size_), value);
     write(begin_, values);
     for (std::size_t done = values.size(); done < size_; done *= 2)
-        device_->transfers().copy(Transfers::Queue::main, {data(begin_ + done), data(begin_),
-                                                           std::min(done, size_ - done) * scalar_bytes(precision_)});
+        device_->transfers().copy(
+            Transfers::Queue::main,
+            {data(begin_ + done), data(begin_), std::min(done, size_ - done) * scalar_bytes(precision_)});
 }
 
 void ScalarArray::copy_from(const ScalarArray& other) {

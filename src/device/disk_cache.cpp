@@ -98,7 +98,8 @@ std::string cached_bulk(const std::string& key, const std::function<std::string(
     fs::last_write_time(entry.file, fs::file_time_type::clock::now(), ignored);
     std::multimap<fs::file_time_type, fs::directory_entry, std::greater<>> newest_first;
     for (const fs::directory_entry& file : fs::directory_iterator(folder, ignored)) {
-        if (file.path().extension() == entry.file.extension()) newest_first.emplace(file.last_write_time(ignored), file);
+        if (file.path().extension() == entry.file.extension())
+            newest_first.emplace(file.last_write_time(ignored), file);
     }
     for (std::uintmax_t bytes = 0; const auto& [time, file] : newest_first) {
         if (bytes > most_bytes) fs::remove(file, ignored);
@@ -111,8 +112,8 @@ std::string digest_of(std::span<const std::byte> bytes) {
     constexpr std::int64_t part_bytes = 1 << 22;
     std::vector<std::size_t> hashes(bytes.size() / part_bytes + 1);
     parallel_ranges(std::ssize(bytes), part_bytes, [&](std::int64_t begin, std::int64_t end) {
-        hashes[begin / part_bytes] =
-            std::hash<std::string_view>()(std::string_view(reinterpret_cast<const char*>(&bytes[begin]), end - begin));
+        hashes[begin / part_bytes] = std::hash<std::string_view>()(
+            std::string_view(reinterpret_cast<const char*>(&bytes[begin]), end - begin));
     });
     return fmt::format("{}:{:x};", bytes.size(), fmt::join(hashes, ""));
 }

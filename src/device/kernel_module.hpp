@@ -45,7 +45,8 @@ public:
             for (int item = begin; item < end; ++item)
                 Function(*static_cast<const Arguments*>(untyped), item);
         };
-        return Kernel<Arguments>(entries_.emplace_back(Entry{name, arguments, sizeof(Arguments), function, built_in}).loaded);
+        return Kernel<Arguments>(
+            entries_.emplace_back(Entry{name, arguments, sizeof(Arguments), function, built_in}).loaded);
     }
 
     template <class Arguments, class Sum>
@@ -53,7 +54,8 @@ public:
         const auto built_in = [](const void* untyped, int begin, int end, double* sums) {
             kernel::sum_items<Sum>(*static_cast<const Arguments*>(untyped), begin, end, sums);
         };
-        return Kernel<Arguments>(entries_.emplace_back(Entry{name, arguments, sizeof(Arguments), sum, built_in, true}).loaded);
+        return Kernel<Arguments>(
+            entries_.emplace_back(Entry{name, arguments, sizeof(Arguments), sum, built_in, true}).loaded);
     }
 
 private:

@@ -1,6 +1,6 @@
 #include <algorithm>
-#include <cmath>
 #include <atomic>
+#include <cmath>
 #include <mutex>
 #include <set>
 
@@ -22,8 +22,8 @@ int longest_step_in(const Voxel& offset) {
     return std::max({std::abs(offset[0]), std::abs(offset[1]), std::abs(offset[2])});
 }
 
-/// Of two voxels' links, each with its tensor's size in their direction. Along an axis this is the harmonic mean.
-/// Where only the fibres differ, it is near the arithmetic one.
+/// Of two voxels' links, each with its tensor's size in their direction. Along an axis this is the harmonic
+/// mean. Where only the fibres differ, it is near the arithmetic one.
 double links_in_series(double own, double near, double others, double far) {
     return own == 0 && others == 0 ? 0 : (own * far + others * near) / (near + far);
 }
@@ -46,7 +46,8 @@ public:
                 for (std::int64_t at = begin; at < end && have_links; ++at) {
                     for (auto known = latest.begin(); const LatticeLink& link : links_of(at)) {
                         if (link.conductivity_S_per_m < 0) have_links = false;
-                        if (link.conductivity_S_per_m > 0 && link.offset != *known) own.insert(*known = link.offset);
+                        if (link.conductivity_S_per_m > 0 && link.offset != *known)
+                            own.insert(*known = link.offset);
                         ++known;
                     }
                 }
@@ -55,13 +56,14 @@ public:
             });
             return have_links.load();
         };
-        are_short_ = !team.any(
-            !collect_offsets([&](std::int64_t at) { return short_links(values[at].conductivity_S_per_m, dimension); }));
+        are_short_ = !team.any(!collect_offsets(
+            [&](std::int64_t at) { return short_links(values[at].conductivity_S_per_m, dimension); }));
         if (!are_short_) {
             offsets.clear();
             links_.resize(values.size());
-            collect_offsets(
-                [&](std::int64_t at) { return links_[at] = selling_links(values[at].conductivity_S_per_m, dimension); });
+            collect_offsets([&](std::int64_t at) {
+                return links_[at] = selling_links(values[at].conductivity_S_per_m, dimension);
+            });
         }
         offsets_.assign(offsets.begin(), offsets.end());
     }
@@ -192,7 +194,8 @@ public:
         const double size = own.conductivity_S_per_m.trace();
         const double per_mass = 1 / (own.capacity_uF_per_mm3 * grid_.spacing_mm() * grid_.spacing_mm());
         return size > 0 && [&]<int... Index>(std::integer_sequence<int, Index...>) {
-            return (find_weight<Index>(own.conductivity_S_per_m, size, per_mass, lane, weights[Index]) && ...);
+            return (find_weight<Index>(own.conductivity_S_per_m, size, per_mass, lane, weights[Index]) &&
+                    ...);
         }(std::make_integer_sequence<int, arms>());
     }
 
@@ -215,21 +218,24 @@ private:
         const auto along = [&](const Tensor& tensor) {
             constexpr int first = offset[0] != 0 ? 0 : offset[1] != 0 ? 1 : 2;
             constexpr int last = offset[2] != 0 ? 2 : offset[1] != 0 ? 1 : 0;
-            return first == last ? tensor(first, first)
-                                 : tensor(first, first) + tensor(last, last) + 2 * offset[last] * tensor(first, last);
+            return first == last
+                       ? tensor(first, first)
+                       : tensor(first, first) + tensor(last, last) + 2 * offset[last] * tensor(first, last);
         };
-        weight = links_in_series(short_link(near, offset, 3), along(near), short_link(far, offset, 3), along(far)) *
+        weight = links_in_series(short_link(near, offset, 3), along(near), short_link(far, offset, 3),
+                                 along(far)) *
                  per_mass;
         return true;
     }
 
     const VoxelGrid& grid_;
     const CoefficientField& coefficients_;
-    Voxel start_ = {0, -1, 0};                  ///< of the segment that `rows_` surround
+    Voxel start_ = {0, -1, 0};  ///< of the segment that `rows_` surround
     std::array<std::array<Slot, 18>, 9> rows_ = {};
 };
 
-DiffusionOperator as_stencil(const VoxelGrid& grid, const CoefficientField& coefficients, const LinkedVoxels& linked, const Scope& scope) {
+DiffusionOperator as_stencil(const VoxelGrid& grid, const CoefficientField& coefficients,
+                             const LinkedVoxels& linked, const Scope& scope) {
     const int arms = 2 * grid.dimension() * grid.dimension();
     Block<int> arm_to;
     for (int index = 0; index < arms; ++index) {

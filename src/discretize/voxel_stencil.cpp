@@ -192,7 +192,8 @@ DiffusionOperator assemble_stencil(const VoxelGrid& grid, int arms, const VoxelW
     LargeVector<double> weights(hashes.size() * size);
     PatternPool pool(stencil, grid.numbering().segments());
     const auto add_zeros_until = [&](int segment) {
-        if (std::ssize(stencil.patterns) < segment) pool.add(std::vector<double>(size), std::array<std::size_t, 1>{}, 0);
+        if (std::ssize(stencil.patterns) < segment)
+            pool.add(std::vector<double>(size), std::array<std::size_t, 1>{}, 0);
         if (segment > 0) stencil.patterns.resize(segment, stencil.patterns.back());
     };
     const int end = scope.own.end / stencil.segment_width;

@@ -17,21 +17,24 @@ std::vector<Slab<float>> apply_conductances(std::span<const SiteValues> fields, 
         const std::size_t count = std::min(at_once, fields.size() - first);
         SitesWithin(nodes, reach).for_each_batch([&](const SiteBatch& batch) {
             for (std::size_t field = 0; field < at_once; ++field) {
-                const std::vector<double> own =
-                    field < count ? fields[first + field](batch.sites) : std::vector<double>(batch.sites.size());
-                for (std::size_t at = 0; at < own.size(); ++at) values[batch.slots[at] - reach.begin][field] = own[at];
+                const std::vector<double> own = field < count ? fields[first + field](batch.sites)
+                                                              : std::vector<double>(batch.sites.size());
+                for (std::size_t at = 0; at < own.size(); ++at)
+                    values[batch.slots[at] - reach.begin][field] = own[at];
             }
         });
         parallel_ranges(slots.size(), Sites::batch_slots, [&](std::int64_t begin, std::int64_t end) {
             SparseRow row;
-            for (auto slot = static_cast<Slot>(slots.begin + begin); slot < slots.begin + end; ++slot, row.clear()) {
+            for (auto slot = static_cast<Slot>(slots.begin + begin); slot < slots.begin + end;
+                 ++slot, row.clear()) {
                 if (!nodes.is_used(slot)) continue;
                 rates.append_row(slot, tissue.mass_uF(slot), row);
                 const Values& centre = values[slot - reach.begin];
                 Values sums = {};
                 for (const auto& [neighbour, conductance_mS] : row) {
                     for (std::size_t field = 0; field < at_once; ++field)
-                        sums[field] += conductance_mS * (values[neighbour - reach.begin][field] - centre[field]);
+                        sums[field] +=
+                            conductance_mS * (values[neighbour - reach.begin][field] - centre[field]);
                 }
                 for (std::size_t field = 0; field < count; ++field)
                     results[first + field][slot] = static_cast<float>(sums[field]);

@@ -13,7 +13,8 @@ namespace {
 std::vector<std::vector<double>> outputs_at(const Function& function, std::span<const Source> sources,
                                             std::span<const Site> sites) {
     const std::size_t batch = std::clamp<std::size_t>(sites.size(), 1, 128);
-    Interpreter interpreter(function, Field::first_source + static_cast<int>(sources.size()), static_cast<int>(batch));
+    Interpreter interpreter(function, Field::first_source + static_cast<int>(sources.size()),
+                            static_cast<int>(batch));
     std::vector<std::vector<double>> values(function.outputs.size());
     for (std::vector<double>& output : values) output.reserve(sites.size());
     for (std::size_t first = 0; first < sites.size(); first += batch) {
@@ -115,7 +116,8 @@ std::vector<double> Field::finite_at(std::span<const Site> sites) const {
     return values;
 }
 
-std::vector<std::vector<double>> Field::all_finite_at(std::span<const Field> fields, std::span<const Site> sites) {
+std::vector<std::vector<double>> Field::all_finite_at(std::span<const Field> fields,
+                                                      std::span<const Site> sites) {
     Function function;
     std::vector<Source> sources;
     for (const Expr value : merge(fields, function.graph, sources)) function.outputs.push_back(value.id);

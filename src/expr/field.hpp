@@ -50,7 +50,8 @@ public:
     [[nodiscard]] std::vector<double> finite_at(std::span<const Site> sites) const;
 
     /// Those of several fields, which work out only once what they share.
-    static std::vector<std::vector<double>> all_finite_at(std::span<const Field> fields, std::span<const Site> sites);
+    static std::vector<std::vector<double>> all_finite_at(std::span<const Field> fields,
+                                                          std::span<const Site> sites);
 
     /// A formula applied to this field.
     [[nodiscard]] Field transformed(const std::function<Expr(Expr)>& formula) const;

@@ -19,7 +19,8 @@ std::vector<NodeId> reachable(const Graph& graph, std::span<const NodeId> roots)
         seen[id] = true;
     };
     std::ranges::for_each(roots, add);
-    for (std::size_t done = 0; done < found.size(); ++done) std::ranges::for_each(graph[found[done]].operands(), add);
+    for (std::size_t done = 0; done < found.size(); ++done)
+        std::ranges::for_each(graph[found[done]].operands(), add);
     if (16 * found.size() < graph.size()) {
         std::ranges::sort(found);
         return found;
@@ -168,7 +169,9 @@ Function extract(const Graph& graph, std::span<const NodeId> roots) {
 
 std::string identity_of(const Function& function, std::span<const double> values) {
     std::string bytes;
-    const auto add = [&](const auto& number) { bytes.append(reinterpret_cast<const char*>(&number), sizeof number); };
+    const auto add = [&](const auto& number) {
+        bytes.append(reinterpret_cast<const char*>(&number), sizeof number);
+    };
     add(function.graph.size());
     for (NodeId id = 0; id < function.graph.size(); ++id) {
         const Node& node = function.graph[id];

@@ -18,7 +18,8 @@ Interpreter::Interpreter(const Function& function, int inputs, int batch) : batc
         if (!live[id] || node.op == Op::input) continue;
         if (node.op == Op::constant) {
             std::ranges::fill(row(row_of[id]), node.value);
-        } else if (node.op == Op::pow && graph[node.args[1]].op == Op::constant && graph[node.args[1]].value == 2) {
+        } else if (node.op == Op::pow && graph[node.args[1]].op == Op::constant &&
+                   graph[node.args[1]].value == 2) {
             instructions_.push_back({Op::multiply, row_of[id], {row_of[node.args[0]], row_of[node.args[0]]}});
         } else {
             instructions_.push_back(

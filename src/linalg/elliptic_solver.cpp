@@ -104,20 +104,19 @@ SolveReport EllipticSolver::solve(double interval) {
         return static_cast<double*>(array.data(first));
     };
     const SolverSettings& wanted = plan_.settings.solver;
-    const kernel::RefinementArguments arguments{
-        .solution = doubles(solutions_[0]),
-        .earlier = {doubles(solutions_[1]), doubles(solutions_[2])},
-        .shares = {shares[0], shares[1], shares[2]},
-        .right_side = right_side_.data(),
-        .inverse_diagonal = corrector_.inverse_diagonal().data(),
-        .residual = corrector_.right_side().data(),
-        .correction = corrector_.solution().data(),
-        .mean_weights = mean_weights_.data(),
-        .result = result_.data(),
-        .goal = doubles(goal_and_mean_),
-        .mean = doubles(goal_and_mean_, 1),
-        .goal_per_energy = wanted.tolerance * wanted.tolerance,
-        .matrix = matrix_};
+    const kernel::RefinementArguments arguments{.solution = doubles(solutions_[0]),
+                                                .earlier = {doubles(solutions_[1]), doubles(solutions_[2])},
+                                                .shares = {shares[0], shares[1], shares[2]},
+                                                .right_side = right_side_.data(),
+                                                .inverse_diagonal = corrector_.inverse_diagonal().data(),
+                                                .residual = corrector_.right_side().data(),
+                                                .correction = corrector_.solution().data(),
+                                                .mean_weights = mean_weights_.data(),
+                                                .result = result_.data(),
+                                                .goal = doubles(goal_and_mean_),
+                                                .mean = doubles(goal_and_mean_, 1),
+                                                .goal_per_energy = wanted.tolerance * wanted.tolerance,
+                                                .matrix = matrix_};
     // Without a signal there is no energy to compare with, so ripples of a hundredth of the tolerance pass.
     const ConjugateGradient::Goal goal{1e-4 * arguments.goal_per_energy * plan_.trace, arguments.goal};
     const auto multiply = [&](const kernel::CgData& data, const Launch& launch) {

@@ -60,8 +60,8 @@ private:
     ScalarArray mean_weights_;
     ScalarArray result_;
     ScalarArray goal_and_mean_;
-    std::array<ScalarArray, 3> solutions_;  ///< the latest first
-    int trend_ = 0;                         ///< how many of them lie on one smooth curve
+    std::array<ScalarArray, 3> solutions_;      ///< the latest first
+    int trend_ = 0;                             ///< how many of them lie on one smooth curve
     std::array<double, 2> intervals_ = {1, 1};  ///< between them
     ConjugateGradient corrector_;
 };

@@ -19,8 +19,8 @@ void for_each_voxel(const VoxelGrid& grid, std::int64_t first, std::size_t count
     std::array<Slot, 1024> room = {};
     for (std::size_t at = 0; at < count;) {
         const Voxel voxel = grid.voxel_at(first + static_cast<std::int64_t>(at));
-        const std::span slots =
-            std::span(room).first(std::min<std::size_t>({room.size(), count - at, 0U + grid.size()[0] - voxel[0]}));
+        const std::span slots = std::span(room).first(
+            std::min<std::size_t>({room.size(), count - at, 0U + grid.size()[0] - voxel[0]}));
         grid.find_slots(voxel, slots);
         for (const Slot slot : slots) put(at++, slot);
     }
@@ -35,7 +35,8 @@ Voxel choose_slices(const VoxelGrid& grid) {
         const Voxel start = grid.voxel_of(segment * grid.numbering().segment_width);
         const unsigned members = grid.members(segment);
         for (int axis = 1; axis < 3; ++axis) tissue[axis][start[axis]] += std::popcount(members);
-        for (unsigned rest = members; rest != 0; rest &= rest - 1) ++tissue[0][start[0] + std::countr_zero(rest)];
+        for (unsigned rest = members; rest != 0; rest &= rest - 1)
+            ++tissue[0][start[0] + std::countr_zero(rest)];
     }
     for (int axis = 0; axis < 3; ++axis) {
         const auto fullest = std::ranges::max_element(tissue[axis]);

@@ -84,7 +84,7 @@ struct ReadCase {
     std::shared_ptr<const Provenance> inputs;
     /// Collective. It may be called only once, unless the physics is prepared in parts.
     std::function<std::unique_ptr<PreparedCase>(const Part&)> prepare;
-    bool is_small = false;  ///< a CPU is the quicker for it
+    bool is_small = false;   ///< a CPU is the quicker for it
     double size = HUGE_VAL;  ///< its nodes or cells, as far as reading tells
 };
 

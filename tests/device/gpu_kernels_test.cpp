@@ -169,7 +169,8 @@ TEST_F(GpuKernels, CompileWithoutSpillingRegisters) {
 TEST(GpuKernelSources, InTheseTestsIncludeEveryKernelHeader) {
     const std::string all = join(cardiac_sources("mitchell-schaeffer2003", {}, 8)) +
                             join(cell_and_species_sources(Precision::mixed)) + join(potential_sources()) +
-                            join(conduction_sources(Precision::mixed)) + join(block_sources("mitchell-schaeffer2003"));
+                            join(conduction_sources(Precision::mixed)) +
+                            join(block_sources("mitchell-schaeffer2003"));
     for (const auto& [name, content] : embedded_files()) {
         if (name.find("/kernels/") == std::string::npos || name.starts_with("src/device/kernels/cpu_"))
             continue;

@@ -65,7 +65,8 @@ public:
         const int words = Cell::words();
         TECIDO_UNROLL
         for (int index = 1; index < words; ++index) {
-            if (index < Cell::changing_words() || is_new) store(place + Offset{index - 1} * tile, words_[index]);
+            if (index < Cell::changing_words() || is_new)
+                store(place + Offset{index - 1} * tile, words_[index]);
         }
     }
 

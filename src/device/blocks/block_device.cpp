@@ -87,8 +87,9 @@ public:
     }
     void copy(const Copy& copy) {
         const auto offset = [](std::size_t size) { return static_cast<kernel::Offset>(size); };
-        const std::array arguments{kernel::BlockCopy{copy.to, copy.from, offset(copy.bytes), offset(copy.rows),
-                                                     offset(copy.to_pitch), offset(copy.from_pitch)}};
+        const std::array arguments{kernel::BlockCopy{copy.to, copy.from, offset(copy.bytes),
+                                                     offset(copy.rows), offset(copy.to_pitch),
+                                                     offset(copy.from_pitch)}};
         launch(BlockProgram::copy_kernel, std::as_bytes(std::span(arguments)), 0, 0);
     }
     /// Room on the host for one end of the next copy.
@@ -105,12 +106,15 @@ public:
         const kernel::ReplayArguments arguments{room_.data(), sums_, commands_.close()};
         if (arguments.windows == 0) return;
         const ReplayKernel replay = compile(std::exchange(needs_program_, false) ? program_ : no_program_);
-        const CudaDriver::LaunchConfig config{{1, 1, 1}, {kernel::block_threads, 1, 1}, 0, lane_.stream.get()};
+        const CudaDriver::LaunchConfig config{
+            {1, 1, 1}, {kernel::block_threads, 1, 1}, 0, lane_.stream.get()};
         const void* parameters = &arguments;
         driver().launch(&config, replay.function, &parameters, nullptr);
         // The driver would spin, and there are far more waiting threads than cores.
-        for (const Stopwatch clock; driver().query_stream.status(lane_.stream.get()) == CudaDriver::not_ready;)
-            std::this_thread::sleep_for(std::chrono::duration<double>(std::clamp(clock.elapsed_s() / 3, 3e-5, 5e-3)));
+        for (const Stopwatch clock;
+             driver().query_stream.status(lane_.stream.get()) == CudaDriver::not_ready;)
+            std::this_thread::sleep_for(
+                std::chrono::duration<double>(std::clamp(clock.elapsed_s() / 3, 3e-5, 5e-3)));
         driver().finish_stream(lane_.stream.get());
     }
 
@@ -171,7 +175,8 @@ public:
     void upload(void* to, const void* from, std::size_t bytes) override {
         for (std::size_t done = 0; done < bytes; done += piece_bytes) {
             const std::size_t size = std::min(piece_bytes, bytes - done);
-            const void* staged = std::memcpy(queue_->stage(size), static_cast<const std::byte*>(from) + done, size);
+            const void* staged =
+                std::memcpy(queue_->stage(size), static_cast<const std::byte*>(from) + done, size);
             queue_->copy({static_cast<std::byte*>(to) + done, staged, size});
         }
     }
@@ -203,14 +208,15 @@ public:
     }
 
     Module compile(const std::string& source, Precision precision) override {
-        return [queue = queue_, source, precision](const std::string& name, std::size_t bytes) -> UntypedKernel {
-            return [queue, bytes, kernel = queue->add_kernel(source, precision, name)](const void* arguments,
-                                                                                       const Launch& launch) {
-                if (launch.items > 0)
-                    queue->launch(kernel, {static_cast<const std::byte*>(arguments), bytes}, launch.first,
-                                  launch.items);
+        return
+            [queue = queue_, source, precision](const std::string& name, std::size_t bytes) -> UntypedKernel {
+                return [queue, bytes, kernel = queue->add_kernel(source, precision, name)](
+                           const void* arguments, const Launch& launch) {
+                    if (launch.items > 0)
+                        queue->launch(kernel, {static_cast<const std::byte*>(arguments), bytes}, launch.first,
+                                      launch.items);
+                };
             };
-        };
     }
 
 private:

@@ -1,9 +1,9 @@
 #pragma once
 
-// A small tissue cannot fill a GPU, and its launches take longer than its work. A *BlockDevice* is one block of
-// a GPU's threads. It only records its launches and copies. When the host needs a result, one kernel replays
-// them all, with a barrier between two. A GPU has room for over a hundred of these at once, each driven by a
-// thread of the host, and each runs the code of an ordinary run.
+// A small tissue cannot fill a GPU, and its launches take longer than its work. A *BlockDevice* is one block
+// of a GPU's threads. It only records its launches and copies. When the host needs a result, one kernel
+// replays them all, with a barrier between two. A GPU has room for over a hundred of these at once, each
+// driven by a thread of the host, and each runs the code of an ordinary run.
 
 #include "device/device.hpp"
 #include "device/gpu_compiler.hpp"

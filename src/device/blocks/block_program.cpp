@@ -11,7 +11,8 @@ namespace tecido {
 
 int BlockProgram::add(const std::string& source, Precision precision, const std::string& name) {
     const std::pair module(source, precision);
-    const std::pair<std::size_t, std::string> kernel(std::ranges::find(modules_, module) - modules_.begin(), name);
+    const std::pair<std::size_t, std::string> kernel(std::ranges::find(modules_, module) - modules_.begin(),
+                                                     name);
     if (kernel.first == modules_.size()) {
         modules_.push_back(module);
         identity_ += fmt::format("{} {}", static_cast<int>(precision), source);
@@ -27,7 +28,8 @@ int BlockProgram::add(const std::string& source, Precision precision, const std:
 std::string BlockProgram::source() const {
     // What one launch only reads, an earlier one of the same kernel may have written.
     std::string text = fmt::format(
-        "#define TECIDO_IN_ONE_BLOCK\n#undef TECIDO_BLOCK\n#define TECIDO_BLOCK {}\n#define __ldg(from) (*(from))\n",
+        "#define TECIDO_IN_ONE_BLOCK\n#undef TECIDO_BLOCK\n#define TECIDO_BLOCK {}\n#define __ldg(from) "
+        "(*(from))\n",
         kernel::block_threads);
     for (int number = 0; const auto& [own, precision] : modules_) {
         const std::string whole = assemble_source(own, precision, gpu_shape, true);
@@ -42,7 +44,8 @@ std::string BlockProgram::source() const {
         text += fmt::format(" case {}: module{}::tecido::kernel::{}(arguments, first, items, sums); break;",
                             ++number, module, name);
     return text + "\n" +
-           assemble_source("#include \"device/blocks/kernels/replay.hpp\"", Precision::mixed, gpu_shape, true);
+           assemble_source("#include \"device/blocks/kernels/replay.hpp\"", Precision::mixed, gpu_shape,
+                           true);
 }
 
 }  // namespace tecido

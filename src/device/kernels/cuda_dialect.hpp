@@ -193,16 +193,17 @@ constexpr int resident_blocks = blocks_that_fit < 1 ? 1 : blocks_that_fit > 8 ? 
 #ifdef TECIDO_IN_ONE_BLOCK
 
 // See BlockDevice. The arguments are in shared memory.
-#define TECIDO_KERNEL(name, Arguments, ...)                                                       \
-    TECIDO_COLD void name(const void* __restrict__ arguments, int first, int items, double*) {    \
-        __builtin_assume(__isShared(arguments));                                                  \
-        _Pragma("unroll 1") for (int item = threadIdx.x; item < items; item += TECIDO_BLOCK)      \
-            __VA_ARGS__(*static_cast<const Arguments*>(arguments), first + item);                 \
+#define TECIDO_KERNEL(name, Arguments, ...)                                                    \
+    TECIDO_COLD void name(const void* __restrict__ arguments, int first, int items, double*) { \
+        __builtin_assume(__isShared(arguments));                                               \
+        _Pragma("unroll 1") for (int item = threadIdx.x; item < items; item += TECIDO_BLOCK)   \
+            __VA_ARGS__(*static_cast<const Arguments*>(arguments), first + item);              \
     }
 
-#define TECIDO_SUMMING_KERNEL(name, Arguments, ...)                                                          \
-    TECIDO_COLD void name(const void* __restrict__ arguments, int first, int items, double* scratch) {       \
-        sum_items<__VA_ARGS__>(*static_cast<const Arguments*>(arguments), first, items, sum_and_finish, scratch); \
+#define TECIDO_SUMMING_KERNEL(name, Arguments, ...)                                                     \
+    TECIDO_COLD void name(const void* __restrict__ arguments, int first, int items, double* scratch) {  \
+        sum_items<__VA_ARGS__>(*static_cast<const Arguments*>(arguments), first, items, sum_and_finish, \
+                               scratch);                                                                \
     }
 
 #else

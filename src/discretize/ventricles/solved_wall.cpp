@@ -22,8 +22,9 @@ std::shared_ptr<WallMemo> memo_of_studies(bool is_wanted) {
 }
 
 std::string identity_of(const VentricleSurfaces& surfaces, const FibreRule& rule, const Landmarks& given) {
-    std::string key = fmt::format("{} {} {} {} ", fmt::join(rule.helix, " "), fmt::join(rule.sheet_angle, " "),
-                                  given.is_mirrored ? static_cast<int>(*given.is_mirrored) : -1, given.image.is_ras);
+    std::string key =
+        fmt::format("{} {} {} {} ", fmt::join(rule.helix, " "), fmt::join(rule.sheet_angle, " "),
+                    given.is_mirrored ? static_cast<int>(*given.is_mirrored) : -1, given.image.is_ras);
     for (const std::vector<int>* faces : {&surfaces.base, &surfaces.epicardium, &surfaces.endocardium,
                                           &surfaces.right_endocardium, &surfaces.apical_cut})
         key += digest_of(std::as_bytes(std::span(*faces)));
@@ -34,7 +35,8 @@ std::string identity_of(const VentricleSurfaces& surfaces, const FibreRule& rule
 }
 
 SolvedWall::Values values_of(const Ventricles::Local& local) {
-    SolvedWall::Values values = {static_cast<float>(local.transmural), static_cast<float>(local.right_ventricle)};
+    SolvedWall::Values values = {static_cast<float>(local.transmural),
+                                 static_cast<float>(local.right_ventricle)};
     for (int axis = 0; axis < 3; ++axis) {
         values[2 + axis] = static_cast<float>(local.fibre[axis]);
         values[5 + axis] = static_cast<float>(local.sheet[axis]);
@@ -44,10 +46,11 @@ SolvedWall::Values values_of(const Ventricles::Local& local) {
 
 }  // namespace
 
-SolvedWall::SolvedWall(Wall wall, WallLattice lattice, const VentricleSurfaces& surfaces, const FibreRule& rule,
-                       const Landmarks& given, const TissueMesh* mesh)
+SolvedWall::SolvedWall(Wall wall, WallLattice lattice, const VentricleSurfaces& surfaces,
+                       const FibreRule& rule, const Landmarks& given, const TissueMesh* mesh)
     : ventricles(wall, std::move(lattice), surfaces, rule, given),
-      endocardia{sample_endocardium(wall, surfaces.endocardium), sample_endocardium(wall, surfaces.right_endocardium)},
+      endocardia{sample_endocardium(wall, surfaces.endocardium),
+                 sample_endocardium(wall, surfaces.right_endocardium)},
       node_of_site(std::move(wall.node_of_site)),
       by_node(wall.nodes()),
       by_element(mesh == nullptr ? 0 : mesh->mesh().elements(), Values()) {
@@ -72,10 +75,12 @@ std::span<const int> SolvedWall::nodes_of(const Site& site, const TissueMesh* me
     return std::span(room).first(std::ranges::min(room) < 0 ? 0 : corners.size());
 }
 
-std::shared_ptr<const SolvedWall> solve_wall(Wall wall, WallLattice lattice, const VentricleSurfaces& surfaces,
-                                             const FibreRule& rule, const Landmarks& given, const TissueMesh* mesh) {
+std::shared_ptr<const SolvedWall> solve_wall(Wall wall, WallLattice lattice,
+                                             const VentricleSurfaces& surfaces, const FibreRule& rule,
+                                             const Landmarks& given, const TissueMesh* mesh) {
     const auto solve = [&] {
-        return std::make_shared<const SolvedWall>(std::move(wall), std::move(lattice), surfaces, rule, given, mesh);
+        return std::make_shared<const SolvedWall>(std::move(wall), std::move(lattice), surfaces, rule, given,
+                                                  mesh);
     };
     const std::shared_ptr<WallMemo> memo = memo_of_studies(false);
     if (!memo) return solve();

@@ -27,8 +27,9 @@ struct SolvedWall {
 };
 
 /// Within a study, it gives the last solution again if that is of the same.
-std::shared_ptr<const SolvedWall> solve_wall(Wall wall, WallLattice lattice, const VentricleSurfaces& surfaces,
-                                             const FibreRule& rule, const Landmarks& given, const TissueMesh* mesh);
+std::shared_ptr<const SolvedWall> solve_wall(Wall wall, WallLattice lattice,
+                                             const VentricleSurfaces& surfaces, const FibreRule& rule,
+                                             const Landmarks& given, const TissueMesh* mesh);
 
 /// A study holds the result while it lasts.
 [[nodiscard]] std::shared_ptr<void> keep_solved_walls();

@@ -114,7 +114,8 @@ double VentricleFields::value_at(const Site& site, int which) const {
     std::array<int, most_corners> room = {};
     const std::span<const int> nodes = nodes_of(site, room);
     if (nodes.empty()) return which < first_direction ? NAN : 0;
-    return site.element < 0 ? solution_->by_node[nodes[0]][which] : solution_->by_element[site.element][which];
+    return site.element < 0 ? solution_->by_node[nodes[0]][which]
+                            : solution_->by_element[site.element][which];
 }
 
 double VentricleFields::coordinate_at(Coordinate coordinate, const Site& site, double outside) const {

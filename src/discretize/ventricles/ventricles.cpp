@@ -52,7 +52,8 @@ std::vector<std::vector<float>> solve_or_recall(const Wall& wall, std::span<cons
     std::string key = fmt::format("laplace {} {}", format, identity_of(wall));
     for (const WallBoundary& boundary : boundaries) {
         std::vector<int> nodes = boundary.nodes;
-        for (const int face : boundary.faces) std::ranges::copy(wall.faces[face].nodes, std::back_inserter(nodes));
+        for (const int face : boundary.faces)
+            std::ranges::copy(wall.faces[face].nodes, std::back_inserter(nodes));
         key += digest_of(std::as_bytes(std::span(nodes)));
     }
     const std::string bytes = cached_bulk(key, [&] {
@@ -99,7 +100,8 @@ Ventricles::Ventricles(const Wall& wall, WallLattice lattice, const VentricleSur
     if (axes_.has_right_ventricle) boundaries.insert(boundaries.begin() + 1, {surfaces.right_endocardium});
     side_by_side(
         [&] {
-            for (Potential* potential = &epicardium_; std::vector<float>& values : solve_or_recall(wall, boundaries)) {
+            for (Potential* potential = &epicardium_;
+                 std::vector<float>& values : solve_or_recall(wall, boundaries)) {
                 potential->gradients = gradient_of(wall, values);
                 std::exchange(potential, &right_)->values = std::move(values);
             }

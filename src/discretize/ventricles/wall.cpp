@@ -2,8 +2,8 @@
 
 #include <fmt/format.h>
 
-#include "device/disk_cache.hpp"
 #include <bit>
+#include "device/disk_cache.hpp"
 
 #include "geometry/mesh/shape_faces.hpp"
 #include "geometry/mesh/shape_functions.hpp"
@@ -265,9 +265,10 @@ Wall wall_of(const TissueMesh& tissue, const std::optional<Field>& outside) {
 
 std::string identity_of(const Wall& wall) {
     const auto digest = [](const auto& values) { return digest_of(std::as_bytes(std::span(values))); };
-    return fmt::format("{} {} {} {} {}{}{}{}", wall.is_of_voxels, wall.spacing_mm, fmt::join(wall.bounds_mm.low, " "),
-                       fmt::join(wall.bounds_mm.high, " "), digest(wall.neighbours.first),
-                       digest(wall.neighbours.entries), digest(wall.couplings), digest(wall.node_of_site));
+    return fmt::format("{} {} {} {} {}{}{}{}", wall.is_of_voxels, wall.spacing_mm,
+                       fmt::join(wall.bounds_mm.low, " "), fmt::join(wall.bounds_mm.high, " "),
+                       digest(wall.neighbours.first), digest(wall.neighbours.entries), digest(wall.couplings),
+                       digest(wall.node_of_site));
 }
 
 }  // namespace tecido

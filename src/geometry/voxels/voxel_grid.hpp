@@ -1,7 +1,7 @@
 #pragma once
 
-#include <bit>
 #include <array>
+#include <bit>
 
 #include "geometry/geometry.hpp"
 

@@ -54,8 +54,10 @@ void NeighbourWeights::append_row(int slot, double factor, SparseRow& entries) c
         if (weight != 0 && factor != 0) entries.push_back({neighbour, factor * weight});
     };
     if (arms != sparse) {
-        const double* own = &weights[(std::int64_t{patterns[segment]} * arms - segment) * segment_width + slot];
-        const kernel::Index* offsets = neighbours.data() + (is_full_box ? 0 : segment * kernel::rows_reached(arms));
+        const double* own =
+            &weights[(std::int64_t{patterns[segment]} * arms - segment) * segment_width + slot];
+        const kernel::Index* offsets =
+            neighbours.data() + (is_full_box ? 0 : segment * kernel::rows_reached(arms));
         for (int index = 0; index < arms; ++index, own += segment_width) {
             const auto [row, x] = rows_and_steps[arms][index];
             append(slot + (row < 0 ? 0 : offsets[row]) + x, *own);
@@ -98,7 +100,8 @@ IndexRange NeighbourWeights::reach_of(IndexRange rows) const {
          ++segment) {
         const auto begin = static_cast<int>(segment) * segment_width;
         const IndexRange own = is_full_box ? rows : IndexRange{begin, begin + segment_width};
-        const auto [least, most] = std::ranges::minmax(std::span(neighbours).subspan(segment * others, others));
+        const auto [least, most] =
+            std::ranges::minmax(std::span(neighbours).subspan(segment * others, others));
         reach = reach.around(shifted(own, least)).around(shifted(own, most));
     }
     return reach;

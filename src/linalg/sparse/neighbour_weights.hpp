@@ -20,7 +20,7 @@ struct NeighbourWeights {
     std::vector<kernel::Index> patterns;
     std::vector<kernel::Index> neighbours;  ///< of one segment alone, for a full box
     bool is_full_box = false;
-    double half_unit = 0;      ///< see `allow_halving`
+    double half_unit = 0;  ///< see `allow_halving`
 
     [[nodiscard]] int slots() const {
         return (static_cast<int>(patterns.size()) - (arms == sparse ? 1 : 0)) * segment_width;

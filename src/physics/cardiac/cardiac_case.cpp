@@ -143,7 +143,8 @@ CardiacCase read_tissue_case(CaseFile file) {
     if (root.prepace) result.prepacing = read_prepacing(*root.prepace, fields);
     read_time(root, result);
     if (is_bidomain)
-        result.extracellular = {.end_ms = result.end_ms, .is_only_shown = result.physics().text != "bidomain"};
+        result.extracellular = {.end_ms = result.end_ms,
+                                .is_only_shown = result.physics().text != "bidomain"};
     result.trees = read_trees(root, scope);
     const std::map<std::string, double> first_starts_ms = read_stimuli(root, scope, result);
     Section method = root.method.get_table();

@@ -21,9 +21,10 @@ void read_elliptic(const SolverKeys& keys, ExtracellularProblem& into) {
     }
     if (elliptic_every.get("auto").text == "auto") return;
     if (into.is_only_shown)
-        throw InputError(elliptic_every->place,
-                         "a pseudo-bidomain solves whenever an output needs it. Remove this, and give a longer "
-                         "output.trace_every for fewer solves.");
+        throw InputError(
+            elliptic_every->place,
+            "a pseudo-bidomain solves whenever an output needs it. Remove this, and give a longer "
+            "output.trace_every for fewer solves.");
     into.solve_every = static_cast<int>(as_integer(*elliptic_every, 1, 1'000'000));
     into.may_be_spared = false;
 }

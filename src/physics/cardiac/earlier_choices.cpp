@@ -14,7 +14,8 @@ EarlierChoices earlier_choices(const CardiacCase& source) {
         const CheckpointReader file(*source.resumed_folder / checkpoint_name, false);
         const std::vector<double> saved = file.find(subdivision_name).numbers();
         choices.factor = saved.size() == 1 && saved[0] > 1 && saved[0] < 1e6 ? static_cast<int>(saved[0]) : 1;
-        if (const SavedArray time_ms = file.find("time_ms"); time_ms.size() == 1) choices.time_ms = time_ms[0];
+        if (const SavedArray time_ms = file.find("time_ms"); time_ms.size() == 1)
+            choices.time_ms = time_ms[0];
         choices.resolution = file.find(resolution_name).text();
         if (const SavedArray beats = file.find(beat_settings_name);
             beats.size() > 0 && std::isfinite(beats[0]))

@@ -133,9 +133,10 @@ ReadCase read_cardiac(CaseFile file) {
     constexpr double finest_solved_mm = 0.2;
     CardiacCase source = read_tissue_case(std::move(file));
     const VoxelShape& box = source.anatomy.shape;
-    const bool is_small = source.extracellular && !source.anatomy.mesh &&
-                          source.size() * std::pow(std::max(1.0, box.spacing_mm / finest_solved_mm), box.dimension) <
-                              fewest_nodes_for_a_gpu;
+    const bool is_small =
+        source.extracellular && !source.anatomy.mesh &&
+        source.size() * std::pow(std::max(1.0, box.spacing_mm / finest_solved_mm), box.dimension) <
+            fewest_nodes_for_a_gpu;
     ReadCase read = to_be_prepared_as<PreparedTissue>(std::move(source));
     read.is_small = is_small;
     return read;
@@ -147,7 +148,8 @@ const Physics monodomain_physics = {
     .name = "monodomain", .read = read_cardiac, .has_checkpoints = true, .can_be_hybrid = true};
 const Physics bidomain_physics = {
     .name = "bidomain", .read = read_cardiac, .has_checkpoints = true, .can_be_hybrid = true};
-const Physics pseudo_bidomain_physics = {.name = "pseudo-bidomain", .read = read_cardiac, .has_checkpoints = true};
+const Physics pseudo_bidomain_physics = {
+    .name = "pseudo-bidomain", .read = read_cardiac, .has_checkpoints = true};
 
 ZonedTissue cut_into_zones(const CardiacCase& source, const Domain& nodes, Zoning& zoning) {
     ZonedTissue zoned{
@@ -280,7 +282,8 @@ void PreparedTissue::plan_on_solved_nodes(ZonedTissue zoned, Zoning& zoning, con
         return solved().discretise(series_map.emplace(zoning.map(nodes, LayerStack::Space::in_series)),
                                    zoning.mapper(LayerStack::Space::in_series), scope);
     };
-    const std::optional<OtherSpaces> others = outside ? std::optional(OtherSpaces{*outside, in_series}) : std::nullopt;
+    const std::optional<OtherSpaces> others =
+        outside ? std::optional(OtherSpaces{*outside, in_series}) : std::nullopt;
     plan_ = plan_cardiac(zoned.problem, nodes, zoned.map, *inside, others ? &*others : nullptr, scope);
     if (case_.trees.empty()) return;
     const ScarFinder scar(case_, geometry());

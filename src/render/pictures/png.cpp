@@ -13,7 +13,8 @@ unsigned char* compress_for_stb(const unsigned char* plain, int size, int* packe
     tecido::compress({reinterpret_cast<const char*>(plain), static_cast<std::size_t>(size)}, 3, packed);
     *packed_size = static_cast<int>(packed.size());
     void* copy = std::malloc(packed.size());
-    return static_cast<unsigned char*>(copy == nullptr ? nullptr : std::memcpy(copy, packed.data(), packed.size()));
+    return static_cast<unsigned char*>(copy == nullptr ? nullptr
+                                                       : std::memcpy(copy, packed.data(), packed.size()));
 }
 
 }  // namespace

@@ -50,9 +50,10 @@ public:
         for (const auto& [name, field] : output_.extra_maps)
             run.maps.push_back({name, values_by_slot(field, prepared_.geometry())});
         if (output_.maps && output_.for_paraview)
-            writing_ = start_beside([&fields, &maps = run.maps, file = run.folder().claim("maps" + fields.extension())] {
-                fields.write(file, maps, thread_count());
-            });
+            writing_ = start_beside(
+                [&fields, &maps = run.maps, file = run.folder().claim("maps" + fields.extension())] {
+                    fields.write(file, maps, thread_count());
+                });
         if (writing_.valid() && writing_.wait_for(std::chrono::seconds(0)) == std::future_status::deferred)
             writing_.get();
         std::vector<std::function<void()>> pictures;
@@ -68,7 +69,8 @@ public:
         }
         pictures.insert(pictures.end(), run.pictures.begin(), run.pictures.end());
         if (!output_.pictures) pictures.clear();
-        parallel_ranges(std::ssize(pictures), 1, [&](std::int64_t index, std::int64_t) { pictures[index](); });
+        parallel_ranges(std::ssize(pictures), 1,
+                        [&](std::int64_t index, std::int64_t) { pictures[index](); });
     }
 
     void summarise(Run& run) override { close(run, "", ""); }

@@ -23,7 +23,9 @@ Batch Batch::of(const RunSize& size, std::size_t count, bool are_stepped, int th
                                 device.free_bytes() / bytes_each, affordable_threads() / 4.0}));
     const bool takes_blocks = size.is_on_gpu && are_stepped && most > most_streams &&
                               size.nodes <= nodes_in_a_launch * std::min(most, most_blocks);
-    const auto runs = static_cast<int>(std::min(most, takes_blocks ? most_blocks : size.is_on_gpu ? most_streams : threads));
+    const auto runs = static_cast<int>(std::min(most, takes_blocks     ? most_blocks
+                                                      : size.is_on_gpu ? most_streams
+                                                                       : threads));
     return {runs, std::max(1, threads / runs), takes_blocks};
 }
 

@@ -24,10 +24,12 @@ struct Batch {
     bool takes_blocks = false;  ///< each run then has one block of the GPU
 
     /// For some runs, of which all `are_stepped` from the host or none is, with so many threads in all.
-    static Batch of(const RunSize& size, std::size_t count, bool are_stepped, int threads, const Device& device);
+    static Batch of(const RunSize& size, std::size_t count, bool are_stepped, int threads,
+                    const Device& device);
 
     /// Calls `work` for each number below a count, within a job of its own, and waits for all. After an
-    /// interruption, those jobs are asked to stop and no more start. This thread calls `meanwhile` now and then.
+    /// interruption, those jobs are asked to stop and no more start. This thread calls `meanwhile` now and
+    /// then.
     void take(std::size_t count, const std::function<void(std::size_t number)>& work,
               const std::function<void()>& meanwhile) const;
 };

@@ -115,7 +115,8 @@ std::vector<double> SweepInputs::read(std::span<const Sweep::Run* const> runs) {
         const ReadCase source = sweep_.read(sweep_.case_of(*runs[at]));
         const Setting& settings = source.inputs->settings;
         const std::optional<Setting>& branch = sweep_.branch_at();
-        if (branch && as_positive(settings.members.at("time").members.at("end"), "ms") <= as_positive(*branch, "ms"))
+        if (branch &&
+            as_positive(settings.members.at("time").members.at("end"), "ms") <= as_positive(*branch, "ms"))
             throw InputError(branch->place, "it is not before time.end. Give an earlier time.");
         read_[first + at] = {runs[at], *source.inputs};
         sizes[at] = source.size;
@@ -123,9 +124,10 @@ std::vector<double> SweepInputs::read(std::span<const Sweep::Run* const> runs) {
     read_one(0);
     // A large anatomy takes all threads itself, and too much memory to read several at once.
     const std::int64_t others = std::ssize(runs) - 1;
-    parallel_ranges(others, sizes[0] > largest_batched_run ? others + 1 : 8, [&](std::int64_t begin, std::int64_t end) {
-        for (std::int64_t at = begin; at < end; ++at) read_one(at + 1);
-    });
+    parallel_ranges(others, sizes[0] > largest_batched_run ? others + 1 : 8,
+                    [&](std::int64_t begin, std::int64_t end) {
+                        for (std::int64_t at = begin; at < end; ++at) read_one(at + 1);
+                    });
     return sizes;
 }
 

@@ -16,7 +16,7 @@ constexpr int argument_words = 3072;
 
 /// A launch. The words of its arguments that have changed follow it, and then their places, in 2 bytes each.
 struct BlockCommand {
-    int kernel;  ///< 0 ends a window, 1 is a copy, and those of modules follow
+    int kernel;                ///< 0 ends a window, 1 is a copy, and those of modules follow
     unsigned short arguments;  ///< their place
     unsigned short changes;
     Index first;

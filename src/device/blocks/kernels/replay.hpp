@@ -41,13 +41,16 @@ extern "C" __global__ void __launch_bounds__(block_threads, 1) replay(const Repl
             const auto [kernel, place, changes, first, items] = *reinterpret_cast<const BlockCommand*>(next);
             if (kernel == 0) break;
             const auto* places = reinterpret_cast<const unsigned short*>(next + 2 + changes);
-            for (int at = threadIdx.x; at < changes; at += block_threads) all_arguments[places[at]] = next[2 + at];
+            for (int at = threadIdx.x; at < changes; at += block_threads)
+                all_arguments[places[at]] = next[2 + at];
             next += command_words(changes);
             __syncthreads();
             const void* arguments = all_arguments + place;
             switch (kernel) {
-                case 1: copy_in_block(*static_cast<const BlockCopy*>(arguments)); break;
-                TECIDO_MODULE_KERNELS
+                case 1:
+                    copy_in_block(*static_cast<const BlockCopy*>(arguments));
+                    break;
+                    TECIDO_MODULE_KERNELS
             }
             __syncthreads();
         }

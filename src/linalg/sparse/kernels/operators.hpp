@@ -18,7 +18,8 @@ struct Stencil {
         if (rows == 8 && data.neighbours != nullptr) {
             TECIDO_UNROLL
             for (int row = 0; row < rows; row += 4) {
-                const int4 four = __ldg(reinterpret_cast<const int4*>(data.neighbours + segment * rows + row));
+                const int4 four =
+                    __ldg(reinterpret_cast<const int4*>(data.neighbours + segment * rows + row));
                 offsets[row] = four.x;
                 offsets[row + 1] = four.y;
                 offsets[row + 2] = four.z;
@@ -29,8 +30,8 @@ struct Stencil {
 #endif
         TECIDO_UNROLL
         for (int row = 0; row < rows; ++row)
-            offsets[row] =
-                data.neighbours == nullptr ? data.box_row_offsets[row] : data.neighbours[segment * rows + row];
+            offsets[row] = data.neighbours == nullptr ? data.box_row_offsets[row]
+                                                      : data.neighbours[segment * rows + row];
     }
 
     /// Calls `visit(arm, weight, at)` for each neighbour of the `lanes` slots from `slot` on. `at(values)`
@@ -56,9 +57,12 @@ struct Stencil {
             const auto* halves = static_cast<const unsigned short*>(data.weights) + pattern;
             const uint4 first = __ldg(reinterpret_cast<const uint4*>(halves + half_place(0, lane)));
             const uint4 second = __ldg(reinterpret_cast<const uint4*>(halves + half_place(8, lane)));
-            const unsigned pairs[] = {first.x,  first.y,  first.z,  first.w, second.x, second.y, second.z, second.w,
-                                      __ldg(reinterpret_cast<const unsigned*>(halves + half_place(16, lane)))};
-            return visit_all([&](int arm) { return data.half_unit * from_half(pairs[arm / 2] >> arm % 2 * 16); });
+            const unsigned pairs[] = {
+                first.x,  first.y,  first.z,
+                first.w,  second.x, second.y,
+                second.z, second.w, __ldg(reinterpret_cast<const unsigned*>(halves + half_place(16, lane)))};
+            return visit_all(
+                [&](int arm) { return data.half_unit * from_half(pairs[arm / 2] >> arm % 2 * 16); });
         }
 #endif
         const Scalar* weights = static_cast<const Scalar*>(data.weights) + pattern + lane;

@@ -106,14 +106,16 @@ Vector VelocityFit::velocity_at(Slot slot, std::span<const Slot> neighbours,
 
 std::array<std::vector<float>, 4> VelocityFit::map(std::span<const double> activation_ms) const {
     std::array<std::vector<float>, 4> maps;
-    parallel_ranges(4, 1, [&](std::int64_t map, std::int64_t) { maps.at(map).assign(activation_ms.size(), NAN); });
+    parallel_ranges(4, 1,
+                    [&](std::int64_t map, std::int64_t) { maps.at(map).assign(activation_ms.size(), NAN); });
     const auto* grid = dynamic_cast<const VoxelGrid*>(&geometry_);
     parallel_ranges(std::ssize(activation_ms), 4096, [&](std::int64_t begin, std::int64_t end) {
         std::vector<double> delays_ms;
         const auto velocity_in_mesh = [&](Slot slot) {
             const std::vector<Slot> neighbours = neighbours_of(geometry_, slot);
             delays_ms.clear();
-            for (const Slot other : neighbours) delays_ms.push_back(activation_ms[other] - activation_ms[slot]);
+            for (const Slot other : neighbours)
+                delays_ms.push_back(activation_ms[other] - activation_ms[slot]);
             return velocity_at(slot, neighbours, delays_ms);
         };
         for (auto slot = static_cast<Slot>(begin); slot < end; ++slot) {

@@ -43,7 +43,8 @@ std::string key_of(std::span<const TrialCell> cells, const TrialSettings& settin
     if (const auto& pacing = settings.prepacing)
         key += fmt::format(" {} {} {} {} {}", pacing->period_ms, pacing->beats.value_or(0), pacing->tolerance,
                            pacing->current_A_per_F.value_or(0), pacing->duration_ms);
-    for (const auto& [ode, parameters] : cells) key += identity_of(ode->rates, ode->initial_inputs(parameters));
+    for (const auto& [ode, parameters] : cells)
+        key += identity_of(ode->rates, ode->initial_inputs(parameters));
     return key;
 }
 

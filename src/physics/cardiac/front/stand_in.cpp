@@ -16,8 +16,12 @@ Survey survey_of(const TrialCell& cell) {
 }
 
 bool has_same_front(const Survey& own, const Survey& other, const std::optional<Prepacing>& prepacing) {
-    const auto is_within = [](double ratio, double least, double most) { return ratio >= least && ratio <= most; };
-    const auto late_mV = [](const Survey& survey) { return survey.samples.back().inputs[CellInputs::voltage]; };
+    const auto is_within = [](double ratio, double least, double most) {
+        return ratio >= least && ratio <= most;
+    };
+    const auto late_mV = [](const Survey& survey) {
+        return survey.samples.back().inputs[CellInputs::voltage];
+    };
     if (own.stimulus_A_per_F <= 0 || own.stimulus_A_per_F != other.stimulus_A_per_F) return false;
     const double duration_ratio = own.half_width_ms() / other.half_width_ms();
     // Quick pacing leaves the cells as far recovered as their action potential allows.
@@ -32,14 +36,15 @@ bool has_same_front(const Survey& own, const Survey& other, const std::optional<
 
 }  // namespace
 
-TrialCell choose_stand_in(const TrialCell& cell, std::span<const double> usual, const TrialSettings& settings) {
+TrialCell choose_stand_in(const TrialCell& cell, std::span<const double> usual,
+                          const TrialSettings& settings) {
     constexpr double rung_ratio = 1.1;
     TrialCell plain = cell;
     TrialCell rounded = cell;
     for (std::size_t index = 0; index < usual.size(); ++index) {
         const double value = cell.parameters[index];
-        const bool may_be_switch =
-            cell.ode->adjustments[index].kind == Adjustment::Kind::set && value == std::round(value) && std::abs(value) < 5;
+        const bool may_be_switch = cell.ode->adjustments[index].kind == Adjustment::Kind::set &&
+                                   value == std::round(value) && std::abs(value) < 5;
         if (may_be_switch) continue;
         plain.parameters[index] = usual[index];
         if (const double rungs = std::log(value / usual[index]) / std::log(rung_ratio); std::isfinite(rungs))

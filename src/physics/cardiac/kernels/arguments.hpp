@@ -45,8 +45,9 @@ struct StepArguments {
     const GroupSegment* segments;  ///< null if the group is the first `count` slots
     Index count;
     const void* stimulus;  ///< A/F by slot; null while none is on
-    const void* outside_current;  ///< likewise, what a bidomain's extracellular space adds to explicit diffusion
-    unsigned step;         ///< its number, which may wrap
+    const void*
+        outside_current;  ///< likewise, what a bidomain's extracellular space adds to explicit diffusion
+    unsigned step;        ///< its number, which may wrap
     double start_ms;
     double step_ms;
     FailureCode* failure;

@@ -33,7 +33,8 @@ struct Forecast {
 
     TECIDO_INLINE static void add(const ForecastArguments& arguments, Index item, Real* sums) {
         const Index slot = item * lanes;
-        const Real error = load_at(arguments.voltage, slot) - forecast_of(arguments.of_voltage, arguments.steps, slot);
+        const Real error =
+            load_at(arguments.voltage, slot) - forecast_of(arguments.of_voltage, arguments.steps, slot);
         sums[0] += select(abs(error) > splat(arguments.tolerance_mV), splat(1), splat(0));
         store_at(arguments.potential, slot, forecast_of(arguments.of_potential, arguments.steps, slot));
     }
@@ -46,8 +47,9 @@ struct Forecast {
 TECIDO_INLINE void renew_trends(const ForecastArguments& arguments, Index item) {
     const Index slot = item * lanes;
     const auto renew = [&](const Trend& trend, Real now) {
-        store_at(trend.slope, slot,
-                 arguments.steps > 0 ? (now - load_at(trend.last, slot)) * splat(1 / arguments.steps) : splat(0));
+        store_at(
+            trend.slope, slot,
+            arguments.steps > 0 ? (now - load_at(trend.last, slot)) * splat(1 / arguments.steps) : splat(0));
         store_at(trend.last, slot, now);
     };
     renew(arguments.of_voltage, load_at(arguments.voltage, slot));
@@ -84,7 +86,8 @@ TECIDO_INLINE void keep_excess_current(const OutsideCurrentArguments& arguments,
     const Real excess = load_at(arguments.current, slot) -
                         Operator::rate(arguments.rates, static_cast<const Scalar*>(arguments.voltage), slot,
                                        load_at(arguments.voltage, slot));
-    store_at(arguments.current, slot, excess + splat(arguments.lead) * (excess - load_at(arguments.excess, slot)));
+    store_at(arguments.current, slot,
+             excess + splat(arguments.lead) * (excess - load_at(arguments.excess, slot)));
     store_at(arguments.excess, slot, excess);
 }
 

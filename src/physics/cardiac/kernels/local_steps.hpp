@@ -62,7 +62,8 @@ TECIDO_INLINE void prefetch_item(const ShortStepArguments& arguments, Index item
     prefetch(plane_at(step.beats, plane_rising, slot), lanes);
     prefetch(stored, (Cell::words() - 1) * lanes);
     prefetch(static_cast<const Scalar*>(rates.weights) + Offset{rates.patterns[segment]} * weights, weights);
-    const int rows = Operator::arms == halved_arms && rates.neighbours != nullptr ? rows_reached(halved_arms) : 0;
+    const int rows =
+        Operator::arms == halved_arms && rates.neighbours != nullptr ? rows_reached(halved_arms) : 0;
     for (int row = 0; row < rows; ++row) {
         around(step.before, rates.neighbours[segment * rows + row]);
         around(arguments.rise, rates.neighbours[segment * rows + row]);

@@ -213,7 +213,8 @@ private:
 
     void start_analysis() {
         analysis_ = start_beside([this] {
-            return analyse_reentry(*record_, settings_, graph_.valid() ? graph_.get() : graph_of(prepared_, *record_),
+            return analyse_reentry(*record_, settings_,
+                                   graph_.valid() ? graph_.get() : graph_of(prepared_, *record_),
                                    reach_of_stimuli(prepared_, *record_));
         });
     }

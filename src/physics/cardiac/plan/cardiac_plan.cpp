@@ -48,8 +48,9 @@ DiffusionOperator assemble(Discretisation& inside, const DiffusionSettings& sett
 }
 
 /// Plans diffusion in a space, and any local steps.
-void plan_steps(CardiacPlan& plan, const CardiacProblem& problem, const Geometry& geometry, Discretisation& space,
-                DiffusionOperator rates, const Scope& scope, std::optional<double> lagging_rate_per_ms = {}) {
+void plan_steps(CardiacPlan& plan, const CardiacProblem& problem, const Geometry& geometry,
+                Discretisation& space, DiffusionOperator rates, const Scope& scope,
+                std::optional<double> lagging_rate_per_ms = {}) {
     const StepLimits limits{plan.step_ms, diffusion_margin(plan.cells, plan.step_ms), lagging_rate_per_ms};
     DiffusionSettings settings = problem.diffusion;
     if (lagging_rate_per_ms) settings.scheme = DiffusionScheme::explicit_stages;
@@ -59,7 +60,8 @@ void plan_steps(CardiacPlan& plan, const CardiacProblem& problem, const Geometry
     if (problem.local_steps)
         plan.local_steps = plan_local_steps(plan.cells, plan.diffusion, limits, plan.beats.amplitude_mV,
                                             *problem.local_steps, scope);
-    if (!plan.diffusion.is_implicit()) plan.diffusion.rates.allow_halving(plan.diffusion.rates.fastest_rate_per_ms);
+    if (!plan.diffusion.is_implicit())
+        plan.diffusion.rates.allow_halving(plan.diffusion.rates.fastest_rate_per_ms);
 }
 
 /// Plans a bidomain's steps with its spaces in series, if it may have such. It then takes the inside's rates.
@@ -183,7 +185,8 @@ double CardiacPlan::device_bytes(const Numbering& numbering, const VectorShape& 
              (extracellular ? extracellular->device_bytes(precision()) : 0);
     if (front_rates) bytes += front_rates->device_bytes(precision());
     if (local_steps) {
-        const double stiff = scope.team.reduce(static_cast<double>(local_steps->stiff_slots.size()), std::plus());
+        const double stiff =
+            scope.team.reduce(static_cast<double>(local_steps->stiff_slots.size()), std::plus());
         bytes += scalar * (1.0 * numbering.owned * local_steps->arrays() + 4 * stiff);
         for (const CellPlan& each : shape.lanes == 1 ? cells : std::span<const CellPlan>())
             bytes += scalar * local_steps->packed_cells(each.layout.cells()) * each.program.words();

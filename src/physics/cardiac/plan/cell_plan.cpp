@@ -102,7 +102,8 @@ void CellPlan::for_each_variant(std::span<const int> cells, const Geometry& geom
     for (std::size_t at = 0; at < cells.size(); ++at) {
         if (cells[at] < 0 || layout.slot_of(cells[at]) < 0) continue;
         const int variant = variant_of_cell.empty() ? 0 : variant_of_cell[cells[at]];
-        if (latest == by_variant.end() || latest->first != variant) latest = by_variant.try_emplace(variant).first;
+        if (latest == by_variant.end() || latest->first != variant)
+            latest = by_variant.try_emplace(variant).first;
         latest->second.push_back(at);
     }
     for (const auto& [variant, positions] : by_variant) {

@@ -29,7 +29,8 @@ public:
         if (cell >= cells_) return -1;
         if (segments_.empty()) return cell;
         const int lane = cell & (width_ - 1);
-        const kernel::GroupSegment& entry = segments_[cell >> std::countr_zero(static_cast<unsigned>(width_))];
+        const kernel::GroupSegment& entry =
+            segments_[cell >> std::countr_zero(static_cast<unsigned>(width_))];
         return (entry.members >> lane & 1U) != 0 ? entry.segment * width_ + lane : -1;
     }
     /// -1 for a slot of another kind.

@@ -31,7 +31,8 @@ struct ExtracellularProblem {
     EllipticSettings elliptic;
     int solve_every = 1;  ///< steps
     double end_ms = 0;    ///< of the run
-    bool may_be_spared = false;  ///< whether the case leaves the method open, and has no electrode but grounds
+    bool may_be_spared =
+        false;  ///< whether the case leaves the method open, and has no electrode but grounds
     bool is_only_shown = false;  ///< as in a pseudo-bidomain
 };
 

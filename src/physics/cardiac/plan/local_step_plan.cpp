@@ -14,8 +14,8 @@ namespace {
 constexpr double longest_span_ms = 0.7;
 /// Of the step times the fastest rate. Forward Euler is stable up to 2.
 constexpr double stable_reach = 1.9;
-/// Of the step times the membrane's rate. A stiff node learns its cell's new rate a step late, and is stable up
-/// to 0.5.
+/// Of the step times the membrane's rate. A stiff node learns its cell's new rate a step late, and is stable
+/// up to 0.5.
 constexpr double stiff_reach = 0.4;
 
 /// How quickly V relaxes wherever the survey's own solver could take long steps.
@@ -30,7 +30,8 @@ double calm_stiffness(const Survey& survey) {
 
 /// The steps up to a limit that divide half a millisecond and some spans, and are worth cutting into short
 /// ones. The longest is first.
-std::vector<double> possible_steps_ms(double limit_ms, double short_step_ms, std::span<const double> spans_ms) {
+std::vector<double> possible_steps_ms(double limit_ms, double short_step_ms,
+                                      std::span<const double> spans_ms) {
     std::vector<double> steps_ms;
     for (int in_a_ms = 4; 1.5 * short_step_ms * in_a_ms <= 1; in_a_ms += in_a_ms < 10 ? 2 : 10) {
         const double step_ms = 1.0 / in_a_ms;
@@ -54,10 +55,12 @@ void set_stiff_nodes_apart(LocalStepPlan& plan, DiffusionPlan& diffusion, std::s
     if (steps_ms.empty() || work_per_ms(steps_ms[0], 0) > least_work) return;
 
     Slab<float> rates_per_ms(scope.own);
-    for_each_row(scope.own,
-                 [&](Slot slot) { rates_per_ms[slot] = static_cast<float>(diffusion.rates.row_bound(slot)); });
+    for_each_row(scope.own, [&](Slot slot) {
+        rates_per_ms[slot] = static_cast<float>(diffusion.rates.row_bound(slot));
+    });
     const auto count_above = [&](double rate_per_ms) {
-        const auto own = std::ranges::count_if(rates_per_ms.values, [&](float rate) { return rate > rate_per_ms; });
+        const auto own =
+            std::ranges::count_if(rates_per_ms.values, [&](float rate) { return rate > rate_per_ms; });
         return static_cast<double>(scope.team.reduce<std::int64_t>(own, std::plus()));
     };
     const double nodes = count_above(0);
@@ -102,18 +105,20 @@ std::optional<LocalStepPlan> plan_local_steps(std::span<const CellPlan> cells, D
         return std::nullopt;
 
     const auto steps_up_to = [&](double limit_ms) {
-        return possible_steps_ms(std::min({limit_ms, span_ms, settings.longest_step_ms}), limits.short_step_ms,
-                                 settings.whole_spans_ms);
+        return possible_steps_ms(std::min({limit_ms, span_ms, settings.longest_step_ms}),
+                                 limits.short_step_ms, settings.whole_spans_ms);
     };
     // In a longer step the lagging part is extrapolated, and so counts twice.
-    const std::vector<double> stable_ms = steps_up_to(stable_reach / (rate_per_ms + 2 * lagging_per_ms + stiffness));
+    const std::vector<double> stable_ms =
+        steps_up_to(stable_reach / (rate_per_ms + 2 * lagging_per_ms + stiffness));
     LocalStepPlan plan{.step_ms = stable_ms.empty() ? limits.short_step_ms : stable_ms[0],
                        .tolerance = settings.tolerance,
                        .amplitude_mV = amplitude_mV};
     plan.short_steps = static_cast<int>(std::ceil(in_steps(plan.step_ms, limits.short_step_ms)));
     if (!limits.lagging_rate_per_ms && diffusion.rates.softened_nodes == 0)
         set_stiff_nodes_apart(plan, diffusion, steps_up_to(stiff_reach / stiffness),
-                              std::min(limits.short_step_ms, limits.short_reach / rate_per_ms), stiffness, scope);
+                              std::min(limits.short_step_ms, limits.short_reach / rate_per_ms), stiffness,
+                              scope);
     while (2 * plan.longest_ms() <= span_ms && 2 * plan.longest_period < kernel::pace_radix)
         plan.longest_period *= 2;
     return plan;

@@ -43,8 +43,8 @@ struct StepLimits {
     std::optional<double> lagging_rate_per_ms;
 };
 
-/// Collective. None if these cells or this diffusion need the short step throughout. It may spare diffusion its
-/// stages.
+/// Collective. None if these cells or this diffusion need the short step throughout. It may spare diffusion
+/// its stages.
 std::optional<LocalStepPlan> plan_local_steps(std::span<const CellPlan> cells, DiffusionPlan& diffusion,
                                               const StepLimits& limits, double amplitude_mV,
                                               const LocalStepSettings& settings, const Scope& scope);

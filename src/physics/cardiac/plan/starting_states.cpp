@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <cmath>
 #include <numeric>
-#include <utility>
 #include <set>
+#include <utility>
 
 #include "base/host.hpp"
 #include "physics/cells/cell_store.hpp"
@@ -81,7 +81,8 @@ bool StartingStates::states_vary() const {
     const auto shapes_start = [&](int index) {
         return !paced_.empty() || uses_input(ode.initial, ode.inputs.parameter(index));
     };
-    return beat_ || plan_.kind.initial_states_vary || std::ranges::any_of(plan_.kind.varying_parameters, shapes_start);
+    return beat_ || plan_.kind.initial_states_vary ||
+           std::ranges::any_of(plan_.kind.varying_parameters, shapes_start);
 }
 
 void StartingStates::for_each_input(int variant, std::span<const Site> sites, const Visit& visit) const {
@@ -124,11 +125,14 @@ void StartingStates::for_each_start(IndexRange cells, const Visit& visit) const 
         std::vector<int> some(end - begin);
         std::iota(some.begin(), some.end(), cells.begin + begin);
         plan_.for_each_variant(
-            some, geometry_, [&](int variant, std::span<const std::size_t> positions, std::span<const Site> sites) {
+            some, geometry_,
+            [&](int variant, std::span<const std::size_t> positions, std::span<const Site> sites) {
                 if (sites.size() < positions.size() && !beat_)
-                    return for_each_input(variant, sites, [&](std::size_t, const std::vector<double>& inputs) {
-                        for (const std::size_t position : positions) visit(begin + position, inputs);
-                    });
+                    return for_each_input(variant, sites,
+                                          [&](std::size_t, const std::vector<double>& inputs) {
+                                              for (const std::size_t position : positions)
+                                                  visit(begin + position, inputs);
+                                          });
                 // The cells of a uniform variant still differ in their phases.
                 std::vector<Site> all_sites(beat_ ? positions.size() : 0);
                 for (std::size_t at = 0; at < all_sites.size(); ++at)

@@ -26,8 +26,8 @@ public:
     [[nodiscard]] bool states_vary() const;
 
     using Visit = std::function<void(std::size_t position, const std::vector<double>& inputs)>;
-    /// Shows `visit` all inputs at time 0 of some cells, with their positions among those, on several threads at
-    /// once. Padding is passed over.
+    /// Shows `visit` all inputs at time 0 of some cells, with their positions among those, on several threads
+    /// at once. Padding is passed over.
     void for_each_start(IndexRange cells, const Visit& visit) const;
 
 private:

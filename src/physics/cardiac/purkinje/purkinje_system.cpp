@@ -163,8 +163,8 @@ void PurkinjeSystem::renew_sensed() {
     auto& [slots, voltages_mV, activations_ms] = sensed_;
     const Share& share = muscle_.share();
     kernels_.of_muscle.sense.run(
-        {slots.data(), muscle_.voltage_mV().data(), muscle_.beats().latest_activations_ms(), share.own().begin,
-         share.own().end, voltages_mV.data(), activations_ms.data()},
+        {slots.data(), muscle_.voltage_mV().data(), muscle_.beats().latest_activations_ms(),
+         share.own().begin, share.own().end, voltages_mV.data(), activations_ms.data()},
         std::ssize(slots));
     if (share.team().size() == 1) return;
     std::vector<double> values = voltages_mV.read_all();
@@ -179,7 +179,8 @@ void PurkinjeSystem::step() {
     Transfers& of_muscle = muscle_.share().device().transfers();
     Transfers& of_fibres = kernels_.side->transfers();
     of_muscle.await(kernels, have_stepped_.get());
-    into_muscle_.drive(kernels_.of_muscle, fibres_.voltage_mV().data(), fibres_.beats().latest_activations_ms());
+    into_muscle_.drive(kernels_.of_muscle, fibres_.voltage_mV().data(),
+                       fibres_.beats().latest_activations_ms());
     // The trees stay within half of their own step of the muscle.
     const double until_ms = muscle_.time_ms() + muscle_.plan().step_ms - 0.499 * plan_.fibres.step_ms;
     if (fibres_.time_ms() >= until_ms) return;

@@ -30,7 +30,8 @@ struct PurkinjeKernels {
 ///
 /// The currents follow from V and from the latest activations alone, so junctions have no state.
 ///
-/// A step of the trees is too small to fill a GPU, so it runs beside the muscle's, on copies of what it needs.
+/// A step of the trees is too small to fill a GPU, so it runs beside the muscle's, on copies of what it
+/// needs.
 class PurkinjeSystem {
 public:
     /// The plan and the muscle must outlive it.

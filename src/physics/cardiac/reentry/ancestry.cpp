@@ -184,7 +184,8 @@ public:
     void name(std::span<const int> numbers, int sample) {
         for (std::size_t at = 0; at < numbers.size(); ++at) {
             if (at + 48 < numbers.size()) __builtin_prefetch(&all_[numbers[at + 48]], 1);
-            if (at + 24 < numbers.size()) __builtin_prefetch(&all_[std::max(0, all_[numbers[at + 24]].cause)]);
+            if (at + 24 < numbers.size())
+                __builtin_prefetch(&all_[std::max(0, all_[numbers[at + 24]].cause)]);
             Excitation& own = all_[numbers[at]];
             own.wave = own.cause >= 0 ? all_[own.cause].wave : start_wave(numbers.subspan(at));
             TracedWave& wave = waves[own.wave];
@@ -284,7 +285,8 @@ std::vector<std::vector<int>> list_by_sample(const Excitations& excitations, int
     std::vector<IndexLists> parts((excitations.size() + grain - 1) / grain);
     parallel_ranges(excitations.size(), grain, [&](std::int64_t begin, std::int64_t end) {
         parts[begin / grain] = IndexLists::collect(samples, [&](const auto& put) {
-            for (auto number = static_cast<int>(begin); number < end; ++number) put(excitations[number].sample, number);
+            for (auto number = static_cast<int>(begin); number < end; ++number)
+                put(excitations[number].sample, number);
         });
     });
     std::vector<std::vector<int>> by_sample(samples);
@@ -308,7 +310,8 @@ std::vector<TracedWave> trace_waves(Excitations& excitations, const VoltageRecor
         if (stimulus.slots) {
             const std::span<const Slot> slots = *stimulus.slots;
             parallel_ranges(std::ssize(slots), 1 << 14, [&](std::int64_t begin, std::int64_t end) {
-                for (const Slot slot : slots.subspan(begin, end - begin)) std::ranges::for_each(excitations.at(slot), mark);
+                for (const Slot slot : slots.subspan(begin, end - begin))
+                    std::ranges::for_each(excitations.at(slot), mark);
             });
         } else {
             for (int number = 0; number < excitations.size(); ++number) mark(excitations[number]);

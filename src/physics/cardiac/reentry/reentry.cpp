@@ -1,7 +1,7 @@
 #include "physics/cardiac/reentry/reentry.hpp"
 
-#include "base/side_work.hpp"
 #include "base/quantile.hpp"
+#include "base/side_work.hpp"
 #include "physics/cardiac/reentry/outcome.hpp"
 #include "physics/cardiac/reentry/rhythm.hpp"
 
@@ -12,8 +12,8 @@ namespace {
 constexpr double fastest_tip_mm_per_ms = 0.6;
 constexpr double rotor_radius_mm = 1.5;
 
-void describe_rhythm(const VoltageRecord& record, const ReentrySettings& settings, const Excitations& excitations,
-                     Reentry& into) {
+void describe_rhythm(const VoltageRecord& record, const ReentrySettings& settings,
+                     const Excitations& excitations, Reentry& into) {
     for (const VoltageRecord::Level level : record[0])
         into.beats.push_back(level == VoltageRecord::no_cell ? std::nanf("") : 0);
     int last_sample = 0;
@@ -36,8 +36,9 @@ void describe_waves(const VoltageRecord& record, const ReentrySettings& settings
     Excitations excitations(record, settings.threshold_mV.has_value());
     const std::vector<TracedWave> waves = trace_waves(excitations, record, graph, stimuli);
     Verdict verdict;
-    side_by_side([&] { verdict = judge_waves(excitations, waves, record, graph.neighbours, settings.last_pulse_ms); },
-                 [&] { describe_rhythm(record, settings, excitations, into); });
+    side_by_side(
+        [&] { verdict = judge_waves(excitations, waves, record, graph.neighbours, settings.last_pulse_ms); },
+        [&] { describe_rhythm(record, settings, excitations, into); });
     summary.outcome = verdict.outcome;
     summary.cycle_length_ms = verdict.cycle_length_ms;
     if (verdict.focus) summary.focus_mm = graph.geometry.position_mm(*verdict.focus);

@@ -79,7 +79,8 @@ std::unique_ptr<ExtracellularSpace> choose_space(const Share& share, const Cardi
     if (!plan.extracellular) return nullptr;
     const EllipticKernels& elliptic = kernels.elliptic.value();
     if (kernels.sparing)
-        return std::make_unique<SparingSpace>(share, *plan.extracellular, kernels.tissue, elliptic, *kernels.sparing);
+        return std::make_unique<SparingSpace>(share, *plan.extracellular, kernels.tissue, elliptic,
+                                              *kernels.sparing);
     return std::make_unique<ExtracellularSpace>(share, *plan.extracellular, kernels.tissue, elliptic);
 }
 

@@ -22,11 +22,14 @@ CellGroup::CellGroup(const Share& share, const CellPlan& plan, const StartingSta
     int real_cell = cells_.begin;
     while (plan.layout.slot_of(real_cell) < 0) ++real_cell;
     std::vector<double> inputs;
-    start.for_each_start({real_cell, real_cell + 1}, [&](std::size_t, const std::vector<double>& own) { inputs = own; });
+    start.for_each_start({real_cell, real_cell + 1},
+                         [&](std::size_t, const std::vector<double>& own) { inputs = own; });
     const ScalarArray tile(device, plan.program.precision, store_.pack(std::vector(shape_.tile, inputs)));
-    const kernel::RepeatArguments arguments{store_.words().data(), tile.data(), static_cast<kernel::Index>(tile.size())};
-    repeat(arguments,
-           {.items = store_.cells() / shape_.tile, .cost = arguments.period, .first = stored.begin / shape_.tile});
+    const kernel::RepeatArguments arguments{store_.words().data(), tile.data(),
+                                            static_cast<kernel::Index>(tile.size())};
+    repeat(arguments, {.items = store_.cells() / shape_.tile,
+                       .cost = arguments.period,
+                       .first = stored.begin / shape_.tile});
     device.synchronize();
     write_varying_words(start, plan.program.words_from(inputs));
 }

@@ -31,15 +31,18 @@ double kohm_mm_of(const EcgSettings& settings) {
 /// An electrode reads the mean potential over a ball, as in kernel::ElectrodePotentials.
 SiteValues lead_field_kohm(const EcgChannel& channel, const EcgSettings& settings, const Geometry& geometry) {
     if (channel.lead_field_kohm)
-        return [&field = *channel.lead_field_kohm](std::span<const Site> sites) { return field.finite_at(sites); };
+        return [&field = *channel.lead_field_kohm](std::span<const Site> sites) {
+            return field.finite_at(sites);
+        };
     const double radius_mm = resolved_radius_mm(settings, geometry);
     return [&channel, radius_mm, kohm_mm = kohm_mm_of(settings)](std::span<const Site> sites) {
         std::vector<double> values(sites.size());
         std::ranges::transform(sites, values.begin(), [&](const Site& site) {
             const Vector offset_mm = difference(site.position_mm, channel.position_mm);
             const double distance_mm = std::sqrt(dot(offset_mm, offset_mm));
-            return distance_mm < radius_mm ? kohm_mm / radius_mm * (3 - std::pow(distance_mm / radius_mm, 2)) / 2
-                                           : kohm_mm / distance_mm;
+            return distance_mm < radius_mm
+                       ? kohm_mm / radius_mm * (3 - std::pow(distance_mm / radius_mm, 2)) / 2
+                       : kohm_mm / distance_mm;
         });
         return values;
     };

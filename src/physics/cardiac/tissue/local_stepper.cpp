@@ -23,8 +23,9 @@ constexpr double alarming_slope = 1e20;
 /// ways (Osher and Sanders 1983). A calm node's cell is advanced only once in its *period*, or when its
 /// current departs from the forecast; in between, V takes the cell's last rate.
 ///
-/// A *stiff* node is coupled too strongly for a whole step. While it is calm it still takes the short steps of
-/// diffusion, at its cell's last rate. Its step then repeats their sum, from its own mean and those around it.
+/// A *stiff* node is coupled too strongly for a whole step. While it is calm it still takes the short steps
+/// of diffusion, at its cell's last rate. Its step then repeats their sum, from its own mean and those around
+/// it.
 ///
 /// A node decides from its own values alone, so the result is the same in every partition. A CPU decides for
 /// a vector of nodes at a time.
@@ -99,16 +100,17 @@ LocalStepper::LocalStepper(const SteppedTissue& tissue, std::span<const LocalSte
         const int items = groups_[kind].launch(share_.own()).items;
         if (items == 0) continue;
         const int packed_cells = device.is_gpu() ? plan_.packed_cells(items) : 0;
-        paced_groups_.push_back({&groups_[kind],
-                                 kernels[kind],
-                                 {device, groups_[kind].plan().long_program.value()},
-                                 items,
-                                 DeviceArray<kernel::Index>(device, items),
-                                 DeviceArray<kernel::Index>(device, 2),
-                                 DeviceArray<kernel::Offset>(device, 1),
-                                 packed_cells,
-                                 {device, share_.precision(),
-                                  static_cast<std::size_t>(groups_[kind].store().offset_of(packed_cells, 1))}});
+        paced_groups_.push_back(
+            {&groups_[kind],
+             kernels[kind],
+             {device, groups_[kind].plan().long_program.value()},
+             items,
+             DeviceArray<kernel::Index>(device, items),
+             DeviceArray<kernel::Index>(device, 2),
+             DeviceArray<kernel::Offset>(device, 1),
+             packed_cells,
+             {device, share_.precision(),
+              static_cast<std::size_t>(groups_[kind].store().offset_of(packed_cells, 1))}});
     }
     if (plan_.short_steps == 1) return;
     rises_ = {share_.ghosted_array(), share_.ghosted_array()};
@@ -230,7 +232,8 @@ void LocalStepper::queue_short_steps(std::int64_t step, const kernel::StepArgume
             group.kernels.short_step(arguments, {.items = arguments.stride, .cost = group.cells->cost()});
         }
         if (stiff_items_.size() > 0) {
-            kernel::StiffStepArguments stiff{arguments, stiff_items_.data(), paces_.data(), reactions_.data()};
+            kernel::StiffStepArguments stiff{arguments, stiff_items_.data(), paces_.data(),
+                                             reactions_.data()};
             stiff.common.step = common;
             stiff.common.first_current = stiff_currents_.data();
             stiff_step_.run(stiff, std::ssize(stiff_items_), 64);

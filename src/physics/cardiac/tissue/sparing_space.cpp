@@ -51,20 +51,21 @@ const ScalarArray& SparingSpace::potential_mV() {
 
 void SparingSpace::bring_up_to_date() {
     if (std::exchange(updated_, now_.step) == now_.step || failed_solve()) return;
-    const kernel::ForecastArguments arguments{.of_voltage = {trends_[0].data(), trends_[1].data()},
-                                              .of_potential = {trends_[2].data(), trends_[3].data()},
-                                              .voltage = now_.voltage_mV,
-                                              .solution = solution_mV().data(),
-                                              .potential = potential_mV_.data(),
-                                              .steps = solved_ < 0 ? 0 : static_cast<double>(now_.step - solved_),
-                                              .tolerance_mV = sparing_.tolerance_mV,
-                                              .departed = departed_.data()};
+    const kernel::ForecastArguments arguments{
+        .of_voltage = {trends_[0].data(), trends_[1].data()},
+        .of_potential = {trends_[2].data(), trends_[3].data()},
+        .voltage = now_.voltage_mV,
+        .solution = solution_mV().data(),
+        .potential = potential_mV_.data(),
+        .steps = solved_ < 0 ? 0 : static_cast<double>(now_.step - solved_),
+        .tolerance_mV = sparing_.tolerance_mV,
+        .departed = departed_.data()};
     if (solved_ >= 0) {
         kernels_.inside.forecast(arguments, share_.summing_launch(12));
         if (departed_.at(0) == 0) return;
     }
-    solve(kernels_.inside.find_sources, {now_.step, now_.step_ms, now_.voltage_mV, inside_rates_.data()}, nullptr,
-          std::max(1.0, arguments.steps));
+    solve(kernels_.inside.find_sources, {now_.step, now_.step_ms, now_.voltage_mV, inside_rates_.data()},
+          nullptr, std::max(1.0, arguments.steps));
     kernels_.inside.renew_trends(arguments, share_.launch(12));
     solved_ = now_.step;
 }

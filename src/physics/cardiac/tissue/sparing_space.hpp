@@ -21,11 +21,11 @@ struct SparingKernels : KernelModule {
 
 /// The extracellular space of a tissue that is stepped as a monodomain, with both spaces in series.
 ///
-/// The potential is linear in V. So while V at every node stays on the line through its values at the last two
-/// solves, the potential does too, and needs no solve.
+/// The potential is linear in V. So while V at every node stays on the line through its values at the last
+/// two solves, the potential does too, and needs no solve.
 ///
-/// In a bidomain, the stepper's operator lacks only a small part of the current, which it is given for each step.
-/// A pseudo-bidomain goes without that, and finds the potential only when it is asked for.
+/// In a bidomain, the stepper's operator lacks only a small part of the current, which it is given for each
+/// step. A pseudo-bidomain goes without that, and finds the potential only when it is asked for.
 class SparingSpace final : public ExtracellularSpace {
 public:
     struct Kernels {

@@ -38,20 +38,23 @@ StimulusSites locate_group(const Stimulus& stimulus, const Field& pattern, const
         std::ranges::stable_sort(sites.slots, {}, [&](Slot slot) { return map.zones.zone_of(slot); });
     sites.values.resize(sites.slots.size());
     if (stimulus.delay_ms) sites.delays_ms.resize(sites.slots.size());
-    parallel_ranges(std::ssize(sites.slots), Geometry::batch_slots, [&](std::int64_t first, std::int64_t end) {
-        for (std::vector<Site> nodes; first < end; first += std::ssize(nodes)) {
-            const int zone = map.zones.zone_of(sites.slots[first]);
-            nodes.clear();
-            for (std::int64_t at = first; at < end && map.zones.zone_of(sites.slots[at]) == zone; ++at)
-                nodes.push_back(geometry.site(sites.slots[at]));
-            std::ranges::copy(currents_at(stimulus, pattern, map.materials[zone], nodes), &sites.values[first]);
-            if (!stimulus.delay_ms) continue;
-            // The nodes of a finer grid may lie a little beyond the user's first and last.
-            std::ranges::transform(stimulus.delay_ms->at(nodes), &sites.delays_ms[first], [&](double delay_ms) {
-                return delay_ms > 0 ? std::min(delay_ms, stimulus.pulses.spread_ms) : 0;
-            });
-        }
-    });
+    parallel_ranges(
+        std::ssize(sites.slots), Geometry::batch_slots, [&](std::int64_t first, std::int64_t end) {
+            for (std::vector<Site> nodes; first < end; first += std::ssize(nodes)) {
+                const int zone = map.zones.zone_of(sites.slots[first]);
+                nodes.clear();
+                for (std::int64_t at = first; at < end && map.zones.zone_of(sites.slots[at]) == zone; ++at)
+                    nodes.push_back(geometry.site(sites.slots[at]));
+                std::ranges::copy(currents_at(stimulus, pattern, map.materials[zone], nodes),
+                                  &sites.values[first]);
+                if (!stimulus.delay_ms) continue;
+                // The nodes of a finer grid may lie a little beyond the user's first and last.
+                std::ranges::transform(
+                    stimulus.delay_ms->at(nodes), &sites.delays_ms[first], [&](double delay_ms) {
+                        return delay_ms > 0 ? std::min(delay_ms, stimulus.pulses.spread_ms) : 0;
+                    });
+            }
+        });
     if (std::ranges::adjacent_find(sites.values, std::not_equal_to()) == sites.values.end()) {
         sites.values = std::vector{sites.values[0]};
     }
