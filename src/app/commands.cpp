@@ -5,6 +5,7 @@
 #include "model/load.hpp"
 #include "parallel/ranks.hpp"
 #include "run/storage/output_folder.hpp"
+#include "studies/fit/fit.hpp"
 #include "studies/sweep/sweep_inputs.hpp"
 
 namespace tecido {
@@ -22,6 +23,7 @@ void run_file(CaseFile file, const CommandOptions& options) {
     run.say = [&](const std::string& text) { tell(options, text); };
     if (file.sweep)
         tell(options, "sweep    left aside: this is the case as written, and tecido sweep varies it\n");
+    if (file.fit) tell(options, "fit      left aside: this is the case as written, and tecido fit changes it\n");
     solve_case(std::move(file), options, &run);
     tell(options, fmt::format("results  {}\n{}", run.folder->string(), describe_results(*run.folder)));
 }
@@ -90,6 +92,7 @@ void check_command(const CommandOptions& options) {
         SweepInputs(sweep).refuse_false_branches();
         tell(options, fmt::format("sweep    {} runs\n", sweep.runs().size()));
     }
+    if (file.fit) tell(options, check_fit(file, *open_device(DeviceChoice::cpu)));
     tell(options, fmt::format("{} is valid.\n", options.input));
 }
 

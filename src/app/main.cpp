@@ -4,9 +4,11 @@
 #include "app/bench.hpp"
 #include "app/commands.hpp"
 #include "app/examples.hpp"
+#include "app/fit_command.hpp"
 #include "app/placement.hpp"
 #include "app/solve_case.hpp"
 #include "base/log.hpp"
+#include "base/text.hpp"
 #include "base/version.hpp"
 #include "model/load.hpp"
 #include "parallel/ranks.hpp"
@@ -69,7 +71,7 @@ void add_case_options(CLI::App& command, CommandOptions& options) {
 
 void add_output_options(CLI::App& command, CommandOptions& options) {
     command
-        .add_option("--out", options.out, "The folder for the results (default: out/NAME, or out/NAME-sweep)")
+        .add_option("--out", options.out, "The folder for the results (default: out/NAME, NAME-sweep or NAME-fit)")
         ->type_name("DIR");
     command.add_flag("--overwrite", options.overwrite, "Replace results already in that folder");
 }
@@ -137,6 +139,13 @@ void add_commands(CLI::App& app, Arguments& arguments) {
     check->callback([&] { check_command(options); });
 
     add_sweep_command(app, arguments);
+
+    CLI::App* fit = app.add_subcommand("fit", "Fit a case to a measured ECG or activation map");
+    fit->add_option("CASE", options.input, "A TOML case file with a [fit] table")->required();
+    add_device_options(*fit, options);
+    add_output_options(*fit, options);
+    fit->callback([&] { fit_command(options); });
+
     add_model_commands(app, arguments);
 
     CLI::App* create = app.add_subcommand("new", "Write a commented case to start from, or list them");
@@ -181,7 +190,7 @@ int run_program(int count, char** words) {
     // Under MPI, only cases are shared among the ranks.
     const std::string_view command = count < 2 ? "" : words[1];
     refuse_other_ranks("commands", std::string(command));
-    if (!all_ranks().is_leader() && command != "run" && command != "check" && command != "sweep") return 0;
+    if (!all_ranks().is_leader() && !is_in_list(command, "run check sweep fit")) return 0;
     Arguments arguments;
     add_commands(app, arguments);
     try {

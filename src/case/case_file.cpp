@@ -16,9 +16,13 @@ CaseFile make_case_file(Setting settings, const std::filesystem::path& file,
                          case_format);
     }
     root.physics.get("monodomain");
-    std::optional<Setting> sweep;
-    if (const auto table = settings.members.extract("sweep")) sweep = std::move(table.mapped());
-    return {file.stem(), file, std::move(settings), std::move(sweep)};
+    const auto take_out = [&](const char* name) {
+        const auto table = settings.members.extract(name);
+        return table ? std::optional(std::move(table.mapped())) : std::nullopt;
+    };
+    std::optional<Setting> sweep = take_out("sweep");
+    std::optional<Setting> fit = take_out("fit");
+    return {file.stem(), file, std::move(settings), std::move(sweep), std::move(fit)};
 }
 
 CaseFile parse_case_file(std::string_view text, const std::filesystem::path& file,

@@ -25,8 +25,9 @@ struct CaseFile {
     std::string name;
     std::filesystem::path file;  ///< names it in messages, and paths in it are relative to this
     Setting settings;            ///< reading the case fills in defaults and makes paths absolute
-    std::optional<Setting>
-        sweep;  ///< taken out of the settings, since a single run is of the case as written
+    // Taken out of the settings, since a single run is of the case as written.
+    std::optional<Setting> sweep;
+    std::optional<Setting> fit;
 
     [[nodiscard]] const Setting& physics() const { return settings.members.at("physics"); }
 

@@ -17,7 +17,7 @@ std::shared_ptr<WallMemo> memo_of_studies(bool is_wanted) {
     static std::weak_ptr<WallMemo> shared;
     const std::scoped_lock lock(finding);
     std::shared_ptr<WallMemo> memo = shared.lock();
-    if (!memo && is_wanted) shared = memo = std::make_shared<WallMemo>(1);
+    if (!memo && is_wanted) shared = memo = std::make_shared<WallMemo>(2);  // a fit has two grids
     return memo;
 }
 

@@ -26,7 +26,7 @@ struct SolvedWall {
     LargeVector<Values> by_element;
 };
 
-/// Within a study, it gives the last solution again if that is of the same.
+/// Within a study, it gives a recent solution again if that is of the same.
 std::shared_ptr<const SolvedWall> solve_wall(Wall wall, WallLattice lattice,
                                              const VentricleSurfaces& surfaces, const FibreRule& rule,
                                              const Landmarks& given, const TissueMesh* mesh);

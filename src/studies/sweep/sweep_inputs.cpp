@@ -8,7 +8,7 @@
 #include "base/text.hpp"
 #include "case/case_changes.hpp"
 #include "case/section.hpp"
-#include "model/load.hpp"
+#include "studies/absolute_paths.hpp"
 #include "studies/sweep/batch.hpp"
 
 namespace tecido {
@@ -45,21 +45,6 @@ void refuse_false_branch(const Provenance& start, const Provenance& run, const S
 Provenance with_settings(Provenance inputs, const CaseFile& file) {
     inputs.settings = write_out_definitions(file.settings);
     return inputs;
-}
-
-/// `name` is the last word of the setting's key.
-void make_paths_absolute(Setting& setting, std::string_view name, const fs::path& folder,
-                         std::span<const InputRecord> files) {
-    for (Setting& item : setting.items) make_paths_absolute(item, name, folder, files);
-    for (auto& [key, member] : setting.members)
-        make_paths_absolute(member, split(key, '.').back(), folder, files);
-    if (setting.text.empty() || is_builtin_model(setting.text)) return;
-    const std::string path = setting.from_command_line ? fs::path(setting.text) : folder / setting.text;
-    // The name of a run's folder, or of an openCARP mesh, is only the start of its files' paths.
-    if (std::ranges::any_of(files, [&](const InputRecord& file) {
-            return file.path.string().starts_with(path) && std::ranges::count(split(file.key, '.'), name) > 0;
-        }))
-        setting.text = fs::absolute(path).lexically_normal();
 }
 
 }  // namespace
@@ -165,7 +150,7 @@ CaseFile SweepInputs::whole_case() const {
     CaseFile whole = sweep_.source();
     const std::vector<InputRecord> all = files();
     whole.settings.members["sweep"] = whole.sweep.value();
-    make_paths_absolute(whole.settings, "", whole.file.parent_path(), all);
+    make_paths_absolute(whole.settings, whole.file.parent_path(), all);
     whole.inputs = std::make_shared<Provenance>(Provenance{.files = all});
     return whole;
 }

@@ -1,0 +1,34 @@
+#pragma once
+
+#include "case/case_file.hpp"
+#include "device/device.hpp"
+#include "parallel/team.hpp"
+#include "run/run_options.hpp"
+
+namespace tecido {
+
+struct Prediction;
+struct SampleTimes;
+
+/// What a fit needs of the program.
+struct FitOptions {
+    std::filesystem::path folder;
+    bool overwrite = false;
+    Device& device;
+    int threads = 1;
+    Team& team;  ///< whose members share the ensemble
+    /// Runs a case.
+    std::function<void(CaseFile, RunOptions&)> run;
+    /// Takes lines for the terminal, from any thread.
+    std::function<void(const std::string&)> say;
+    /// See OwnCost.
+    std::function<std::vector<double>(const Prediction&, const std::vector<std::string>&, const SampleTimes&)> own_cost;
+};
+
+/// Collective. Finds the values of a case's `[fit]`, from cheap models to true ones, and writes the results.
+void run_fit(CaseFile file, const FitOptions& options);
+
+/// Reads all that a fit reads, and refuses what is wrong. Gives lines for the terminal.
+std::string check_fit(CaseFile file, Device& device);
+
+}  // namespace tecido
