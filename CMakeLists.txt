@@ -62,12 +62,12 @@ target_include_directories(tecido_core PRIVATE cmake)
 target_precompile_headers(tecido_core PRIVATE <precompiled.hpp>)
 target_include_directories(tecido_core SYSTEM PRIVATE ${NIFTI_INCLUDE_DIR} ${hdf5_INCLUDE_DIRS})
 target_link_libraries(tecido_core
-    PUBLIC fmt::fmt OpenMP::OpenMP_CXX Threads::Threads
-    PRIVATE Eigen3::Eigen nlohmann_json::nlohmann_json pugixml::pugixml tomlplusplus::tomlplusplus PkgConfig::stb
+    PUBLIC Eigen3::Eigen fmt::fmt OpenMP::OpenMP_CXX Threads::Threads
+    PRIVATE nlohmann_json::nlohmann_json pugixml::pugixml tomlplusplus::tomlplusplus PkgConfig::stb
             nanoflann::nanoflann PkgConfig::deflate ZLIB::ZLIB ${NIFTI_LIBRARY} ${ZNZ_LIBRARY}
             ${hdf5_LINK_LIBRARIES} ${CMAKE_DL_LIBS})
 # Eigen's matrices are small here, and threads that wait on a busy machine cost more than they save.
-target_compile_definitions(tecido_core PRIVATE EIGEN_DONT_PARALLELIZE)
+target_compile_definitions(tecido_core PUBLIC EIGEN_DONT_PARALLELIZE)
 set_source_files_properties(src/base/version.cpp PROPERTIES COMPILE_DEFINITIONS TECIDO_VERSION="${PROJECT_VERSION}")
 
 if(TECIDO_MPI)

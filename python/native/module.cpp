@@ -8,12 +8,14 @@
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/vector.h>
 
+#include "app/fit_command.hpp"
 #include "base/job.hpp"
 #include "base/version.hpp"
 #include "calls.hpp"
 #include "case/section.hpp"
 #include "formats/vtk/vtk_results_reader.hpp"
 #include "run/storage/output_folder.hpp"
+#include "studies/fit/targets.hpp"
 
 namespace tecido::python {
 
@@ -124,6 +126,42 @@ void bind_cases(nb::module_& module) {
     });
 }
 
+std::vector<double> ask_for_errors(const nb::callable& errors_of, const Prediction& trial,
+                                   const std::vector<std::string>& leads, const SampleTimes& times) {
+    std::vector<double> times_ms(trial.ecg_mV.rows());
+    for (int sample = 0; sample < std::ssize(times_ms); ++sample) times_ms[sample] = times.at(sample);
+    std::vector<float> activation_ms = trial.activation_ms;
+    std::ranges::replace_if(activation_ms, [](float time_ms) { return time_ms >= kernel::never; }, HUGE_VALF);
+    const double* coordinates_mm = trial.nodes_mm->front().data();
+
+    const nb::gil_scoped_acquire locked;
+    const nb::dict ecg_mV;
+    for (int lead = 0; lead < std::ssize(leads); ++lead)
+        ecg_mV[to_text(leads[lead])] =
+            to_numpy(std::vector(trial.ecg_mV.col(lead).begin(), trial.ecg_mV.col(lead).end()));
+    const auto errors = nb::cast<nb::ndarray<const double, nb::c_contig, nb::device::cpu>>(errors_of(
+        nb::make_tuple(to_numpy(std::move(times_ms)), ecg_mV,
+                       to_numpy(std::vector(coordinates_mm, coordinates_mm + 3 * trial.nodes_mm->size())),
+                       to_numpy(std::move(activation_ms)), to_numpy(trial.apd90s_ms))));
+    return {errors.data(), errors.data() + errors.size()};
+}
+
+void bind_fits(nb::module_& module) {
+    module.def("fit", [](Job& job, const CaseFile& file, const fs::path& out, bool overwrite,
+                         const std::string& device, int threads, bool show_progress,
+                         const std::optional<nb::callable>& errors_of) {
+        OwnCost own_cost;
+        if (errors_of) own_cost = std::bind_front(ask_for_errors, std::cref(*errors_of));
+        const auto say = [&](const std::string& text) {
+            if (show_progress) fmt::print(stderr, "{}", text);
+        };
+        within(job, [&] {
+            fit_case(file, {.out = out, .overwrite = overwrite, .device = device, .threads = threads}, say,
+                     own_cost);
+        });
+    });
+}
+
 void bind_results(nb::module_& module) {
     module.def("read_fields", [](Job& job, const fs::path& path) {
         ResultFile file = within(job, [&] { return ResultFile(path); });
@@ -205,6 +243,7 @@ NB_MODULE(_core, module) {
     module.attr("version") = std::string(tecido::version());
     bind_jobs(module);
     bind_cases(module);
+    bind_fits(module);
     bind_results(module);
     bind_simulations(module);
 }

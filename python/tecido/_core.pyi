@@ -1,3 +1,4 @@
+from collections.abc import Callable
 from pathlib import Path
 from typing import TypeAlias, final
 
@@ -8,6 +9,14 @@ from numpy.typing import NDArray
 # coordinates, and the corners of its elements by shape. Lengths are in mm.
 _Box: TypeAlias = tuple[list[int], list[float], float]
 _Mesh: TypeAlias = tuple[NDArray[np.float64], dict[str, NDArray[np.int64]]]
+# The fields of a `Trial`.
+_Trial: TypeAlias = tuple[
+    NDArray[np.float64],
+    dict[str, NDArray[np.float64]],
+    NDArray[np.float64],
+    NDArray[np.float32],
+    NDArray[np.float32],
+]
 
 version: str
 
@@ -37,6 +46,17 @@ def run(
     /,
 ) -> None: ...
 def sweep(job: Job, case: Case, out: Path, overwrite: bool, device: str, threads: int, /) -> None: ...
+def fit(
+    job: Job,
+    case: Case,
+    out: Path,
+    overwrite: bool,
+    device: str,
+    threads: int,
+    show_progress: bool,
+    errors_of: Callable[[_Trial], NDArray[np.float64]] | None,
+    /,
+) -> None: ...
 def read_fields(job: Job, file: Path, /) -> tuple[_Box | _Mesh, dict[str, NDArray[np.float32]]]: ...
 def list_results(folder: Path, /) -> list[str]: ...
 def list_frames(series: Path, /) -> list[tuple[float, Path]]: ...

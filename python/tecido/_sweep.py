@@ -1,25 +1,19 @@
 """A case that is run once for each of several values."""
 
-import hashlib
 import json
 import os
-import shutil
 import warnings
-import weakref
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import ExitStack
 from pathlib import Path
-from tempfile import TemporaryDirectory, mkdtemp
 from typing import Any, Literal
 
 from tecido import _core
-from tecido._case import CaseBuilder, CaseSource
+from tecido._case import CaseSource
 from tecido._errors import InputError, RunError, TecidoWarning
 from tecido._options import Device, check_device
 from tecido._result import Result
-from tecido._run import ARRAY_FOLDER, array_folder_in, folder_for
+from tecido._study import run_study
 from tecido._tables import Table, read_table
-from tecido._worker import Worker
 
 
 class Sweep:
@@ -32,13 +26,11 @@ class Sweep:
     #: summary.json, which counts the runs and lists the warnings.
     summary: dict[str, Any]
 
-    def __init__(self, folder: Path, *, is_kept: bool) -> None:
+    def __init__(self, folder: Path, is_kept: bool) -> None:
         self.folder = folder if is_kept else None
         self.table = read_table(folder / "sweep.csv")
         self.summary = json.loads((folder / "summary.json").read_text(encoding="utf-8"))
         self._folder = folder
-        if not is_kept:
-            weakref.finalize(self, _remove, folder, os.getpid())
 
     def __len__(self) -> int:
         return len(self.table["status"])
@@ -92,35 +84,19 @@ def sweep(
     if combine is not None:
         changes["sweep.combine"] = combine
 
-    with ExitStack() as unless_done, ExitStack() as stack:
-        if out is None:
-            folder = Path(mkdtemp(prefix="tecido-"))
-            unless_done.callback(_remove, folder, os.getpid())
-        else:
-            folder = stack.enter_context(folder_for(out))
-        arrays = array_folder_in(folder, ARRAY_FOLDER + _digest_of_arrays(case, changes))
-        builder = CaseBuilder(stack.enter_context(arrays))
-        built = builder.build(case, changes)
-        worker = Worker(builder.reword)
-        stack.callback(worker.close)
-        worker.call(
-            lambda job: _core.sweep(job, built, folder, bool(overwrite), on_device, thread_count),
-            keeps_state=out is not None,
-        )
-        result = Sweep(folder, is_kept=out is not None)
-        unless_done.pop_all()
+    result, reword = run_study(
+        case,
+        changes,
+        out,
+        lambda job, built, folder: _core.sweep(job, built, folder, bool(overwrite), on_device, thread_count),
+        Sweep,
+    )
     for message in result.summary["warnings"]:
-        warnings.warn(builder.reword(message), TecidoWarning, stacklevel=2)
+        warnings.warn(reword(message), TecidoWarning, stacklevel=2)
     if failures := [status for status in result.table["status"] if status != "ok"]:
         message = f"{len(failures)} of {len(result)} runs have no result. The first {failures[0]}"
-        warnings.warn(builder.reword(message), TecidoWarning, stacklevel=2)
+        warnings.warn(reword(message), TecidoWarning, stacklevel=2)
     return result
-
-
-def _remove(folder: Path, owner: int) -> None:
-    # A forked process must leave its parent's files.
-    if os.getpid() == owner:
-        shutil.rmtree(folder, ignore_errors=True)
 
 
 def _as_values(key: str, values: Any) -> Any:
@@ -129,13 +105,3 @@ def _as_values(key: str, values: Any) -> Any:
     if isinstance(values, Mapping):
         return values
     return [value.tolist() if hasattr(value, "tolist") else value for value in values]
-
-
-def _digest_of_arrays(case: CaseSource, changes: Mapping[str, Any]) -> str:
-    """The arrays' folder is named after their content, so that a sweep that goes on finds the same files."""
-    digest = hashlib.sha256()
-    with TemporaryDirectory(prefix="tecido-") as trial:
-        CaseBuilder(Path(trial)).build(case, changes)
-        for file in sorted(Path(trial).iterdir()):
-            digest.update(file.name.encode() + file.read_bytes())
-    return digest.hexdigest()[:8]

@@ -23,7 +23,8 @@ void run_file(CaseFile file, const CommandOptions& options) {
     run.say = [&](const std::string& text) { tell(options, text); };
     if (file.sweep)
         tell(options, "sweep    left aside: this is the case as written, and tecido sweep varies it\n");
-    if (file.fit) tell(options, "fit      left aside: this is the case as written, and tecido fit changes it\n");
+    if (file.fit)
+        tell(options, "fit      left aside: this is the case as written, and tecido fit changes it\n");
     solve_case(std::move(file), options, &run);
     tell(options, fmt::format("results  {}\n{}", run.folder->string(), describe_results(*run.folder)));
 }

@@ -71,7 +71,8 @@ void add_case_options(CLI::App& command, CommandOptions& options) {
 
 void add_output_options(CLI::App& command, CommandOptions& options) {
     command
-        .add_option("--out", options.out, "The folder for the results (default: out/NAME, NAME-sweep or NAME-fit)")
+        .add_option("--out", options.out,
+                    "The folder for the results (default: out/NAME, NAME-sweep or NAME-fit)")
         ->type_name("DIR");
     command.add_flag("--overwrite", options.overwrite, "Replace results already in that folder");
 }

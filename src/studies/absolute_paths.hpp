@@ -8,6 +8,7 @@
 namespace tecido {
 
 /// Lets a case that lies in `folder` be saved elsewhere. `files` are those that it has read.
-void make_paths_absolute(Setting& root, const std::filesystem::path& folder, std::span<const InputRecord> files);
+void make_paths_absolute(Setting& root, const std::filesystem::path& folder,
+                         std::span<const InputRecord> files);
 
 }  // namespace tecido

@@ -12,7 +12,8 @@ std::string Amount::unit() const {
 
 double Amount::in_unit_of(const Amount& other, const Place& place) const {
     if (unit() == other.unit()) return value;
-    return parse_quantity_in(fmt::format("{} {}", value, unit()), other.unit().empty() ? "1" : other.unit(), place);
+    return parse_quantity_in(fmt::format("{} {}", value, unit()), other.unit().empty() ? "1" : other.unit(),
+                             place);
 }
 
 std::optional<Amount> amount_of(const Setting& setting) {

@@ -11,6 +11,7 @@
 #include "base/files.hpp"
 #include "base/log.hpp"
 #include "base/text.hpp"
+#include "studies/fit/fit_settings.hpp"
 #include "studies/sweep/sweep.hpp"
 
 namespace tecido {
@@ -47,6 +48,7 @@ public:
         std::set<std::string> found;
         Words top = keys_of({});
         top.emplace_back("sweep");  // which is taken out before any physics sees it
+        if (settings_.members.contains("fit")) top.emplace_back("fit");
         for (const std::string& key : top) descend({key}, top, found);
         return found;
     }
@@ -86,7 +88,8 @@ private:
 
     [[nodiscard]] std::string refusal_of(Setting settings) const {
         try {
-            const CaseFile file = make_case_file(std::move(settings), file_);
+            CaseFile file = make_case_file(std::move(settings), file_);
+            if (file.fit) static_cast<void>(FitSettings(file));
             static_cast<void>(Sweep(file, physics_of).read_inputs(file));
         } catch (const InputError& error) {
             return error.what();
@@ -146,6 +149,11 @@ std::vector<std::pair<std::string, std::string>> sample_texts() {
         texts.emplace_back(physics, spatial.at(physics) +
                                         "geometry = {size = ['12 mm', '12 mm', '12 mm'], spacing = '1 "
                                         "mm'}\npurkinje.NAME.file = 'tree.vtk'");
+    for (const std::string physics : {"monodomain", "eikonal", "reaction-eikonal"})
+        texts.emplace_back(
+            physics,
+            spatial.at(physics) + cable +
+                "fit = {vary.NAME = {from = 1, to = 2}, field.NAME = {from = 1, to = 2, terms = [1]}}");
     for (const auto& [physics, rest] : spatial) {
         for (const std::string& space :
              Words{cable + "data.NAME.file = 'values.dat'", cable + "data.NAME.file = 'set.vtx'",

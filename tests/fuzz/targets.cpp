@@ -20,6 +20,7 @@
 #include "model/load.hpp"
 #include "model/ode.hpp"
 #include "physics/cells/population.hpp"
+#include "studies/fit/guess.hpp"
 #include "studies/sweep/sweep_inputs.hpp"
 
 namespace tecido {
@@ -100,6 +101,22 @@ void read_sweep(Path file) {
     if (sweep.runs().size() < 20) SweepInputs(sweep).refuse_false_branches();
 }
 
+void read_fit(Path file) {
+    CaseFile source = load_case_file(file);
+    const FitSettings fit(source);
+    write_keys(fit, Guess::central(fit), source.settings);
+    format_settings(source.settings);
+}
+
+void read_recording(Path file) {
+    const std::vector<std::string> leads = {"I", "II", "V1"};
+    const RecordedEcg ecg = read_ecg(file, {}, leads, std::nullopt);
+    for (const auto& [name, values] : ecg.leads_mV)
+        require(values.size() == ecg.times_ms.size(), "a lead has a value for each time");
+    if (ecg.leads_mV.size() < leads.size()) throw InputError({file}, "it lacks a lead.");
+    require(find_typical_beat(ecg, leads).leads_mV.allFinite(), "a beat is finite");
+}
+
 void read_members(Path file) {
     Setting table{.members = {{"table", Setting::of(file.string())}}};
     read_population(table, {});
@@ -155,6 +172,9 @@ constexpr std::array targets = std::to_array<FuzzTarget>({
     {"case", "case.toml mesh.vtk values.dat", read_case},
     {"set", "arguments.txt", read_overrides},
     {"sweep", "sweep.txt", read_sweep},
+    {"fit", "case.toml", read_fit},
+    {"ecg", "ecg.csv", read_recording},
+    {"wfdb", "record.hea record.dat", read_recording},
     {"population", "members.csv", read_members},
     {"network", "nodes.csv edges.csv", read_edges},
     {"faces", "faces.csv", read_faces},

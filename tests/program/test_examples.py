@@ -59,6 +59,9 @@ UNREPEATABLE = {
     ]
 }
 
+# Rounding sends a search along another path, to a fit that is about as good.
+SEARCHES = {"twin": ["files", "qrs.from_ms", "qrs.to_ms"]}
+
 # The default would subdivide the coarsest reductions again.
 PLAIN = {"method.resolution": "grid"}
 
@@ -116,6 +119,15 @@ REDUCTIONS = {
     "tissue-restitution": {"time.end": "600 ms", "restitution.decrement": "100 ms"},
     "torso": {"geometry.spacing": "20 mm"},
     "torso-ecg": {**PLAIN, "geometry.spacing": "2 mm", "time.end": "40 ms"},
+    "twin": {
+        "geometry.spacing": "4 mm",
+        "physics": "eikonal",
+        "fit.sites.count": 2,
+        "fit.vary": {},
+        "fit.field": {},
+        "fit.ensemble": 1,
+        "fit.physics": "eikonal",
+    },
     "ventricle": {**PLAIN, "geometry.spacing": "2 mm", "time.end": "40 ms"},
     "ventricular-ecg": {
         **PLAIN,
@@ -128,7 +140,7 @@ REDUCTIONS = {
 }
 
 # These read the results of another example.
-RUN_FIRST = {"myocarditis": "infection", "torso-ecg": "torso"}
+RUN_FIRST = {"myocarditis": "infection", "torso-ecg": "torso", "twin": "sinus"}
 
 
 def run_reduced(tecido, name):
@@ -136,7 +148,7 @@ def run_reduced(tecido, name):
     case = tecido.folder / f"{name}.toml"
     if name in RUN_FIRST:
         run_reduced(tecido, RUN_FIRST[name])
-    command = "sweep" if "sweep" in tomllib.loads(case.read_text()) else "run"
+    command = next((table for table in ("sweep", "fit") if table in tomllib.loads(case.read_text())), "run")
     return tecido(command, case.name, settings=REDUCTIONS[name], out=f"out/{name}")
 
 
@@ -185,6 +197,8 @@ def test_every_example_is_pinned():
 @pytest.mark.parametrize("name", REDUCTIONS)
 def test_example_gives_its_pinned_results(tecido, name):
     figures = figures_of(run_reduced(tecido, name))
+    if name in SEARCHES:
+        figures = {key: figures[key] for key in SEARCHES[name]}
     for column in UNREPEATABLE.get(name, []):
         del figures[f"sweep.csv: {column}"]
     file = PINS / f"{name}.json"

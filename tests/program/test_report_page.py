@@ -5,6 +5,7 @@ import io
 import json
 import re
 import shutil
+from xml.etree import ElementTree
 
 import pytest
 from PIL import Image
@@ -194,6 +195,26 @@ def test_sweep_links_to_its_runs(tecido, open_report):
     links.last.click()
     expect_field(page)
     expect(card(page, "The case as it ran")).to_contain_text(re.compile(r"capacitance0\.9 ?uF"))
+
+
+def test_fit_lays_its_leads_over_the_measured_ones_and_saves_a_plot(tecido, open_report):
+    coarse = {"geometry.spacing": "4 mm", "time.end": "200 ms", "model.scale": {}, "physics": "eikonal"}
+    tecido("run", EXAMPLES / "sinus.toml", settings=coarse, out="sinus")
+    fit = {"ecg": "sinus/ecg.csv", "sites": {"count": 2}, "ensemble": 2, "physics": "eikonal"}
+    results = tecido("fit", EXAMPLES / "twin.toml", settings=coarse | {"fit": fit})
+    page = open_report(results)
+    expect(card(page, "Fitted and measured leads").locator("img")).to_be_visible()
+    expect_field(page, "activation spread (ms)")
+    expect_traces(
+        page, "leads.csv", [f"{lead} (mV)" for lead in ("I", "II", "V1", "V2", "V3", "V4", "V5", "V6")]
+    )
+    with page.expect_download() as saved:
+        page.get_by_title("Save this plot").first.click()
+    drawing = ElementTree.parse(saved.value.path())
+    assert {"I (mV)", "measured", "fitted", "ms"} <= {text.text for text in drawing.findall(".//{*}text")}
+    lengths = [path.get("d").count("L") + 1 for path in drawing.findall(".//{*}path")]
+    assert lengths[-2:] == [len(results.numbers("leads.csv", "time_ms"))] * 2
+    assert len(ElementTree.parse(results.folder / "leads.svg").findall("{*}polyline")) > 24
 
 
 def test_branch_says_what_changed(tecido, open_report):

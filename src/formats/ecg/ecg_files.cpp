@@ -46,7 +46,7 @@ std::string bare_lead_name(std::string_view heading) {
     std::string name;
     for (const std::string& word : telling_words(unquoted)) {
         const std::string lower = lower_case(word);
-        const bool is_unit = !name.empty() && is_in_list(lower, "mv uv µv μv");
+        const bool is_unit = !name.empty() && is_in_list(lower, "v mv uv µv μv");
         if (!is_unit && !is_in_list(lower, "lead ecg ekg mdc channel")) name += lower;
     }
     return name.starts_with("lead") ? name.substr(4) : name;
@@ -63,14 +63,17 @@ std::optional<std::string> lead_named(std::string_view heading, std::span<const 
     return found == leads.end() ? std::nullopt : std::optional(*found);
 }
 
-RecordedEcg read_ecg(const std::filesystem::path& path, const Place& named_at, std::span<const std::string> leads,
-                     std::optional<double> rate_Hz) {
+RecordedEcg read_ecg(const std::filesystem::path& path, const Place& named_at,
+                     std::span<const std::string> leads, std::optional<double> rate_Hz) {
     std::vector<std::string> sought(leads.begin(), leads.end());
     for (const LimbLead& lead : limb_leads) sought.emplace_back(lead.name);
     const std::string extension = lower_case(path.extension().string());
-    const std::filesystem::path header = extension == ".hea" ? path : std::filesystem::path(path).replace_extension(".hea");
-    const bool is_wfdb = extension == ".hea" || ((extension.empty() || is_in_list(extension, ".dat .mat")) && input_exists(header));
-    RecordedEcg ecg = is_wfdb ? read_wfdb(header, named_at, sought) : read_ecg_table(path, named_at, sought, rate_Hz);
+    const std::filesystem::path header =
+        extension == ".hea" ? path : std::filesystem::path(path).replace_extension(".hea");
+    const bool is_wfdb = extension == ".hea" ||
+                         ((extension.empty() || is_in_list(extension, ".dat .mat")) && input_exists(header));
+    RecordedEcg ecg =
+        is_wfdb ? read_wfdb(header, named_at, sought) : read_ecg_table(path, named_at, sought, rate_Hz);
     complete_limb_leads(ecg);
     std::erase_if(ecg.leads_mV, [&](const auto& lead) { return std::ranges::count(leads, lead.first) == 0; });
     return ecg;

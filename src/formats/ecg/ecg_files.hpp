@@ -24,8 +24,8 @@ struct RecordedEcg {
 
 /// Reads those of some leads that a file has, or that follow from its other limb leads. A table without times
 /// needs a rate.
-RecordedEcg read_ecg(const std::filesystem::path& path, const Place& named_at, std::span<const std::string> leads,
-                     std::optional<double> rate_Hz);
+RecordedEcg read_ecg(const std::filesystem::path& path, const Place& named_at,
+                     std::span<const std::string> leads, std::optional<double> rate_Hz);
 
 // For the readers of each format.
 
@@ -33,6 +33,7 @@ RecordedEcg read_ecg(const std::filesystem::path& path, const Place& named_at, s
 std::optional<std::string> lead_named(std::string_view heading, std::span<const std::string> leads);
 RecordedEcg read_ecg_table(const std::filesystem::path& path, const Place& named_at,
                            std::span<const std::string> leads, std::optional<double> rate_Hz);
-RecordedEcg read_wfdb(const std::filesystem::path& header, const Place& named_at, std::span<const std::string> leads);
+RecordedEcg read_wfdb(const std::filesystem::path& header, const Place& named_at,
+                      std::span<const std::string> leads);
 
 }  // namespace tecido

@@ -12,7 +12,8 @@ namespace {
 
 std::string without_quotes(std::string_view text) {
     std::string bare(text);
-    std::erase_if(bare, [](char letter) { return std::string_view("'[]()").find(letter) != std::string_view::npos; });
+    std::erase_if(
+        bare, [](char letter) { return std::string_view("'[]()").find(letter) != std::string_view::npos; });
     return std::string(trim(bare));
 }
 
@@ -41,7 +42,8 @@ public:
         std::ranges::replace_if(heading, [](char letter) { return letter == '(' || letter == '['; }, ' ');
         const std::vector<std::string> words = telling_words(without_quotes(heading));
         if (!has_unit_row_ && words.size() < 2) return std::nullopt;
-        const std::string name = lower_case(has_unit_row_ ? without_quotes(table_.field(0, column)) : words.back());
+        const std::string name =
+            lower_case(has_unit_row_ ? without_quotes(table_.field(0, column)) : words.back());
         static const std::map<std::string_view, std::map<std::string, double>> factors = {
             {"mV", {{"v", 1e3}, {"mv", 1}, {"uv", 1e-3}, {"µv", 1e-3}, {"μv", 1e-3}, {"nv", 1e-6}}},
             {"ms", {{"s", 1e3}, {"sec", 1e3}, {"seconds", 1e3}, {"ms", 1}, {"msec", 1}, {"us", 1e-3}}}};
@@ -54,19 +56,22 @@ private:
     bool has_unit_row_;
 };
 
-std::vector<double> read_times_ms(const TextTable& table, const SignalColumns& columns, std::optional<double> rate_Hz) {
+std::vector<double> read_times_ms(const TextTable& table, const SignalColumns& columns,
+                                  std::optional<double> rate_Hz) {
     const auto found = std::ranges::find_if(table.header(), [](const std::string& heading) {
         const std::vector<std::string> words = telling_words(without_quotes(plain_name(heading)));
         return !words.empty() && is_in_list(words[0], "t time times elapsed ms sec seconds");
     });
     std::vector<double> times(table.rows() - columns.first_row());
     if (rate_Hz) {
-        for (std::size_t row = 0; row < times.size(); ++row) times[row] = 1000 * static_cast<double>(row) / *rate_Hz;
+        for (std::size_t row = 0; row < times.size(); ++row)
+            times[row] = 1000 * static_cast<double>(row) / *rate_Hz;
         return times;
     }
     if (found == table.header().end())
-        throw InputError(table.header_place(),
-                         "no column has the times. Add one named time_ms, or give fit.rate, such as \"500 Hz\".");
+        throw InputError(
+            table.header_place(),
+            "no column has the times. Add one named time_ms, or give fit.rate, such as \"500 Hz\".");
     const auto column = static_cast<std::size_t>(found - table.header().begin());
     times = columns.numbers(column);
     if (const auto fall = std::ranges::adjacent_find(times, std::greater_equal()); fall != times.end())
@@ -82,7 +87,8 @@ std::vector<double> read_times_ms(const TextTable& table, const SignalColumns& c
 /// Of leads that state no unit. An ECG is about a millivolt high.
 double likely_factor_to_mV(const std::map<std::string, std::vector<double>>& leads) {
     double height = 0;
-    for (const auto& [name, values] : leads) height = std::max(height, std::ranges::max(values) - std::ranges::min(values));
+    for (const auto& [name, values] : leads)
+        height = std::max(height, std::ranges::max(values) - std::ranges::min(values));
     return height > 50 ? 1e-3 : height < 0.02 ? 1e3 : 1;
 }
 
@@ -90,20 +96,26 @@ double likely_factor_to_mV(const std::map<std::string, std::vector<double>>& lea
 
 RecordedEcg read_ecg_table(const std::filesystem::path& path, const Place& named_at,
                            std::span<const std::string> leads, std::optional<double> rate_Hz) {
-    const TextTable table(path, named_at, {}, [&](const std::string& heading) { return lead_named(heading, leads).has_value(); });
+    const TextTable table(path, named_at, {},
+                          [&](const std::string& heading) { return lead_named(heading, leads).has_value(); });
     RecordedEcg ecg{.file = path.string(), .headings = table.header()};
     std::map<std::string, std::size_t> column_of;
     for (std::size_t column = 0; column < table.header().size(); ++column) {
         const std::optional<std::string> lead = lead_named(table.header()[column], leads);
         if (lead && !column_of.emplace(*lead, column).second)
-            throw InputError(table.heading_place(column), "two columns are of the lead {}. Remove one.", *lead);
+            throw InputError(table.heading_place(column), "two columns are of the lead {}. Remove one.",
+                             *lead);
     }
     if (column_of.empty()) return ecg;
-    if (table.rows() < 3) throw InputError(table.header_place(), "it has too few samples. Give a whole beat.");
+    if (table.rows() < 3)
+        throw InputError(table.header_place(), "it has too few samples. Give a whole beat.");
     const SignalColumns columns(table, column_of.begin()->second);
     ecg.times_ms = read_times_ms(table, columns, rate_Hz);
-    std::erase_if(ecg.times_ms, [first_ms = ecg.times_ms[0]](double time_ms) { return time_ms > first_ms + RecordedEcg::longest_ms; });
-    for (const auto& [lead, column] : column_of) (ecg.leads_mV[lead] = columns.numbers(column)).resize(ecg.times_ms.size());
+    std::erase_if(ecg.times_ms, [first_ms = ecg.times_ms[0]](double time_ms) {
+        return time_ms > first_ms + RecordedEcg::longest_ms;
+    });
+    for (const auto& [lead, column] : column_of)
+        (ecg.leads_mV[lead] = columns.numbers(column)).resize(ecg.times_ms.size());
     const double likely = likely_factor_to_mV(ecg.leads_mV);
     for (const auto& [lead, column] : column_of) {
         const double factor = columns.factor_to(column, "mV").value_or(likely);

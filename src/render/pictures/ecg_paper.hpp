@@ -23,6 +23,7 @@ struct EcgPaper {
 };
 
 /// A small square is 40 ms wide, and 0.1 mV high unless the leads are unusually large or small.
-void write_ecg_paper(const std::filesystem::path& png, const std::filesystem::path& svg, const EcgPaper& paper);
+void write_ecg_paper(const std::filesystem::path& png, const std::filesystem::path& svg,
+                     const EcgPaper& paper);
 
 }  // namespace tecido

@@ -10,12 +10,13 @@ namespace tecido {
 /// For each of some points, the number of the nearest node.
 std::vector<int> nearest_nodes(const std::vector<Point>& nodes_mm, const std::vector<Point>& points_mm);
 
-/// A case as an eikonal one, with some values of its keys, ready for any sites. Its nodes have numbers of their own,
-/// which are the same on every device.
+/// A case as an eikonal one, with some values of its keys, ready for any sites. Its nodes have numbers of
+/// their own, which are the same on every device.
 class CoarseHeart {
 public:
     /// `file` has no sites. The others must outlive it.
-    CoarseHeart(CaseFile file, const FitSettings& fit, const Targets& targets, double spacing_mm, Device& device);
+    CoarseHeart(CaseFile file, const FitSettings& fit, const Targets& targets, double spacing_mm,
+                Device& device);
 
     [[nodiscard]] const PreparedEikonal& prepared() const { return *prepared_; }
     [[nodiscard]] const std::vector<Slot>& slots() const { return slots_; }
@@ -24,7 +25,8 @@ public:
     /// The times of all nodes, for the sites of each guess.
     std::vector<std::vector<float>> activate(std::span<const Guess> guesses, bool with_own_stimuli = true);
     /// Whether a site is the first to reach any node.
-    [[nodiscard]] bool has_effect(const Guess& guess, const EarlySite& site, std::span<const float> times_ms) const;
+    [[nodiscard]] bool has_effect(const Guess& guess, const EarlySite& site,
+                                  std::span<const float> times_ms) const;
     /// From a site to the nearest node where it may be.
     [[nodiscard]] double distance_off_mm(const EarlySite& site) const;
     [[nodiscard]] Eigen::VectorXd at_points(std::span<const float> times_ms) const;

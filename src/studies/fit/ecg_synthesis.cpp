@@ -29,11 +29,14 @@ EcgSynthesis::EcgSynthesis(std::span<const TravellingBeat> beats, int samples) {
                         static_cast<int>((1.6 * longest->apd90_ms - shortest_ms_) / apd_step_ms) + 3);
     for (int column = 0; column < voltages_mV_.cols(); ++column) {
         const double apd90_ms = shortest_ms_ + apd_step_ms * column;
-        const TravellingBeat& beat = *std::ranges::min_element(beats, {}, [&](const TravellingBeat& each) { return std::abs(each.apd90_ms - apd90_ms); });
+        const TravellingBeat& beat = *std::ranges::min_element(
+            beats, {}, [&](const TravellingBeat& each) { return std::abs(each.apd90_ms - apd90_ms); });
         for (int phase = 0; phase < voltages_mV_.rows(); ++phase)
-            voltages_mV_(phase, column) = kernel::beat_voltage(beat.shape, static_cast<float>(1 / beat.stretch_to(apd90_ms)),
-                                                               static_cast<float>(SampleTimes::step_ms * (phase - foot_phases)), spread_ms) -
-                                          beat.shape.voltages_mV[0];
+            voltages_mV_(phase, column) =
+                kernel::beat_voltage(beat.shape, static_cast<float>(1 / beat.stretch_to(apd90_ms)),
+                                     static_cast<float>(SampleTimes::step_ms * (phase - foot_phases)),
+                                     spread_ms) -
+                beat.shape.voltages_mV[0];
     }
 }
 
@@ -42,10 +45,12 @@ Eigen::MatrixXd EcgSynthesis::ecg_mV(const Eigen::MatrixXf& weights, std::span<c
     const auto leads = static_cast<int>(weights.rows());
     const int bins = earliest_activation + times.count + foot_phases + 1;
     const auto shapes = static_cast<int>(voltages_mV_.cols());
-    Eigen::MatrixXf sums = Eigen::MatrixXf::Zero(leads, Eigen::Index{bins} * (apd90s_ms.empty() ? 1 : shapes));
+    Eigen::MatrixXf sums =
+        Eigen::MatrixXf::Zero(leads, Eigen::Index{bins} * (apd90s_ms.empty() ? 1 : shapes));
     const auto first = static_cast<float>(earliest_activation - times.first_ms / SampleTimes::step_ms);
     for (std::size_t node = 0; node < activation_ms.size(); ++node) {
-        const auto [bin, later] = split_between_bins(first + activation_ms[node] * float{1 / SampleTimes::step_ms}, bins);
+        const auto [bin, later] =
+            split_between_bins(first + activation_ms[node] * float{1 / SampleTimes::step_ms}, bins);
         const float* own = weights.data() + node * leads;
         const auto add = [&, &bin = bin, &later = later](int shape, float share) {
             float* to = &sums(0, shape * bins + bin);
@@ -60,7 +65,8 @@ Eigen::MatrixXd EcgSynthesis::ecg_mV(const Eigen::MatrixXf& weights, std::span<c
             add(0, 1);
             continue;
         }
-        const auto [shape, longer] = split_between_bins(static_cast<float>((apd90s_ms[node] - shortest_ms_) / apd_step_ms), shapes);
+        const auto [shape, longer] =
+            split_between_bins(static_cast<float>((apd90s_ms[node] - shortest_ms_) / apd_step_ms), shapes);
         add(shape, 1 - longer);
         add(shape + 1, longer);
     }
@@ -69,8 +75,10 @@ Eigen::MatrixXd EcgSynthesis::ecg_mV(const Eigen::MatrixXf& weights, std::span<c
         const int at_rest = column % bins - earliest_activation - foot_phases;  // the last such sample
         const int from = std::max(0, at_rest);
         if (from >= times.count || sums.col(column).isZero(0)) continue;
-        const auto voltage_mV = voltages_mV_.col(apd90s_ms.empty() ? shapes / 2 : column / bins).segment(from - at_rest, times.count - from);
-        for (int lead = 0; lead < leads; ++lead) ecg.col(lead).tail(times.count - from) += sums(lead, column) * voltage_mV;
+        const auto voltage_mV = voltages_mV_.col(apd90s_ms.empty() ? shapes / 2 : column / bins)
+                                    .segment(from - at_rest, times.count - from);
+        for (int lead = 0; lead < leads; ++lead)
+            ecg.col(lead).tail(times.count - from) += sums(lead, column) * voltage_mV;
     }
     return ecg.cast<double>();
 }

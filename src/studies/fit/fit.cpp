@@ -1,5 +1,6 @@
 #include "studies/fit/fit.hpp"
 
+#include "base/job.hpp"
 #include "base/random.hpp"
 #include "discretize/ventricles/solved_wall.hpp"
 #include "studies/fit/fit_results.hpp"
@@ -33,18 +34,25 @@ Guess search_member(Surrogate& surrogate, const SiteSearch& sites, int member) {
         // Without sites, other values of the keys make the starts differ.
         const CounterRandom random(problem.fit.seed, stream);
         for (std::uint64_t drawn = 0; std::vector<double>& indices : guess.indices) {
-            for (double& index : indices) index = guess.sites.empty() && member + attempt > 0 ? random.normal(drawn++) / std::sqrt(indices.size()) : 0;
+            for (double& index : indices)
+                index = guess.sites.empty() && member + attempt > 0
+                            ? random.normal(drawn++) / std::sqrt(indices.size())
+                            : 0;
         }
-        guess = descend(surrogate, guess, {.comparison = of_qrs, .sites = true, .keys = guess.sites.empty(), .most_steps = 6});
+        guess = descend(surrogate, guess,
+                        {.comparison = of_qrs, .sites = true, .keys = guess.sites.empty(), .most_steps = 6});
         const double cost = cost_of(problem, guess, surrogate.predict(guess), of_qrs);
         if (!best || cost < best->first) best = {cost, guess};
     }
-    Guess guess = descend(surrogate, best.value().second, {.comparison = of_qrs, .sites = true, .keys = true, .most_steps = 8});
+    Guess guess = descend(surrogate, best.value().second,
+                          {.comparison = of_qrs, .sites = true, .keys = true, .most_steps = 8});
     guess = descend(surrogate, guess, {.comparison = whole, .repolarisation = true, .most_steps = 25});
     guess = surrogate.without_idle_sites(descend(surrogate, guess, {whole, true, true, true, 6}));
     // An activation map tells no absolute time.
-    if (!problem.targets.beat && !problem.targets.has_own_cost() && !problem.heart->has_own_stimuli() && !guess.sites.empty()) {
-        for (const double first_ms = guess.sites[0].start_ms; EarlySite& site : guess.sites) site.start_ms -= first_ms;
+    if (!problem.targets.beat && !problem.targets.has_own_cost() && !problem.heart->has_own_stimuli() &&
+        !guess.sites.empty()) {
+        for (const double first_ms = guess.sites[0].start_ms; EarlySite& site : guess.sites)
+            site.start_ms -= first_ms;
     }
     return guess;
 }
@@ -67,10 +75,11 @@ public:
             }
             options_.say(inputs_.describe());
         }
-        const FitProblem problem(inputs_.coarse_case(), inputs_.fit, inputs_.targets(), inputs_.search_spacing_mm, options_.device);
+        const FitProblem problem(inputs_, options_.device);
         options_.team.meet();
         if (folder) {
-            folder->start(fit_result_names(inputs_.fit), inputs_.whole_case(), [&](const std::string& name) { return name == FitProgress::file_name; });
+            folder->start(fit_result_names(inputs_.fit), inputs_.whole_case(),
+                          [&](const std::string& name) { return name == FitProgress::file_name; });
             progress_.keep_in(*folder);
         }
         search(problem);
@@ -81,12 +90,14 @@ public:
     }
 
 private:
-    void say_of(const std::string& what, const FitProblem& problem, const Prediction& prediction, double cost) const {
+    void say_of(const std::string& what, const FitProblem& problem, const Prediction& prediction,
+                double cost) const {
         const Targets& targets = problem.targets;
         std::string line = fmt::format("{:<26} cost {:7.1f}", what, cost);
         const auto add = [&](const char* wave, const TimeSpan& span) {
             double sum = 0;
-            for (int lead = 0; lead < std::ssize(targets.leads); ++lead) sum += targets.score(prediction, 1, lead, span).correlation;
+            for (int lead = 0; lead < std::ssize(targets.leads); ++lead)
+                sum += targets.score(prediction, 1, lead, span).correlation;
             line += fmt::format(", {} {:.3f}", wave, sum / static_cast<double>(targets.leads.size()));
         };
         if (targets.beat) add("QRS", targets.beat->qrs);
@@ -105,24 +116,32 @@ private:
             const SiteSearch sites(problem);
             const int at_once = std::min(static_cast<int>(own.size()), options_.threads);
             const auto take_member = [&](std::size_t at) {
-                const std::unique_ptr<Device> device = options_.device.open_sibling(team.size() > 1 ? 0 : static_cast<int>(at));
+                const std::unique_ptr<Device> device =
+                    options_.device.open_sibling(team.size() > 1 ? 0 : static_cast<int>(at));
                 Surrogate surrogate(problem, *device);
                 const Guess guess = search_member(surrogate, sites, own[at]);
                 progress_.add_member(own[at], guess);
                 const Prediction prediction = surrogate.predict(guess);
-                say_of(fmt::format("eikonal  member {} of {}", own[at] + 1, inputs_.fit.members), problem, prediction,
+                say_of(fmt::format("eikonal  member {} of {}", own[at] + 1, inputs_.fit.members), problem,
+                       prediction,
                        cost_of(problem, guess, prediction, comparison_of(problem.targets, own[at])));
             };
             Batch{at_once, std::max(1, options_.threads / at_once)}.take(own.size(), take_member, [] {});
+            stop_if_asked();
         }
         for (int member = 0; member < inputs_.fit.members && team.size() > 1; ++member) {
-            const std::string text = member % team.size() == team.rank() ? nlohmann::json(progress_.member(member).value()).dump() : "";
-            progress_.add_member(member, nlohmann::json::parse(team.join_lists(std::vector(text.begin(), text.end()))));
+            const std::string text = member % team.size() == team.rank()
+                                         ? nlohmann::json(progress_.member(member).value()).dump()
+                                         : "";
+            progress_.add_member(
+                member, nlohmann::json::parse(team.join_lists(std::vector(text.begin(), text.end()))));
         }
     }
 
-    /// Each beat shows what the surrogate misses near the best guess so far, and the surrogate then proposes the next.
-    FitMember follow_truth(Surrogate& surrogate, TrueBeats& beats, Guess guess, const std::string& physics, bool is_coarse, int count) const {
+    /// Each beat shows what the surrogate misses near the best guess so far, and the surrogate then proposes
+    /// the next.
+    FitMember follow_truth(Surrogate& surrogate, TrueBeats& beats, Guess guess, const std::string& physics,
+                           bool is_coarse, int count) const {
         const FitProblem& problem = surrogate.problem();
         Descent descent{comparison_of(problem.targets, 0), true, guess.sites.empty(), true, 6, 0.7};
         std::optional<std::pair<double, FitMember>> best;
@@ -147,13 +166,17 @@ private:
         Surrogate surrogate(problem, options_.device);
         for (int member = 0; member < inputs_.fit.members; ++member) {
             const Guess guess = progress_.member(member).value();
-            outcome.members.push_back({guess, comparison_of(problem.targets, member), surrogate.predict(guess)});
+            outcome.members.push_back(
+                {guess, comparison_of(problem.targets, member), surrogate.predict(guess)});
         }
         FitMember& result = outcome.members[0];
         TrueBeats beats(inputs_, options_, progress_);
-        const bool has_cheaper_truth = outcome.physics == "monodomain" || (outcome.physics != "eikonal" && inputs_.search_spacing_mm != inputs_.own_spacing_mm);
+        const bool has_cheaper_truth =
+            outcome.physics == "monodomain" ||
+            (outcome.physics != "eikonal" && inputs_.search_spacing_mm != inputs_.own_spacing_mm);
         if (has_cheaper_truth && problem.targets.beat && problem.targets.beat->t_wave)
-            result = follow_truth(surrogate, beats, result.guess, "reaction-eikonal", true, std::min(3, inputs_.fit.beats));
+            result = follow_truth(surrogate, beats, result.guess, "reaction-eikonal", true,
+                                  std::min(3, inputs_.fit.beats));
         result = follow_truth(surrogate, beats, result.guess, outcome.physics, false, inputs_.fit.beats);
         outcome.warnings = beats.keep(result.guess, outcome.physics, result.prediction);
         outcome.deviations = local_deviations(surrogate, result.guess, result.comparison);
@@ -173,7 +196,7 @@ void run_fit(CaseFile file, const FitOptions& options) { Fitter(std::move(file),
 
 std::string check_fit(CaseFile file, Device& device) {
     const FitInputs inputs(std::move(file), {});
-    const FitProblem problem(inputs.coarse_case(), inputs.fit, inputs.targets(), inputs.search_spacing_mm, device);
+    const FitProblem problem(inputs, device);
     return inputs.describe();
 }
 

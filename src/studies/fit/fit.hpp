@@ -22,7 +22,8 @@ struct FitOptions {
     /// Takes lines for the terminal, from any thread.
     std::function<void(const std::string&)> say;
     /// See OwnCost.
-    std::function<std::vector<double>(const Prediction&, const std::vector<std::string>&, const SampleTimes&)> own_cost;
+    std::function<std::vector<double>(const Prediction&, const std::vector<std::string>&, const SampleTimes&)>
+        own_cost;
 };
 
 /// Collective. Finds the values of a case's `[fit]`, from cheap models to true ones, and writes the results.

@@ -21,7 +21,8 @@ double choose_search_spacing_mm(const Anatomy& anatomy, double own_mm) {
     const int dimension = dimension_of(anatomy);
     if (anatomy.mesh && dimension < 3) return own_mm;
     const double nodes = anatomy.mesh ? anatomy.mesh->mesh().nodes() : anatomy.shape.estimate_nodes();
-    const double spacing_mm = std::min(coarsest_mm, std::round(10 * own_mm * std::pow(nodes / enough_nodes, 1.0 / dimension)) / 10);
+    const double spacing_mm =
+        std::min(coarsest_mm, std::round(10 * own_mm * std::pow(nodes / enough_nodes, 1.0 / dimension)) / 10);
     return nodes > 3 * enough_nodes && spacing_mm > 1.2 * own_mm ? spacing_mm : own_mm;
 }
 
@@ -39,7 +40,8 @@ FitInputs::FitInputs(CaseFile source, OwnCost own_cost) : file(std::move(source)
     own_spacing_mm = read.anatomy.mesh ? read.anatomy.mesh->spacing_mm() : read.anatomy.shape.spacing_mm;
     search_spacing_mm = fit.spacing_mm.value_or(choose_search_spacing_mm(read.anatomy, own_spacing_mm));
     if (!has_cells_ && fit.physics != "auto" && fit.physics != "eikonal")
-        throw InputError(fit.place, "its physics needs the tissue's cells. Add [model], or remove fit.physics.");
+        throw InputError(fit.place,
+                         "its physics needs the tissue's cells. Add [model], or remove fit.physics.");
     const InputLog log;
     targets_.emplace(fit, read, std::move(own_cost));
     files_ = read.inputs->files.value();
@@ -47,14 +49,20 @@ FitInputs::FitInputs(CaseFile source, OwnCost own_cost) : file(std::move(source)
     files_.insert(files_.end(), log.files.begin(), log.files.end());
     for (const char* name : {"ecg", "activation"}) {
         if (const Key key(file.fit.value(), name); key)
-            key->text = std::filesystem::absolute(key->from_command_line ? std::filesystem::path(key->text) : file.file.parent_path() / key->text).lexically_normal();
+            key->text =
+                std::filesystem::absolute(key->from_command_line ? std::filesystem::path(key->text)
+                                                                 : file.file.parent_path() / key->text)
+                    .lexically_normal();
     }
 }
 
 CaseFile FitInputs::coarse_case() const {
     CaseFile coarse = make_case_file(file.settings, file.file);
     if (search_spacing_mm != own_spacing_mm)
-        coarse.settings.members["geometry"].members["spacing"] = {.kind = Setting::Kind::text, .text = fmt::format("{} mm", search_spacing_mm), .place = {file.file, 0, "fit.spacing"}};
+        coarse.settings.members["geometry"].members["spacing"] = {
+            .kind = Setting::Kind::text,
+            .text = fmt::format("{} mm", search_spacing_mm),
+            .place = {file.file, 0, "fit.spacing"}};
     return coarse;
 }
 
@@ -66,8 +74,9 @@ CaseFile FitInputs::case_of(const Guess& guess, const std::string& physics, bool
     write_sites(fit, guess, {fit.sites, is_coarse ? search_spacing_mm : own_spacing_mm}, root);
     const SampleTimes& times = targets().times;
     if (times.count == 0) return own;
-    const double needed_ms = 10 * std::ceil((times.at(times.count) + guess.shift_ms) / 10);
-    if (Setting& end = root.members["time"].members["end"]; as_positive(end, "ms") < needed_ms) end = Setting::of(fmt::format("{} ms", needed_ms));
+    const double needed_ms = 10 * std::ceil((times.at(times.count) + guess.lead_ms()) / 10);
+    if (Setting& end = root.members["time"].members["end"]; as_positive(end, "ms") < needed_ms)
+        end = Setting::of(fmt::format("{} ms", needed_ms));
     return own;
 }
 
@@ -96,14 +105,23 @@ std::string FitInputs::final_physics(bool is_on_gpu) const {
 std::string FitInputs::describe() const {
     std::string text;
     if (const std::optional<TypicalBeat>& beat = targets().beat) {
-        text += fmt::format("ECG      {} leads, {}; QRS from {} to {} ms, {}\n", targets().leads.size(),
-                            beat->beats == 1 ? "one beat" : fmt::format("the median of {} beats", beat->beats), beat->qrs.from_ms, beat->qrs.to_ms,
-                            beat->t_wave ? fmt::format("T wave from {} to {} ms", beat->t_wave->from_ms, beat->t_wave->to_ms) : "and no whole T wave");
+        text += fmt::format(
+            "ECG      {} leads, {}; QRS from {} to {} ms, {}\n", targets().leads.size(),
+            beat->beats == 1 ? "one beat" : fmt::format("the median of {} beats", beat->beats),
+            beat->qrs.from_ms, beat->qrs.to_ms,
+            beat->t_wave ? fmt::format("T wave from {} to {} ms", beat->t_wave->from_ms, beat->t_wave->to_ms)
+                         : "and no whole T wave");
     }
-    if (!targets().points_mm.empty()) text += fmt::format("map      {} points\n", format_count(static_cast<double>(targets().points_mm.size())));
+    if (!targets().points_mm.empty())
+        text += fmt::format("map      {} points\n",
+                            format_count(static_cast<double>(targets().points_mm.size())));
     std::vector<std::string> unknowns;
-    if (fit.sites.count > 0) unknowns.push_back(fmt::format("{} {} site{}", fit.sites.count, fit.sites.are_endocardial ? "endocardial" : "focal", fit.sites.count > 1 ? "s" : ""));
-    for (const FittedKey& key : fit.keys) unknowns.push_back(key.terms.empty() ? key.key() : "the field " + key.key());
+    if (fit.sites.count > 0)
+        unknowns.push_back(fmt::format("{} {} site{}", fit.sites.count,
+                                       fit.sites.are_endocardial ? "endocardial" : "focal",
+                                       fit.sites.count > 1 ? "s" : ""));
+    for (const FittedKey& key : fit.keys)
+        unknowns.push_back(key.terms.empty() ? key.key() : "the field " + key.key());
     return text + fmt::format("fit      {}, on a grid of {:.3g} mm\n", join(unknowns), search_spacing_mm);
 }
 

@@ -7,9 +7,13 @@ namespace tecido {
 
 FitProgress::FitProgress(const std::filesystem::path& folder, std::string identity, bool starts_anew)
     : stored_(nlohmann::json::parse(read_bytes(folder / file_name), nullptr, false)) {
-    is_resumed_ = !starts_anew && stored_.is_object() && stored_["format"] == format && stored_["identity"] == identity;
+    is_resumed_ =
+        !starts_anew && stored_.is_object() && stored_["format"] == format && stored_["identity"] == identity;
     if (!is_resumed_)
-        stored_ = {{"format", format}, {"identity", std::move(identity)}, {"members", nlohmann::json::object()}, {"beats", nlohmann::json::object()}};
+        stored_ = {{"format", format},
+                   {"identity", std::move(identity)},
+                   {"members", nlohmann::json::object()},
+                   {"beats", nlohmann::json::object()}};
 }
 
 void FitProgress::keep_in(OutputFolder& folder) {
@@ -41,7 +45,8 @@ std::optional<Prediction> FitProgress::beat(const std::string& settings) const {
     const std::vector<double> ecg_mV = found->at("ecg_mV");
     const std::vector<double> points_ms = found->at("points_ms");
     const Eigen::Index leads = found->at("leads");
-    return Prediction{Eigen::Map<const Eigen::MatrixXd>(ecg_mV.data(), std::ssize(ecg_mV) / std::max<Eigen::Index>(1, leads), leads),
+    return Prediction{Eigen::Map<const Eigen::MatrixXd>(
+                          ecg_mV.data(), std::ssize(ecg_mV) / std::max<Eigen::Index>(1, leads), leads),
                       Eigen::Map<const Eigen::VectorXd>(points_ms.data(), std::ssize(points_ms))};
 }
 

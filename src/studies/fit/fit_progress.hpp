@@ -8,8 +8,8 @@
 
 namespace tecido {
 
-/// The costly results of a fit so far, in a file of its folder. A fit that goes on takes the same path again, and
-/// finds them here.
+/// The costly results of a fit so far, in a file of its folder. A fit that goes on takes the same path again,
+/// and finds them here.
 class FitProgress {
 public:
     static constexpr const char* file_name = "progress.json";

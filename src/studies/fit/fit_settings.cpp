@@ -15,18 +15,22 @@ namespace {
 Bounds read_bounds(const Setting& from, const Setting& to) {
     const std::optional<Amount> low = amount_of(from);
     const std::optional<Amount> high = amount_of(to);
-    if (!low || !high) throw InputError((low ? to : from).place, "a bound is a number or a quantity, such as \"0.4 m/s\".");
+    if (!low || !high)
+        throw InputError((low ? to : from).place, "a bound is a number or a quantity, such as \"0.4 m/s\".");
     Bounds bounds{low->value, high->in_unit_of(*low, to.place), low->unit()};
-    if (!(bounds.high > bounds.low)) throw InputError(to.place, "it is not above the lower bound. Give a higher one.");
+    if (!(bounds.high > bounds.low))
+        throw InputError(to.place, "it is not above the lower bound. Give a higher one.");
     return bounds;
 }
 
 /// Smooth over both ventricles, and at the apex.
 std::vector<std::string> ventricular_terms() {
     const std::string along = "(2 * apicobasal - 1)";
-    const std::string across = "(2 * transmural - 1)";
+    // The right free wall is too thin to keep a gradient.
+    const std::string across = "(2 * transmural - 1) * (1 - right_ventricle)";
     std::vector<std::string> terms = {"1", along, across, along + "^2", along + " * " + across};
-    for (const std::string& factor : {std::string("1"), along, across}) terms.push_back("right_ventricle * " + factor);
+    for (const std::string& factor : {std::string("1"), along})
+        terms.push_back("right_ventricle * " + factor);
     for (const std::string wave : {"cos", "sin"}) {
         const std::string around = "sqrt(max(apicobasal, 0)) * " + wave + "(6.283185 * rotational)";
         for (const std::string& factor : {std::string("1"), along, across, std::string("right_ventricle")})
@@ -39,7 +43,8 @@ std::vector<std::string> ventricular_terms() {
     return terms;
 }
 
-FittedKey read_fitted_key(Setting& table, const std::vector<std::string>& path, bool is_field, bool has_ventricles) {
+FittedKey read_fitted_key(Setting& table, const std::vector<std::string>& path, bool is_field,
+                          bool has_ventricles) {
     Section section(table);
     TECIDO_KEYS_IF(is_field, section, terms);
     TECIDO_KEYS(section, from, to);
@@ -51,17 +56,20 @@ FittedKey read_fitted_key(Setting& table, const std::vector<std::string>& path, 
     if (!terms && has_ventricles) key.terms = ventricular_terms();
     if (!key.terms.empty()) return key;
     for (const Setting& term : as_list(terms.required(R"(["1", "x / 10 [mm]"])"), 1, 60))
-        key.terms.push_back(term.kind == Setting::Kind::number ? fmt::format("{}", term.number) : as_text(term));
+        key.terms.push_back(term.kind == Setting::Kind::number ? fmt::format("{}", term.number)
+                                                               : as_text(term));
     return key;
 }
 
-void collect_fitted_keys(Setting& table, const std::vector<std::string>& path, bool is_field, bool has_ventricles,
-                         std::vector<FittedKey>& into) {
+void collect_fitted_keys(Setting& table, const std::vector<std::string>& path, bool is_field,
+                         bool has_ventricles, std::vector<FittedKey>& into) {
     if (table.kind != Setting::Kind::table)
-        throw InputError(table.place, "give each key its bounds, as in model.scale.gKr = {{ from = 0.5, to = 2 }}.");
+        throw InputError(table.place,
+                         "give each key its bounds, as in model.scale.gKr = {{ from = 0.5, to = 2 }}.");
     if (!path.empty() && (table.members.contains("from") || table.members.contains("to"))) {
         into.push_back(read_fitted_key(table, path, is_field, has_ventricles));
-        if (std::ranges::count(into, path, &FittedKey::path) > 1) throw InputError(table.place, "this key is fitted twice. Give it once.");
+        if (std::ranges::count(into, path, &FittedKey::path) > 1)
+            throw InputError(table.place, "this key is fitted twice. Give it once.");
         return;
     }
     for (auto& [name, member] : table.members) {
@@ -73,7 +81,8 @@ void collect_fitted_keys(Setting& table, const std::vector<std::string>& path, b
 
 SiteSettings read_sites(Setting& table, bool has_ventricles) {
     TECIDO_KEYS(table, count, kind, where, velocity);
-    SiteSettings sites{.are_endocardial = as_choice(kind.get(has_ventricles ? "endocardial" : "focal"), {"endocardial", "focal"}) == 0,
+    SiteSettings sites{.are_endocardial = as_choice(kind.get(has_ventricles ? "endocardial" : "focal"),
+                                                    {"endocardial", "focal"}) == 0,
                        .where = where ? as_text(*where) : "",
                        .place = where ? where->place : table.place};
     sites.count = static_cast<int>(as_integer(count.get(sites.are_endocardial ? 8 : 1), 0, 40));
@@ -81,9 +90,13 @@ SiteSettings read_sites(Setting& table, bool has_ventricles) {
         velocity.refuse_if_given("only endocardial sites spread over a lining. Remove it.");
         return sites;
     }
-    if (!has_ventricles) throw InputError(kind->place, "it needs the endocardium. Add a [ventricles] table, even an empty one.");
+    if (!has_ventricles)
+        throw InputError(kind->place,
+                         "it needs the endocardium. Add a [ventricles] table, even an empty one.");
     const std::span<const Setting> ends = as_list(velocity.get_list({"0.9 m/s", "2.5 m/s"}), 2, 2);
-    sites.spread = read_bounds(Setting::of(as_positive(ends[0], "m/s")), {.kind = Setting::Kind::number, .number = as_positive(ends[1], "m/s"), .place = ends[1].place});
+    sites.spread = read_bounds(
+        Setting::of(as_positive(ends[0], "m/s")),
+        {.kind = Setting::Kind::number, .number = as_positive(ends[1], "m/s"), .place = ends[1].place});
     sites.spread.unit = "m/s";
     return sites;
 }
@@ -92,13 +105,15 @@ std::optional<TimeSpan> read_time_span(const Key& key) {
     if (!key) return std::nullopt;
     const std::span<const Setting> ends = as_list(*key, 2, 2);
     const TimeSpan span{as_quantity(ends[0], "ms"), as_quantity(ends[1], "ms")};
-    if (!(span.to_ms >= span.from_ms + 10)) throw InputError(key->place, "it must last for 10 ms or more. Give a later end.");
+    if (!(span.to_ms >= span.from_ms + 10))
+        throw InputError(key->place, "it must last for 10 ms or more. Give a later end.");
     return span;
 }
 
 std::vector<Named> read_lead_names(const Key& list) {
     std::vector<Named> names;
-    for (const Setting& name : list ? as_list(*list, 0, 500) : std::span<const Setting>()) names.push_back({as_text(name), name.place});
+    for (const Setting& name : list ? as_list(*list, 0, 500) : std::span<const Setting>())
+        names.push_back({as_text(name), name.place});
     return names;
 }
 
@@ -116,8 +131,9 @@ Setting Bounds::setting_at(double index) const {
 
 std::string Bounds::formula_of(const std::string& index) const {
     const std::string in_unit = unit.empty() ? "" : " [" + unit + "]";
-    return low > 0 ? fmt::format("{}{} * exp({:.6g} / (1 + exp(-{})))", low, in_unit, std::log(high / low), index)
-                   : fmt::format("{}{} + {}{} / (1 + exp(-{}))", low, in_unit, high - low, in_unit, index);
+    return low > 0
+               ? fmt::format("{}{} * exp({:.6g} / (1 + exp(-{})))", low, in_unit, std::log(high / low), index)
+               : fmt::format("{}{} + {}{} / (1 + exp(-{}))", low, in_unit, high - low, in_unit, index);
 }
 
 std::string FittedKey::key() const { return join(path, "."); }
@@ -135,12 +151,16 @@ void FittedKey::assign(Setting value, Setting& root) const {
 
 FitSettings::FitSettings(CaseFile& file) {
     if (!is_in_list(file.physics().text, "monodomain eikonal reaction-eikonal"))
-        throw InputError({file.file, 0, "physics"}, "a fit needs a monodomain or an eikonal case. Change it.");
-    if (!file.fit) throw InputError({file.file}, "there is nothing to fit. Add a [fit] table, or start from tecido new twin.");
+        throw InputError({file.file, 0, "physics"},
+                         "a fit needs a monodomain or an eikonal case. Change it.");
+    if (!file.fit)
+        throw InputError({file.file},
+                         "there is nothing to fit. Add a [fit] table, or start from tecido new twin.");
     place = file.fit->place;
     struct FitKeys : Section {
         using Section::Section;
-        TECIDO_KEYS(*this, ecg, rate, leads, leave_out, qrs, t_wave, activation, sites, vary, field, ensemble, seed, spacing, physics, beats);
+        TECIDO_KEYS(*this, ecg, rate, leads, leave_out, qrs, t_wave, activation, sites, vary, field, ensemble,
+                    seed, spacing, physics, beats);
     };
     const FitKeys given(*file.fit);
     if (given.ecg) ecg = *given.ecg;
@@ -165,7 +185,8 @@ FitSettings::FitSettings(CaseFile& file) {
     as_choice(given.physics.get("auto"), {"auto", "eikonal", "reaction-eikonal", "monodomain"});
     physics = given.physics->text;
     beats = static_cast<int>(as_integer(given.beats.get(5), 1, 100));
-    if (sites.count == 0 && keys.empty()) throw InputError(place, "nothing may change. Add fit.sites, fit.vary or fit.field.");
+    if (sites.count == 0 && keys.empty())
+        throw InputError(place, "nothing may change. Add fit.sites, fit.vary or fit.field.");
 }
 
 }  // namespace tecido

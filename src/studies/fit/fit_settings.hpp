@@ -5,7 +5,8 @@
 
 namespace tecido {
 
-/// The values that a fit may give something. An unbounded *index* chooses one, and has a standard normal prior.
+/// The values that a fit may give something. An unbounded *index* chooses one, and has a standard normal
+/// prior.
 struct Bounds {
     double low = 0;
     double high = 0;
@@ -38,7 +39,8 @@ struct FittedKey {
 /// The places where activation may begin.
 struct SiteSettings {
     int count = 0;
-    /// From an endocardial site, activation spreads quickly over the lining of its ventricle. Any other is paced.
+    /// From an endocardial site, activation spreads quickly over the lining of its ventricle. Any other is
+    /// paced.
     bool are_endocardial = true;
     std::string where;  ///< a condition; by default that lining, or all tissue
     Place place;

@@ -3,6 +3,8 @@
 #include <algorithm>
 
 #include "base/text.hpp"
+#include "case/section.hpp"
+#include "studies/amount.hpp"
 
 namespace tecido {
 
@@ -10,7 +12,8 @@ namespace {
 
 std::string distance_formula(const Point& point_mm) {
     const auto offset = [&](int axis) {
-        return fmt::format("({} {} {:.2f} [mm])^2", "xyz"[axis], point_mm[axis] < 0 ? '+' : '-', std::abs(point_mm[axis]));
+        return fmt::format("({} {} {:.2f} [mm])^2", "xyz"[axis], point_mm[axis] < 0 ? '+' : '-',
+                           std::abs(point_mm[axis]));
     };
     return fmt::format("sqrt({} + {} + {})", offset(0), offset(1), offset(2));
 }
@@ -22,6 +25,15 @@ Setting pulse_table(const std::string& where, const std::string& start, const ch
                         {"current", Setting::of(current)}}};
 }
 
+void delay_stimuli(double delay_ms, Setting& stimuli) {
+    for (auto& [name, stimulus] : stimuli.members) {
+        if (stimulus.members.contains("after")) continue;
+        Setting& start = stimulus.members.try_emplace("start", Setting::of("0 ms")).first->second;
+        start = Setting::of(amount_of(start) ? fmt::format("{:.2f} ms", as_quantity(start, "ms") + delay_ms)
+                                             : fmt::format("{:.2f} [ms] + ({})", delay_ms, as_text(start)));
+    }
+}
+
 }  // namespace
 
 Guess Guess::central(const FitSettings& fit) {
@@ -31,9 +43,13 @@ Guess Guess::central(const FitSettings& fit) {
 }
 
 void to_json(nlohmann::json& json, const Guess& guess) {
-    json = {{"sites", nlohmann::json::array()}, {"spread", guess.spread_index}, {"indices", guess.indices}, {"shift_ms", guess.shift_ms}};
+    json = {{"sites", nlohmann::json::array()},
+            {"spread", guess.spread_index},
+            {"indices", guess.indices},
+            {"shift_ms", guess.shift_ms}};
     for (const EarlySite& site : guess.sites)
-        json["sites"].push_back({{"position_mm", site.position_mm}, {"start_ms", site.start_ms}, {"side", site.side}});
+        json["sites"].push_back(
+            {{"position_mm", site.position_mm}, {"start_ms", site.start_ms}, {"side", site.side}});
 }
 
 void from_json(const nlohmann::json& json, Guess& guess) {
@@ -42,10 +58,12 @@ void from_json(const nlohmann::json& json, Guess& guess) {
         guess.sites.push_back({site.at("position_mm"), site.at("start_ms"), site.at("side")});
 }
 
-SiteShape::SiteShape(const SiteSettings& sites, double spacing_mm) : where(sites.where), radius_mm(std::max(2.0, spacing_mm)) {
+SiteShape::SiteShape(const SiteSettings& sites, double spacing_mm)
+    : where(sites.where), radius_mm(std::max(2.0, spacing_mm)) {
     // The Purkinje network does not reach the base.
     if (sites.are_endocardial)
-        where = fmt::format("endocardial_depth < {:.3g} [mm] and ({})", std::max(1.1, 0.55 * spacing_mm), where.empty() ? "apicobasal < 0.9" : where);
+        where = fmt::format("endocardial_depth < {:.3g} [mm] and ({})", std::max(1.1, 0.55 * spacing_mm),
+                            where.empty() ? "apicobasal < 0.9" : where);
     if (where.empty()) where = "1 > 0";
 }
 
@@ -55,11 +73,14 @@ void write_keys(const FitSettings& fit, const Guess& guess, Setting& root) {
         const std::vector<double>& indices = guess.indices[number];
         std::string sum;
         for (std::size_t at = 0; at < key.terms.size(); ++at) {
-            if (indices[at] != 0) sum += fmt::format(" {} {:.4f} * ({})", indices[at] < 0 ? '-' : '+', std::abs(indices[at]), key.terms[at]);
+            if (indices[at] != 0)
+                sum += fmt::format(" {} {:.4f} * ({})", indices[at] < 0 ? '-' : '+', std::abs(indices[at]),
+                                   key.terms[at]);
         }
         if (!sum.empty()) {
             const std::string name = fmt::format("fitted_field_{}", number + 1);
-            root.members["define"].members[name] = {.kind = Setting::Kind::text, .text = "0" + sum, .place = key.place};
+            root.members["define"].members[name] = {
+                .kind = Setting::Kind::text, .text = "0" + sum, .place = key.place};
             key.assign(Setting::of(key.bounds[0].formula_of(name)), root);
             continue;
         }
@@ -70,22 +91,28 @@ void write_keys(const FitSettings& fit, const Guess& guess, Setting& root) {
 }
 
 void write_sites(const FitSettings& fit, const Guess& guess, const SiteShape& shape, Setting& root) {
+    if (guess.delay_ms() > 0 && root.members.contains("stimulus"))
+        delay_stimuli(guess.delay_ms(), root.members["stimulus"]);
     std::array<std::vector<std::string>, 2> arrivals;
     for (int number = 0; const EarlySite& site : guess.sites) {
         const std::string name = fmt::format("site_{}", ++number);
-        const double start_ms = std::max(0.0, site.start_ms);
+        const double start_ms = std::max(0.0, site.start_ms) + guess.delay_ms();
         const std::string distance = distance_formula(site.position_mm);
         if (!fit.sites.are_endocardial) {
-            root.members["stimulus"].members[name] = pulse_table(fmt::format("{} < {:.3g} [mm]", distance, shape.radius_mm), fmt::format("{:.2f} ms", start_ms), "150 A/F");
+            root.members["stimulus"].members[name] =
+                pulse_table(fmt::format("{} < {:.3g} [mm]", distance, shape.radius_mm),
+                            fmt::format("{:.2f} ms", start_ms), "150 A/F");
             continue;
         }
-        root.members["define"].members["from_" + name] = Setting::of(fmt::format("{:.2f} [ms] + {} / endocardial_velocity", start_ms, distance));
+        root.members["define"].members["from_" + name] =
+            Setting::of(fmt::format("{:.2f} [ms] + {} / endocardial_velocity", start_ms, distance));
         arrivals.at(site.side).push_back("from_" + name);
     }
     for (const int side : {0, 1}) {
         const std::vector<std::string>& own = arrivals.at(side);
         if (own.empty()) continue;
-        root.members["define"].members["endocardial_velocity"] = Setting::of(fmt::format("{:.4f} [m/s]", fit.sites.spread.at(guess.spread_index)));
+        root.members["define"].members["endocardial_velocity"] =
+            Setting::of(fmt::format("{:.4f} [m/s]", fit.sites.spread.at(guess.spread_index)));
         root.members["stimulus"].members[side == 0 ? "left_endocardium" : "right_endocardium"] =
             pulse_table(fmt::format("{} and transventricular {} 0.5", shape.where, side == 0 ? "<" : ">="),
                         own.size() == 1 ? own[0] : "min(" + join(own) + ")", "80 A/F");

@@ -20,9 +20,14 @@ struct Guess {
     std::vector<EarlySite> sites;
     double spread_index = 0;
     std::vector<std::vector<double>> indices;  ///< by fitted key: of its items, or the weights of its terms
-    double shift_ms = 0;                       ///< the case's time less the recording's
+    double shift_ms = 0;                       ///< the time of the case as written, less the recording's
 
     bool operator==(const Guess&) const = default;
+
+    /// The fitted case takes the recording's time, and so starts this much later.
+    [[nodiscard]] double delay_ms() const { return std::max(0.0, -shift_ms); }
+    /// No stimulus can start before 0, so its time may still be ahead by this.
+    [[nodiscard]] double lead_ms() const { return std::max(0.0, shift_ms); }
 
     /// With no sites, and all else in the middle of its bounds.
     static Guess central(const FitSettings& fit);
@@ -41,7 +46,7 @@ struct SiteShape {
 
 /// Gives a case the values of the fitted keys and fields.
 void write_keys(const FitSettings& fit, const Guess& guess, Setting& root);
-/// Adds the stimuli of the sites.
+/// Adds the stimuli of the sites, and delays all stimuli.
 void write_sites(const FitSettings& fit, const Guess& guess, const SiteShape& shape, Setting& root);
 
 }  // namespace tecido

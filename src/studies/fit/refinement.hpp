@@ -21,10 +21,11 @@ struct Descent {
 Guess descend(Surrogate& surrogate, const Guess& start, const Descent& descent);
 
 /// With the priors.
-double cost_of(const FitProblem& problem, const Guess& guess, const Prediction& prediction, const Comparison& comparison);
+double cost_of(const FitProblem& problem, const Guess& guess, const Prediction& prediction,
+               const Comparison& comparison);
 
-/// For each index of a guess, its standard deviation near there, with all else free to make up for it. That of the
-/// priors is 1. Sites have 10 mm and 10 ms for their units.
+/// For each index of a guess, its standard deviation near there, with all else free to make up for it. That
+/// of the priors is 1. Sites have 10 mm and 10 ms for their units.
 Guess local_deviations(Surrogate& surrogate, const Guess& guess, const Comparison& comparison);
 
 }  // namespace tecido

@@ -14,7 +14,8 @@ SiteSearch::SiteSearch(const FitProblem& problem) : problem_(problem), central_(
     own_wave_ms_ = heart.activate({&central_, 1})[0];
     if (const std::optional<TypicalBeat>& beat = problem.targets.beat) {
         const double own_onset_ms = quantile(own_wave_ms_, 0.01).value_or(kernel::never);
-        central_.shift_ms = own_onset_ms < kernel::never ? own_onset_ms - beat->qrs.from_ms : std::max(0.0, std::ceil(-beat->qrs.from_ms - 5));
+        central_.shift_ms = own_onset_ms < kernel::never ? own_onset_ms - beat->qrs.from_ms
+                                                         : std::max(0.0, std::ceil(-beat->qrs.from_ms - 5));
     }
     if (problem.fit.sites.count == 0) return;
     choose_candidates();
@@ -30,7 +31,8 @@ void SiteSearch::choose_candidates() {
     const CoarseHeart& heart = *problem_.heart;
     std::vector<std::pair<int, EarlySite>> allowed;
     for (const int side : {0, 1}) {
-        for (const int node : heart.site_nodes.at(side)) allowed.push_back({node, {(*heart.nodes_mm)[node], 0, side}});
+        for (const int node : heart.site_nodes.at(side))
+            allowed.push_back({node, {(*heart.nodes_mm)[node], 0, side}});
     }
     const auto square_mm2 = [](const EarlySite& one, const EarlySite& other) {
         const Vector offset_mm = difference(one.position_mm, other.position_mm);
@@ -41,7 +43,8 @@ void SiteSearch::choose_candidates() {
         const auto& [node, site] = allowed[std::ranges::max_element(gaps_mm2) - gaps_mm2.begin()];
         nodes_.push_back(node);
         candidates_.push_back(site);
-        for (std::size_t at = 0; at < allowed.size(); ++at) gaps_mm2[at] = std::min(gaps_mm2[at], square_mm2(allowed[at].second, site));
+        for (std::size_t at = 0; at < allowed.size(); ++at)
+            gaps_mm2[at] = std::min(gaps_mm2[at], square_mm2(allowed[at].second, site));
     }
     for (const EarlySite& site : candidates_) {
         std::vector<int>& others = neighbours_.emplace_back(candidates_.size());
@@ -53,14 +56,16 @@ void SiteSearch::choose_candidates() {
 
 void SiteSearch::lay(const Choice& choice, std::vector<float>& times_ms) const {
     Eigen::Map<Eigen::ArrayXf> times(times_ms.data(), std::ssize(times_ms));
-    times = times.min(Eigen::Map<const Eigen::ArrayXf>(waves_ms_[choice.candidate].data(), times.size()) + choice.start_ms);
+    times = times.min(Eigen::Map<const Eigen::ArrayXf>(waves_ms_[choice.candidate].data(), times.size()) +
+                      choice.start_ms);
 }
 
 double SiteSearch::cost_of(Prediction& trial, const Comparison& comparison) const {
     const CoarseHeart& heart = *problem_.heart;
     SampleTimes times = problem_.targets.times_of(comparison);
     times.first_ms += central_.shift_ms;
-    if (problem_.synthesis) trial.ecg_mV = problem_.synthesis->ecg_mV(heart.lead_weights, trial.activation_ms, {}, times);
+    if (problem_.synthesis)
+        trial.ecg_mV = problem_.synthesis->ecg_mV(heart.lead_weights, trial.activation_ms, {}, times);
     trial.points_ms = heart.at_points(trial.activation_ms);
     const std::vector<double> residuals = problem_.targets.residuals(trial, comparison);
     return Eigen::Map<const Eigen::VectorXd>(residuals.data(), std::ssize(residuals)).squaredNorm();
@@ -72,11 +77,16 @@ Guess SiteSearch::search(const Comparison& comparison, const std::string& stream
     const CounterRandom random(problem_.fit.seed, stream);
     std::uint64_t drawn = 0;
     const auto uniform = [&] { return random.uniform(drawn++); };
-    const auto any_below = [&](std::size_t count) { return static_cast<int>(uniform() * static_cast<double>(count)); };
+    const auto any_below = [&](std::size_t count) {
+        return static_cast<int>(uniform() * static_cast<double>(count));
+    };
     const auto [earliest_ms, latest_ms] = problem_.site_times(central_);
-    const auto allowed = [&, low = earliest_ms, high = latest_ms](double time_ms) { return static_cast<float>(std::clamp(time_ms, low, std::max(low, high))); };
+    const auto allowed = [&, low = earliest_ms, high = latest_ms](double time_ms) {
+        return static_cast<float>(std::clamp(time_ms, low, std::max(low, high)));
+    };
     std::vector<Choice> choices(problem_.fit.sites.count);
-    for (Choice& choice : choices) choice = {any_below(candidates_.size()), allowed(std::lerp(earliest_ms, latest_ms, uniform() / 2))};
+    for (Choice& choice : choices)
+        choice = {any_below(candidates_.size()), allowed(std::lerp(earliest_ms, latest_ms, uniform() / 2))};
 
     Prediction trial{.nodes_mm = problem_.heart->nodes_mm, .apd90s_ms = problem_.heart->apd90s_ms};
     double cost = HUGE_VAL;
@@ -95,19 +105,23 @@ Guess SiteSearch::search(const Comparison& comparison, const std::string& stream
             if (const double kind = uniform(); kind < 0.25) {
                 // A site has an effect only if it comes before the wave of the others.
                 next.candidate = any_below(candidates_.size());
-                next.start_ms = allowed(std::min<double>(others_ms[nodes_[next.candidate]], latest_ms) - (latest_ms - earliest_ms) * std::pow(uniform(), 2));
+                next.start_ms = allowed(std::min<double>(others_ms[nodes_[next.candidate]], latest_ms) -
+                                        (latest_ms - earliest_ms) * std::pow(uniform(), 2));
             } else {
-                if (kind < 0.75) next.candidate = neighbours_[own.candidate][any_below(neighbours_[own.candidate].size())];
+                if (kind < 0.75)
+                    next.candidate = neighbours_[own.candidate][any_below(neighbours_[own.candidate].size())];
                 next.start_ms = allowed(own.start_ms + 3 * random.normal(drawn++ + (1ULL << 40)));
             }
             trial.activation_ms = others_ms;
             lay(next, trial.activation_ms);
-            if (const double next_cost = cost_of(trial, comparison); next_cost < cost * (1 - temperature * std::log(uniform())))
+            if (const double next_cost = cost_of(trial, comparison);
+                next_cost < cost * (1 - temperature * std::log(uniform())))
                 std::tie(own, cost) = std::pair(next, next_cost);
         }
     }
     Guess guess = central_;
-    for (const Choice& choice : choices) guess.sites.emplace_back(candidates_[choice.candidate]).start_ms = choice.start_ms;
+    for (const Choice& choice : choices)
+        guess.sites.emplace_back(candidates_[choice.candidate]).start_ms = choice.start_ms;
     return guess;
 }
 

@@ -6,8 +6,8 @@ namespace tecido {
 
 /// Finds sites by simulated annealing among some hundred candidates.
 ///
-/// The wave of several sites is, at each node, the earliest of their own waves. So each candidate's wave is solved
-/// once, in batches on the device, and a trial then takes only a minimum and an ECG.
+/// The wave of several sites is, at each node, the earliest of their own waves. So each candidate's wave is
+/// solved once, in batches on the device, and a trial then takes only a minimum and an ECG.
 class SiteSearch {
 public:
     /// The problem must outlive it.

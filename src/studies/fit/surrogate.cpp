@@ -22,18 +22,25 @@ Guess of_keys(const FitSettings& fit, const Guess& guess) { return {.indices = o
 
 }  // namespace
 
-FitProblem::FitProblem(CaseFile file, const FitSettings& settings, const Targets& measured, double grid_mm, Device& device)
-    : coarse(std::move(file)), fit(settings), targets(measured), spacing_mm(grid_mm), heart(make_heart(Guess::central(fit), device)) {
+FitProblem::FitProblem(const FitInputs& inputs, Device& device)
+    : coarse(inputs.coarse_case()),
+      fit(inputs.fit),
+      targets(inputs.targets()),
+      spacing_mm(inputs.search_spacing_mm),
+      heart(make_heart(Guess::central(fit), device)) {
     check_against_nodes(targets, heart->prepared().settings().ecg, *heart->nodes_mm, spacing_mm);
-    if (fit.sites.count == 0 && !heart->has_own_stimuli()) throw InputError(fit.place, "nothing starts a wave. Add fit.sites, or a stimulus.");
+    if (fit.sites.count == 0 && !heart->has_own_stimuli())
+        throw InputError(fit.place, "nothing starts a wave. Add fit.sites, or a stimulus.");
     std::vector<TravellingBeat> beats;
     const auto take_beats = [&](const CoarseHeart& each) {
         if (const std::optional<CellWaves>& cells = each.prepared().plan().cells)
-            std::ranges::copy_if(cells->beats, std::back_inserter(beats), [](const TravellingBeat& beat) { return beat.speed > 0; });
+            std::ranges::copy_if(cells->beats, std::back_inserter(beats),
+                                 [](const TravellingBeat& beat) { return beat.speed > 0; });
     };
     take_beats(*heart);
     for (const FittedKey& key : fit.keys) {
-        Eigen::MatrixXf& factors = apd_factors.emplace_back(heart->apd90s_ms.size(), key.shapes_repolarisation() ? field_levels : 0);
+        Eigen::MatrixXf& factors =
+            apd_factors.emplace_back(heart->apd90s_ms.size(), key.shapes_repolarisation() ? field_levels : 0);
         for (int level = 0; level < factors.cols(); ++level) {
             CaseFile uniform = coarse;
             write_keys(fit, Guess::central(fit), uniform.settings);
@@ -41,10 +48,12 @@ FitProblem::FitProblem(CaseFile file, const FitSettings& settings, const Targets
             key.assign(key.bounds[0].setting_at(std::log(share / (1 - share))), uniform.settings);
             const CoarseHeart other(std::move(uniform), fit, targets, spacing_mm, device);
             take_beats(other);
-            for (int node = 0; node < factors.rows(); ++node) factors(node, level) = other.apd90s_ms[node] / std::max(heart->apd90s_ms[node], 1.0F);
+            for (int node = 0; node < factors.rows(); ++node)
+                factors(node, level) = other.apd90s_ms[node] / std::max(heart->apd90s_ms[node], 1.0F);
         }
     }
     if (!targets.leads.empty()) synthesis.emplace(beats, targets.times.count);
+    if (inputs.final_physics(false) != "eikonal") coupling.emplace(*heart->nodes_mm);
 }
 
 std::unique_ptr<CoarseHeart> FitProblem::make_heart(const Guess& guess, Device& device) const {
@@ -54,7 +63,9 @@ std::unique_ptr<CoarseHeart> FitProblem::make_heart(const Guess& guess, Device& 
 }
 
 TimeSpan FitProblem::site_times(const Guess& guess) const {
-    if (!targets.beat) return {0, targets.points_ms.size() > 0 ? targets.points_ms.maxCoeff() - targets.points_ms.minCoeff() : 100};
+    if (!targets.beat)
+        return {0, targets.points_ms.size() > 0 ? targets.points_ms.maxCoeff() - targets.points_ms.minCoeff()
+                                                : 100};
     const auto [from_ms, to_ms] = targets.beat->qrs;
     return {std::max(0.0, from_ms + guess.shift_ms - 10), std::lerp(from_ms, to_ms, 0.7) + guess.shift_ms};
 }
@@ -67,24 +78,32 @@ Surrogate::Kept& Surrogate::heart_of(const Guess& guess) {
     }
     if (hearts_.size() > 2) hearts_.pop_back();
     std::unique_ptr<CoarseHeart> heart = problem_.make_heart(keys, device_);
-    std::vector<int> central_nodes = nearest_nodes(*problem_.heart->nodes_mm, *heart->nodes_mm);
-    return hearts_.emplace_front(Kept{keys, std::move(heart), std::move(central_nodes)});
+    if (*heart->nodes_mm != *problem_.heart->nodes_mm)
+        throw InputError(
+            problem_.fit.place,
+            "its keys change the heart's shape. Remove those, and compare shapes in fits of their own.");
+    return hearts_.emplace_front(Kept{keys, std::move(heart)});
 }
 
-std::vector<float> Surrogate::apd90s_ms(const Kept& kept, const Guess& guess) const {
+std::vector<float> Surrogate::apd90s_ms(const Kept& kept, const Guess& guess,
+                                        std::span<const float> activation_ms) const {
     std::vector<float> own_ms = kept.heart->apd90s_ms;
     for (std::size_t key = 0; key < problem_.fit.keys.size(); ++key) {
         const Eigen::MatrixXf& factors = problem_.apd_factors[key];
         if (factors.size() == 0) continue;
-        const Eigen::VectorXf indices = kept.heart->terms[key] * Eigen::Map<const Eigen::VectorXd>(guess.indices[key].data(), kept.heart->terms[key].cols()).cast<float>();
+        const Eigen::VectorXf indices =
+            kept.heart->terms[key] *
+            Eigen::Map<const Eigen::VectorXd>(guess.indices[key].data(), kept.heart->terms[key].cols())
+                .cast<float>();
         for (int node = 0; node < indices.size(); ++node) {
             const float place = (field_levels - 1.001F) / (1 + std::exp(-indices[node]));
             const auto level = static_cast<int>(place);
-            const auto near = factors.row(kept.central_nodes[node]);
-            own_ms[node] *= near[level] + (place - static_cast<float>(level)) * (near[level + 1] - near[level]);
+            const auto near = factors.row(node);
+            own_ms[node] *=
+                near[level] + (place - static_cast<float>(level)) * (near[level + 1] - near[level]);
         }
     }
-    return own_ms;
+    return problem_.coupling ? problem_.coupling->apd90s_ms(activation_ms, own_ms) : own_ms;
 }
 
 std::vector<Prediction> Surrogate::predict(std::span<const Guess> guesses, const SampleTimes& times) {
@@ -105,9 +124,15 @@ std::vector<Prediction> Surrogate::predict(std::span<const Guess> guesses, const
         parallel_ranges(std::ssize(members), 1, [&](std::int64_t member, std::int64_t) {
             const Guess& guess = guesses[members[member].first];
             const std::vector<float>& activation_ms = activations_ms[members[member].second];
-            Prediction& own = all[members[member].first] = {{}, kept.heart->at_points(activation_ms), kept.heart->nodes_mm, activation_ms, apd90s_ms(kept, guess)};
+            Prediction& own = all[members[member].first] = {{},
+                                                            kept.heart->at_points(activation_ms),
+                                                            kept.heart->nodes_mm,
+                                                            activation_ms,
+                                                            apd90s_ms(kept, guess, activation_ms)};
             if (problem_.synthesis)
-                own.ecg_mV = problem_.synthesis->ecg_mV(kept.heart->lead_weights, activation_ms, own.apd90s_ms, {times.first_ms + guess.shift_ms, times.count});
+                own.ecg_mV =
+                    problem_.synthesis->ecg_mV(kept.heart->lead_weights, activation_ms, own.apd90s_ms,
+                                               {times.first_ms + guess.shift_ms, times.count});
             if (!correction_) return;
             own.ecg_mV += correction_->ecg_mV.topRows(own.ecg_mV.rows());
             own.points_ms += correction_->points_ms;
@@ -125,7 +150,9 @@ void Surrogate::correct(const Guess& guess, const Prediction& truth) {
 Guess Surrogate::without_idle_sites(Guess guess) {
     const std::vector<float> times_ms = predict(guess).activation_ms;
     const CoarseHeart& heart = *heart_of(guess).heart;
-    std::erase_if(guess.sites, [&, whole = guess](const EarlySite& site) { return !heart.has_effect(whole, site, times_ms); });
+    std::erase_if(guess.sites, [&, whole = guess](const EarlySite& site) {
+        return !heart.has_effect(whole, site, times_ms);
+    });
     std::ranges::sort(guess.sites, {}, &EarlySite::start_ms);
     return guess;
 }

@@ -3,13 +3,15 @@
 #include <list>
 
 #include "studies/fit/coarse_heart.hpp"
+#include "studies/fit/coupling.hpp"
+#include "studies/fit/fit_inputs.hpp"
 
 namespace tecido {
 
 /// What all searches of one fit share. It does not change.
 struct FitProblem {
-    /// `file` is the case on the grid of the search. The others must outlive it.
-    FitProblem(CaseFile file, const FitSettings& settings, const Targets& measured, double grid_mm, Device& device);
+    /// Both must outlive it.
+    FitProblem(const FitInputs& inputs, Device& device);
 
     /// That of a guess's keys, but for its fields of repolarisation.
     [[nodiscard]] std::unique_ptr<CoarseHeart> make_heart(const Guess& guess, Device& device) const;
@@ -24,6 +26,7 @@ struct FitProblem {
     /// By fitted key, and by its node and some levels of a field's index: the factor of the APD.
     std::vector<Eigen::MatrixXf> apd_factors;
     std::optional<EcgSynthesis> synthesis;
+    std::optional<Coupling> coupling;  ///< unless the result is an eikonal case
 };
 
 /// The cheap model of one search: eikonal waves on a coarse grid, plus what it was last found to miss.
@@ -44,11 +47,11 @@ private:
     struct Kept {
         Guess keys;
         std::unique_ptr<CoarseHeart> heart;
-        std::vector<int> central_nodes;  ///< those of the problem's heart that are nearest to its own
     };
 
     Kept& heart_of(const Guess& guess);
-    [[nodiscard]] std::vector<float> apd90s_ms(const Kept& kept, const Guess& guess) const;
+    [[nodiscard]] std::vector<float> apd90s_ms(const Kept& kept, const Guess& guess,
+                                               std::span<const float> activation_ms) const;
 
     const FitProblem& problem_;
     Device& device_;

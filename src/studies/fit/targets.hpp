@@ -17,7 +17,8 @@ struct Prediction {
 };
 
 /// A cost of the caller's own, as numbers whose squares are added up. It may be called from several threads.
-using OwnCost = std::function<std::vector<double>(const Prediction&, const std::vector<std::string>& leads, const SampleTimes&)>;
+using OwnCost = std::function<std::vector<double>(const Prediction&, const std::vector<std::string>& leads,
+                                                  const SampleTimes&)>;
 
 /// What is compared in one stage of a search.
 struct Comparison {
@@ -31,9 +32,10 @@ public:
     /// Reads the files. `source` is the case as it is written.
     Targets(const FitSettings& fit, const CardiacCase& source, OwnCost own_cost);
 
-    /// The sum of their squares is the cost. The weights are such that priors of one standard deviation matter
-    /// only where the measurements hardly tell.
-    [[nodiscard]] std::vector<double> residuals(const Prediction& prediction, const Comparison& comparison) const;
+    /// The sum of their squares is the cost. The weights are such that priors of one standard deviation
+    /// matter only where the measurements hardly tell.
+    [[nodiscard]] std::vector<double> residuals(const Prediction& prediction,
+                                                const Comparison& comparison) const;
     /// Those that a comparison needs.
     [[nodiscard]] SampleTimes times_of(const Comparison& comparison) const;
     [[nodiscard]] bool has_own_cost() const { return static_cast<bool>(own_cost_); }
@@ -45,7 +47,8 @@ public:
         double error_mV;  ///< the root of its mean square, with the gain
         double size_mV;   ///< likewise of the recording
     };
-    [[nodiscard]] Score score(const Prediction& prediction, double gain, int lead, const TimeSpan& span) const;
+    [[nodiscard]] Score score(const Prediction& prediction, double gain, int lead,
+                              const TimeSpan& span) const;
     /// Less their mean, since a mapping system counts from a reference of its own.
     [[nodiscard]] Eigen::VectorXd point_errors_ms(const Prediction& prediction) const;
 
@@ -62,13 +65,14 @@ private:
     void read_recording(const FitSettings& fit, const CardiacCase& source);
     void read_map(const Setting& file, const CardiacCase& source);
     [[nodiscard]] Eigen::MatrixXd rows_in(const Eigen::MatrixXd& ecg, const TimeSpan& span) const;
-    void compare_waves(const Prediction& prediction, const Comparison& comparison, const TimeSpan& span, double gain,
-                       std::vector<double>& into) const;
+    void compare_waves(const Prediction& prediction, const Comparison& comparison, const TimeSpan& span,
+                       double gain, std::vector<double>& into) const;
 
     OwnCost own_cost_;
 };
 
 /// Refuses electrodes that lie in the tissue or absurdly far away, and mapped points that lie off it.
-void check_against_nodes(const Targets& targets, const EcgSettings& ecg, const std::vector<Point>& nodes_mm, double spacing_mm);
+void check_against_nodes(const Targets& targets, const EcgSettings& ecg, const std::vector<Point>& nodes_mm,
+                         double spacing_mm);
 
 }  // namespace tecido

@@ -19,7 +19,8 @@ public:
     std::vector<std::string> keep(const Guess& guess, const std::string& physics, const Prediction& cheap);
 
 private:
-    [[nodiscard]] CaseFile case_of(const Guess& guess, const std::string& physics, bool is_coarse, const Prediction& cheap) const;
+    [[nodiscard]] CaseFile case_of(const Guess& guess, const std::string& physics, bool is_coarse,
+                                   const Prediction& cheap) const;
     void solve(CaseFile file);
     [[nodiscard]] Prediction read_results(const Guess& guess) const;
 

@@ -20,7 +20,9 @@ constexpr Index beat_reach = 180;
 MatrixXd resample(const RecordedEcg& ecg, std::span<const std::string> leads, double first_ms) {
     const std::vector<double>& times_ms = ecg.times_ms;
     MatrixXd even(static_cast<Index>(times_ms.back() - first_ms) + 1, std::ssize(leads));
-    const auto first_from = [&](double time_ms) { return std::ranges::lower_bound(times_ms, time_ms) - times_ms.begin(); };
+    const auto first_from = [&](double time_ms) {
+        return std::ranges::lower_bound(times_ms, time_ms) - times_ms.begin();
+    };
     for (Index row = 0; row < even.rows(); ++row) {
         const double time_ms = first_ms + static_cast<double>(row);
         const Index begin = first_from(time_ms - 0.5);
@@ -39,7 +41,8 @@ MatrixXd resample(const RecordedEcg& ecg, std::span<const std::string> leads, do
 /// Beyond its ends, a signal keeps its values there.
 MatrixXd excerpt(const MatrixXd& signal, Index first, Index rows) {
     MatrixXd part(rows, signal.cols());
-    for (Index row = 0; row < rows; ++row) part.row(row) = signal.row(std::clamp<Index>(first + row, 0, signal.rows() - 1));
+    for (Index row = 0; row < rows; ++row)
+        part.row(row) = signal.row(std::clamp<Index>(first + row, 0, signal.rows() - 1));
     return part;
 }
 
@@ -85,7 +88,8 @@ std::vector<Index> keep_usual(const MatrixXd& signal, const std::vector<Index>& 
         std::vector<Index> alike;
         for (const Index peak : peaks) {
             std::pair<double, Index> best = {-1, peak};
-            for (Index at = peak - 25; at <= peak + 25; ++at) best = std::max(best, {shape.cwiseProduct(shape_at(at)).sum(), at});
+            for (Index at = peak - 25; at <= peak + 25; ++at)
+                best = std::max(best, {shape.cwiseProduct(shape_at(at)).sum(), at});
             if (best.first > least_likeness) alike.push_back(best.second);
         }
         if (alike.size() > most.size()) most = alike;
@@ -103,8 +107,11 @@ std::pair<Index, Index> find_qrs(const MatrixXd& signal, std::span<const Index> 
     // A complex may pause in a notch, but not for long.
     const auto end_towards = [&](Index step, double share, Index longest_pause) {
         Index end = beat_reach;
-        for (Index row = end; row > 0 && row < speed.size() && std::abs(row - end) < (end == beat_reach ? 50 : longest_pause); row += step) {
-            if (speed[row] > share * top + noise && (speed[row] > 0.2 * top || std::abs(row - end) < 8)) end = row;
+        for (Index row = end;
+             row > 0 && row < speed.size() && std::abs(row - end) < (end == beat_reach ? 50 : longest_pause);
+             row += step) {
+            if (speed[row] > share * top + noise && (speed[row] > 0.2 * top || std::abs(row - end) < 8))
+                end = row;
         }
         return end - beat_reach;
     };
@@ -120,7 +127,8 @@ void remove_baseline(MatrixXd& signal, std::span<const Index> onsets) {
         if (knot + 2 < onsets.size() && row + 10 >= onsets[knot + 1]) ++knot;
         signal.row(row) -= levels[knot];
         if (onsets.size() > 1)
-            signal.row(row) -= (levels[knot + 1] - levels[knot]) * static_cast<double>(row + 10 - onsets[knot]) /
+            signal.row(row) -= (levels[knot + 1] - levels[knot]) *
+                               static_cast<double>(row + 10 - onsets[knot]) /
                                static_cast<double>(onsets[knot + 1] - onsets[knot]);
     }
 }
@@ -134,9 +142,12 @@ std::optional<TimeSpan> find_t_wave(const TypicalBeat& beat) {
     size.tail(size.size() - first).maxCoeff(&peak);
     peak += first;
     Index end = peak;
-    while (end + 1 < size.size() && size[end] > 0.1 * size[peak] && (size[end] > 0.4 * size[peak] || size[end + 1] < size[end])) ++end;
+    while (end + 1 < size.size() && size[end] > 0.1 * size[peak] &&
+           (size[end] > 0.4 * size[peak] || size[end + 1] < size[end]))
+        ++end;
     if (size[end] > 0.6 * size[peak]) return std::nullopt;
-    return TimeSpan{beat.first_ms + static_cast<double>(first), std::min(beat.first_ms + static_cast<double>(end + 20), beat.last_ms())};
+    return TimeSpan{beat.first_ms + static_cast<double>(first),
+                    std::min(beat.first_ms + static_cast<double>(end + 20), beat.last_ms())};
 }
 
 }  // namespace
@@ -144,23 +155,30 @@ std::optional<TimeSpan> find_t_wave(const TypicalBeat& beat) {
 TypicalBeat find_typical_beat(const RecordedEcg& ecg, std::span<const std::string> leads) {
     constexpr Index lead_in = 40;
     const double first_ms = std::ceil(ecg.times_ms.front());
-    if (!(ecg.times_ms.back() - first_ms >= 50 && ecg.times_ms.back() - first_ms < 10.1 * static_cast<double>(ecg.times_ms.size())))
+    if (!(ecg.times_ms.back() - first_ms >= 50 &&
+          ecg.times_ms.back() - first_ms < 10.1 * static_cast<double>(ecg.times_ms.size())))
         throw InputError({ecg.file},
-                         "its {} samples span {:.4g} ms, but a fit needs 50 ms at 100 Hz or more. Check the unit of its times.",
+                         "its {} samples span {:.4g} ms, but a fit needs 50 ms at 100 Hz or more. Check the "
+                         "unit of its times.",
                          ecg.times_ms.size(), ecg.times_ms.back() - ecg.times_ms.front());
     MatrixXd signal = resample(ecg, leads, first_ms);
     for (Index lead = 0; lead < signal.cols(); ++lead) {
-        if (const double height = signal.col(lead).maxCoeff() - signal.col(lead).minCoeff(); !(height > 1e-9 && height < 1e9))
-            throw InputError({ecg.file}, "the lead {} is {}. List the others in fit.leads.", leads[lead], height > 1 ? "out of all range" : "flat");
+        if (const double height = signal.col(lead).maxCoeff() - signal.col(lead).minCoeff();
+            !(height > 1e-9 && height < 1e9))
+            throw InputError({ecg.file}, "the lead {} is {}. List the others in fit.leads.", leads[lead],
+                             height > 1 ? "out of all range" : "flat");
     }
     const std::vector<Index> complexes = find_complexes(signal);
     std::vector<Index> onsets = keep_usual(signal, complexes);
     const auto [onset, end] = find_qrs(signal, onsets);
-    if (onsets.empty() || end - onset < 5) throw InputError({ecg.file}, "no QRS complex was found in it. Give a whole beat.");
+    if (onsets.empty() || end - onset < 5)
+        throw InputError({ecg.file}, "no QRS complex was found in it. Give a whole beat.");
     Index rows = 800;
     std::vector<double> intervals;
-    for (std::size_t at = 1; at < complexes.size(); ++at) intervals.push_back(static_cast<double>(complexes[at] - complexes[at - 1]));
-    if (!intervals.empty()) rows = std::min(rows, static_cast<Index>(0.8 * quantile(intervals, 0.5).value_or(0)));
+    for (std::size_t at = 1; at < complexes.size(); ++at)
+        intervals.push_back(static_cast<double>(complexes[at] - complexes[at - 1]));
+    if (!intervals.empty())
+        rows = std::min(rows, static_cast<Index>(0.8 * quantile(intervals, 0.5).value_or(0)));
     for (Index& row : onsets) row += onset;
     if (onsets.size() > 1 && onsets[0] < 0) onsets.erase(onsets.begin());
     remove_baseline(signal, onsets);

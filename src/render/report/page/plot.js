@@ -10,7 +10,9 @@ class Plot {
     this.place = element("span", { className: "place" });
     this.readings = curves.map(() => element("b"));
     const legend = curves.length > 1 || curves[0].name ? box("legend", curves.map((_, at) => this.entry(at))) : null;
-    const head = box("plot-head", element("h3", {}, labelOf(y)), !legend && this.readings[0], this.place);
+    const onclick = () => this.saveAsSvg(y);
+    const save = element("button", { className: "save", title: "Save this plot", onclick }, "SVG");
+    const head = box("plot-head", element("h3", {}, labelOf(y)), !legend && this.readings[0], this.place, save);
     this.element = box("plot", head, box("layers", this.lines, this.marks), legend);
     this.listen(onPick);
     new ResizeObserver(() => this.draw()).observe(this.lines);
@@ -110,12 +112,33 @@ class Plot {
   draw() {
     [this.width, this.height] = [this.lines.clientWidth, this.lines.clientHeight];
     if (this.width === 0) return;
+    this.paint(freshPen(this.lines));
+    this.drawMarks();
+  }
+
+  /** What is in view, under its title and legend. */
+  saveAsSvg(y) {
+    const [row, shown] = [18, this.curves.filter(({ name, isHidden }) => name && !isHidden)];
+    const pen = new SvgPen(this.width, this.height + row * (shown.length + 1), this.lines.getContext("2d"));
+    Object.assign(pen, { fillStyle: INK, textAlign: "left", lineWidth: 2 });
+    pen.fillText(labelOf(y), 4, row / 2);
+    shown.forEach((curve, at) => {
+      const [left, middle] = [Plot.MARGIN.left, row * (at + 1.5)];
+      strokeLine(pen, CURVE_COLOURS[this.curves.indexOf(curve) % CURVE_COLOURS.length], left, middle, left + 14, middle);
+      pen.fillText(curve.name, left + 20, middle);
+    });
+    pen.lineWidth = 1;
+    pen.translate(0, row * (shown.length + 1));
+    this.paint(pen);
+    pen.save(`${y.name}.svg`);
+  }
+
+  paint(pen) {
     const { xs } = this;
     [this.from, this.to] = this.window ?? [xs[0], xs.at(-1)];
     const first = Math.max(nearestIndex(xs, this.from) - 1, 0);
     const last = Math.min(nearestIndex(xs, this.to) + 1, xs.length - 1);
     this.fit(first, last);
-    const pen = freshPen(this.lines);
     this.drawAxes(pen);
     pen.beginPath();
     pen.rect(Plot.MARGIN.left, 0, this.left(this.to) - Plot.MARGIN.left + 1, this.top(this.low));
@@ -129,7 +152,6 @@ class Plot {
       }
       pen.stroke();
     });
-    this.drawMarks();
   }
 
   drawMarks() {

@@ -25,14 +25,14 @@ function branchLines({ summary, time_unit: unit, time_unit_ms: unitMs }) {
   ]);
 }
 
-function picturesCard(pictures) {
+function picturesCard(title, pictures, className = "pictures") {
   const figure = ({ file, png }) => {
     if (!png) return element("p", { className: "note" }, `${file} is in the folder.`);
     const made = element("figure", { title: file }, element("img", { src: `data:image/png;base64,${png}`, alt: file }));
     made.onclick = () => made.classList.toggle("large");
     return made;
   };
-  return pictures.length > 0 && card("Pictures", box("pictures", pictures.map(figure)));
+  return pictures.length > 0 && card(title, box(className, pictures.map(figure)));
 }
 
 async function showLiveParts(data, into) {
@@ -57,7 +57,8 @@ function showReport(data) {
   document.title = `${data.title} · tecido`;
   const { tiles, records, facts } = summaryParts(data);
   const live = box("live");
-  const pictures = picturesCard(data.pictures);
+  const isEcgPaper = ({ file }) => file === "leads.png";
+  const pictures = picturesCard("Pictures", data.pictures.filter((picture) => !isEcgPaper(picture)));
   const hasLiveParts = Boolean(data.scene) || data.tables.some((source) => source.columns);
   const parts = [
     pageHeader(data),
@@ -65,6 +66,7 @@ function showReport(data) {
     notice("warned", "Warnings", [...data.warnings, ...(data.summary.warnings ?? [])]),
     notice("warned", "This run goes on from another", branchLines(data)),
     tiles,
+    picturesCard("Fitted and measured leads", data.pictures.filter(isEcgPaper), "paper"),
     hasLiveParts ? live : pictures,
     ...records,
     ...data.tables.filter((source) => source.rows).map(rowsCard),

@@ -55,8 +55,9 @@ function summaryParts({ summary, units }) {
   const intervals = Object.values(summary.ecg ?? {}).flatMap((lead) => lead?.qt_ms ?? []);
   const headlines = [
     ...facts.filter(({ name, value }) => name.startsWith("reentry") && value !== null).slice(0, 4),
+    ...facts.filter(({ name }) => /^(qrs|t wave|map) (correlation|rms error)$/.test(name)),
     ...(intervals.length > 0 ? [{ name: "longest QT", value: Math.max(...intervals), unit: "ms" }] : []),
-    ...facts.filter(({ name, value }) => typeof value === "number" && !name.startsWith("reentry")),
+    ...facts.filter(({ name, value }) => typeof value === "number" && !name.startsWith("reentry") && !summary.ensemble),
   ].slice(0, MOST_TILES - 1);
   const shown = (value) => (typeof value === "string" ? value : formatNumber(value, 4));
   if (summary.timing?.solve_s) headlines.push({ name: "solved in", value: summary.timing.solve_s, unit: "s" });

@@ -1,9 +1,12 @@
 // The tables of a folder: those over time as plots, and the others as they are.
 
-/** A column of `probes.csv` is a curve in its variable's plot. Any other has a plot of its own. */
+/** A column of `probes.csv` or `leads.csv` is a curve in its variable's plot. Any other has a plot of its own. */
 function splitHeading(heading, file, data) {
-  const probes = file === "probes.csv" ? [...data.probes, ...Object.keys(data.summary.probes ?? {})] : [];
-  const [probe] = probes.filter((name) => heading.startsWith(`${name}.`)).sort((a, b) => b.length - a.length);
+  const curves = {
+    "probes.csv": [...data.probes, ...Object.keys(data.summary.probes ?? {})],
+    "leads.csv": ["measured", "fitted"],
+  };
+  const [probe] = (curves[file] ?? []).filter((name) => heading.startsWith(`${name}.`)).sort((a, b) => b.length - a.length);
   return probe === undefined ? ["", heading] : [probe, heading.slice(probe.length + 1)];
 }
 
@@ -33,7 +36,7 @@ async function tracesCard(source, data, clock) {
   });
   const units = { V: "mV", phi_e: "mV", ...data.units };
   const plots = [...byVariable].map(([variable, curves]) => {
-    const y = source.file === "ecg.csv" ? { name: variable, unit: "mV" } : quantityOf(variable, units);
+    const y = ["ecg.csv", "leads.csv"].includes(source.file) ? { name: variable, unit: "mV" } : quantityOf(variable, units);
     const plot = new Plot({ x, y, xs, curves, onPick: isOnClock ? (time) => clock.seek?.(time) : null });
     if (isOnClock) clock.followers.push(plot);
     return plot.element;
