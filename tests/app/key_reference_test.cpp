@@ -149,11 +149,10 @@ std::vector<std::pair<std::string, std::string>> sample_texts() {
         texts.emplace_back(physics, spatial.at(physics) +
                                         "geometry = {size = ['12 mm', '12 mm', '12 mm'], spacing = '1 "
                                         "mm'}\npurkinje.NAME.file = 'tree.vtk'");
-    for (const std::string physics : {"monodomain", "eikonal", "reaction-eikonal"})
-        texts.emplace_back(
-            physics,
-            spatial.at(physics) + cable +
-                "fit = {vary.NAME = {from = 1, to = 2}, field.NAME = {from = 1, to = 2, terms = [1]}}");
+    for (const std::string physics : {"monodomain", "eikonal", "reaction-eikonal"}) {
+        for (const char* fit : {"fit.vary.NAME = {from = 1, to = 2}", "fit.field.NAME = {from = 1, to = 2, terms = [1]}"})
+            texts.emplace_back(physics, spatial.at(physics) + cable + fit);
+    }
     for (const auto& [physics, rest] : spatial) {
         for (const std::string& space :
              Words{cable + "data.NAME.file = 'values.dat'", cable + "data.NAME.file = 'set.vtx'",

@@ -83,7 +83,7 @@ REDUCTIONS = {
     "drug-wedge": {
         **PLAIN,
         "geometry.size": ["16 mm", "1.2 mm"],
-        "geometry.spacing": "0.4 mm",
+        "geometry.spacing": "0.2 mm",
         "prepace.beats": 2,
         "time.end": "550 ms",
         "sweep.vary.model.drug.blocker.concentration": ["0 nM", "2 nM"],

@@ -94,6 +94,17 @@ def test_a_paced_site_is_found_within_10_mm(tecido, site_mm):
     assert mean_correlation(tecido("run", "fit/fitted.toml", out="again"), clean) > 0.95
 
 
+def test_a_site_is_found_through_a_torsos_lead_fields(on_cpu):
+    on_cpu("run", EXAMPLES / "torso.toml", settings={"geometry.spacing": "20 mm"}, out="torso")
+    names = ["RA", "LA", "LL", *LEADS[2:]]
+    torso = {"data": {name: {"run": "torso"} for name in names}, "ecg": {"lead_fields": {name: name for name in names}}}
+    stimulus = {"where": "x^2 + (y - 29 [mm])^2 + (z + 25 [mm])^2 < (3 [mm])^2", "start": "20 ms"}
+    record(run_truth(on_cpu, "twin.toml", torso | {"stimulus.paced": stimulus}), on_cpu.folder / "ecg.csv")
+    summary = fit_twin(on_cpu, {"sites": {"kind": "focal"}}, torso).summary
+    assert summary["sites"][0]["position_mm"] == pytest.approx([0, 29, -25], abs=6)
+    assert summary["gain"] == pytest.approx(2.5, rel=0.2)
+
+
 def test_a_left_bundle_branch_block_is_recovered_without_a_tree(tecido):
     probes = {
         "left": ["29 mm", "0 mm", "-25 mm"],
