@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "app/solve_case.hpp"
+#include "base/files.hpp"
 #include "case/section.hpp"
 #include "formats/mesh_files.hpp"
 
@@ -55,8 +56,42 @@ PlacedSimulation::PlacedSimulation(CaseFile file, const CommandOptions& options)
     if (!physics.has_checkpoints)
         throw InputError({file.file, 0, "physics"},
                          "a Simulation is of cardiac tissue or of reaction and diffusion. Use tecido.run.");
-    placement = place_run(options);
-    run = std::make_unique<SteppedRun>(physics.read(std::move(file)), *placement.device);
+    device = place_run(options).device;
+    run = start_stepping(physics.read(std::move(file)), *device);
+}
+
+void PlacedSimulation::change(CaseFile file) {
+    const Physics& physics = physics_of(file);
+    if (!physics.has_checkpoints) throw InputError({file.file, 0, "physics"}, "it cannot go on from this state. Leave it as it is.");
+    const TemporaryFolder folder;
+    run->write_checkpoint(folder.path());
+    file.resumed_folder = folder.path();
+    std::unique_ptr<SteppedRun> next = start_stepping(physics.read(std::move(file)), *device, {.resume = folder.path()});
+    if (auto* live = dynamic_cast<LiveTissue*>(next.get())) {
+        std::vector<LiveTissue::Pacing> to_come;
+        for (const LiveTissue::Pacing& each : tissue().pacings()) {
+            if (each.pulses.last_start_ms() + each.pulses.duration_ms > live->simulation().time_ms())
+                to_come.push_back({each.where, live->locate(each.where).slots, each.pulses, each.current_A_per_F});
+        }
+        live->add(to_come);
+    }
+    run = std::move(next);
+}
+
+void PlacedSimulation::stimulate(const std::string& where, std::span<const double> mask, const std::string& current, const PulseTrain& pulses) const {
+    const auto named = [](const char* key, const std::string& text) { return Setting{.kind = Setting::Kind::text, .text = text, .place = {key}}; };
+    const auto in_mask = [kept = std::vector<bool>(mask.begin(), mask.end())](const Site& site) { return site.node >= 0 && kept[site.node] ? 1.0 : 0.0; };
+    FieldReader fields;
+    LiveTissue::Pacing pacing = tissue().locate(mask.empty() ? as_condition(named("where", where), fields) : Field::from_source(in_mask, {"where"}));
+    pacing.pulses = pulses;
+    pacing.current_A_per_F = as_quantity(named("current", current), "A/F");
+    tissue().add({&pacing, 1});
+}
+
+LiveTissue& PlacedSimulation::tissue() const {
+    auto* live = dynamic_cast<LiveTissue*>(run.get());
+    if (live == nullptr) throw InputError({}, "only cardiac tissue has stimuli, traces and beats here. Use get and set.");
+    return *live;
 }
 
 ResultFile::ResultFile(const std::filesystem::path& path) {

@@ -5,7 +5,7 @@
 #include "app/placement.hpp"
 #include "case/case_file.hpp"
 #include "formats/vtk/vtk_results_reader.hpp"
-#include "run/stepped_run.hpp"
+#include "physics/cardiac/live_tissue.hpp"
 
 namespace tecido::python {
 
@@ -21,8 +21,17 @@ void run_quietly(CaseFile file, CommandOptions options, bool show_progress);
 /// A simulation with the device that it stands on.
 struct PlacedSimulation {
     PlacedSimulation(CaseFile file, const CommandOptions& options);
+    /// On the same device.
+    PlacedSimulation(const PlacedSimulation& other) : device(other.device), run(other.run->copy()) {}
 
-    Placement placement;
+    /// Goes on as a branch with another case, or is left as it was.
+    void change(CaseFile file);
+    /// `where` is a condition of the position, or else `mask` has a value for each node.
+    void stimulate(const std::string& where, std::span<const double> mask, const std::string& current, const PulseTrain& pulses) const;
+    /// Refuses a simulation of anything else.
+    [[nodiscard]] LiveTissue& tissue() const;
+
+    std::shared_ptr<Device> device;
     std::unique_ptr<SteppedRun> run;
 };
 

@@ -8,7 +8,7 @@
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/vector.h>
 
-#include "app/fit_command.hpp"
+#include "app/study_commands.hpp"
 #include "base/job.hpp"
 #include "base/version.hpp"
 #include "calls.hpp"
@@ -194,6 +194,12 @@ void bind_results(nb::module_& module) {
     });
 }
 
+nb::dict to_table(LiveTissue::Columns columns) {
+    nb::dict table;
+    for (auto& [name, values] : columns) table[to_text(name)] = to_numpy(std::move(values));
+    return table;
+}
+
 void bind_simulations(nb::module_& module) {
     using Placed = PlacedSimulation;
     using Values = nb::ndarray<const double, nb::c_contig, nb::device::cpu>;
@@ -201,6 +207,22 @@ void bind_simulations(nb::module_& module) {
         .def("__init__",
              [](Placed* self, Job& job, const CaseFile& file, const std::string& device, int threads) {
                  within(job, [&] { new (self) Placed(file, {.device = device, .threads = threads}); });
+             })
+        .def("copy", [](const Placed& self, Job& job) { return within(job, [&] { return new Placed(self); }); })
+        .def("change", [](Placed& self, Job& job, const CaseFile& file) { within(job, [&] { self.change(file); }); })
+        .def("stimulate",
+             [](const Placed& self, Job& job, const std::string& where, const Values& mask, const std::string& current, double start_ms,
+                double duration_ms, double period_ms, std::int64_t count) {
+                 within(job, [&] { self.stimulate(where, {mask.data(), mask.size()}, current, {start_ms, duration_ms, period_ms, count}); });
+             })
+        .def("is_tissue", [](const Placed& self) { return dynamic_cast<LiveTissue*>(self.run.get()) != nullptr; })
+        .def("probes", [](const Placed& self) { return to_table(self.tissue().probe_traces()); })
+        .def("ecg", [](const Placed& self) { return to_table(self.tissue().ecg()); })
+        .def("beats",
+             [](const Placed& self) {
+                 nb::dict probes;
+                 for (auto& [name, columns] : self.tissue().beats()) probes[to_text(name)] = to_table(std::move(columns));
+                 return probes;
              })
         .def("time_ms", [](const Placed& self) { return self.run->simulation().time_ms(); })
         .def("end_ms", [](const Placed& self) { return self.run->end_ms(); })

@@ -30,7 +30,8 @@ class Worker:
         self._tasks: SimpleQueue[Task | None] = SimpleQueue()
         self._jobs: set[_core.Job] = set()
         #: Objects that must also be destroyed on the worker's thread.
-        self.held: list[Any] = []
+        self.held: dict[object, Any] = {}
+        self._keys: set[object] = set()
         self._thread = threading.Thread(target=_serve, args=(self._tasks, self.held), daemon=True)
         self._thread.start()
         self.close = weakref.finalize(self, _finish, self._thread, self._tasks, self._jobs)
@@ -55,6 +56,25 @@ class Worker:
             raise type(error)(self._reword(str(error)))
         return future.result()
 
+    def hold(self, make: Callable[[_core.Job], Any]) -> object:
+        """Makes an object for `held`, and gives its key."""
+        key, held = object(), self.held
+        self._keys.add(key)
+        try:
+            self.call(lambda job: held.update({key: make(job)}))
+        except BaseException:
+            self.release(key)
+            raise
+        return key
+
+    def release(self, key: object) -> None:
+        """The worker closes with the last of them."""
+        self._keys.discard(key)
+        held = self.held
+        self._tasks.put((lambda _: held.pop(key, None) is None, _core.Job(False), Future()))
+        if not self._keys:
+            self.close()
+
     def _wait(self, job: _core.Job, future: Future[Any]) -> None:
         told = 0
         while True:
@@ -72,7 +92,7 @@ class Worker:
             pass
 
 
-def _serve(tasks: SimpleQueue[Task | None], held: list[Any]) -> None:
+def _serve(tasks: SimpleQueue[Task | None], held: dict[object, Any]) -> None:
     while (entry := tasks.get()) is not None:
         _perform(*entry)
         del entry  # it may be all that keeps the worker's owner alive

@@ -6,6 +6,7 @@
 #include "parallel/ranks.hpp"
 #include "run/storage/output_folder.hpp"
 #include "studies/fit/fit.hpp"
+#include "studies/induction/induction.hpp"
 #include "studies/sweep/sweep_inputs.hpp"
 
 namespace tecido {
@@ -87,7 +88,11 @@ void run_command(const CommandOptions& options) {
 
 void check_command(const CommandOptions& options) {
     const CaseFile file = load_case_file(options.input, options.overrides);
-    solve_case(file, options, nullptr);
+    if (file.induction) {
+        tell(options, check_induction(file, *open_device(device_choice(options))));
+    } else {
+        solve_case(file, options, nullptr);
+    }
     if (file.sweep) {
         const Sweep sweep(file, physics_of);
         SweepInputs(sweep).refuse_false_branches();

@@ -4,7 +4,7 @@
 #include "app/bench.hpp"
 #include "app/commands.hpp"
 #include "app/examples.hpp"
-#include "app/fit_command.hpp"
+#include "app/study_commands.hpp"
 #include "app/placement.hpp"
 #include "app/solve_case.hpp"
 #include "base/log.hpp"
@@ -72,7 +72,7 @@ void add_case_options(CLI::App& command, CommandOptions& options) {
 void add_output_options(CLI::App& command, CommandOptions& options) {
     command
         .add_option("--out", options.out,
-                    "The folder for the results (default: out/NAME, NAME-sweep or NAME-fit)")
+                    "The folder for the results (default: out/NAME, or NAME-sweep and so on)")
         ->type_name("DIR");
     command.add_flag("--overwrite", options.overwrite, "Replace results already in that folder");
 }
@@ -147,6 +147,12 @@ void add_commands(CLI::App& app, Arguments& arguments) {
     add_output_options(*fit, options);
     fit->callback([&] { fit_command(options); });
 
+    CLI::App* induce = app.add_subcommand("induce", "Try to induce re-entry by programmed stimulation, and ablate it");
+    induce->add_option("CASE", options.input, "A TOML case file with an [induction] table")->required();
+    add_device_options(*induce, options);
+    add_output_options(*induce, options);
+    induce->callback([&] { induce_command(options); });
+
     add_model_commands(app, arguments);
 
     CLI::App* create = app.add_subcommand("new", "Write a commented case to start from, or list them");
@@ -191,7 +197,7 @@ int run_program(int count, char** words) {
     // Under MPI, only cases are shared among the ranks.
     const std::string_view command = count < 2 ? "" : words[1];
     refuse_other_ranks("commands", std::string(command));
-    if (!all_ranks().is_leader() && !is_in_list(command, "run check sweep fit")) return 0;
+    if (!all_ranks().is_leader() && !is_in_list(command, "run check sweep fit induce")) return 0;
     Arguments arguments;
     add_commands(app, arguments);
     try {

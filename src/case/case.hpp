@@ -11,6 +11,8 @@
 #include "case/method.hpp"
 #include "expr/field_reader.hpp"
 #include "formats/vtk/vtk_format.hpp"
+#include "render/pictures/map_picture.hpp"
+#include "render/pictures/map_views.hpp"
 
 namespace tecido {
 
@@ -100,6 +102,9 @@ struct OutputSettings {
     bool for_paraview = true;
     bool for_carp = false;
     VtkFormat vtk_format = VtkFormat::by_size;
+    MapViews views;
+    ColourMap colours = ColourMap::viridis;
+    std::optional<double> isochrones_ms;
 
     [[nodiscard]] bool has_final_maps() const { return maps || pictures || report || !bullseyes.empty(); }
 };

@@ -28,6 +28,7 @@ struct CaseFile {
     // Taken out of the settings, since a single run is of the case as written.
     std::optional<Setting> sweep;
     std::optional<Setting> fit;
+    std::optional<Setting> induction;
 
     [[nodiscard]] const Setting& physics() const { return settings.members.at("physics"); }
 

@@ -13,7 +13,7 @@ namespace tecido {
 
 struct CaseRoot : Section {
     using Section::Section;
-    TECIDO_SOME_KEYS(*this, format, physics, define, method, output, sweep, fit);
+    TECIDO_SOME_KEYS(*this, format, physics, define, method, output, sweep, fit, induction);
 };
 
 /// The root of a case with a geometry.

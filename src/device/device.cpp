@@ -71,6 +71,13 @@ void ScalarArray::fill(double value) {
             {data(begin_ + done), data(begin_), std::min(done, size_ - done) * scalar_bytes(precision_)});
 }
 
+ScalarArray ScalarArray::copy() const {
+    if (size_ == 0) return *this;
+    ScalarArray other(*device_, precision_, size_, 0, static_cast<std::int64_t>(begin_));
+    other.copy_from(*this);
+    return other;
+}
+
 void ScalarArray::copy_from(const ScalarArray& other) {
     device_->transfers().copy(Transfers::Queue::main,
                               {data(begin_), other.data(other.begin_), size_ * scalar_bytes(precision_)});

@@ -157,6 +157,8 @@ public:
     void write(std::size_t first, std::span<const double> values);
     void write_floats(std::span<const float> all);
     void fill(double value);
+    /// Another on the same device, without the margins.
+    [[nodiscard]] ScalarArray copy() const;
     /// From an array of the same size and precision.
     void copy_from(const ScalarArray& other);
     [[nodiscard]] std::vector<double> read(std::size_t first, std::size_t count) const;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "discretize/material.hpp"
+#include "geometry/vectors.hpp"
 
 namespace tecido {
 
@@ -8,8 +9,6 @@ namespace tecido {
 /// Those without cells are left out.
 std::vector<std::pair<Slot, Coefficients>> sample_coefficients(const Sites& sites, const MaterialMap& map,
                                                                int count);
-
-inline constexpr std::array<Vector, 3> unit_axes = {{{1, 0, 0}, {0, 1, 0}, {0, 0, 1}}};
 
 struct PrincipalAxis {
     Vector direction;

@@ -10,6 +10,8 @@ namespace tecido {
 
 using Vector = std::array<double, 3>;
 
+inline constexpr std::array<Vector, 3> unit_axes = {{{1, 0, 0}, {0, 1, 0}, {0, 0, 1}}};
+
 inline double dot(const Vector& a, const Vector& b) { return a[0] * b[0] + a[1] * b[1] + a[2] * b[2]; }
 inline double length_of(const Vector& a) { return std::sqrt(dot(a, a)); }
 inline Vector difference(const Vector& a, const Vector& b) { return {a[0] - b[0], a[1] - b[1], a[2] - b[2]}; }

@@ -8,7 +8,7 @@
 
 namespace tecido {
 
-/// One part's state, kept in the host's memory for a copy of that part to start from.
+/// One part's state, kept on its device for a copy of that part to start from. Copies of it share its arrays.
 class KeptState final : public StateSink, public StateSource {
 public:
     void put(const std::string& name, int /*first_slot*/, std::span<const double> values,
@@ -21,8 +21,9 @@ public:
     void put_text(const std::string& name, const std::string& value) override { texts_[name] = value; }
 
     bool take(const std::string& name, int /*first_slot*/, std::span<double> values) const override {
-        if (arrays_.contains(name)) std::ranges::copy(arrays_.at(name), values.begin());
-        return arrays_.contains(name);
+        const std::vector<double> kept = on_device_.contains(name) ? on_device_.at(name).read_all() : numbers(name);
+        std::ranges::copy(kept, values.begin());
+        return !kept.empty();
     }
     [[nodiscard]] std::vector<double> numbers(const std::string& name) const override {
         return arrays_.contains(name) ? arrays_.at(name) : std::vector<double>();
@@ -31,8 +32,17 @@ public:
         return texts_.contains(name) ? texts_.at(name) : "";
     }
     [[noreturn]] void refuse(const std::string& cause) const override { throw std::logic_error(cause); }
+    [[nodiscard]] bool keeps_layout() const override { return true; }
 
 private:
+    void put_array(const std::string& name, const ScalarArray& array) override { on_device_[name] = array.copy(); }
+    bool take_array(const std::string& name, ScalarArray& array) const override {
+        if (!on_device_.contains(name)) return StateSource::take_array(name, array);
+        if (array.size() > 0) array.copy_from(on_device_.at(name));
+        return true;
+    }
+
+    std::map<std::string, ScalarArray> on_device_;
     std::map<std::string, std::vector<double>> arrays_;
     std::map<std::string, std::string> texts_;
 };

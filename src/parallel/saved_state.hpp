@@ -19,7 +19,12 @@ public:
     virtual void put_numbers(const std::string& name, std::span<const double> numbers) = 0;
     virtual void put_text(const std::string& name, const std::string& text) = 0;
 
-    void put(const std::string& name, const ScalarArray& array) {
+    void put(const std::string& name, const ScalarArray& array) { put_array(name, array); }
+    /// Whether only the same plan on the same device will take it, so that any array may be kept as it is.
+    [[nodiscard]] virtual bool keeps_layout() const { return false; }
+
+protected:
+    virtual void put_array(const std::string& name, const ScalarArray& array) {
         put(name, static_cast<int>(array.begin()), array.read_all(), array.precision());
     }
 };
@@ -38,7 +43,13 @@ public:
     /// Throws the InputError that says that this does not belong to the case.
     [[noreturn]] virtual void refuse(const std::string& cause) const = 0;
 
-    bool take(const std::string& name, ScalarArray& array) const {
+    /// See StateSink.
+    [[nodiscard]] virtual bool keeps_layout() const { return false; }
+
+    bool take(const std::string& name, ScalarArray& array) const { return take_array(name, array); }
+
+protected:
+    virtual bool take_array(const std::string& name, ScalarArray& array) const {
         std::vector<double> values = array.read_all();
         if (!take(name, static_cast<int>(array.begin()), values)) return false;
         array.write(array.begin(), values);

@@ -61,6 +61,7 @@ MapPanel slice(const VoxelGrid& grid, std::span<const float> values, int across,
                    .y_range = range_mm(up),
                    .columns = grid.size()[across],
                    .rows = grid.size()[up]};
+    panel.axes[0][across] = panel.axes[1][up] = 1;
     const std::size_t voxels = static_cast<std::size_t>(panel.columns) * panel.rows;
     const bool has_holes = !grid.is_full_box();
     panel.values.reserve(voxels);

@@ -11,6 +11,7 @@
 namespace tecido {
 
 class OutputFolder;
+class StateSource;
 struct Provenance;
 
 struct RunOptions {
@@ -20,6 +21,8 @@ struct RunOptions {
     bool show_progress = false;
     /// The output folder whose checkpoint the run goes on from.
     std::optional<std::filesystem::path> resume;
+    /// Or else a state of the same prepared case, which is read only as the run is made.
+    const StateSource* state = nullptr;
     PartOptions parts;
     /// Steps are queued in bursts of about this long. Between them the host waits for the device.
     double burst_s = 0.05;

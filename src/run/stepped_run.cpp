@@ -5,6 +5,7 @@
 #include <limits>
 
 #include "base/text.hpp"
+#include "parallel/kept_state.hpp"
 
 namespace tecido {
 
@@ -17,10 +18,25 @@ constexpr double time_rounding = 1e-10;
 
 }  // namespace
 
-SteppedRun::SteppedRun(const ReadCase& source, Device& device)
-    : prepared_(source.prepare({device})),
+SteppedRun::SteppedRun(std::shared_ptr<const PreparedCase> prepared, Device& device, RunOptions options)
+    : prepared_(std::move(prepared)),
+      options_(std::move(options)),
       run_(*prepared_, {device}, options_),
-      simulation_(run_.simulation_as<FieldSimulation>()) {}
+      simulation_(run_.simulation_as<FieldSimulation>()),
+      wanted_ms_(simulation_.time_ms()) {}
+
+std::unique_ptr<SteppedRun> SteppedRun::copy() const {
+    KeptState state;
+    simulation_.save(state);
+    auto other = std::make_unique<SteppedRun>(prepared_, run_.part.device, RunOptions{.state = &state});
+    other->wanted_ms_ = wanted_ms_;
+    return other;
+}
+
+void SteppedRun::write_checkpoint(const std::filesystem::path& folder) const {
+    tecido::write_checkpoint(folder / checkpoint_name, run_.part.team, static_cast<const SpatialCase&>(run_.settings), prepared_->solved().geometry(),
+                             run_.record.inputs(), [&](StateSink& sink) { simulation_.save(sink); });
+}
 
 bool SteppedRun::has_reached(double wanted_ms) const {
     return simulation_.time_ms() >= wanted_ms * (1 - time_rounding);

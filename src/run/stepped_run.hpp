@@ -11,8 +11,14 @@ namespace tecido {
 /// value.
 class SteppedRun {
 public:
-    /// The physics must have checkpoints, and the device must outlive it.
-    SteppedRun(const ReadCase& source, Device& device);
+    /// The physics must have checkpoints, and the device must outlive it. The options name no folder to write to.
+    SteppedRun(std::shared_ptr<const PreparedCase> prepared, Device& device, RunOptions options = {});
+    virtual ~SteppedRun() = default;
+
+    /// Another on the same device, which goes on just as this one would.
+    [[nodiscard]] virtual std::unique_ptr<SteppedRun> copy() const;
+    /// For a run of a changed case to resume from.
+    void write_checkpoint(const std::filesystem::path& folder) const;
 
     [[nodiscard]] const FieldSimulation& simulation() const { return simulation_; }
     [[nodiscard]] double end_ms() const { return run_.settings.end_ms; }
@@ -24,6 +30,7 @@ public:
 
     /// Takes the fewest steps that reach the time. What they overshoot counts towards the next call.
     void advance_by(double duration_ms);
+    void advance_to(double time_ms) { advance_by(std::max(0.0, time_ms - wanted_ms_)); }
     void advance_steps(std::int64_t count);
 
     /// A state may also go by its last name, if no other has that.
@@ -34,18 +41,21 @@ public:
     /// Those that a run would write now.
     [[nodiscard]] std::map<std::string, std::vector<double>> maps() const;
 
+    /// The nodes of its arrays.
+    [[nodiscard]] std::size_t user_nodes() const;
+
+protected:
+    std::shared_ptr<const PreparedCase> prepared_;
+    RunOptions options_;
+    Run run_;
+    FieldSimulation& simulation_;
+    double wanted_ms_;
+
 private:
     void advance(double until_ms, std::int64_t until_step);
     [[nodiscard]] bool has_reached(double wanted_ms) const;
     [[nodiscard]] std::string find_state(const std::string& name) const;
-    [[nodiscard]] std::size_t user_nodes() const;
     [[nodiscard]] std::vector<double> in_user_order(std::span<const double> by_slot) const;
-
-    std::unique_ptr<PreparedCase> prepared_;
-    RunOptions options_;
-    Run run_;
-    FieldSimulation& simulation_;
-    double wanted_ms_ = 0;
 };
 
 }  // namespace tecido

@@ -49,17 +49,22 @@ TEST_F(Recordings, TablesGiveTheSameHoweverTheyWereSaved) {
              "t\tLead I\tLead II\tresp\n0\t100\t0\tx\n0.002\t500\t1000\tx\n0.004\t-200\t-400\tx\n",
              "'Elapsed time','DI','DII'\n'seconds','mV','mV'\n0,0.1,0\n0.002,0.5,1\n0.004,-0.2,-0.4\n",
              "time,I_V,II_V\n0,1e-4,0\n2,5e-4,1e-3\n4,-2e-4,-4e-4\n",
+             "TimeMs,aVL,-aVR\n0,0.1,0.05\n2,0,0.75\n4,0,-0.3\n",
+             "time [µs],D1,D2\n6e8,0.1,0\n600002000,0.5,1\n600004000,-0.2,-0.4\n",
              "time_ms,AVF,III\n0,-0.05,-0.1\n2,0.75,0.5\n4,-0.3,-0.2\n",
          }) {
         SCOPED_TRACE(text);
         expect_the_sample(read(text));
     }
     expect_the_sample(read("I,II\n0.1,0\n0.5,1\n-0.2,-0.4\n", "ecg.csv", 500));
+    EXPECT_EQ(read("t,I,II\n-0.004,0,0\n0,1,1\n0,0,0\n", "ecg.csv", 500).times_ms, (std::vector{-4.0, -2.0, 0.0}));
 }
 
 TEST_F(Recordings, AFaultyTableIsRefusedWithItsCause) {
     for (const auto& [text, words] : {std::pair{"I,II\n0,0\n1,1\n0,0\n", "fit.rate"},
                                       {"t,I,II\n0,0,0\n2,1,1\n2,0,0\n", "ecg.csv:4"},
+{"time (samples),I,II\n0,0,0\n1,1,1\n2,0,0\n", "fit.rate"},
+{"time,I,II\n0:00.000,0,0\n0:00.002,1,1\n0:00.004,0,0\n", "fit.rate"},
                                       {"t,I,II,lead i\n0,0,0,0\n2,1,1,1\n4,0,0,0\n", "two columns"},
                                       {"t,I,II\n0,0,0\n2,,1\n4,0,0\n", "ecg.csv:3"}})
         EXPECT_THAT(([&, own = text] { read(own); }), ThrowsMessage<InputError>(HasSubstr(words)));
@@ -113,6 +118,23 @@ TEST_P(Strips, GiveTheirUsualBeatDespiteWanderNoiseAndAnEctopicOne) {
     EXPECT_NEAR(beat.t_wave.value_or(TimeSpan()).to_ms, 800, 25);
     for (int row = 40; row < 450; ++row)
         EXPECT_NEAR(beat.leads_mV(row, 1), beat_mV(beat.first_ms + row - 400, 1), 0.09) << row;
+}
+
+TEST_F(Recordings, NeitherPacingSpikesNorHumMoveAWave) {
+    for (const double mains_Hz : {50.0, 59.95}) {
+        RecordedEcg ecg;
+        for (int time_ms = 0; time_ms < 5000; ++time_ms) {
+            ecg.times_ms.push_back(time_ms);
+            const int since_ms = (time_ms + 600) % 1000;
+            const bool is_spike = since_ms >= 998 || since_ms == 820 || since_ms == 821;
+            for (int lead = 0; lead < 2; ++lead)
+                ecg.leads_mV[leads_[lead]].push_back(beat_mV(since_ms, lead) + (is_spike ? 5 : 0) + 0.2 * std::sin(2e-3 * M_PI * mains_Hz * time_ms + lead));
+        }
+        const TypicalBeat beat = find_typical_beat(ecg, leads_);
+        EXPECT_NEAR(beat.qrs.from_ms, 400, 7);
+        EXPECT_NEAR(beat.qrs.to_ms, 490, 7);
+        for (int row = 50; row < 450; ++row) EXPECT_NEAR(beat.leads_mV(row, 1), beat_mV(beat.first_ms + row - 400, 1), 0.04) << row;
+    }
 }
 
 TEST_F(Recordings, OneWithoutABeatIsRefused) {

@@ -61,7 +61,7 @@ def mean_correlation(results, clean):
 
 
 def write_slab_map(folder, heading="x_mm,y_mm,z_mm,LAT [ms]", spacing="2 mm"):
-    """The exact times at 0.75 and 0.25 m/s, from a reference of their own. Three points are annotated wrongly."""
+    """The exact times at 0.75 and 0.25 m/s, from a reference of their own. Three points are wrong, and three have none."""
     random = np.random.default_rng(2)
     points = random.uniform([0, 0, 0], [40, 30, 4], (120, 3))
     times = np.min(
@@ -73,6 +73,7 @@ def write_slab_map(folder, heading="x_mm,y_mm,z_mm,LAT [ms]", spacing="2 mm"):
     )
     times += random.normal(size=len(times)) - 80
     times[:3] += 40
+    times[3:6] = -10000
     np.savetxt(folder / "map.csv", np.column_stack([points, times]), "%.3f", ",", header=heading, comments="")
     (folder / "slab.toml").write_text(SLAB.replace("1 mm", spacing))
 
@@ -206,7 +207,7 @@ def test_an_interrupted_fit_goes_on_to_the_same_result_and_another_is_refused(on
         "fit.ensemble=6",
     ]
     with subprocess.Popen(command, cwd=on_cpu.folder, stdout=subprocess.PIPE, text=True) as first:
-        assert any("member 2 of 6" in line for line in first.stdout)
+        assert any("member 3 of 6" in line for line in first.stdout)
         first.send_signal(signal.SIGKILL)
     rest = on_cpu.launch("fit", "slab.toml", settings=many, out="out")
     assert "member 2 of 6" not in rest.stdout
@@ -260,6 +261,7 @@ def write_electrodes(folder, factor=1.0, v2_mm=(-5, -69, 10), without=None):
     ("electrodes", "leads", "settings", "words"),
     [
         ({"v2_mm": (29, 0, -25)}, LEADS, {}, ["electrodes.csv:6", "V2", "lies in the heart"]),
+        ({"v2_mm": (0, 0, -25)}, LEADS, {}, ["V2", "lies in the heart"]),
         ({"factor": 0.1}, LEADS, {}, ["electrodes.csv", "unit"]),
         ({"factor": 0.001}, LEADS, {}, ["electrodes.csv", "unit"]),
         ({"factor": 1000}, LEADS, {}, ["electrodes.csv", "far from the heart", "unit"]),
@@ -288,6 +290,17 @@ def test_a_mistake_is_named_before_anything_is_written(on_cpu, electrodes, leads
     assert ended.returncode == 2, ended.stdout
     assert all(word in ended.stderr for word in words), ended.stderr
     assert not (on_cpu.folder / "out").exists()
+
+
+def test_a_fitted_case_can_be_fitted_again_and_keeps_its_sites(on_cpu):
+    write_slab_map(on_cpu.folder)
+    on_cpu("fit", "slab.toml", settings={"fit.sites.count": 1, "fit.ensemble": 1}, out="first")
+    more = {"activation": "map.csv", "sites": {"count": 1}, "ensemble": 1}
+    second = on_cpu("fit", "first/fitted.toml", settings={"fit": more})
+    assert len(tomllib.loads((second.folder / "fitted.toml").read_text())["stimulus"]) == 2
+    shutil.copy(on_cpu.folder / "map.csv", second.folder / "beat")
+    ended = on_cpu.launch("fit", "slab.toml", "--overwrite", settings={"fit.activation": "out/beat/map.csv"}, out="out")
+    assert "Give another --out" in ended.stderr
 
 
 def test_a_map_in_other_units_is_refused(on_cpu):

@@ -7,6 +7,7 @@
 #include "discretize/diffusion_operator.hpp"
 #include "discretize/material.hpp"
 #include "formats/vtk/vtk_format.hpp"
+#include "render/pictures/map_views.hpp"
 #include "render/voxel_fields.hpp"
 
 namespace tecido {
@@ -78,11 +79,13 @@ public:
     [[nodiscard]] virtual std::vector<Conduction> sample_conduction(const MaterialMap& of_nodes,
                                                                     const Mapper& map_of) const = 0;
     /// This must outlive the result.
-    [[nodiscard]] virtual std::unique_ptr<FieldOutput> output() const = 0;
+    [[nodiscard]] virtual std::unique_ptr<FieldOutput> output_with(const MapViews& wanted) const = 0;
+    [[nodiscard]] std::unique_ptr<FieldOutput> output() const { return output_with(views); }
     /// Lines for `tecido check`.
     [[nodiscard]] virtual std::string describe() const = 0;
 
-    /// Decides the extension of the outputs made from now on.
+    // These decide the outputs that are made from now on.
+    MapViews views;
     void set_vtk_format(VtkFormat format) { vtk_format_ = format; }
     [[nodiscard]] VtkFormat vtk_format() const { return vtk_format_; }
 

@@ -20,8 +20,8 @@ namespace {
 
 class MeshOutput final : public FieldOutput {
 public:
-    MeshOutput(const Anatomy& anatomy, const MeshNodes& nodes, VtkFormat format)
-        : shown_(anatomy.surface ? *anatomy.surface : anatomy.mesh->mesh()), nodes_(nodes), format_(format) {}
+    MeshOutput(const Anatomy& anatomy, const MeshNodes& nodes, VtkFormat format, MapViews wanted)
+        : shown_(anatomy.surface ? *anatomy.surface : anatomy.mesh->mesh()), nodes_(nodes), format_(format), wanted_(std::move(wanted)) {}
 
     [[nodiscard]] std::string extension() const override {
         return vtk_extension(format_, nodes_.nodes(), ".vtu");
@@ -37,8 +37,17 @@ public:
     }
 
     [[nodiscard]] std::vector<MapPanel> panels(std::span<const float> values) const override {
-        std::call_once(drawing_, [&] { views_ = std::make_unique<MeshViews>(shown_, find_drawn()); });
-        return views_->panels(in_user_order(values));
+        std::call_once(drawing_, [&] {
+            std::vector<bool> with_scar(shown_.elements(), true);
+            for (int element = 0; element < shown_.elements() && &shown_ == &nodes_.tissue().mesh(); ++element)
+                with_scar[element] = nodes_.tissue().roles()[element] == Role::tissue;
+            views_ = std::make_unique<MeshViews>(shown_, with_scar, wanted_);
+        });
+        std::vector<float> by_node = in_user_order(values);
+        for (int node = 0; node < shown_.nodes(); ++node) {
+            if (nodes_.slots_of_nodes()[node] < 0) by_node[node] = scar_value;
+        }
+        return views_->panels(by_node);
     }
 
     [[nodiscard]] Scene scene(int most_nodes, std::span<const std::uint8_t> is_bath) const override {
@@ -77,6 +86,7 @@ private:
     const Mesh& shown_;
     const MeshNodes& nodes_;
     VtkFormat format_;
+    MapViews wanted_;
     VtkNodeFiles<Mesh> files_{shown_};
     // Made when first needed, which for a large mesh takes a second or two.
     mutable std::once_flag drawing_;
@@ -121,8 +131,8 @@ public:
 
     [[nodiscard]] const Geometry& geometry() const override { return nodes_; }
     [[nodiscard]] bool is_scarred() const override { return scarred() > 0; }
-    [[nodiscard]] std::unique_ptr<FieldOutput> output() const override {
-        return std::make_unique<MeshOutput>(anatomy_, nodes_, vtk_format());
+    [[nodiscard]] std::unique_ptr<FieldOutput> output_with(const MapViews& wanted) const override {
+        return std::make_unique<MeshOutput>(anatomy_, nodes_, vtk_format(), wanted);
     }
 
     [[nodiscard]] std::unique_ptr<Discretisation> discretise(const MaterialMap& of_nodes,

@@ -5,8 +5,10 @@
 #include "formats/tables/geometry_tables.hpp"
 #include "render/pictures/myocyte_picture.hpp"
 #include "render/report/scene.hpp"
+#include "render/voxel_views.hpp"
 
 #include <limits>
+#include <mutex>
 
 namespace tecido {
 
@@ -14,8 +16,8 @@ namespace {
 
 class VoxelOutput final : public FieldOutput {
 public:
-    VoxelOutput(const Anatomy& anatomy, const VoxelGrid& grid, VtkFormat format)
-        : anatomy_(anatomy), grid_(grid), format_(format) {}
+    VoxelOutput(const Anatomy& anatomy, const VoxelGrid& grid, VtkFormat format, MapViews wanted)
+        : anatomy_(anatomy), grid_(grid), format_(format), wanted_(std::move(wanted)) {}
 
     [[nodiscard]] std::string extension() const override {
         return vtk_extension(format_, grid_.nodes(), ".vti");
@@ -25,7 +27,8 @@ public:
         write_voxel_fields(path, grid_, fields, threads);
     }
     [[nodiscard]] std::vector<MapPanel> panels(std::span<const float> values) const override {
-        return slice_panels(grid_, values);
+        std::call_once(drawing_, [&] { views_ = std::make_unique<VoxelViews>(grid_, anatomy_.shape, wanted_); });
+        return views_->panels(values);
     }
 
     [[nodiscard]] Scene scene(int most_nodes, std::span<const std::uint8_t> /*is_bath*/) const override {
@@ -61,6 +64,10 @@ private:
     const Anatomy& anatomy_;
     const VoxelGrid& grid_;
     VtkFormat format_;
+    MapViews wanted_;
+    // Made when first needed.
+    mutable std::once_flag drawing_;
+    mutable std::unique_ptr<VoxelViews> views_;
 };
 
 VoxelShape with_scar(VoxelShape shape, const std::optional<Field>& scar) {
@@ -95,8 +102,8 @@ public:
 
     [[nodiscard]] const Geometry& geometry() const override { return grid_; }
     [[nodiscard]] bool is_scarred() const override { return grid_.scarred_voxels() > 0; }
-    [[nodiscard]] std::unique_ptr<FieldOutput> output() const override {
-        return std::make_unique<VoxelOutput>(anatomy_, grid_, vtk_format());
+    [[nodiscard]] std::unique_ptr<FieldOutput> output_with(const MapViews& wanted) const override {
+        return std::make_unique<VoxelOutput>(anatomy_, grid_, vtk_format(), wanted);
     }
 
     [[nodiscard]] std::unique_ptr<Discretisation> discretise(const MaterialMap& of_nodes,

@@ -51,9 +51,12 @@ std::map<std::string, Field> read_extra_maps(const Setting& names, FieldReader& 
 }
 
 void read_cardiac_output(BeatKeys section, FieldReader& fields, CardiacCase& into) {
-    TECIDO_SOME_KEYS(section, record, voltage_range, extra_maps, formats);
-    read_timed_output(section, into, "0.1 ms");
+    TECIDO_SOME_KEYS(section, record, voltage_range, extra_maps, formats, isochrones);
     OutputSettings& output = into.output;
+    // A bath would hide the heart.
+    if (!into.extracellular) output.views.surface = MapViews::Surface::shapes;
+    read_timed_output(section, into, "0.1 ms");
+    if (isochrones.get("auto").text != "auto") output.isochrones_ms = as_positive(*isochrones, "ms");
     output.recorded = read_recorded(record);
     into.beats = read_beats(section, into);
     if (voltage_range) {

@@ -81,7 +81,7 @@ CardiacSimulation::CardiacSimulation(const PreparedTissue& prepared, Run& run)
       prepared_(prepared),
       last_ms_(prepared.last_ms()),
       kernels_(run.compile([&] { return CardiacKernels(run.part, prepared.plan()); })),
-      tissue_(run.part, prepared.plan(), prepared.solved().geometry(), kernels_, run.record.saved()),
+      tissue_(run.part, prepared.plan(), prepared.solved().geometry(), kernels_, run.saved_state()),
       first_step_(tissue_.steps()) {
     most_unchecked_steps = tissue_.most_unchecked_steps();
     // Local steps may be sixths of a millisecond, which the steps of a branch need not divide.

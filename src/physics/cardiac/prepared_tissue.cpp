@@ -95,10 +95,8 @@ MemoryNeed memory_to_run(const CardiacCase& source, const CardiacPlan& plan, std
     for (const StimulusSites& sites : plan.stimuli)
         need.node_bytes += 12 * (count(sites.slots) + 2 * count(sites.values) + 4 * count(sites.delays_ms));
     need.node_bytes += std::min(slots, 16384.0) * (100 + 32 * widest_cell);
-    if (source.restitution)
-        need.others.push_back({3 * sizeof(double) * saved_words + device_bytes, "the restitution protocol",
-                               "Use a smaller geometry, such as a cable"});
-    if (source.restitution) need.device_bytes *= 2;
+    // Its trials have a tissue of their own, and keep up to three states.
+    if (source.restitution) need.device_bytes *= 4;
     // A beat's times and velocities, and the lists of the regions' nodes.
     double analysis_bytes = 48 * slots;
     if (const auto& reentry = source.reentry) {

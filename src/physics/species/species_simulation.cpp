@@ -22,7 +22,7 @@ public:
                                      : make_adaptive_stepper(state_, settings_.end_ms, settings_.control)),
           landings_{Schedule(times_every(settings_.output.trace_every_ms)),
                     Schedule(times_every(settings_.output.frame_every_ms))} {
-        if (const SavedRun* saved = run.record.saved()) stepper_->restore(*saved);
+        if (const StateSource* saved = run.saved_state()) stepper_->restore(*saved);
         first_step_ = steps();
         steps_between_stops = 1;
     }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 #include <stdexcept>
 
 #include "render/pictures/axes.hpp"
@@ -14,6 +15,18 @@ namespace tecido {
 namespace {
 
 constexpr Colour missing_colour = rgb(0xb4b4b4);
+
+constexpr Colour scar_colour = rgb(0x6b5548);
+
+Colour colour_at(ColourMap map, double fraction) {
+    if (map == ColourMap::viridis) return viridis(fraction);
+    // The rainbow runs from red to purple, as in clinical activation maps.
+    static const std::array<std::vector<std::uint32_t>, 3> stops = {{{0xe41a1c, 0xff8c00, 0xffe600, 0x2dbe3c, 0x00c8dc, 0x1e50e6, 0x9628c8}, {0x2166ac, 0x92c5de, 0xf0f0f0, 0xf4a582, 0xb2182b}, {0x141414, 0xebebeb}}};
+    const std::vector<std::uint32_t>& own = stops.at(static_cast<std::size_t>(map) - 1);
+    const double place = (fraction > 0 ? std::min(fraction, 0.9999) : 0) * static_cast<double>(own.size() - 1);
+    const auto below = static_cast<std::size_t>(place);
+    return mix(rgb(own[below]), rgb(own[below + 1]), place - std::floor(place));
+}
 
 bool is_tissue(const MapPanel& panel, std::size_t voxel) {
     return panel.inside.empty() || panel.inside[voxel] != 0;
@@ -36,8 +49,8 @@ VoxelRun voxels_under(std::int64_t pixel, std::int64_t pixels, std::int64_t voxe
 }
 
 /// Averages rather than picks, so that structures thinner than a pixel still show.
-Colour colour_of(const MapPanel& panel, const AxisScale& scale, VoxelRun columns, VoxelRun rows) {
-    double sum = 0, known = 0, tissue = 0, all = 0, darkness = 0;
+Colour colour_of(const MapPanel& panel, ColourMap map, const AxisScale& scale, VoxelRun columns, VoxelRun rows) {
+    double sum = 0, known = 0, tissue = 0, all = 0, darkness = 0, scar = 0;
     for (std::int64_t row = rows.first; row < rows.end; ++row) {
         for (std::int64_t column = columns.first; column < columns.end; ++column) {
             const std::size_t voxel = row * panel.columns + column;
@@ -45,15 +58,15 @@ Colour colour_of(const MapPanel& panel, const AxisScale& scale, VoxelRun columns
             if (!is_tissue(panel, voxel)) continue;
             ++tissue;
             if (!panel.shade.empty()) darkness += 1 - panel.shade[voxel];
-            if (std::isnan(panel.values[voxel])) continue;
+            scar += panel.values[voxel] == scar_value ? 1 : 0;
+            if (!std::isfinite(panel.values[voxel])) continue;
             ++known;
             sum += panel.values[voxel];
         }
     }
     if (tissue == 0) return paper_colour;
-    const Colour colour = known > 0
-                              ? mix(missing_colour, viridis(scale.fraction(sum / known)), known / tissue)
-                              : missing_colour;
+    const Colour of_cells = known > 0 ? mix(missing_colour, colour_at(map, scale.fraction(sum / known)), known / (tissue - scar)) : missing_colour;
+    const Colour colour = mix(of_cells, scar_colour, scar / tissue);
     return mix(paper_colour, mix(colour, rgb(0), darkness / tissue), tissue / all);
 }
 
@@ -101,7 +114,7 @@ ValueLattice lattice_of(const MapPanel& panel, const PixelBox& frame) {
     for (const LatticeLine& row : pick_lines(panel.rows, frame.bottom(), -frame.height, lattice.y_px)) {
         for (const LatticeLine& column : columns) {
             const std::size_t voxel = row.voxel * panel.columns + column.voxel;
-            const bool is_hole = !is_tissue(panel, voxel) || has_break(panel, column.run, row.run);
+            const bool is_hole = !is_tissue(panel, voxel) || panel.values[voxel] == scar_value || has_break(panel, column.run, row.run);
             lattice.values.push_back(is_hole ? NAN : panel.values[voxel]);
         }
     }
@@ -114,24 +127,47 @@ ValueLattice lattice_of(const MapPanel& panel, const PixelBox& frame) {
 }
 
 /// Light on the dark part of the colour map and dark on the light part.
-Colour isoline_colour(double fraction) { return fraction < 0.7 ? paper_colour : ink_colour; }
+Colour isoline_colour(Colour under) { return 0.3 * under.red + 0.59 * under.green + 0.11 * under.blue < 148 ? paper_colour : ink_colour; }
 
-/// Fills a frame with a panel's colours, and with `contours` adds an isoline at each tick of `values`.
-void draw_field(Canvas& canvas, const PixelBox& frame, const MapPanel& panel, const Axis& values,
-                bool contours) {
+std::vector<double> contour_levels(const Axis& values, const MapPicture& picture) {
+    constexpr int most_levels = 200;
+    std::vector<double> levels;
+    if (!picture.contour_spacing) std::ranges::transform(values.ticks, std::back_inserter(levels), &AxisTick::value);
+    if (!picture.contour_spacing) return levels;
+    const double spacing = *picture.contour_spacing * std::ceil((values.scale.end - values.scale.start) / *picture.contour_spacing / most_levels);
+    for (int index = 0; index <= most_levels; ++index) {
+        if (const double level = spacing * (std::ceil(values.scale.start / spacing) + index); level < values.scale.end) levels.push_back(level);
+    }
+    return levels;
+}
+
+void draw_lines(Canvas& canvas, const PixelBox& frame, const MapPanel& panel, const MapLines& lines) {
+    const auto project = [&](const std::array<double, 3>& point_mm) {
+        const auto along = [&](int axis, const std::array<double, 2>& range) {
+            return AxisScale{range[0], range[1]}.fraction(std::inner_product(point_mm.begin(), point_mm.end(), panel.axes.at(axis).begin(), 0.0));
+        };
+        return CanvasPoint{frame.left + along(0, panel.x_range) * frame.width, frame.bottom() - along(1, panel.y_range) * frame.height};
+    };
+    std::vector<CanvasSegment> segments;
+    for (const auto& [from, to] : lines.segments_mm) segments.push_back({project(from), project(to)});
+    canvas.stroke(segments, lines.width_px + 2.5, rgb(lines.colour) == paper_colour ? ink_colour : paper_colour);
+    canvas.stroke(segments, lines.width_px, rgb(lines.colour));
+}
+
+/// Fills a frame with a panel's colours, and adds any isolines.
+void draw_field(Canvas& canvas, const PixelBox& frame, const MapPanel& panel, const Axis& values, const MapPicture& picture) {
     for (int y = 0; y < frame.height; ++y) {
         const VoxelRun rows = voxels_under(y, frame.height, panel.rows);
         for (int x = 0; x < frame.width; ++x) {
             const VoxelRun columns = voxels_under(x, frame.width, panel.columns);
             canvas.paint(frame.left + x, frame.bottom() - 1 - y,
-                         colour_of(panel, values.scale, columns, rows));
+                         colour_of(panel, picture.colours, values.scale, columns, rows));
         }
     }
-    if (!contours) return;
+    if (!picture.contours) return;
     const ValueLattice lattice = lattice_of(panel, frame);
-    for (const AxisTick& tick : values.ticks) {
-        canvas.stroke(trace_isoline(lattice, tick.value), isoline_width_px,
-                      isoline_colour(values.scale.fraction(tick.value)), isoline_opacity);
+    for (const double level : contour_levels(values, picture)) {
+        canvas.stroke(trace_isoline(lattice, level), isoline_width_px, isoline_colour(colour_at(picture.colours, values.scale.fraction(level))), isoline_opacity);
     }
 }
 
@@ -145,7 +181,7 @@ constexpr int bar_gap_px = 14;
 constexpr int bar_width_px = 22;
 constexpr int shortest_bar_px = 200;
 constexpr int tallest_bar_px = 520;
-constexpr int legend_height_px = 40;
+constexpr int key_row_px = 24;
 constexpr int legend_text_at_px = bar_width_px + 8;
 constexpr int longest_legend_text_px = 170;
 
@@ -182,15 +218,15 @@ void draw_frame(Canvas& canvas, const PixelBox& frame, const MapPanel& panel) {
 
 void draw_colour_bar(Canvas& canvas, const PixelBox& bar, const Axis& values, const MapPicture& picture) {
     for (int y = 0; y < bar.height; ++y) {
-        canvas.fill({bar.left, bar.bottom() - 1 - y, bar.width, 1}, viridis((y + 0.5) / bar.height));
+        canvas.fill({bar.left, bar.bottom() - 1 - y, bar.width, 1}, colour_at(picture.colours, (y + 0.5) / bar.height));
     }
     canvas.outline(bar, ink_colour);
     draw_side_axis(canvas, bar, values, picture.value_label, AxisSide::right, values.breadth_px());
 }
 
-void draw_missing_legend(Canvas& canvas, int left, int top, const std::string& label) {
+void draw_legend(Canvas& canvas, int left, int top, const std::string& label, Colour colour) {
     const PixelBox sample{left, top, bar_width_px, 16};
-    canvas.fill(sample, missing_colour);
+    canvas.fill(sample, colour);
     canvas.outline(sample, ink_colour);
     canvas.write(left + legend_text_at_px, top + sample.height / 2, label,
                  {.size_px = tick_text_px, .anchor = TextAnchor::start, .room_px = longest_legend_text_px});
@@ -220,21 +256,27 @@ void write_map_picture(const std::filesystem::path& png, const MapPicture& pictu
     check_sizes(picture);
     ValueBounds bounds;
     bool any_missing = false;
+    bool any_scar = false;
     for (const MapPanel& panel : picture.panels) {
         for (std::size_t voxel = 0; voxel < panel.values.size(); ++voxel) {
             if (!is_tissue(panel, voxel)) continue;
             bounds.include(panel.values[voxel]);
             any_missing = any_missing || std::isnan(panel.values[voxel]);
+            any_scar = any_scar || panel.values[voxel] == scar_value;
         }
     }
 
     // The key is the colour bar above the legend, each only if it has something to explain.
-    const int legend_text_px =
-        std::min(text_width_px(picture.missing_label, tick_text_px), longest_legend_text_px);
+    std::vector<std::pair<std::string, Colour>> legend;
+    if (any_missing) legend.emplace_back(picture.missing_label, missing_colour);
+    if (any_scar) legend.emplace_back("scar", scar_colour);
+    for (const MapLines& lines : picture.lines) legend.emplace_back(lines.label, rgb(lines.colour));
+    int legend_text_px = 0;
+    for (const auto& entry : legend) legend_text_px = std::clamp(text_width_px(entry.first, tick_text_px), legend_text_px, longest_legend_text_px);
     const int bar_room_px = bar_width_px + Axis::vertical(bounds.scale(), tallest_bar_px).breadth_px();
     const int key_px =
-        bar_gap_px + std::max(bar_room_px, any_missing ? legend_text_at_px + legend_text_px : 0);
-    const int legend_px = any_missing ? legend_height_px : 0;
+        bar_gap_px + std::max(bar_room_px, legend.empty() ? 0 : legend_text_at_px + legend_text_px);
+    const int legend_px = legend.empty() ? 0 : 16 + key_row_px * static_cast<int>(legend.size());
 
     const MapLayout layout = lay_out(picture, key_px);
     const int width = std::max(layout.width_px + key_px + 2 * picture_margin_px, narrowest_picture_px);
@@ -258,11 +300,12 @@ void write_map_picture(const std::filesystem::path& png, const MapPicture& pictu
         PixelBox frame = layout.frames[i];
         frame.left += left;
         frame.top += panels_top;
-        draw_field(canvas, frame, picture.panels[i], values, picture.contours);
+        draw_field(canvas, frame, picture.panels[i], values, picture);
+        for (const MapLines& lines : picture.lines) draw_lines(canvas, frame, picture.panels[i], lines);
         draw_frame(canvas, frame, picture.panels[i]);
     }
     if (!bounds.empty()) draw_colour_bar(canvas, bar, values, picture);
-    if (any_missing) draw_missing_legend(canvas, bar.left, bar.bottom() + 24, picture.missing_label);
+    for (int row = 0; const auto& [label, colour] : legend) draw_legend(canvas, bar.left, bar.bottom() + key_row_px * ++row, label, colour);
     canvas.save_png(png);
 }
 

@@ -4,6 +4,8 @@
 #include <cstdint>
 #include <filesystem>
 #include <functional>
+#include <limits>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -11,6 +13,11 @@ namespace tecido {
 
 class Canvas;
 struct PixelBox;
+
+/// Stands for scar among the values of a map.
+inline constexpr float scar_value = std::numeric_limits<float>::infinity();
+
+enum class ColourMap : std::uint8_t { viridis, rainbow, blue_red, grey };
 
 /// One slice or view of a field. A single row without a `y_label`, such as a cable, is drawn without a y
 /// axis.
@@ -26,6 +33,16 @@ struct MapPanel {
     std::vector<std::uint8_t> breaks = {};  ///< 1 where no isoline may pass; empty if there is no such place
     /// If given, it draws in place of the frame and the axes.
     std::function<void(Canvas&, const PixelBox& frame)> annotate = {};
+    /// What a position in mm is multiplied by to give its place along x and y. They are 0 if it has none.
+    std::array<std::array<double, 3>, 2> axes = {};
+};
+
+/// Lines that are drawn over all panels, whatever lies in front of them.
+struct MapLines {
+    std::string label;
+    std::uint32_t colour;
+    double width_px;
+    std::vector<std::array<std::array<double, 3>, 2>> segments_mm;  ///< one with equal ends is a dot
 };
 
 struct MapPicture {
@@ -34,6 +51,9 @@ struct MapPicture {
     std::string missing_label;  ///< what NaN means, such as "not activated"
     bool contours = false;      ///< isolines at the colour bar's ticks
     std::vector<MapPanel> panels;
+    ColourMap colours = ColourMap::viridis;
+    std::optional<double> contour_spacing = {};  ///< in place of the ticks
+    std::vector<MapLines> lines = {};
 };
 
 /// Draws one to three panels to a common scale, beside one colour bar.

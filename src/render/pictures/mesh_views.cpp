@@ -101,7 +101,8 @@ MapPanel frame_view(const ViewAxes& axes, int across, int up) {
             .x_range = range_mm(across),
             .y_range = range_mm(up),
             .columns = axes[across].pixels,
-            .rows = axes[up].pixels};
+            .rows = axes[up].pixels,
+            .axes = {unit_axes.at(across), unit_axes.at(up)}};
 }
 
 std::vector<std::array<int, 2>> sides_of(const std::vector<std::array<int, 3>>& triangles) {
@@ -151,12 +152,30 @@ MeshViews::View make_view(const Mesh& mesh, const MeshSkin& skin, const ViewAxes
     return {std::move(panel), std::move(raster.blends)};
 }
 
+MeshViews::View view_from(const Mesh& mesh, const MeshSkin& skin, const Vector& direction, const Vector& up) {
+    const Vector towards = times(1 / length_of(direction), direction);
+    const bool looks_along_up = length_of(cross(up, towards)) < 0.05 * length_of(up);
+    const Vector across = cross(!looks_along_up ? up : unit_axes.at(std::abs(towards[1]) < 0.9 ? 1 : 2), towards);
+    const Vector right = times(1 / length_of(across), across);
+    const Vector upwards = cross(towards, right);
+    Mesh turned;
+    for (const Point& point : mesh.points) turned.points.push_back({dot(point, right), dot(point, upwards), dot(point, towards)});
+    MeshViews::View view = make_view(turned, skin, choose_axes(turned, skin), 0, 1);
+    // Adding 0 takes the sign from a zero.
+    const auto rounded = [&](int axis) { return std::round(100 * towards[axis]) / 100 + 0.0; };
+    view.panel.title = fmt::format("seen from ({:g}, {:g}, {:g})", rounded(0), rounded(1), rounded(2));
+    view.panel.x_label = view.panel.y_label = "mm";
+    view.panel.axes = {right, upwards};
+    return view;
+}
+
 void add_value(MapPanel& panel, const NodeBlend& blend, std::span<const float> values) {
-    double sum = 0, known = 0;
+    double sum = 0, known = 0, scar = 0;
     for (int corner = 0; corner < 3; ++corner) {
         if (blend.weights[corner] == 0) continue;
         const double value = values[blend.nodes[corner]];
-        if (std::isnan(value)) {
+        scar += value == scar_value ? blend.weights[corner] : 0;
+        if (!std::isfinite(value)) {
             // The other corners give a colour, but no true slope.
             panel.breaks[panel.values.size()] = 1;
         } else {
@@ -164,20 +183,21 @@ void add_value(MapPanel& panel, const NodeBlend& blend, std::span<const float> v
             known += blend.weights[corner];
         }
     }
-    panel.values.push_back(known >= 0.5 ? static_cast<float>(sum / known) : NAN);
+    panel.values.push_back(known >= 0.5 ? static_cast<float>(sum / known) : scar > 0.25 ? scar_value : NAN);
 }
 
 }  // namespace
 
-MeshViews::MeshViews(const Mesh& mesh_mm, const std::vector<bool>& drawn) : nodes_(mesh_mm.points.size()) {
+MeshViews::MeshViews(const Mesh& mesh_mm, const std::vector<bool>& drawn, const MapViews& wanted) : nodes_(mesh_mm.points.size()) {
     if (!drawn.empty() && drawn.size() != mesh_mm.shapes.size())
         throw std::invalid_argument("a mesh's views need to know of each element whether it is drawn");
     const MeshSkin skin = skin_of(mesh_mm, drawn);
     const ViewAxes axes = choose_axes(mesh_mm, skin);
     const std::vector<std::array<int, 2>> planes = choose_views(axes);
-    views_.resize(planes.size());
-    parallel_ranges(std::ssize(planes), 1, [&](std::int64_t view, std::int64_t) {
-        views_[view] = make_view(mesh_mm, skin, axes, planes[view][0], planes[view][1]);
+    const bool is_turned = !wanted.directions.empty() && planes.size() > 1;
+    views_.resize(is_turned ? wanted.directions.size() : planes.size());
+    parallel_ranges(std::ssize(views_), 1, [&](std::int64_t view, std::int64_t) {
+        views_[view] = is_turned ? view_from(mesh_mm, skin, wanted.directions[view], wanted.up) : make_view(mesh_mm, skin, axes, planes[view][0], planes[view][1]);
     });
 }
 

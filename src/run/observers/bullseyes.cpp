@@ -114,6 +114,7 @@ private:
         picture.title = fmt::format("{}: {}", settings_.name, picture.title);
         picture.missing_label = "scar, or " + picture.missing_label;
         picture.contours = false;
+        picture.colours = settings_.output.colours;
         std::vector<float> shown(drawn_.size());
         std::ranges::transform(drawn_, shown.begin(), [&](Slot slot) { return values[slot]; });
         picture.panels = {bullseye.panel(shown, means)};

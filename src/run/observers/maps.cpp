@@ -21,6 +21,8 @@ void draw_map(Run& run, const FieldOutput& fields, const MapStyle& style, const 
     if (style.kind == MapStyle::Kind::state)
         picture.title += " at " + run.settings.format_time(run.simulation->time_ms());
     if (run.prepared.has_bath) picture.missing_label = "no cells, or " + picture.missing_label;
+    picture.colours = run.settings.output.colours;
+    if (style.name.ends_with("activation_ms")) picture.contour_spacing = run.settings.output.isochrones_ms;
     std::vector<float> clipped;
     if (const auto& range = style.range) {
         picture.value_label += ", clipped";

@@ -174,6 +174,8 @@ void SavedRun::for_each_record(const ArrayVisitor& visit) const {
     if (time_ms() == 0) return;
     if (file_.format() > 1) {
         const std::vector<double> extent = numbers(HistoryNames::extent);
+        // A run that its caller steps has none.
+        if (extent.empty()) return;
         if (extent.size() != 2 ||
             !(extent[0] >= 0 && extent[0] < 1e18 && extent[1] >= 0 && extent[1] < 0x1p32))
             refuse("it names no history");

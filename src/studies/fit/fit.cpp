@@ -1,13 +1,12 @@
 #include "studies/fit/fit.hpp"
 
-#include "base/job.hpp"
 #include "base/random.hpp"
+#include "case/provenance.hpp"
 #include "discretize/ventricles/solved_wall.hpp"
 #include "studies/fit/fit_results.hpp"
 #include "studies/fit/refinement.hpp"
 #include "studies/fit/site_search.hpp"
 #include "studies/fit/true_beats.hpp"
-#include "studies/sweep/batch.hpp"
 
 namespace tecido {
 
@@ -57,13 +56,15 @@ Guess search_member(Surrogate& surrogate, const SiteSearch& sites, int member) {
     return guess;
 }
 
+std::string member_key(std::int64_t member) { return fmt::format("member {}", member); }
+
 class Fitter {
 public:
     Fitter(CaseFile file, const FitOptions& options)
         : options_(options),
           inputs_(std::move(file), options.own_cost),
           // Nothing tells whether a cost of the caller's is still the same.
-          progress_(options.folder, inputs_.identity(), options.overwrite || options.own_cost) {}
+          progress_(options.folder, inputs_.whole_case(), options.overwrite || options.own_cost) {}
 
     void run() {
         std::optional<OutputFolder> folder;
@@ -73,20 +74,20 @@ public:
                 folder->refuse_results();
                 OutputFolder(options_.folder / fitted_run_name).refuse_results();
             }
+            for (const CaseFile whole = inputs_.whole_case(); const InputRecord& input : whole.inputs->files.value()) {
+                std::error_code ignored;
+                if (std::filesystem::equivalent(std::filesystem::path(input.path).parent_path(), options_.folder / fitted_run_name, ignored))
+                    throw InputError({input.path}, "the fit reads this file, and would replace it. Give another --out.");
+            }
             options_.say(inputs_.describe());
         }
         const FitProblem problem(inputs_, options_.device);
         options_.team.meet();
-        if (folder) {
-            folder->start(fit_result_names(inputs_.fit), inputs_.whole_case(),
-                          [&](const std::string& name) { return name == FitProgress::file_name; });
-            progress_.keep_in(*folder);
-        }
+        if (folder) progress_.start(*folder, fit_result_names(inputs_.fit), inputs_.whole_case());
         search(problem);
         if (!folder) return;
         const FitOutcome outcome = conclude(problem);
         options_.say(write_fit_results(inputs_, problem, outcome, clock_.elapsed_s(), *folder));
-        for (const std::string& warning : outcome.warnings) warn(warning);
     }
 
 private:
@@ -107,35 +108,19 @@ private:
 
     /// Collective. Leaves all members in the progress.
     void search(const FitProblem& problem) {
-        Team& team = options_.team;
-        std::vector<int> own;
-        for (int member = team.rank(); member < inputs_.fit.members; member += team.size()) {
-            if (!progress_.member(member)) own.push_back(member);
-        }
-        if (!own.empty()) {
-            const SiteSearch sites(problem);
-            const int at_once = std::min(static_cast<int>(own.size()), options_.threads);
-            const auto take_member = [&](std::size_t at) {
-                const std::unique_ptr<Device> device =
-                    options_.device.open_sibling(team.size() > 1 ? 0 : static_cast<int>(at));
-                Surrogate surrogate(problem, *device);
-                const Guess guess = search_member(surrogate, sites, own[at]);
-                progress_.add_member(own[at], guess);
-                const Prediction prediction = surrogate.predict(guess);
-                say_of(fmt::format("eikonal  member {} of {}", own[at] + 1, inputs_.fit.members), problem,
-                       prediction,
-                       cost_of(problem, guess, prediction, comparison_of(problem.targets, own[at])));
-            };
-            Batch{at_once, std::max(1, options_.threads / at_once)}.take(own.size(), take_member, [] {});
-            stop_if_asked();
-        }
-        for (int member = 0; member < inputs_.fit.members && team.size() > 1; ++member) {
-            const std::string text = member % team.size() == team.rank()
-                                         ? nlohmann::json(progress_.member(member).value()).dump()
-                                         : "";
-            progress_.add_member(
-                member, nlohmann::json::parse(team.join_lists(std::vector(text.begin(), text.end()))));
-        }
+        std::vector<std::string> keys;
+        while (std::ssize(keys) < inputs_.fit.members) keys.push_back(member_key(std::ssize(keys)));
+        std::optional<SiteSearch> sites;
+        if (!std::ranges::all_of(keys, [&](const std::string& key) { return progress_.find(key).has_value(); })) sites.emplace(problem);
+        options_.share_work(progress_, keys, options_.threads, [&](std::size_t number, Device& device) {
+            const auto member = static_cast<int>(number);
+            Surrogate surrogate(problem, device);
+            const Guess guess = search_member(surrogate, sites.value(), member);
+            const Prediction prediction = surrogate.predict(guess);
+            say_of(fmt::format("eikonal  member {} of {}", member + 1, inputs_.fit.members), problem, prediction,
+                   cost_of(problem, guess, prediction, comparison_of(problem.targets, member)));
+            return nlohmann::json(guess);
+        });
     }
 
     /// Each beat shows what the surrogate misses near the best guess so far, and the surrogate then proposes
@@ -165,7 +150,7 @@ private:
         FitOutcome outcome{.physics = inputs_.final_physics(options_.device.is_gpu())};
         Surrogate surrogate(problem, options_.device);
         for (int member = 0; member < inputs_.fit.members; ++member) {
-            const Guess guess = progress_.member(member).value();
+            const Guess guess = progress_.find(member_key(member)).value();
             outcome.members.push_back(
                 {guess, comparison_of(problem.targets, member), surrogate.predict(guess)});
         }
@@ -187,7 +172,7 @@ private:
     const FitOptions& options_;
     const std::shared_ptr<void> kept_anatomy_ = keep_solved_walls();
     const FitInputs inputs_;
-    FitProgress progress_;
+    StudyProgress progress_;
 };
 
 }  // namespace

@@ -1,26 +1,17 @@
 #pragma once
 
 #include "case/case_file.hpp"
-#include "device/device.hpp"
-#include "parallel/team.hpp"
 #include "run/run_options.hpp"
+#include "studies/study_options.hpp"
 
 namespace tecido {
 
 struct Prediction;
 struct SampleTimes;
 
-/// What a fit needs of the program.
-struct FitOptions {
-    std::filesystem::path folder;
-    bool overwrite = false;
-    Device& device;
-    int threads = 1;
-    Team& team;  ///< whose members share the ensemble
+struct FitOptions : StudyOptions {
     /// Runs a case.
     std::function<void(CaseFile, RunOptions&)> run;
-    /// Takes lines for the terminal, from any thread.
-    std::function<void(const std::string&)> say;
     /// See OwnCost.
     std::function<std::vector<double>(const Prediction&, const std::vector<std::string>&, const SampleTimes&)>
         own_cost;

@@ -1,9 +1,7 @@
 #include "studies/fit/fit_inputs.hpp"
 
-#include "base/checksum.hpp"
 #include "base/job.hpp"
 #include "base/text.hpp"
-#include "base/version.hpp"
 #include "case/anatomy/anatomy_fields.hpp"
 #include "case/provenance.hpp"
 #include "case/section.hpp"
@@ -71,6 +69,11 @@ CaseFile FitInputs::case_of(const Guess& guess, const std::string& physics, bool
     Setting& root = own.settings;
     root.members["physics"] = Setting::of(physics);
     write_keys(fit, guess, root);
+    // A timed wave needs neither, and has these defaults.
+    for (auto& [name, stimulus] : Key(root, "stimulus").members()) {
+        stimulus.members.try_emplace("duration", Setting::of("2 ms"));
+        if (!stimulus.members.contains("purkinje")) stimulus.members.try_emplace("current", Setting::of("40 A/F"));
+    }
     write_sites(fit, guess, {fit.sites, is_coarse ? search_spacing_mm : own_spacing_mm}, root);
     const SampleTimes& times = targets().times;
     if (times.count == 0) return own;
@@ -85,12 +88,6 @@ CaseFile FitInputs::whole_case() const {
     whole.settings.members["fit"] = file.fit.value();
     whole.inputs = std::make_shared<Provenance>(Provenance{.files = files_});
     return whole;
-}
-
-std::string FitInputs::identity() const {
-    std::string text = std::string(version()) + format_settings(whole_case().settings);
-    for (const InputRecord& input : files_) text += fmt::format(" {}", input.checksum);
-    return fmt::format("{:08x}", checksum_of(text));
 }
 
 std::string FitInputs::final_physics(bool is_on_gpu) const {

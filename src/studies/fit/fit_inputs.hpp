@@ -17,8 +17,6 @@ public:
     [[nodiscard]] CaseFile coarse_case() const;
     /// With its `[fit]`, to be saved.
     [[nodiscard]] CaseFile whole_case() const;
-    /// Equal only for fits that take the same path.
-    [[nodiscard]] std::string identity() const;
     /// That of the last beats, on some kind of device.
     [[nodiscard]] std::string final_physics(bool is_on_gpu) const;
     [[nodiscard]] std::string describe() const;

@@ -1,11 +1,11 @@
 #include "studies/fit/fit_results.hpp"
 
 #include "base/host.hpp"
+#include "base/log.hpp"
 #include "base/version.hpp"
 #include "render/pictures/ecg_paper.hpp"
 #include "render/report/report_page.hpp"
 #include "run/observers/report.hpp"
-#include "studies/fit/fit_progress.hpp"
 
 namespace tecido {
 
@@ -89,7 +89,6 @@ ResultNames fit_result_names(const FitSettings& fit) {
         true,
         "leads.csv leads.png leads.svg scores.csv ensemble.csv parameters.csv sites.csv report.html maps.vti "
         "maps.vtu maps.vtkhdf activation.png activation_spread.png apd90.png apd90_spread.png");
-    names.files.insert(FitProgress::file_name);
     for (int number = 0; number < fit.members; ++number) names.files.insert(member_file(number));
     return names;
 }
@@ -126,7 +125,8 @@ std::string write_fit_results(const FitInputs& inputs, const FitProblem& problem
     PackedScene scene(output->scene(100'000, {}));
     scene.add_maps(shown);
     files.summary["timing"]["total_s"] = total_s;
-    files.summary["warnings"] = outcome.warnings;
+    for (const std::string& warning : outcome.warnings) warn(warning);
+    files.summary["warnings"] = take_warnings();
     const std::string summary =
         files.summary.dump(2, ' ', false, nlohmann::ordered_json::error_handler_t::replace) + "\n";
     write_report(folder, {inputs.file.name}, summary, &scene);

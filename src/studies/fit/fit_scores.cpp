@@ -1,3 +1,4 @@
+#include "base/log.hpp"
 #include "base/text.hpp"
 #include "formats/tables/csv_writer.hpp"
 #include "studies/fit/fit_results.hpp"
@@ -75,6 +76,8 @@ void write_lead_tables(FitFiles& files, const TypicalBeat& beat) {
     const auto report = [&](const char* key, const char* label, const TimeSpan& span) {
         const WaveScore score = score_leads(targets, best, fitted_leads(targets, best), span);
         (files.summary[key] = {{"from_ms", span.from_ms}, {"to_ms", span.to_ms}}).update(score.json());
+        if (!(score.correlation > 0.8 && score.relative_error < 0.75))
+            warn(fmt::format("the fit does not explain the {}. Check the electrodes' frame and the leads, or allow more sites and wider bounds.", label));
         files.lines += fmt::format(
             "{:<8} a mean correlation of {:.3f}, and an RMS error of {:.3f} mV or {:.0f}% at a gain of "
             "{:.3g}\n",

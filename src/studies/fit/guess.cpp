@@ -34,6 +34,12 @@ void delay_stimuli(double delay_ms, Setting& stimuli) {
     }
 }
 
+/// A name that the case does not use in one of its tables.
+std::string unused_name(Setting& root, const char* table, std::string name) {
+    while (Key(root, table).members().contains(name)) name += "_new";
+    return name;
+}
+
 }  // namespace
 
 Guess Guess::central(const FitSettings& fit) {
@@ -78,7 +84,7 @@ void write_keys(const FitSettings& fit, const Guess& guess, Setting& root) {
                                    key.terms[at]);
         }
         if (!sum.empty()) {
-            const std::string name = fmt::format("fitted_field_{}", number + 1);
+            const std::string name = unused_name(root, "define", fmt::format("fitted_field_{}", number + 1));
             root.members["define"].members[name] = {
                 .kind = Setting::Kind::text, .text = "0" + sum, .place = key.place};
             key.assign(Setting::of(key.bounds[0].formula_of(name)), root);
@@ -93,9 +99,10 @@ void write_keys(const FitSettings& fit, const Guess& guess, Setting& root) {
 void write_sites(const FitSettings& fit, const Guess& guess, const SiteShape& shape, Setting& root) {
     if (guess.delay_ms() > 0 && root.members.contains("stimulus"))
         delay_stimuli(guess.delay_ms(), root.members["stimulus"]);
+    const std::string velocity = unused_name(root, "define", "endocardial_velocity");
     std::array<std::vector<std::string>, 2> arrivals;
     for (int number = 0; const EarlySite& site : guess.sites) {
-        const std::string name = fmt::format("site_{}", ++number);
+        const std::string name = fit.sites.are_endocardial ? unused_name(root, "define", fmt::format("from_site_{}", ++number)) : unused_name(root, "stimulus", fmt::format("site_{}", ++number));
         const double start_ms = std::max(0.0, site.start_ms) + guess.delay_ms();
         const std::string distance = distance_formula(site.position_mm);
         if (!fit.sites.are_endocardial) {
@@ -104,16 +111,17 @@ void write_sites(const FitSettings& fit, const Guess& guess, const SiteShape& sh
                             fmt::format("{:.2f} ms", start_ms), "150 A/F");
             continue;
         }
-        root.members["define"].members["from_" + name] =
-            Setting::of(fmt::format("{:.2f} [ms] + {} / endocardial_velocity", start_ms, distance));
-        arrivals.at(site.side).push_back("from_" + name);
+        root.members["define"].members[name] =
+            Setting::of(fmt::format("{:.2f} [ms] + {} / {}", start_ms, distance, velocity));
+        arrivals.at(site.side).push_back(name);
     }
     for (const int side : {0, 1}) {
         const std::vector<std::string>& own = arrivals.at(side);
         if (own.empty()) continue;
-        root.members["define"].members["endocardial_velocity"] =
+        root.members["define"].members[velocity] =
             Setting::of(fmt::format("{:.4f} [m/s]", fit.sites.spread.at(guess.spread_index)));
-        root.members["stimulus"].members[side == 0 ? "left_endocardium" : "right_endocardium"] =
+        const std::string name = unused_name(root, "stimulus", side == 0 ? "left_endocardium" : "right_endocardium");
+        root.members["stimulus"].members[name] =
             pulse_table(fmt::format("{} and transventricular {} 0.5", shape.where, side == 0 ? "<" : ">="),
                         own.size() == 1 ? own[0] : "min(" + join(own) + ")", "80 A/F");
     }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/log.hpp"
 #include "base/quantile.hpp"
 #include "base/text.hpp"
 #include "case/section.hpp"
@@ -18,6 +19,7 @@ constexpr double shape_cost = 2000;
 constexpr double amplitude_cost = 500;
 /// Of an error of 1 ms at every mapped point.
 constexpr double mapped_cost = 10;
+constexpr double usual_map_error_ms = 5;
 
 std::filesystem::path path_in(const Setting& file, const CaseFile& source) {
     return file.from_command_line ? std::filesystem::path(as_text(file))
@@ -39,6 +41,28 @@ std::string known_lead(const Named& given, const std::vector<std::string>& names
     if (const std::optional<std::string> name = lead_named(given.name, names)) return *name;
     throw InputError(given.place, "\"{}\" is none of the leads here. Choose from {}.", given.name,
                      join(names));
+}
+
+void choose_waves(const FitSettings& fit, const std::string& file, TypicalBeat& beat) {
+    if (const double width_ms = beat.qrs.to_ms - beat.qrs.from_ms; !fit.qrs && (width_ms < 30 || width_ms > 300))
+        throw InputError({file}, "its QRS complex seems to last from {} to {} ms. Check the unit of its times, or give fit.qrs.", beat.qrs.from_ms, beat.qrs.to_ms);
+    const auto lies_after = [&](const TimeSpan& span, double from_ms) { return span.from_ms >= from_ms && span.to_ms <= beat.last_ms(); };
+    beat.qrs = fit.qrs.value_or(beat.qrs);
+    if (!lies_after(beat.qrs, beat.first_ms + 1) || (fit.t_wave && !lies_after(*fit.t_wave, beat.qrs.to_ms)))
+        throw InputError(fit.place, "fit.qrs and then fit.t_wave must lie in the recording's first whole beat, from {} to {} ms.", beat.first_ms + 1, beat.last_ms());
+    beat.t_wave = fit.t_wave ? fit.t_wave : find_t_wave(beat);
+}
+
+/// Whether no plane that is tried parts a point from the nodes.
+bool is_among(const Point& point_mm, const std::vector<Point>& nodes_mm) {
+    std::vector<Vector> normals = {difference(point_mm, nodes_mm[nearest_nodes(nodes_mm, {point_mm})[0]])};
+    for (int number = 0; number < 125; ++number) {
+        const auto digit = [&](int place) { return number / place % 5 - 2.0; };
+        normals.push_back({digit(1), digit(5), digit(25)});
+    }
+    return std::ranges::none_of(normals, [&](const Vector& normal) {
+        return std::ranges::all_of(nodes_mm, [&](const Point& node_mm) { return dot(normal, difference(point_mm, node_mm)) > 0; });
+    });
 }
 
 }  // namespace
@@ -86,16 +110,8 @@ void Targets::read_recording(const FitSettings& fit, const CardiacCase& source) 
             "it lacks the lead{} {}; its headings are {}. Add {}, or list those that it has in fit.leads.",
             missing.size() > 1 ? "s" : "", join(missing), join(recording.headings).substr(0, 300),
             missing.size() > 1 ? "them" : "that");
-    TypicalBeat& own = beat.emplace(find_typical_beat(recording, leads));
-    own.qrs = fit.qrs.value_or(own.qrs);
-    if (fit.t_wave) own.t_wave = fit.t_wave;
-    for (const TimeSpan& span : {own.qrs, own.t_wave.value_or(own.qrs)}) {
-        if (span.from_ms < std::max(own.first_ms + 1, own.qrs.from_ms) || span.to_ms > own.last_ms())
-            throw InputError(
-                fit.place,
-                "fit.qrs and then fit.t_wave must lie in the recording's first whole beat, from {} to {} ms.",
-                own.first_ms + 1, own.last_ms());
-    }
+    choose_waves(fit, recording.file, beat.emplace(find_typical_beat(recording, leads)));
+    const TypicalBeat& own = *beat;
     times.first_ms = std::max(own.first_ms + 1, std::floor(own.qrs.from_ms) - 4);
     times.count = static_cast<int>((std::min(std::max(own.qrs.to_ms, own.t_wave.value_or(own.qrs).to_ms),
                                              own.last_ms() - 1) -
@@ -120,10 +136,21 @@ void Targets::read_map(const Setting& file, const CardiacCase& source) {
     const Place place = table.heading_place(*column);
     const Unit unit = spelt_unit(table.header()[*column], place).value_or(parse_unit("ms"));
     if (!unit.converts_to(parse_unit("ms"))) throw InputError(place, "this is no time. Give it in ms.");
-    const std::vector<double> values = table.numbers(*column);
-    points_ms = conversion_factor(unit, parse_unit("ms")) *
-                Eigen::Map<const Eigen::VectorXd>(values.data(), std::ssize(values));
-    points_mm = read_coordinates(table, 1);
+    std::vector<double> times_ms = table.numbers(*column);
+    for (double& time : times_ms) time *= conversion_factor(unit, parse_unit("ms"));
+    // Mapping systems mark a point without a time by a value such as -10000.
+    constexpr double furthest_ms = 2000;
+    const double median_ms = quantile(times_ms, 0.5).value_or(0);
+    std::vector<double> kept_ms;
+    for (std::size_t row = 0; const Point& point_mm : read_coordinates(table, 1)) {
+        const double time_ms = times_ms[row++];
+        if (std::abs(time_ms - median_ms) > furthest_ms || time_ms == -10000) continue;
+        points_mm.push_back(point_mm);
+        kept_ms.push_back(time_ms);
+    }
+    if (kept_ms.size() < times_ms.size())
+        warn(place, "{} points are left out, since their times are -10000 ms, or over 2 s from the others.", times_ms.size() - kept_ms.size());
+    points_ms = Eigen::Map<const Eigen::VectorXd>(kept_ms.data(), std::ssize(kept_ms));
     points_place = table.header_place();
     if (constexpr std::size_t most_points = 20'000; points_mm.size() < 3 || points_mm.size() > most_points)
         throw InputError(points_place, "it has {} points. Give 3 to {}.", points_mm.size(), most_points);
@@ -145,8 +172,10 @@ SampleTimes Targets::times_of(const Comparison& comparison) const {
 double Targets::gain_of(const Prediction& prediction, const Comparison& comparison) const {
     Eigen::MatrixXd simulated = rows_in(prediction.ecg_mV, beat.value().qrs);
     for (const int lead : comparison.left_out) simulated.col(lead).setZero();
-    return std::max(0.0, simulated.cwiseProduct(rows_in(measured_mV, beat->qrs)).sum()) /
-           (simulated.squaredNorm() + 1e-30);
+    Eigen::MatrixXd measured = rows_in(measured_mV, beat->qrs);
+    for (const int lead : comparison.left_out) measured.col(lead).setZero();
+    // With a gain of 0, nothing would lead away from leads of the wrong polarity.
+    return std::max(simulated.cwiseProduct(measured).sum(), 0.7 * simulated.norm() * measured.norm()) / (simulated.squaredNorm() + 1e-30);
 }
 
 void Targets::compare_waves(const Prediction& prediction, const Comparison& comparison, const TimeSpan& span,
@@ -172,7 +201,9 @@ void Targets::compare_waves(const Prediction& prediction, const Comparison& comp
 
 Eigen::VectorXd Targets::point_errors_ms(const Prediction& prediction) const {
     const Eigen::VectorXd errors_ms = prediction.points_ms - points_ms;
-    return errors_ms.array() - errors_ms.mean();
+    // A few wrong points must not move the reference.
+    const double median_ms = quantile(std::vector(errors_ms.begin(), errors_ms.end()), 0.5).value_or(0);
+    return errors_ms.array() - median_ms - (errors_ms.array() - median_ms).cwiseMin(usual_map_error_ms).cwiseMax(-usual_map_error_ms).mean();
 }
 
 std::vector<double> Targets::residuals(const Prediction& prediction, const Comparison& comparison) const {
@@ -185,10 +216,9 @@ std::vector<double> Targets::residuals(const Prediction& prediction, const Compa
     }
     if (points_mm.empty()) return all;
     // Some points of any map are annotated on the wrong deflection, so large errors count only linearly.
-    constexpr double usual_ms = 5;
     for (const double error_ms : point_errors_ms(prediction))
         all.push_back(error_ms * std::sqrt(mapped_cost / static_cast<double>(points_mm.size()) /
-                                           std::hypot(1, error_ms / usual_ms)));
+                                           std::hypot(1, error_ms / usual_map_error_ms)));
     return all;
 }
 
@@ -219,11 +249,14 @@ void check_against_nodes(const Targets& targets, const EcgSettings& ecg, const s
         fmt::format("whose box runs from {} to {}", format_point(bounds.low), format_point(bounds.high));
     PointBounds of_electrodes;
     const EcgChannel* standard = nullptr;
+    const EcgChannel* chest = nullptr;  // the nearest
+    double chest_gap_mm = 0;
     for (const EcgChannel& channel : ecg.channels) {
         if (!targets.beat || channel.lead_field_kohm || channel.gives_electrogram()) continue;
         of_electrodes.include((standard = &channel)->position_mm);
         const double gap_mm = gaps_mm({channel.position_mm})[0];
-        if (gap_mm < std::max(spacing_mm, 0.02 * size_mm) || gap_mm > 15 * size_mm)
+        if (channel.name.starts_with('V') && (chest == nullptr || gap_mm < chest_gap_mm)) std::tie(chest, chest_gap_mm) = std::pair(&channel, gap_mm);
+        if (gap_mm < std::max(spacing_mm, 0.02 * size_mm) || is_among(channel.position_mm, nodes_mm) || gap_mm > 15 * size_mm)
             throw InputError(channel.place,
                              "the electrode {} at {} lies {} the heart, {}. Give both in the same frame, and "
                              "state the electrodes' unit, as in x [cm].",
@@ -236,6 +269,8 @@ void check_against_nodes(const Targets& targets, const EcgSettings& ecg, const s
                          "all electrodes lie within {:.3g} mm, which is less than the heart, {}. State their "
                          "unit, as in x [cm].",
                          span_mm, box);
+    if (constexpr double deepest_heart_mm = 120; chest_gap_mm > std::max(deepest_heart_mm, 0.7 * size_mm))
+        throw InputError(chest->place, "the nearest chest electrode, {}, is {:.0f} mm from the heart, {}. Give both in the same frame and unit; RAS and LPS differ in the signs of x and y.", chest->name, chest_gap_mm, box);
     const double usual_gap_mm = quantile(gaps_mm(targets.points_mm), 0.75).value_or(0);
     if (usual_gap_mm > std::max(0.07 * size_mm, 2 * spacing_mm))
         throw InputError(targets.points_place,

@@ -1,5 +1,6 @@
 #include "studies/fit/true_beats.hpp"
 
+#include "base/checksum.hpp"
 #include "base/files.hpp"
 #include "base/job.hpp"
 #include "formats/tables/table_lines.hpp"
@@ -72,15 +73,19 @@ Prediction TrueBeats::read_results(const Guess& guess) const {
 
 Prediction TrueBeats::run(const Guess& guess, const std::string& physics, bool is_coarse, Prediction cheap) {
     CaseFile file = case_of(guess, physics, is_coarse, cheap);
-    const std::string settings = format_settings(file.settings) + fmt::format("{}", guess.shift_ms);
-    std::optional<Prediction> truth = progress_.beat(settings);
-    if (!truth) {
+    const std::string key = fmt::format("beat {}", checksum_of(format_settings(file.settings) + fmt::format("{}", guess.shift_ms)));
+    if (!progress_.find(key)) {
         solve(std::move(file));
-        progress_.add_beat(settings, truth.emplace(read_results(guess)));
+        const Prediction truth = read_results(guess);
+        progress_.add(key, {{"ecg_mV", std::vector(truth.ecg_mV.data(), truth.ecg_mV.data() + truth.ecg_mV.size())},
+                            {"points_ms", std::vector(truth.points_ms.begin(), truth.points_ms.end())}});
     }
-    cheap.ecg_mV = truth->ecg_mV;
-    // A point that the wave had not reached by the end keeps its cheap time.
-    cheap.points_ms = (truth->points_ms.array() < 0).select(cheap.points_ms, truth->points_ms);
+    const nlohmann::json truth = progress_.find(key).value();
+    for (Eigen::Index at = 0; at < cheap.ecg_mV.size(); ++at) cheap.ecg_mV(at) = truth.at("ecg_mV").at(at);
+    for (Eigen::Index at = 0; at < cheap.points_ms.size(); ++at) {
+        // A point that the wave had not reached by the end keeps its cheap time.
+        if (const double time_ms = truth.at("points_ms").at(at); time_ms >= 0) cheap.points_ms[at] = time_ms;
+    }
     return cheap;
 }
 

@@ -2,7 +2,6 @@
 
 #include "studies/fit/fit.hpp"
 #include "studies/fit/fit_inputs.hpp"
-#include "studies/fit/fit_progress.hpp"
 
 namespace tecido {
 
@@ -10,7 +9,7 @@ namespace tecido {
 class TrueBeats {
 public:
     /// All must outlive it.
-    TrueBeats(const FitInputs& inputs, const FitOptions& options, FitProgress& progress)
+    TrueBeats(const FitInputs& inputs, const FitOptions& options, StudyProgress& progress)
         : inputs_(inputs), options_(options), progress_(progress) {}
 
     /// With the ECG and the points of that physics in place of the surrogate's.
@@ -26,7 +25,7 @@ private:
 
     const FitInputs& inputs_;
     const FitOptions& options_;
-    FitProgress& progress_;
+    StudyProgress& progress_;
     std::string in_folder_;  ///< the settings of the last run
     std::vector<std::string> warnings_;
 };

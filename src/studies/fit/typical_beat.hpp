@@ -22,6 +22,9 @@ struct TypicalBeat {
     [[nodiscard]] double last_ms() const { return first_ms + static_cast<double>(leads_mV.rows() - 1); }
 };
 
+/// After its QRS complex.
+std::optional<TimeSpan> find_t_wave(const TypicalBeat& beat);
+
 /// The recording has all these leads.
 TypicalBeat find_typical_beat(const RecordedEcg& ecg, std::span<const std::string> leads);
 

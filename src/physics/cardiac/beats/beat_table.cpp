@@ -7,19 +7,10 @@ namespace tecido {
 
 namespace {
 
-std::vector<std::string> columns_of(const BeatSettings& settings) {
-    std::vector<std::string> columns = {"activation_ms"};
-    std::ranges::move(settings.measures(), std::back_inserter(columns));
-    columns.insert(columns.end(),
-                   {"cycle_length_ms", "diastolic_ms", "alternans_ms", "v_rest_mV", "v_peak_mV", "cv_m_per_s",
-                    "cv_x_m_per_s", "cv_y_m_per_s", "cv_z_m_per_s"});
-    return columns;
-}
-
 class BeatTable final : public Observer {
 public:
     explicit BeatTable(const PreparedTissue& prepared)
-        : prepared_(prepared), rows_(columns_of(prepared.plan().beats)) {}
+        : prepared_(prepared), rows_(ProbeBeat::columns(prepared.plan().beats)) {}
 
     [[nodiscard]] bool is_collective() const override { return true; }
     void declare(ResultNames& names, const SavedRun* /*saved*/) const override {
@@ -71,14 +62,9 @@ private:
                 summaries_[name] = {{"beats", 0}, {"cv_m_per_s", nullptr}, {"alternans_ms", nullptr}};
             bool is_mapped = false;
             for (const ProbeBeat& beat : beats_.value().of_probe(probe)) {
-                const auto [x, y, z] = beat.velocity_m_per_s;
                 const double speed = length_of(beat.velocity_m_per_s);
                 const double alternans_ms = beat.measures[settings.apd90_measure()] - beat.previous_apd90_ms;
-                std::vector<double> row = {beat.activation_ms};
-                row.insert(row.end(), beat.measures.begin(), beat.measures.end());
-                row.insert(row.end(), {beat.cycle_length_ms, beat.diastolic_ms, alternans_ms, beat.rest_mV,
-                                       beat.peak_mV, speed, x, y, z});
-                rows_.set(name, beat.number, row);
+                rows_.set(name, beat.number, beat.row(settings));
                 summary["beats"] = beat.number;
                 if (!std::isnan(alternans_ms)) summary["alternans_ms"] = std::abs(alternans_ms);
                 if (beat.activation_ms >= settings.from_ms && !std::exchange(is_mapped, true) &&

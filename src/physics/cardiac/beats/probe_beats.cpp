@@ -18,6 +18,23 @@ constexpr double longest_delay_ms = 50;
 
 }  // namespace
 
+std::vector<std::string> ProbeBeat::columns(const BeatSettings& settings) {
+    std::vector<std::string> columns = {"activation_ms"};
+    std::ranges::move(settings.measures(), std::back_inserter(columns));
+    columns.insert(columns.end(),
+                   {"cycle_length_ms", "diastolic_ms", "alternans_ms", "v_rest_mV", "v_peak_mV", "cv_m_per_s",
+                    "cv_x_m_per_s", "cv_y_m_per_s", "cv_z_m_per_s"});
+    return columns;
+}
+
+std::vector<double> ProbeBeat::row(const BeatSettings& settings) const {
+    std::vector<double> values = {activation_ms};
+    values.insert(values.end(), measures.begin(), measures.end());
+    values.insert(values.end(), {cycle_length_ms, diastolic_ms, measures[settings.apd90_measure()] - previous_apd90_ms, rest_mV, peak_mV, length_of(velocity_m_per_s)});
+    values.insert(values.end(), velocity_m_per_s.begin(), velocity_m_per_s.end());
+    return values;
+}
+
 ProbeBeats::ProbeBeats(const PreparedTissue& prepared, const Share& share)
     : prepared_(prepared),
       team_(share.team()),

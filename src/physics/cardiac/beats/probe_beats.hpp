@@ -23,6 +23,10 @@ struct ProbeBeat : Beat {
     double cycle_length_ms = NAN;
     double diastolic_ms = NAN;
     double previous_apd90_ms = NAN;
+
+    // As in beats.csv.
+    static std::vector<std::string> columns(const BeatSettings& settings);
+    [[nodiscard]] std::vector<double> row(const BeatSettings& settings) const;
 };
 
 /// Keeps every beat of the probes' nodes and their neighbours. Only the leader has them.

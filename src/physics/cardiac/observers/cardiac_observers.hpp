@@ -6,6 +6,9 @@
 
 namespace tecido {
 
+struct TissueGraph;
+class VoltageRecord;
+
 std::vector<MapStyle> list_maps(const CardiacCase& settings, std::span<const Unit> recorded_units);
 
 /// The tables of the probes and the ECG, and the frames. Ahead of them is the
@@ -18,6 +21,8 @@ std::shared_ptr<Observer> write_geometry_files(const CardiacCase& settings);
 
 /// Samples the probes and the ECG into the run's history. `columns` are the time's and the probes'.
 std::shared_ptr<Observer> take_traces(const PreparedTissue& prepared, std::vector<std::string> columns);
+/// The same rows, for a run without a folder. It may be started again, at another time.
+std::shared_ptr<Observer> keep_traces(const PreparedTissue& prepared, std::vector<std::vector<double>>& rows);
 
 /// In a history, the ECG's channels and then its leads follow the probes.
 std::vector<std::string> ecg_columns(const EcgSettings& settings);
@@ -31,5 +36,7 @@ std::shared_ptr<Observer> write_ecg(const CardiacCase& settings, std::size_t fir
 /// Keeps V as the run goes, and at its end writes what that shows of re-entry.
 std::shared_ptr<Observer> watch_reentry(const PreparedTissue& prepared);
 std::vector<MapStyle> reentry_maps();
+/// The first sample says which of the user's nodes have cells.
+TissueGraph graph_of(const PreparedTissue& prepared, const VoltageRecord& record);
 
 }  // namespace tecido

@@ -176,8 +176,8 @@ std::vector<std::vector<double>> ProbeTraces::take_rows() {
 
 class Traces final : public Observer {
 public:
-    Traces(const PreparedTissue& prepared, std::vector<std::string> columns)
-        : prepared_(prepared), columns_(std::move(columns)) {
+    Traces(const PreparedTissue& prepared, std::vector<std::string> columns, Rows* kept)
+        : prepared_(prepared), columns_(std::move(columns)), kept_(kept) {
         std::ranges::move(ecg_columns(prepared.settings().ecg), std::back_inserter(columns_));
     }
 
@@ -185,6 +185,7 @@ public:
     void declare(ResultNames& /*names*/, const SavedRun* /*saved*/) const override {}
     void start(Run& run) override {
         const auto& simulation = run.simulation_as<CardiacSimulation>();
+        samples_of_probe_.clear();
         std::vector<Slot> slots;
         for (const Slot probe : prepared_.probe_slots) {
             std::vector<int>& own = samples_of_probe_.emplace_back();
@@ -195,7 +196,7 @@ public:
         }
         traces_.emplace(simulation.tissue(), simulation.all_kernels(), slots,
                         run.settings.output.trace_every_ms, prepared_.last_ms());
-        if (run.part.team.is_leader())
+        if (run.background)
             run.history.emplace(run.folder(), columns_, run.record.saved(), run.settings.end_ms);
     }
     void sample(Run& /*run*/) override { traces_.value().after_step(); }
@@ -204,17 +205,20 @@ public:
         Rows rows = traces_.value().take_rows();
         std::erase_if(rows,
                       [&](const auto& row) { return row[0] > time_ms - 0.999 * prepared_.plan().step_ms; });
+        if (kept_ != nullptr) std::ranges::move(completed(std::exchange(rows, {})), std::back_inserter(*kept_));
         if (rows.empty() || !run.background) return;
-        run.background->submit([this, &run, rows = std::move(rows)]() mutable {
-            for (std::vector<double>& row : rows) {
-                row = with_one_value_a_probe(row);
-                add_leads(prepared_.settings().ecg, row);
-            }
-            run.history.value().add_rows(std::move(rows));
-        });
+        run.background->submit([this, &run, rows = std::move(rows)]() mutable { run.history.value().add_rows(completed(std::move(rows))); });
     }
 
 private:
+    [[nodiscard]] Rows completed(Rows rows) const {
+        for (std::vector<double>& row : rows) {
+            row = with_one_value_a_probe(row);
+            add_leads(prepared_.settings().ecg, row);
+        }
+        return rows;
+    }
+
     [[nodiscard]] std::vector<double> with_one_value_a_probe(const std::vector<double>& row) const {
         const CardiacCase& settings = prepared_.settings();
         const std::size_t variables = (settings.extracellular ? 2 : 1) + settings.output.recorded.size();
@@ -231,13 +235,18 @@ private:
     const PreparedTissue& prepared_;
     std::vector<std::vector<int>> samples_of_probe_;  ///< their places among the sampled nodes
     std::vector<std::string> columns_;
+    Rows* kept_;
     std::optional<ProbeTraces> traces_;
 };
 
 }  // namespace
 
 std::shared_ptr<Observer> take_traces(const PreparedTissue& prepared, std::vector<std::string> columns) {
-    return std::make_shared<Traces>(prepared, std::move(columns));
+    return std::make_shared<Traces>(prepared, std::move(columns), nullptr);
+}
+
+std::shared_ptr<Observer> keep_traces(const PreparedTissue& prepared, Rows& rows) {
+    return std::make_shared<Traces>(prepared, std::vector<std::string>(), &rows);
 }
 
 }  // namespace tecido

@@ -18,13 +18,6 @@ constexpr const char* beats_map = "beats";
 constexpr const char* frequency_map = "frequency_Hz";
 constexpr const char* rotor_map = "rotor_share";
 
-TissueGraph graph_of(const PreparedTissue& prepared, const VoltageRecord& record) {
-    const Anatomy& anatomy = prepared.settings().anatomy;
-    if (!anatomy.mesh) return tissue_graph(dynamic_cast<const VoxelGrid&>(prepared.geometry()), record);
-    return tissue_graph(dynamic_cast<const MeshNodes&>(prepared.geometry()),
-                        anatomy.surface ? *anatomy.surface : anatomy.mesh->mesh(), record);
-}
-
 /// Adds those of the pulses that matter to a record.
 void add_switches(const PulseTrain& train, const VoltageRecord& record, std::vector<double>& switches_ms) {
     if (train.duration_ms == 0) return;
@@ -258,6 +251,13 @@ private:
 };
 
 }  // namespace
+
+TissueGraph graph_of(const PreparedTissue& prepared, const VoltageRecord& record) {
+    const Anatomy& anatomy = prepared.settings().anatomy;
+    if (!anatomy.mesh) return tissue_graph(dynamic_cast<const VoxelGrid&>(prepared.geometry()), record);
+    return tissue_graph(dynamic_cast<const MeshNodes&>(prepared.geometry()),
+                        anatomy.surface ? *anatomy.surface : anatomy.mesh->mesh(), record);
+}
 
 std::shared_ptr<Observer> watch_reentry(const PreparedTissue& prepared) {
     return std::make_shared<ReentryWatch>(prepared);

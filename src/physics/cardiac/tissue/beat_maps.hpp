@@ -34,6 +34,11 @@ public:
     void save(StateSink& sink) const;
     void restore(const StateSource& source, const ScalarArray& voltage_mV);
 
+    /// In place of the constructor's.
+    void expect(std::vector<PulseTrain> pulses) {
+        pulses_ = PulseSchedule(std::move(pulses));
+        pulsed_until_ms_ = 0;
+    }
     void before_step(std::int64_t step, double step_ms);
     /// To be called after each step, which its kernel has observed through `data`.
     void after_step(std::int64_t step, double step_ms, const void* before, const void* after);

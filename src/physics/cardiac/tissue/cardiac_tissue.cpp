@@ -45,14 +45,14 @@ CardiacKernels::CardiacKernels(const Part& part, const CardiacPlan& plan)
 
 namespace {
 
-std::vector<PulseTrain> all_pulses(const CardiacPlan& plan) {
+std::vector<PulseTrain> all_pulses(const CardiacPlan& plan, const std::vector<StimulusSites>& stimuli) {
     std::vector<PulseTrain> trains;
     const auto add = [&](const std::vector<StimulusSites>& groups) {
         for (const StimulusSites& sites : groups) {
             for (const StimulusSites::Member& member : sites.members) trains.push_back(member.pulses);
         }
     };
-    add(plan.stimuli);
+    add(stimuli);
     if (plan.extracellular) add(plan.extracellular->electrodes);
     // A junction may fire at any time.
     if (plan.purkinje) trains.push_back({.duration_ms = 1e15});
@@ -93,7 +93,7 @@ CardiacTissue::CardiacTissue(const Part& part, const CardiacPlan& plan, const Ge
       plan_(plan),
       geometry_(geometry),
       rates_(part.device, plan.precision(), plan.diffusion.rates, share_.own()),
-      beats_(share_, kernels.tissue, plan.beats, all_pulses(plan)),
+      beats_(share_, kernels.tissue, plan.beats, all_pulses(plan, plan.stimuli)),
       voltages_{share_.ghosted_array(), share_.ghosted_array()},
       failure_(cell_share_.device(), std::vector{kernel::no_failure}) {
     if (plan.front_rates)
@@ -106,18 +106,30 @@ CardiacTissue::CardiacTissue(const Part& part, const CardiacPlan& plan, const Ge
         groups_.emplace_back(cell_share_, plan.cells[kind], starts[kind], geometry, kernels.steps[kind],
                              kernels.repeat);
     }
-    stepper_ = choose_stepper({share_, cell_share_, plan, groups_, kernels.tissue}, kernels);
+    stepper_ = choose_stepper({share_, cell_share_, plan, groups_, kernels.tissue, plan.stimuli}, kernels);
     set_initial_voltage(starts);
     extracellular_ = choose_space(share_, plan, kernels);
     if (!kernels.transients.empty()) transients_.emplace(share_, groups_, kernels.transients, plan.beats);
     if (transients_ && saved == nullptr) transients_->after_step(-1, step_arguments(0, 0));
+    start(kernels, saved);
+}
+
+void CardiacTissue::start(const CardiacKernels& kernels, const StateSource* saved) {
     if (saved != nullptr) restore(*saved);
     stepper_->start(steps_, voltage_mV());
     for (const ScalarArray& array : voltages_) share_.exchange(array.data());
     update_potential();
-    if (plan.purkinje)
-        purkinje_ = std::make_unique<PurkinjeSystem>(*this, *plan.purkinje, *kernels.purkinje, saved);
-    part.device.synchronize();
+    if (plan_.purkinje) purkinje_ = std::make_unique<PurkinjeSystem>(*this, *plan_.purkinje, *kernels.purkinje, saved);
+    share_.device().synchronize();
+}
+
+void CardiacTissue::restart(const CardiacKernels& kernels, const StateSource& saved, std::vector<StimulusSites> stimuli) {
+    stimuli.insert(stimuli.begin(), plan_.stimuli.begin(), plan_.stimuli.end());
+    purkinje_.reset();
+    stepper_.reset();
+    stepper_ = choose_stepper({share_, cell_share_, plan_, groups_, kernels.tissue, stimuli}, kernels);
+    beats_.expect(all_pulses(plan_, stimuli));
+    start(kernels, &saved);
 }
 
 CardiacTissue::~CardiacTissue() = default;

@@ -57,6 +57,8 @@ public:
     ~CardiacTissue();
 
     void save(StateSink& sink) const;
+    /// Goes on from a saved state as a new tissue would, with these stimuli besides the plan's.
+    void restart(const CardiacKernels& kernels, const StateSource& saved, std::vector<StimulusSites> stimuli);
 
     /// Set V, or another state of the cells, by own slot. A slot whose value is NaN keeps its own.
     void set_voltage(std::span<const double> values_mV);
@@ -94,6 +96,7 @@ private:
     [[nodiscard]] int short_steps() const { return plan_.local_steps ? plan_.local_steps->short_steps : 1; }
     /// For the step from the previous V to the present one, which starts at `start_ms`.
     [[nodiscard]] kernel::StepArguments step_arguments(std::int64_t step, double start_ms) const;
+    void start(const CardiacKernels& kernels, const StateSource* saved);
     void restore(const StateSource& source);
     void wake_cells() { stepper_->wake(steps_, step_arguments(steps_ - 1, time_ms() - plan_.step_ms)); }
     void update_potential();

@@ -125,6 +125,10 @@ void write_cell_state(std::span<CellGroup> groups, const Share& share, const std
 }
 
 void save_cells(std::span<const CellGroup> groups, const Share& share, StateSink& sink) {
+    if (sink.keeps_layout()) {
+        for (int kind = 0; const CellGroup& group : groups) sink.put(fmt::format("cells/{}", kind++), group.store().words());
+        return;
+    }
     std::vector<std::string> models;
     for (const CellGroup& group : groups) models.push_back(model_identity(group.plan().spec.ode));
     sink.put_text("models", join(models, "\n"));
@@ -149,6 +153,13 @@ void save_cells(std::span<const CellGroup> groups, const Share& share, StateSink
 
 void restore_cells(std::span<CellGroup> groups, const Share& share, const Geometry& geometry,
                    const StateSource& source) {
+    if (source.keeps_layout()) {
+        for (int kind = 0; const CellGroup& group : groups) {
+            ScalarArray words = group.store().words();
+            source.take(fmt::format("cells/{}", kind++), words);
+        }
+        return;
+    }
     const std::map<int, int> donors = match_models(groups, share, geometry, source);
     for (const std::string& name : state_names(groups)) {
         std::vector<double> values(share.own().size());

@@ -30,6 +30,10 @@ public:
     }
 
 private:
+    bool take_array(const std::string& name, ScalarArray& array) const override {
+        return plan_.bath_nodes == 0 ? whole_.take(name, array) : StateSource::take_array(name, array);
+    }
+
     const StateSource& whole_;
     const CardiacPlan& plan_;
 };

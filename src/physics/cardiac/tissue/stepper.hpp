@@ -14,6 +14,7 @@ struct SteppedTissue {
     const CardiacPlan& plan;
     std::span<const CellGroup> groups;
     const TissueKernels& kernels;
+    const std::vector<StimulusSites>& stimuli;  ///< need not outlive it
 };
 
 /// One way to take V and the cells through a time step. All parts of a run make the same calls.
@@ -51,7 +52,7 @@ protected:
         : share_(tissue.share),
           groups_(tissue.groups),
           stimulus_(tissue.share, tissue.kernels.scatter, tissue.kernels.add_delayed_pulse,
-                    tissue.plan.stimuli) {}
+                    tissue.stimuli) {}
 
     /// Queues one step of every cell, and renews the ghosts of the new V.
     virtual void advance_cells(const kernel::StepArguments& arguments) {

@@ -5,10 +5,11 @@
 
 namespace tecido {
 
-/// Collective among all ranks, which share the ensemble.
+// These are collective among all ranks, which share the work.
+void induce_command(const CommandOptions& options);
 void fit_command(const CommandOptions& options);
 
-/// The same for a case that has been loaded, into `options.out`.
+/// A fit of a case that has been loaded, into `options.out`.
 void fit_case(CaseFile file, const CommandOptions& options, decltype(FitOptions::say) say,
               decltype(FitOptions::own_cost) own_cost = {});
 
