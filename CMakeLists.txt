@@ -39,7 +39,7 @@ include(cmake/unity.cmake)
 file(GLOB_RECURSE kernel_headers CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR} src/*.hpp)
 list(FILTER kernel_headers INCLUDE REGEX "/kernels/")
 file(GLOB shipped_files CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR} models/*.mmt examples/*.toml
-     examples/*.mmt examples/*.nrrd src/render/report/page/*)
+     examples/*.mmt examples/*.nrrd examples/*.csv src/render/report/page/*)
 tecido_embed(${PROJECT_BINARY_DIR}/embedded_files.cpp ${kernel_headers} ${shipped_files} font.ttf=${TECIDO_FONT})
 
 file(GLOB_RECURSE library_sources CONFIGURE_DEPENDS src/*.cpp)

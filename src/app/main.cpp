@@ -153,6 +153,12 @@ void add_commands(CLI::App& app, Arguments& arguments) {
     add_output_options(*induce, options);
     induce->callback([&] { induce_command(options); });
 
+    CLI::App* trial = app.add_subcommand("trial", "Class drugs by their risk of torsade de pointes, from tables of their block");
+    trial->add_option("CASE", options.input, "A TOML case file with a [trial] table")->required();
+    add_device_options(*trial, options);
+    add_output_options(*trial, options);
+    trial->callback([&] { trial_command(options); });
+
     add_model_commands(app, arguments);
 
     CLI::App* create = app.add_subcommand("new", "Write a commented case to start from, or list them");
@@ -197,7 +203,7 @@ int run_program(int count, char** words) {
     // Under MPI, only cases are shared among the ranks.
     const std::string_view command = count < 2 ? "" : words[1];
     refuse_other_ranks("commands", std::string(command));
-    if (!all_ranks().is_leader() && !is_in_list(command, "run check sweep fit induce")) return 0;
+    if (!all_ranks().is_leader() && !is_in_list(command, "run check sweep fit induce trial")) return 0;
     Arguments arguments;
     add_commands(app, arguments);
     try {

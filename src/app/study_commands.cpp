@@ -5,6 +5,7 @@
 #include "parallel/ranks.hpp"
 #include "run/storage/output_folder.hpp"
 #include "studies/induction/induction.hpp"
+#include "studies/trial/trial.hpp"
 
 namespace tecido {
 
@@ -14,7 +15,9 @@ namespace {
 CaseFile load_study(CommandOptions& options, std::string_view kind) {
     CaseFile file = load_case_file(options.input, options.overrides);
     if (options.out.empty()) options.out = fmt::format("out/{}-{}", file.name, kind);
-    refuse_other_ranks("cases or folders", options.out + format_settings(file.settings) + format_settings(file.fit.value_or(Setting())) + format_settings(file.induction.value_or(Setting())));
+    std::string whole = options.out + format_settings(file.settings);
+    for (const std::optional<Setting>& study : {file.fit, file.induction, file.trial}) whole += format_settings(study.value_or(Setting()));
+    refuse_other_ranks("cases or folders", whole);
     return file;
 }
 
@@ -23,8 +26,17 @@ void print_at_once(const std::string& text) {
     std::fflush(stdout);
 }
 
-void name_results(const CommandOptions& options, const char* case_name) {
-    tell(options, fmt::format("case     {}\n{}", (std::filesystem::path(options.out) / case_name).string(), describe_results(options.out)));
+void name_results(const CommandOptions& options, const char* kind, const char* file_name) {
+    tell(options, fmt::format("{:<8} {}\n{}", kind, (std::filesystem::path(options.out) / file_name).string(), describe_results(options.out)));
+}
+
+/// Gives the options with their folder.
+CommandOptions run_study(CommandOptions options, std::string_view kind, void (*run)(CaseFile, const StudyOptions&)) {
+    CaseFile file = load_study(options, kind);
+    const Seat seat = take_seat(options, 0, 1);
+    tell(options, fmt::format("device   {}\n", seat.device->name()));
+    run(std::move(file), {options.out, options.overwrite, *seat.device, seat.threads, all_ranks(), print_at_once});
+    return options;
 }
 
 }  // namespace
@@ -43,16 +55,11 @@ void fit_case(CaseFile file, const CommandOptions& options, decltype(FitOptions:
 void fit_command(const CommandOptions& options) {
     CommandOptions own = options;
     fit_case(load_study(own, "fit"), own, print_at_once);
-    name_results(own, "fitted.toml");
+    name_results(own, "case", "fitted.toml");
 }
 
-void induce_command(const CommandOptions& options) {
-    CommandOptions own = options;
-    CaseFile file = load_study(own, "induction");
-    const Seat seat = take_seat(own, 0, 1);
-    tell(own, fmt::format("device   {}\n", seat.device->name()));
-    run_induction(std::move(file), {own.out, own.overwrite, *seat.device, seat.threads, all_ranks(), print_at_once});
-    name_results(own, "ablated.toml");
-}
+void induce_command(const CommandOptions& options) { name_results(run_study(options, "induction", run_induction), "case", "ablated.toml"); }
+
+void trial_command(const CommandOptions& options) { name_results(run_study(options, "trial", run_trial), "table", "trial.csv"); }
 
 }  // namespace tecido

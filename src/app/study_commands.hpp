@@ -7,6 +7,7 @@ namespace tecido {
 
 // These are collective among all ranks, which share the work.
 void induce_command(const CommandOptions& options);
+void trial_command(const CommandOptions& options);
 void fit_command(const CommandOptions& options);
 
 /// A fit of a case that has been loaded, into `options.out`.

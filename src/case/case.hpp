@@ -56,6 +56,7 @@ struct ModelSettings {
     std::optional<std::pair<Unit, Place>> time_unit;  ///< of the file that `source` names
     std::optional<std::vector<Named>> held;           ///< states that keep their initial values
     std::vector<VariableSetting> variables;
+    std::optional<Place> electroporation;  ///< of the key that switches it on, for all models
 };
 
 /// The settings of `[tissue]` or `[network]` by key, each in the units of Material. A region's

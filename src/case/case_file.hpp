@@ -29,6 +29,7 @@ struct CaseFile {
     std::optional<Setting> sweep;
     std::optional<Setting> fit;
     std::optional<Setting> induction;
+    std::optional<Setting> trial;
 
     [[nodiscard]] const Setting& physics() const { return settings.members.at("physics"); }
 

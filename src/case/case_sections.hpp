@@ -13,7 +13,7 @@ namespace tecido {
 
 struct CaseRoot : Section {
     using Section::Section;
-    TECIDO_SOME_KEYS(*this, format, physics, define, method, output, sweep, fit, induction);
+    TECIDO_SOME_KEYS(*this, format, physics, define, method, output, sweep, fit, induction, trial);
 };
 
 /// The root of a case with a geometry.
@@ -39,7 +39,7 @@ struct RegionKeys : ExtentKeys {
 struct StimulusKeys : ExtentKeys {
     using ExtentKeys::ExtentKeys;
     TECIDO_KEYS(*this, current, extracellular_current, extracellular_voltage, start, duration, period, count,
-                after, interval, purkinje);
+                after, interval, purkinje, waveform, metal);
 };
 
 struct ModelKeys : Section {
@@ -49,7 +49,7 @@ struct ModelKeys : Section {
     }
     Use use;
     TECIDO_KEYS_IF(use != Use::species_in_region, *this, source, time_unit);
-    TECIDO_KEYS_IF(use == Use::cells, *this, voltage, stimulus, hold);
+    TECIDO_KEYS_IF(use == Use::cells, *this, voltage, stimulus, hold, electroporation);
     TECIDO_SOME_KEYS(*this, parameters, scale, initial, drug);
 };
 

@@ -1,6 +1,7 @@
 #include "case/anatomy/anatomy_fields.hpp"
 #include "case/anatomy/geometry.hpp"
 #include "case/anatomy/places.hpp"
+#include "case/anatomy/surrounding_bath.hpp"
 #include "case/case_sections.hpp"
 #include "discretize/ventricles/ventricle_fields.hpp"
 
@@ -13,6 +14,7 @@ FieldReader read_space(const SpatialRoot& root, SpatialCase& into, bool takes_cl
         throw InputError(
             root.geometry->members.at("type").place,
             "a cloud serves only physics = \"potential\". Use a box, which takes a level set too.");
+    if (root.takes("bath") && root.peek("bath")) widen_for_bath(*root.peek("bath"), into.anatomy);
     FieldReader fields;
     provide_ventricle_names(root, fields, into.anatomy);
     const auto places = std::make_shared<Places>(into.anatomy);

@@ -7,6 +7,7 @@
 #include "base/version.hpp"
 #include "case/section.hpp"
 #include "formats/file_record.hpp"
+#include "model/added_states.hpp"
 #include "model/load.hpp"
 #include "model/ode.hpp"
 
@@ -178,6 +179,8 @@ void record_inputs(CaseFile& source, InputLog& log, const Layer& whole, std::spa
     for (const Layer& region : regions) layers.push_back(&region);
     std::map<std::string, std::vector<InputRecord>> files_of_models;
     for (const Layer* layer : layers) {
+        if (layer->model.electroporation && layer != &whole)
+            throw InputError(*layer->model.electroporation, "it holds for all cells or none. Move it to [model].");
         if (!layer->model.source) continue;
         const auto& [name, place] = *layer->model.source;
         const std::string key = layer->name.empty() ? "model.source" : place.key;
@@ -194,6 +197,12 @@ void record_inputs(CaseFile& source, InputLog& log, const Layer& whole, std::spa
         }
         for (const InputRecord& file : files_of_models[name]) log.files.emplace_back(file).key = key;
         if (!is_builtin_model(name)) inputs->model_states[key] = list_states(*source.models[name]);
+    }
+    for (auto& [name, model] : source.models) {
+        if (!whole.model.electroporation || model->has(pores_name)) continue;
+        const auto porous = std::make_shared<Model>(*model);
+        add_electroporation(*porous);
+        model = porous;
     }
     inputs->first_starts_ms = std::move(first_starts_ms);
     inputs->files = log.files;

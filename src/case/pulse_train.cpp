@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "case/waveform.hpp"
+
 namespace tecido {
 
 namespace {
@@ -39,21 +41,24 @@ std::optional<double> PulseTrain::first_start_from(double time_ms) const {
     return start_ms >= time_ms ? start_ms : last_start_before(time_ms).value_or(0) + period_ms;
 }
 
-double PulseTrain::share_of_step(std::int64_t step, double step_ms) const {
+double PulseTrain::mean_in_step(std::int64_t step, double step_ms, const Waveform* shape) const {
     const auto from = static_cast<double>(step);
     double share = 0;
     for (std::int64_t pulse = first_unfinished(*this, from * step_ms); pulse < count; ++pulse) {
         const double on_ms = start_ms + static_cast<double>(pulse) * period_ms;
         const double on = in_steps(on_ms, step_ms);
         if (on >= from + 1) break;
-        share +=
-            std::max(0.0, std::min(in_steps(on_ms + duration_ms, step_ms), from + 1) - std::max(on, from));
+        const double first = std::max(on, from);
+        const double last = std::min(in_steps(on_ms + duration_ms, step_ms), from + 1);
+        if (last <= first) continue;
+        share += shape == nullptr ? last - first : (shape->integral_ms((last - on) * step_ms) - shape->integral_ms((first - on) * step_ms)) / step_ms;
     }
     return share;
 }
 
 std::optional<std::int64_t> PulseTrain::next_change(std::int64_t step, double step_ms) const {
     constexpr double beyond_any_run = 1e18;
+    if (waveform && share_of_step(step, step_ms) > 0) return step + 1;
     const auto from = static_cast<double>(step);
     for (std::int64_t pulse = first_unfinished(*this, from * step_ms); pulse < count; ++pulse) {
         const double on_ms = start_ms + static_cast<double>(pulse) * period_ms;

@@ -1,9 +1,12 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <optional>
 
 namespace tecido {
+
+class Waveform;
 
 /// Pulses of equal length at equal intervals.
 struct PulseTrain {
@@ -14,6 +17,7 @@ struct PulseTrain {
     /// If the start varies from node to node, these are the earliest pulses, and the latest come so much
     /// later.
     double spread_ms = 0;
+    std::shared_ptr<const Waveform> waveform;  ///< null if they are rectangular
 
     [[nodiscard]] double last_start_ms() const {
         return start_ms + static_cast<double>(count - 1) * period_ms;
@@ -26,10 +30,13 @@ struct PulseTrain {
     /// Of the pulses that start then or later.
     [[nodiscard]] std::optional<double> first_start_from(double time_ms) const;
 
-    /// The share of a step, counted from 0, during which a pulse is on. A step is given its mean
-    /// current, so a pulse delivers its exact charge wherever its edges fall.
-    [[nodiscard]] double share_of_step(std::int64_t step, double step_ms) const;
-    /// The first later step whose share may differ from this one's. Empty once the last pulse is over.
+    /// The share of a step, counted from 0, during which a pulse is on.
+    [[nodiscard]] double share_of_step(std::int64_t step, double step_ms) const { return mean_in_step(step, step_ms, nullptr); }
+    /// A step is given its mean current, so a pulse delivers its exact charge wherever its edges fall.
+    [[nodiscard]] double strength_in_step(std::int64_t step, double step_ms) const { return mean_in_step(step, step_ms, waveform.get()); }
+    /// The mean over a step of these pulses with some waveform, or none.
+    [[nodiscard]] double mean_in_step(std::int64_t step, double step_ms, const Waveform* shape) const;
+    /// The first later step whose strength may differ from this one's. Empty once the last pulse is over.
     [[nodiscard]] std::optional<std::int64_t> next_change(std::int64_t step, double step_ms) const;
 };
 

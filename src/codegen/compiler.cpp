@@ -40,7 +40,7 @@ std::vector<double> rounding_noise(const CellProgram& program, const Survey& sur
 
 /// The states whose error steers an adaptive step, the voltage first, each with one over its size.
 /// The program's increments must still have only the inputs of CellInputs.
-std::vector<std::pair<int, double>> watch_states(const CellProgram& program, const Survey& survey) {
+std::vector<std::pair<int, double>> watch_states(const CellProgram& program, const Survey& survey, const Ode& ode) {
     const std::vector<double> noise = program.precision == Precision::mixed
                                           ? rounding_noise(program, survey)
                                           : std::vector<double>(program.inputs.states);
@@ -54,7 +54,7 @@ std::vector<std::pair<int, double>> watch_states(const CellProgram& program, con
     for (const StateUpdate& update : program.updates) {
         for (const int state : update.states) {
             // Leading states are exact for a given voltage.
-            if (!update.leads && state != CellInputs::voltage) watched.push_back(watch(state));
+            if (!update.leads && state != CellInputs::voltage && std::ranges::count(ode.integrals, state) == 0) watched.push_back(watch(state));
         }
     }
     return watched;
@@ -242,7 +242,7 @@ CellProgram compile_long_cell(const CellKind& kind, const CellAnalysis& analysis
     CellProgram program = plan_program(kind, analysis, longest_ms, other.substep_ms, options,
                                        Totals::second_order, Decay::rational);
     program.slow_states = other.slow_states;
-    program.watched = watch_states(program, analysis.survey);
+    program.watched = watch_states(program, analysis.survey, kind.ode);
     optimise(program, kind, options);
     return program;
 }
@@ -268,7 +268,7 @@ CellProgram compile_adaptive_cell(const CellKind& kind, const CellAnalysis& anal
     const bool is_plain = is_fixed || options.scheme != Scheme::automatic;
     CellProgram program = plan_program(kind, analysis, longest_ms, std::min(longest_ms, short_step_ms),
                                        options, is_plain ? Totals::first_order : Totals::second_order);
-    program.watched = watch_states(program, analysis.survey);
+    program.watched = watch_states(program, analysis.survey, kind.ode);
     optimise(program, kind, options);
     return program;
 }

@@ -12,6 +12,8 @@ namespace tecido {
 namespace {
 
 constexpr int deepest_lowering = 1500;
+/// The input of a formula's first variable, while it is read.
+constexpr int first_variable = 1 << 24;
 
 /// Compares as if values within rounding of each other were equal, so that a node exactly on a
 /// region's border falls on the same side whatever units the border is written in.
@@ -60,6 +62,19 @@ DimensionedField FieldReader::read(std::string_view text, const Place& place) {
             value.has_units};
 }
 
+Formula FieldReader::read_formula(std::string_view text, const Place& place, Formula::Finder find) const {
+    FieldReader own = *this;
+    own.find_variable_ = std::move(find);
+    const Value value = own.lower(parse_expression(text, place, Grammar::case_file), place);
+    Formula formula{.unit = value.unit};
+    const auto renumber = [&](int input) {
+        if (input < first_variable) throw InputError(place, "it cannot vary from place to place. Remove x, y, z and any data from it.");
+        return formula.function.graph.input(input - first_variable);
+    };
+    formula.function.outputs = {substitute(own.graph_, value.node, formula.function.graph, renumber).id};
+    return formula;
+}
+
 FieldReader::Value FieldReader::lower(const Syntax& syntax, const Place& place) {
     if (syntax.kind == Syntax::Kind::number) {
         const Unit unit = syntax.unit.value_or(Unit{});
@@ -76,6 +91,10 @@ FieldReader::Value FieldReader::lower(const Syntax& syntax, const Place& place) 
 }
 
 FieldReader::Value FieldReader::lower_name(const std::string& name, const Place& place) {
+    if (const auto variable = find_variable_ && name != "pi" && !definitions_.contains(name) ? find_variable_(name) : std::nullopt) {
+        const Unit base{variable->unit.exponents};
+        return {(graph_.input(first_variable + variable->input) * conversion_factor(variable->unit, base)).id, base, false, true};
+    }
     if (is_in_list(name, "x y z"))
         return {(graph_.input(name[0] - 'x') * 1e-3).id, parse_unit("m"), false, true};
     if (name == "pi") return {graph_.constant(std::numbers::pi).id};

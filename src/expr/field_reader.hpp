@@ -34,6 +34,18 @@ struct DistanceRequest {
     Place place;
 };
 
+/// An expression of some variables, which are its function's inputs. Its value is in the SI unit.
+struct Formula {
+    struct Variable {
+        int input;
+        Unit unit;
+    };
+    using Finder = std::function<std::optional<Variable>(const std::string& name)>;
+
+    Function function;
+    Unit unit;
+};
+
 /// Turns a case's expressions into fields, checking and converting their units.
 class FieldReader {
 public:
@@ -50,6 +62,8 @@ public:
 
     [[nodiscard]] bool knows(const std::string& name) const { return definitions_.contains(name); }
     DimensionedField read(std::string_view text, const Place& place);
+    /// `find` is asked for the names that have no definition. Refuses what varies in space.
+    [[nodiscard]] Formula read_formula(std::string_view text, const Place& place, Formula::Finder find) const;
 
 private:
     struct Value {
@@ -79,6 +93,7 @@ private:
     std::map<std::string, Definition> definitions_;
     std::function<Source(const DistanceRequest&)> measure_;
     std::map<std::string, Value> distances_;  ///< by their calls, so that each is measured once
+    Formula::Finder find_variable_;
     std::vector<std::string> in_progress_;
     int depth_ = 0;
 };

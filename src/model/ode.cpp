@@ -8,6 +8,7 @@
 #include "expr/derivative.hpp"
 #include "expr/interpreter.hpp"
 #include "expr/simplify.hpp"
+#include "model/added_states.hpp"
 
 namespace tecido {
 
@@ -320,8 +321,11 @@ Ode make_ode(const Model& model, const OdeOptions& options) {
     for (int state = 0; state < ode.inputs.states; ++state) {
         ode.state_names.push_back(model.variables[ode.state_variables[state]].name);
         if (options.held.contains(ode.state_variables[state])) ode.held_states.insert(state);
+        if (model.variables[ode.state_variables[state]].is_integral) ode.integrals.push_back(state);
     }
     OdeWriter(model, options, ode).write();
+    if (const auto pores = std::ranges::find(ode.state_names, pores_name); pores != ode.state_names.end())
+        write_electroporation(ode, static_cast<int>(pores - ode.state_names.begin()));
     check_initial_values(model, ode);
     return ode;
 }

@@ -13,12 +13,12 @@ namespace tecido {
 
 namespace {
 
-/// `value(item)` for the image's voxels, and NaN for the rest of its box.
+/// `value(item)` for the image's voxels.
 template <class Value>
-Source from_image(const std::shared_ptr<const IndexedImage>& image, const Value& value) {
-    return [image, value](const Site& site) -> double {
+Source from_image(const std::shared_ptr<const IndexedImage>& image, const Value& value, double elsewhere = NAN) {
+    return [image, value, elsewhere](const Site& site) -> double {
         const int item = image->item_of_voxel[site.node];
-        return item < 0 ? std::numeric_limits<double>::quiet_NaN() : value(item);
+        return item < 0 ? elsewhere : value(item);
     };
 }
 
@@ -30,7 +30,7 @@ Source source_of(const Anatomy& anatomy, const DataArray& array, int component) 
     if (anatomy.image) {
         return from_image(anatomy.image, [&array, component](std::size_t item) {
             return array.values[item * array.components + component];
-        });
+        }, array.kind == DataArray::Kind::set ? 0 : NAN);
     }
     if (!is_by_node(anatomy.mesh->mesh(), array))
         return from_elements(anatomy.mesh, component_of(array, component));
@@ -51,7 +51,7 @@ Source tagged_cells(const Anatomy& anatomy, const DataArray& array, const Settin
 Source tagged_voxels(const std::shared_ptr<const IndexedImage>& image, const Setting& list) {
     const std::set<int> tags = read_tags(list, tags_present(image->tags, image->data), image->tag_names);
     const auto is_tagged = std::make_shared<std::vector<bool>>(items_tagged(image->tags, image->data, tags));
-    return from_image(image, [is_tagged](int item) -> bool { return (*is_tagged)[item]; });
+    return from_image(image, [is_tagged](int item) -> bool { return (*is_tagged)[item]; }, 0);
 }
 
 }  // namespace

@@ -246,6 +246,10 @@ Anatomy read_anatomy(const SpatialRoot& root, const fs::path& folder) {
     return anatomy;
 }
 
+Field level_of_image(const std::shared_ptr<const IndexedImage>& image, const Place& place) {
+    return Field::from_source([image](const Site& site) { return image->item_of_voxel[site.node] < 0 ? 1 : -1; }, place);
+}
+
 void read_level_set(const SpatialRoot& root, FieldReader& fields, Anatomy& anatomy) {
     if (const Key level_set{*root.geometry, "level_set"}) {
         const DimensionedField level = as_field(*level_set, fields);
@@ -254,7 +258,9 @@ void read_level_set(const SpatialRoot& root, FieldReader& fields, Anatomy& anato
                 level_set->place,
                 "this is a condition. Give a value that is negative in the tissue: for a < b, write a - b.");
         }
-        anatomy.shape.level_set = level.field;
+        std::optional<Field>& own = anatomy.shape.level_set;
+        // A box that was widened has its first size as a level set.
+        own = !own ? level.field : Field::combine(std::array{*own, level.field}, [](std::span<const Expr> levels) { return select(make(Op::less, levels[0], levels[0].number(0)), levels[1], levels[0]); }, level.field.place());
     }
 }
 

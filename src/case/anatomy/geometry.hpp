@@ -35,4 +35,7 @@ void read_ventricles(const SpatialRoot& root, FieldReader& fields, const Anatomy
 /// The positions of RA, LA, LL, RL and V1 to V6 around the anatomy's ventricles, as a table of the case.
 Setting typical_electrodes(const Anatomy& anatomy, const Place& place);
 
+/// The level set that is negative in an image's voxels.
+Field level_of_image(const std::shared_ptr<const IndexedImage>& image, const Place& place);
+
 }  // namespace tecido

@@ -55,8 +55,7 @@ void adopt_image(VoxelImage given, const std::vector<bool>& left_out, const Plac
     for (int item = 0; item < std::ssize(image->voxels); ++item) {
         if (!left_out[item]) image->item_of_voxel[image->voxels[item]] = item;
     }
-    shape.level_set = Field::from_source(
-        [image](const Site& site) { return image->item_of_voxel[site.node] < 0 ? 1 : -1; }, file_place);
+    shape.level_set = level_of_image(image, file_place);
     anatomy.image = image;
 }
 

@@ -14,6 +14,13 @@ namespace tecido {
 
 namespace {
 
+VoxelShape shape_of_nodes(const Anatomy& anatomy, const std::optional<Field>& scar) {
+    VoxelShape shape = anatomy.shape;
+    shape.scar = scar;
+    if (anatomy.has_bath_around) shape.level_set.reset();
+    return shape;
+}
+
 class VoxelOutput final : public FieldOutput {
 public:
     VoxelOutput(const Anatomy& anatomy, const VoxelGrid& grid, VtkFormat format, MapViews wanted)
@@ -27,12 +34,14 @@ public:
         write_voxel_fields(path, grid_, fields, threads);
     }
     [[nodiscard]] std::vector<MapPanel> panels(std::span<const float> values) const override {
-        std::call_once(drawing_, [&] { views_ = std::make_unique<VoxelViews>(grid_, anatomy_.shape, wanted_); });
+        std::call_once(drawing_, [&] { views_ = std::make_unique<VoxelViews>(grid_, shape_of_nodes(anatomy_, std::nullopt), wanted_); });
         return views_->panels(values);
     }
 
     [[nodiscard]] Scene scene(int most_nodes, std::span<const std::uint8_t> /*is_bath*/) const override {
-        return voxel_scene(grid_, most_nodes);
+        if (grid_.scarred_voxels() == 0) return voxel_scene(grid_, most_nodes);
+        const VoxelGrid with_scar(shape_of_nodes(anatomy_, std::nullopt), grid_.numbering().segment_width);
+        return voxel_scene(grid_, most_nodes, &with_scar);
     }
 
     [[nodiscard]] std::vector<float> in_user_order(std::span<const float> values) const override {
@@ -70,15 +79,10 @@ private:
     mutable std::unique_ptr<VoxelViews> views_;
 };
 
-VoxelShape with_scar(VoxelShape shape, const std::optional<Field>& scar) {
-    shape.scar = scar;
-    return shape;
-}
-
 class VoxelDomain final : public Domain {
 public:
     VoxelDomain(const Anatomy& anatomy, const std::optional<Field>& scar, int segment_width)
-        : anatomy_(anatomy), grid_(with_scar(anatomy.shape, scar), segment_width) {}
+        : anatomy_(anatomy), grid_(shape_of_nodes(anatomy, scar), segment_width) {}
 
     [[nodiscard]] double possible_factor(double least) const override {
         return std::max(1.0, std::ceil(least));

@@ -14,7 +14,7 @@ namespace {
 /// centre it misses, and the nearest voxel of the shape stands in there.
 class VoxelParents {
 public:
-    VoxelParents(const Anatomy& anatomy, const VoxelGrid& grid, int factor) : grid_(grid), factor_(factor) {
+    VoxelParents(const Anatomy& anatomy, const VoxelGrid& grid, int factor) : grid_(grid), factor_(factor), has_bath_(anatomy.has_bath_around) {
         if (!anatomy.shape.level_set) return;
         const VoxelGrid unscarred(anatomy.shape, grid.numbering().segment_width);
         places_.resize(static_cast<std::size_t>(anatomy.shape.box_voxels()));
@@ -32,7 +32,7 @@ public:
         const Voxel own = {fine[0] / factor_, fine[1] / factor_, fine[2] / factor_};
         const std::int64_t number = grid_.number_at(own);
         if (places_.empty() || places_[number] == Standing::inside) return number;
-        if (places_[number] == Standing::far) return -1;
+        if (places_[number] == Standing::far) return has_bath_ ? number : -1;
         std::pair<double, std::int64_t> nearest = {HUGE_VAL, -1};
         for_each_beside(own, [&](const Voxel& voxel, std::int64_t other) {
             if (places_[other] != Standing::inside) return;
@@ -58,6 +58,7 @@ private:
 
     const VoxelGrid& grid_;
     int factor_;
+    bool has_bath_;
     std::vector<Standing> places_;  ///< by the user's voxel; empty for a whole box
 };
 
@@ -167,7 +168,7 @@ Subdivision subdivide_voxels(const Anatomy& anatomy, const VoxelGrid& grid, int 
         .parent_of = [&grid](const Site& site) { return grid.site_of(grid.voxel_at(site.node)); }};
     const int width = grid.numbering().segment_width;
     const std::optional<Field>& scar = grid.shape().scar;
-    if (scar || (shape.level_set && !anatomy.image)) {
+    if (scar || (grid.shape().level_set && !anatomy.image)) {
         shape.given_tissue = [thin =
                                   std::make_shared<const ThinParts>(find_thin_parts(grid, *parents, factor)),
                               &grid, factor](const Voxel& voxel) {

@@ -260,10 +260,11 @@ std::vector<std::string> TextTable::texts(std::size_t column) const {
     return values;
 }
 
-std::vector<double> TextTable::numbers(std::size_t column) const {
-    std::vector<double> values(rows());
+std::vector<double> TextTable::numbers(std::size_t column, bool has_gaps) const {
+    std::vector<double> values(rows(), NAN);
     for (std::size_t row = 0; row < rows(); ++row) {
         const std::string_view text = field(row, column);
+        if (has_gaps && (text.empty() || is_in_list(lower_case(text), "na n/a #n/a nan inf -"))) continue;
         const std::optional<double> value = number_with_either_mark(text);
         if (text.empty())
             throw InputError(place_of(row, column),

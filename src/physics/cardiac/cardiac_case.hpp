@@ -10,6 +10,7 @@ namespace tecido {
 
 /// A case of cardiac tissue, read and checked as far as it can be without its models and a device.
 struct CardiacCase : SpatialCase {
+    std::optional<Field> scanned;  ///< the place of an eikonal case's `[scan]`
     /// Waves follow the eikonal equation, and not from the cells' own currents.
     bool is_timed = false;
     bool has_end = true;            ///< or else `end_ms` is later than any wave
@@ -43,8 +44,8 @@ CardiacCase read_tissue_case(CaseFile file);
 struct CardiacRoot : SpatialRoot {
     using SpatialRoot::SpatialRoot;
     bool is_eikonal = physics->text == "eikonal";
-    TECIDO_KEYS_IF(is_eikonal, *this, batch);
-    TECIDO_KEYS(*this, model, tissue, network, purkinje, prepace, stimulus, ground, time, solver, ecg,
+    TECIDO_KEYS_IF(is_eikonal, *this, batch, scan);
+    TECIDO_KEYS(*this, model, tissue, network, purkinje, prepace, stimulus, ground, bath, time, solver, ecg,
                 reentry, restitution);
 };
 

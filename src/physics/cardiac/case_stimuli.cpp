@@ -7,6 +7,7 @@
 #include "base/log.hpp"
 #include "base/text.hpp"
 #include "case/case_sections.hpp"
+#include "case/waveform.hpp"
 
 namespace tecido {
 
@@ -74,6 +75,8 @@ public:
     void read_stimulus(const StimulusKeys& keys, PulseTrain& pulses, const Setting* start) {
         if (keys.purkinje && start != nullptr)
             throw InputError(start->place, "a tree's stimulus has one start. Give a time.");
+        if (!keys.extracellular_current) keys.metal.refuse_if_given("this is for an electrode with an extracellular_current. Remove it.");
+        if (keys.waveform) pulses.waveform = read_waveform(*keys.waveform, pulses.duration_ms, start);
         if (keys.purkinje) return read_tree_stimulus(keys, pulses, scope_, into_);
         if (!keys.tags) keys.where.get_flag(true);
         const std::string extent = are_grouped_ ? extent_text(keys) + (start != nullptr ? start->text : "")
@@ -111,6 +114,7 @@ public:
         Electrode& electrode =
             electrodes.emplace_back(read_electrode(stimulus, *outside, is_voltage, scope_.fields));
         electrode.group = group_of(*outside, electrode.strength, true, static_cast<int>(electrode.kind));
+        if (keys.metal && as_flag(*keys.metal)) add_metal(stimulus.where, *keys.metal);
     }
 
     /// After all stimuli.
@@ -130,6 +134,20 @@ private:
     /// The texts of the extent and of a strength that varies, whether it is an electrode, and its kind.
     using GroupKey = std::tuple<std::string, std::string, bool, int>;
 
+    std::shared_ptr<const Waveform> read_waveform(const Setting& expression, double duration_ms, const Setting* start) {
+        if (start != nullptr || into_.is_timed)
+            throw InputError(expression.place, "a waveform needs one start, and a monodomain or a bidomain. Remove it.");
+        std::shared_ptr<const Waveform>& known = waveforms_[{expression.text, duration_ms}];
+        return known = known ? known : std::make_shared<Waveform>(expression, duration_ms, scope_.fields);
+    }
+
+    /// A bath that conducts a thousand times as well as blood has one potential, for all practical purposes.
+    void add_metal(const Field& where, const Setting& asker) {
+        constexpr double metal_S_per_m = 1000;
+        constexpr std::int64_t above_all_regions = 1'000'001;
+        into_.regions.push_back({.name = asker.place.key, .where = where, .priority = above_all_regions + std::ssize(into_.regions), .tissue = {{"bath", {Field(metal_S_per_m, asker.place)}}}});
+    }
+
     static std::string extent_text(const ExtentKeys& keys) {
         Setting extent;
         for (const Key& key : {keys.where, keys.tags}) {
@@ -143,6 +161,7 @@ private:
     bool are_grouped_;
     std::map<std::string, Field> extents_;
     std::map<GroupKey, int> groups_;
+    std::map<std::pair<std::string, double>, std::shared_ptr<const Waveform>> waveforms_;
     int grounds_ = 0;
     std::optional<StartFinder> starts_;
 };

@@ -20,6 +20,9 @@ constexpr double shortest_adaptive_step_ms = 5e-5;
 constexpr double longest_span_ms = 1000;
 /// A GPU that drives a display ends a kernel after a few seconds.
 constexpr double gpu_launch_s = 0.2;
+// Of the usual action potential's height, and of its width at half that.
+constexpr double least_ead_share = 0.01;
+constexpr double earliest_ead_share = 0.4;
 
 double longest_step_ms(const CellKind& kind, const CellAnalysis& analysis, std::optional<double> step_ms,
                        const CompilerOptions& options) {
@@ -39,7 +42,9 @@ BatchPlan::BatchPlan(const CellKind& kind, const CellAnalysis& analysis, std::op
       shortest_step_ms(step_ms ? program.substep_ms
                                : std::min(shortest_adaptive_step_ms, program.substep_ms)),
       polarity(analysis.survey.stimulus_A_per_F < 0 ? -1 : 1),
-      amplitude_mV(analysis.survey.amplitude_mV()) {}
+      amplitude_mV(analysis.survey.amplitude_mV()),
+ half_width_ms(analysis.survey.half_width_ms(polarity)),
+ integrals(kind.ode.integrals) {}
 
 CellBatch::CellBatch(Device& device, const BatchPlan& plan, BatchKernel kernel,
                      const std::vector<std::vector<double>>& inputs)
@@ -93,6 +98,16 @@ void CellBatch::begin_beat(double pulse_mV) {
     beat_start_ms_ = time_ms_;
     lone_beats_.clear();
     take_offs_mV_.clear();
+    for (const int state : plan_.integrals) {
+        for (const int word : words_of(state)) store_.write_word(word, 0, std::vector<double>(store_.cells()));
+    }
+}
+
+std::vector<int> CellBatch::words_of(int state) const {
+    const std::vector<int>& compensated = plan_.program.slow_states.compensated;
+    const auto found = std::ranges::find(compensated, state);
+    if (found == compensated.end()) return {state};
+    return {state, plan_.program.inputs.states + static_cast<int>(found - compensated.begin())};
 }
 
 void CellBatch::find_rests() {
@@ -154,6 +169,8 @@ void CellBatch::advance_span(double end_ms, double stimulus_A_per_F) {
         .beat_ms = time_ms_ - beat_start_ms_,
         .polarity = plan_.polarity,
         .least_rise_mV = least_rise_mV_,
+        .earliest_ead_ms = earliest_ead_share * plan_.half_width_ms,
+        .least_ead_mV = least_ead_share * plan_.amplitude_mV,
         .ended_beats = ended_beats_.data(),
         .kept_beats = kept_beats(),
         .count = cells_,
@@ -242,7 +259,9 @@ Biomarkers CellBatch::measure(std::span<const double> mark, double span_start_ms
     using namespace kernel;
     Biomarkers beat{.rest_mV = plan_.polarity * mark[mark_rest],
                     .peak_mV = plan_.polarity * mark[mark_peak],
-                    .start_ms = plan_.splits_beats ? span_start_ms - mark[mark_age_ms] : beat_start_ms_};
+                    .start_ms = plan_.splits_beats ? span_start_ms - mark[mark_age_ms] : beat_start_ms_,
+.ead_mV = mark[mark_rebound] > least_ead_share * plan_.amplitude_mV ? mark[mark_rebound] : 0,
+.ead_beats = static_cast<int>(mark[mark_ead_beats])};
     if (mark[mark_peak] - mark[mark_rest] <= least_rise_mV_) return beat;
     beat.upstroke_ms = mark[mark_upstroke_ms];
     beat.upstroke_mV_per_ms = plan_.polarity * mark[mark_upstroke];
@@ -258,6 +277,11 @@ std::vector<Biomarkers> CellBatch::biomarkers() const {
     for (const auto& mark : read_marks()) all.push_back(measure(mark, time_ms_));
     for (std::size_t cell = 0; cell < take_offs_mV_.size(); ++cell)
         all[cell].rest_mV = plan_.polarity * take_offs_mV_[cell];
+    for (const int state : plan_.integrals) {
+        // A remainder is below the last digit.
+        const std::vector<double> values = store_.read_word(state, store_.range());
+        for (int cell = 0; cell < cells_; ++cell) all[cell].integrals.push_back(values[cell]);
+    }
     return all;
 }
 

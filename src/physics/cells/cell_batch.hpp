@@ -22,6 +22,9 @@ struct Biomarkers {
     double start_ms = 0;  ///< of the beat, from time 0
     /// Of a cell's own beat: from the upstroke before to this one.
     std::optional<double> cycle_length_ms;
+    double ead_mV = 0;  ///< the height of its largest early afterdepolarisation
+    int ead_beats = 0;  ///< how many beats have had one so far
+    std::vector<double> integrals;  ///< those of the Ode
 };
 
 struct CellFailure {
@@ -40,6 +43,8 @@ struct BatchPlan {
     double shortest_step_ms;
     double polarity;
     double amplitude_mV;  ///< of the model's usual action potential
+    double half_width_ms;  ///< likewise
+    std::vector<int> integrals;  ///< see Ode
     /// Whether the cells' own beats are measured, all from the last `begin_beat` on. The kernel must agree.
     bool splits_beats = false;
 };
@@ -83,6 +88,8 @@ public:
 private:
     void advance_span(double end_ms, double stimulus_A_per_F);
     void take_rests();
+    /// The words of a state: its own, and that of any remainder.
+    [[nodiscard]] std::vector<int> words_of(int state) const;
     void launch_in_pieces(const kernel::BatchArguments& arguments);
     void launch_with_pauses(kernel::BatchArguments arguments);
     [[nodiscard]] int items() const { return (cells_ + shape_.lanes - 1) / shape_.lanes; }

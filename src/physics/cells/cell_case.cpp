@@ -5,6 +5,7 @@
 #include "case/case_sections.hpp"
 #include "case/provenance.hpp"
 #include "case/pulse_train.hpp"
+#include "physics/cells/biomarker_keys.hpp"
 
 namespace tecido {
 
@@ -115,11 +116,16 @@ RestitutionSettings read_restitution(Setting& table, const PacingSettings& pacin
     return restitution;
 }
 
+void CellCase::set_population(Population members) {
+    for (const Population::Column& column : members.columns) cell.model.variables.push_back(column.setting);
+    population = std::move(members);
+}
+
 CellCase read_cell_case(CaseFile file) {
     InputLog log;
     CellCase result{{std::move(file)}};
     const CaseRoot root(result.settings);
-    TECIDO_KEYS(root, model, pacing, time, population, restitution);
+    TECIDO_KEYS(root, model, pacing, time, population, restitution, biomarker);
     FieldReader fields = read_definitions(root);
     result.cell.model = read_whole_model(model, fields, result.file.parent_path());
     for (const VariableSetting& setting : result.cell.model.variables) {
@@ -144,13 +150,18 @@ CellCase read_cell_case(CaseFile file) {
 
     if (population) {
         restitution.refuse_if_given("a restitution curve is of one cell. Remove this or [population].");
-        result.population = read_population(*population, result.file.parent_path());
-        for (const Population::Column& column : result.population->columns)
-            result.cell.model.variables.push_back(column.setting);
+        result.set_population(read_population(*population, result.file.parent_path()));
     }
     if (restitution) result.restitution = read_restitution(*restitution, result.pacing);
     read_cell_output(root.output.get_table(), result);
     record_inputs(result, log, result.cell);
+    if (biomarker) {
+        if (result.has_own_beats()) throw InputError(biomarker->place, "an integral runs from one pulse to the next. Pace the cell, or remove this.");
+        std::shared_ptr<const Model>& own = result.models.at(result.cell.model.source.value().name);
+        const auto measured = std::make_shared<Model>(*own);
+        result.biomarkers = read_biomarkers(biomarker, fields, *measured);
+        own = measured;
+    }
     return result;
 }
 

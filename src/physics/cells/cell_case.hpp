@@ -39,9 +39,14 @@ struct CellCase : Case {
     PacingSettings pacing;
     std::optional<Population> population;
     std::optional<RestitutionSettings> restitution;
+    /// The names and the units of the integrals that its model has gained.
+    std::vector<std::pair<std::string, std::string>> biomarkers;
 
     double trace_from_ms = 0;
 
+    /// Whether no pulse sets the beats, so that the cells' own are measured.
+    [[nodiscard]] bool has_own_beats() const { return !restitution && (pacing.duration_ms == 0 || pacing.current_A_per_F == 0.0); }
+    void set_population(Population members);
     [[nodiscard]] double size() const { return population ? static_cast<double>(population->size) : 1; }
 };
 

@@ -14,19 +14,12 @@ namespace {
 
 double or_nan(const std::optional<double>& value) { return value.value_or(std::nan("")); }
 
-void add_biomarker_names(std::vector<std::string>& header, const BatchPlan& plan) {
-    for (const auto& marker : list_biomarkers({}, plan)) header.push_back(marker.first);
+void add_biomarker_names(std::vector<std::string>& header, const PreparedCells& prepared) {
+    for (const auto& marker : list_biomarkers({}, prepared)) header.push_back(marker.first);
 }
 
-void add_biomarkers(std::vector<double>& row, const Biomarkers& beat, const BatchPlan& plan) {
-    for (const auto& marker : list_biomarkers(beat, plan)) row.push_back(or_nan(marker.second));
-}
-
-std::string status_of(const MemberResult& member, const Ode& ode) {
-    if (member.failure)
-        return fmt::format("failed: {} not finite at {:.6g} ms", ode.state_names[member.failure->state],
-                           member.failure->time_ms);
-    return member.beat.apd90_ms ? "ok" : member.beat.upstroke_ms ? "not repolarised" : "no action potential";
+void add_biomarkers(std::vector<double>& row, const Biomarkers& beat, const PreparedCells& prepared) {
+    for (const auto& marker : list_biomarkers(beat, prepared)) row.push_back(or_nan(marker.second));
 }
 
 Curve histogram(const std::vector<double>& values) {
@@ -45,13 +38,13 @@ Curve histogram(const std::vector<double>& values) {
     return outline;
 }
 
-void write_beats(OutputFolder& folder, const BatchPlan& plan, std::span<const Biomarkers> beats) {
+void write_beats(OutputFolder& folder, const PreparedCells& prepared, std::span<const Biomarkers> beats) {
     std::vector<std::string> header = {"beat", "start_ms"};
-    add_biomarker_names(header, plan);
+    add_biomarker_names(header, prepared);
     std::vector<std::vector<double>> rows;
     for (const Biomarkers& beat : beats) {
         const auto before = static_cast<double>(rows.size());
-        add_biomarkers(rows.emplace_back(std::vector{before + 1, beat.start_ms}), beat, plan);
+        add_biomarkers(rows.emplace_back(std::vector{before + 1, beat.start_ms}), beat, prepared);
     }
     CsvWriter(folder.claim("beats.csv"), header, false).append(rows);
 }
@@ -83,8 +76,8 @@ void write_population(OutputFolder& folder, const PreparedCells& prepared, const
     const Population& population = prepared.settings.population.value();
     std::vector<std::string> header = {"name", "status"};
     for (const Population::Column& column : population.columns) header.push_back(column.heading);
-    add_biomarker_names(header, *prepared.plan);
-    header.emplace_back("previous_apd90_ms");
+    add_biomarker_names(header, prepared);
+    header.insert(header.end(), {"previous_apd90_ms", "ead_beats"});
     for (const Named& variable : prepared.settings.output.recorded) header.push_back(variable.name);
 
     CsvWriter table(folder.claim("population.csv"), header, false);
@@ -94,8 +87,8 @@ void write_population(OutputFolder& folder, const PreparedCells& prepared, const
         row.reserve(header.size());
         for (const Population::Column& column : population.columns) row.push_back(column.values[index]);
         if (!member.failure) {
-            add_biomarkers(row, member.beat, *prepared.plan);
-            row.push_back(or_nan(member.previous_apd90_ms));
+            add_biomarkers(row, member.beat, prepared);
+            row.insert(row.end(), {or_nan(member.previous_apd90_ms), static_cast<double>(member.beat.ead_beats)});
             row.insert(row.end(), member.recorded.begin(), member.recorded.end());
         }
         row.resize(header.size() - 2, std::nan(""));
@@ -150,7 +143,7 @@ public:
         const auto& cell = run.simulation_as<CellSimulation>();
         trace_.value().add(rows_);
         if (settings_.output.pictures) trace_.value().draw();
-        write_beats(run.folder(), *prepared_.plan, cell.beats);
+        write_beats(run.folder(), prepared_, cell.beats);
         if (settings_.restitution) write_restitution(run.folder(), settings_, cell.restitution);
     }
 

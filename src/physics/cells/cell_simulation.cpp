@@ -10,13 +10,23 @@
 namespace tecido {
 
 std::vector<std::pair<std::string, std::optional<double>>> list_biomarkers(const Biomarkers& beat,
-                                                                           const BatchPlan& plan) {
+                                                                           const PreparedCells& prepared) {
     std::vector<std::pair<std::string, std::optional<double>>> markers = {
         {"v_rest_mV", beat.rest_mV},       {"v_peak_mV", beat.peak_mV},
         {"upstroke_ms", beat.upstroke_ms}, {"upstroke_mV_per_ms", beat.upstroke_mV_per_ms},
         {"apd50_ms", beat.apd50_ms},       {"apd90_ms", beat.apd90_ms}};
-    if (plan.splits_beats) markers.emplace_back("cycle_length_ms", beat.cycle_length_ms);
+    if (prepared.plan->splits_beats) markers.emplace_back("cycle_length_ms", beat.cycle_length_ms);
+    markers.emplace_back("ead_mV", beat.ead_mV);
+    for (std::size_t index = 0; const auto& biomarker : prepared.settings.biomarkers)
+        markers.emplace_back(biomarker.first, beat.integrals.empty() ? std::nullopt : std::optional(beat.integrals[index++]));
     return markers;
+}
+
+std::string status_of(const MemberResult& member, const Ode& ode) {
+    if (member.failure)
+        return fmt::format("failed: {} not finite at {:.6g} ms", ode.state_names[member.failure->state],
+                           member.failure->time_ms);
+    return member.beat.apd90_ms ? "ok" : member.beat.upstroke_ms ? "not repolarised" : "no action potential";
 }
 
 std::unique_ptr<Simulation> PreparedCells::simulate(Run& run) const {
@@ -158,8 +168,9 @@ void CellSimulation::summarise_members(Summary& summary) const {
         shortest_ms = std::ranges::min(durations);
         longest_ms = std::ranges::max(durations);
     }
+    const auto with_eads = std::ranges::count_if(members, [](const MemberResult& member) { return member.beat.ead_beats > 0; });
     summary.results["population"] = {{"ok", durations.size()},
-                                     {"failed", failed},
+                                     {"failed", failed}, {"with_eads", with_eads},
                                      {"mean_apd90_ms", or_null(mean_ms)},
                                      {"sd_apd90_ms", or_null(deviation_ms)},
                                      {"shortest_apd90_ms", or_null(shortest_ms)},
@@ -167,14 +178,23 @@ void CellSimulation::summarise_members(Summary& summary) const {
     summary.lines +=
         fmt::format("{} of {} members have an APD90: mean {}, from {} to {}\n", durations.size(),
                     members.size(), format_ms(mean_ms), format_ms(shortest_ms), format_ms(longest_ms));
+    if (with_eads > 0) summary.lines += fmt::format("EADs     in {} of them\n", with_eads);
 }
 
 void CellSimulation::summarise_cell(Summary& summary) const {
     const Biomarkers& beat = beats.at(reported_beat_ - 1);
-    for (const auto& [name, value] : list_biomarkers(beat, *prepared_.plan))
-        summary.results[name] = or_null(value);
+    for (const auto& [name, value] : list_biomarkers(beat, prepared_)) {
+        // The user's names must not take the place of the summary's own.
+        const bool is_users = std::ranges::count(prepared_.settings.biomarkers, name, &std::pair<std::string, std::string>::first) > 0;
+        (is_users ? summary.results["biomarkers"] : summary.results)[name] = or_null(value);
+    }
+    summary.results["ead_beats"] = beats.back().ead_beats;
     summary.lines += fmt::format("rest {:.2f} mV, peak {:.2f} mV, APD50 {}, APD90 {}\n", beat.rest_mV,
                                  beat.peak_mV, format_ms(beat.apd50_ms), format_ms(beat.apd90_ms));
+    for (std::size_t index = 0; const auto& [name, unit] : prepared_.settings.biomarkers)
+        summary.lines += fmt::format("{:<8} {:.6g} {}\n", name, beat.integrals.at(index++), unit);
+    if (beats.back().ead_beats > 0)
+        summary.lines += fmt::format("EADs     in {} of {} beats\n", beats.back().ead_beats, beats.size());
     if (beat.cycle_length_ms)
         summary.lines += fmt::format("cycle    {} since the beat before\n", format_ms(beat.cycle_length_ms));
     if (const double charge_mV = prepared_.pulse.charge_mV(); charge_mV != 0 && !beat.upstroke_ms) {

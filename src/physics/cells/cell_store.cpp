@@ -4,11 +4,15 @@
 
 #include "base/text.hpp"
 #include "device/transfers.hpp"
+#include "model/added_states.hpp"
 
 namespace tecido {
 
 std::string model_identity(const Ode& ode) {
-    return std::filesystem::path(ode.source).filename().string() + "\t" + join(ode.state_names, " ");
+    // Cells that were saved without pores have none.
+    std::vector<std::string> own = ode.state_names;
+    std::erase(own, pores_name);
+    return std::filesystem::path(ode.source).filename().string() + "\t" + join(own, " ");
 }
 
 CellConstants::CellConstants(Device& device, const CellProgram& program)

@@ -82,8 +82,7 @@ void read_table(const std::filesystem::path& path, const Place& named_at, Popula
                              heading.empty() ? "heading" : "numbers"));
             continue;
         }
-        into.columns.push_back(make_column(heading, table.header_place()));
-        into.columns.back().values = table.numbers(index);
+        into.add_column(heading, table.header_place(), table.numbers(index));
     }
 }
 
@@ -156,6 +155,10 @@ void read_samples(const Setting& table, const std::string& name, std::uint64_t s
 }
 
 }  // namespace
+
+void Population::add_column(const std::string& heading, const Place& place, std::vector<double> values) {
+    columns.emplace_back(make_column(heading, place)).values = std::move(values);
+}
 
 std::vector<double> Population::values_of(const Field& field) const {
     std::vector<Site> sites(size);

@@ -23,6 +23,9 @@ struct Population {
     std::vector<Column> columns;
     bool is_from_table = false;
 
+    /// `heading` is as in a table.
+    void add_column(const std::string& heading, const Place& place, std::vector<double> values);
+
     /// Spells a table's variables and drugs as the model and the case do. `settings` end with the columns'.
     void match_letter_case(const Model& model, std::vector<VariableSetting>& settings) const;
 

@@ -39,14 +39,9 @@ std::vector<double> neutral_parameters(const Model& model, const Ode& ode,
     return parameters;
 }
 
-/// Whether no pulse sets the beats, so that the cells' own are measured.
-bool has_own_beats(const CellCase& source) {
-    return !source.restitution && (source.pacing.duration_ms == 0 || source.pacing.current_A_per_F == 0.0);
-}
-
 MemoryNeed memory_to_run(const CellCase& source, const Ode& ode, Precision precision) {
     const double members = source.population ? static_cast<double>(source.population->size) : 1;
-    const double numbers = ode.inputs.count() + kernel::mark_count * (has_own_beats(source) ? 3 : 1);
+    const double numbers = ode.inputs.count() + kernel::mark_count * (source.has_own_beats() ? 3 : 1);
     MemoryNeed need{.device_bytes = members * (numbers + ode.inputs.states) *
                                     static_cast<double>(scalar_bytes(precision)),
                     .node_bytes = members * (28 * numbers + 250),
@@ -111,7 +106,7 @@ PreparedCells::PreparedCells(CellCase source, const Part& part) : settings(std::
         settings.settings.members.at("pacing").members.at("current").text =
             fmt::format("{} A/F", pulse.current_A_per_F);
     }
-    plan->splits_beats = has_own_beats(settings);
+    plan->splits_beats = settings.has_own_beats();
 }
 
 std::string PreparedCells::describe() const {

@@ -39,6 +39,16 @@ WaveSet read_wave_set(const std::string& name, Setting& table, const EikonalCase
     return set;
 }
 
+LeadScan read_scan(Setting& table, const EikonalCase& source) {
+    TECIDO_KEYS(table, where, spacing, delays);
+    where.required(R"("transmural > 0.9")");
+    LeadScan scan{source.scanned.value(), as_positive(spacing.get("8 mm"), "mm")};
+    for (const Setting& delay : as_list(delays.get_list({"0 ms"}), 1, 50)) {
+        if (std::abs(scan.delays_ms.emplace_back(as_quantity(delay, "ms"))) > 1000) throw InputError(delay.place, "it is over a second. Check its unit.");
+    }
+    return scan;
+}
+
 void require_cells_where_needed(const CardiacRoot& root, const EikonalCase& source) {
     const auto refuse = [](const Place& place) {
         throw InputError(
@@ -95,6 +105,7 @@ EikonalCase read_eikonal_case(CaseFile file) {
     require_cells_where_needed(root, source);
     if (root.batch && source.beats.from_ms > 0)
         warn(root.batch->place, "each set is the first beat, whatever output.measure_from is.");
+    if (root.scan) source.scan = read_scan(*root.scan, source);
     for (auto& [name, table] : root.batch.members())
         source.batch.push_back(read_wave_set(name, table, source));
     return source;

@@ -19,8 +19,16 @@ struct WaveSet {
     [[nodiscard]] std::string map_name() const { return "batch_" + name + "_activation_ms"; }
 };
 
+/// A `[scan]`: one more lead, tried all over a place.
+struct LeadScan {
+    Field where;
+    double spacing_mm;
+    std::vector<double> delays_ms;  ///< after the case's first pulse
+};
+
 struct EikonalCase : CardiacCase {
     std::vector<WaveSet> batch;
+    std::optional<LeadScan> scan;
 
     [[nodiscard]] bool has_cells() const { return whole.model.source.has_value(); }
     [[nodiscard]] bool has_voltage() const { return has_cells() && has_end; }

@@ -20,6 +20,8 @@ public:
     [[nodiscard]] const PacedBeats& beats() const { return beats_; }
     [[nodiscard]] const EikonalVoltages& voltages() const { return voltages_.value(); }
     [[nodiscard]] const std::vector<SetResult>& sets() const { return sets_; }
+    /// Of up to the case's `members`.
+    std::vector<Activation> conduct(std::span<const WaveStart> waves) { return conductor_.conduct(waves); }
     /// To a percentage of repolarisation. It is NaN if that is after the end.
     [[nodiscard]] double duration_ms(Slot slot, double activation_ms, int level) const;
 

@@ -4,6 +4,7 @@
 #include "physics/cardiac/beats/beat_observers.hpp"
 #include "physics/cardiac/observers/cardiac_observers.hpp"
 #include "physics/eikonal/eikonal_observers.hpp"
+#include "physics/eikonal/lead_scan.hpp"
 #include "run/observers/observers.hpp"
 #include "run/run_memory.hpp"
 
@@ -32,9 +33,10 @@ PreparedEikonal::PreparedEikonal(EikonalCase source, const Part& part) try : cas
     probe_slots = locate_probes(case_, geometry(), true);
     plan_ = std::make_unique<WavePlan>(case_, *domain, device);
     if (!case_.ecg.channels.empty()) plan_ecg();
+    if (case_.scan) scanned_slots_ = choose_scanned_slots(*plan_);
     list_own_maps();
 
-    members_ = WaveConductor::choose_members(*plan_, device, case_.batch.size());
+    members_ = WaveConductor::choose_members(*plan_, device, std::max(case_.batch.size(), scanned_slots_.size()));
     const double slots = geometry().numbering().owned;
     device_bytes_ = plan_->medium->device_bytes() +
                     sizeof(kernel::Metric) * count(plan_->tables) * count(plan_->tables[0]) +
@@ -67,6 +69,7 @@ void PreparedEikonal::list_own_maps() {
         std::erase_if(maps, [](const MapStyle& map) { return map.name == voltage_map; });
     for (const WaveSet& set : case_.output.maps ? std::span(case_.batch) : std::span<WaveSet>())
         maps.push_back({.name = set.map_name()});
+    if (case_.scan) std::ranges::move(list_scan_maps(case_), std::back_inserter(maps));
 }
 
 std::string PreparedEikonal::describe() const {
@@ -93,6 +96,7 @@ Observers PreparedEikonal::observers() const {
     all.push_back(write_geometry_files(case_));
     if (!case_.probes.empty()) all.push_back(write_eikonal_beats(*this));
     if (!case_.batch.empty()) all.push_back(write_batch_table(*this));
+    if (case_.scan) all.push_back(scan_leads(*this, scanned_slots_));
     if (!case_.trees.empty())
         all.push_back(write_trees(case_, plan_->trees, [this](Run& run) {
             return run.simulation_as<EikonalSimulation>().beats().mapped_trees(*plan_);

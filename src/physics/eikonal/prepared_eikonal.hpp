@@ -34,6 +34,7 @@ private:
     EikonalCase case_;
     std::unique_ptr<WavePlan> plan_;
     std::vector<Slab<float>> ecg_weights_;
+    std::vector<Slot> scanned_slots_;
     int members_ = 1;
     double device_bytes_ = 0;
 };

@@ -66,6 +66,7 @@ PackedScene::PackedScene(const Scene& scene, std::span<const std::uint8_t> is_ba
                             {"size", lattice->size},
                             {"bounds_mm", lattice->bounds_mm},
                             {"cells", pack_integers(lattice->cells)}};
+        if (!lattice->scar_cells.empty()) data_["lattice"]["scar_cells"] = pack_integers(lattice->scar_cells);
     }
     if (!scene.points_mm.empty()) data_["points"] = pack_points(scene.points_mm);
     if (!scene.triangles.empty()) data_["triangles"] = pack_integers(scene.triangles);

@@ -17,6 +17,7 @@ struct SceneLattice {
     std::array<int, 3> size = {1, 1, 1};
     std::array<Point, 2> bounds_mm = {};
     std::vector<int> cells;  ///< by shown node, numbered with x fastest
+    std::vector<int> scar_cells;
 };
 
 /// A bounded number of a geometry's nodes, and how a report draws them: on a lattice, or else at points.
@@ -30,8 +31,8 @@ struct Scene {
     std::vector<float> radii_mm;  ///< of a cloud's points
 };
 
-/// Has the inside too, so that it can be cut.
-Scene voxel_scene(const VoxelGrid& grid, int most_nodes);
+/// Has the inside too, so that it can be cut. What only `with_scar` has is scar.
+Scene voxel_scene(const VoxelGrid& grid, int most_nodes, const VoxelGrid* with_scar = nullptr);
 
 /// The skin of the elements that are `drawn`, and of the tissue within a bath. `is_bath` is by slot, or
 /// empty.

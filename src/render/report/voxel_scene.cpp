@@ -22,7 +22,7 @@ std::array<int, 3> lattice_size(const VoxelGrid& grid, double voxels_across_cell
 
 double product_of(const std::array<int, 3>& size) { return 1.0 * size[0] * size[1] * size[2]; }
 
-Scene sample(const VoxelGrid& grid, const std::array<int, 3>& size) {
+Scene sample(const VoxelGrid& grid, const std::array<int, 3>& size, const VoxelGrid* with_scar) {
     std::array<std::vector<int>, 3> picked;
     for (int axis = 0; axis < 3; ++axis) {
         for (int cell = 0; cell < size[axis]; ++cell)
@@ -37,7 +37,9 @@ Scene sample(const VoxelGrid& grid, const std::array<int, 3>& size) {
                 if (const Slot slot = grid.slot_of({x, y, z}); slot >= 0) {
                     scene.slots.push_back(slot);
                     scene.lattice->cells.push_back(cell);
-                }
+                } else if (with_scar != nullptr && with_scar->slot_of({x, y, z}) >= 0) {
+ scene.lattice->scar_cells.push_back(cell);
+}
                 ++cell;
             }
         }
@@ -47,12 +49,12 @@ Scene sample(const VoxelGrid& grid, const std::array<int, 3>& size) {
 
 }  // namespace
 
-Scene voxel_scene(const VoxelGrid& grid, int most_nodes) {
+Scene voxel_scene(const VoxelGrid& grid, int most_nodes, const VoxelGrid* with_scar) {
     const double filled_share = static_cast<double>(grid.nodes()) / product_of(grid.size());
     for (double voxels_across_cell = 1;; voxels_across_cell *= 1.02) {
         const std::array<int, 3> size = lattice_size(grid, voxels_across_cell);
         if (product_of(size) > most_cells || product_of(size) * filled_share > most_nodes) continue;
-        if (Scene scene = sample(grid, size); std::ssize(scene.slots) <= most_nodes) return scene;
+        if (Scene scene = sample(grid, size, with_scar); std::ssize(scene.slots) <= most_nodes) return scene;
     }
 }
 

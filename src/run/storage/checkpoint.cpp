@@ -125,13 +125,15 @@ SavedRun::SavedRun(const fs::path& folder, Team& team, const SpatialCase& settin
       geometry_(geometry),
       file_(open_checkpoint(path_, team)),
       may_lack_nodes_(std::ranges::any_of(
-          settings.regions, [](const Layer& region) { return region.tissue.contains("scar"); })),
+          settings.regions, [](const Layer& region) { return region.tissue.contains("scar") || region.tissue.contains("bath"); })),
       most_shifted_nodes_(settings.anatomy.ventricles ? geometry.nodes() / 100 : 0) {
     if (text("physics") != settings.state_kind) refuse(fmt::format("its physics is {}", text("physics")));
     const auto is_same = [](double saved, double own) {
         return std::abs(saved - own) <= 1e-9 * std::abs(own);
     };
-    if (!std::ranges::equal(numbers("frame"), frame_of(settings.anatomy), is_same))
+    const bool has_same_frame = std::ranges::equal(numbers("frame"), frame_of(settings.anatomy), is_same);
+    if (settings.anatomy.has_bath_around || (may_lack_nodes_ && !has_same_frame)) inner_box_ = find_inner_box(settings.anatomy);
+    if (!inner_box_ && !has_same_frame)
         refuse("its geometry has other sizes, another spacing or other points");
     const std::vector<double> listed = numbers("nodes");
     for (std::size_t at = 0; at + 1 < listed.size(); at += 2) {
@@ -160,6 +162,50 @@ SavedRun::SavedRun(const fs::path& folder, Team& team, const SpatialCase& settin
         for (const std::string_view column : split(array.text(), HistoryNames::separator))
             columns_.emplace_back(column);
     });
+}
+
+std::optional<SavedRun::InnerBox> SavedRun::find_inner_box(const Anatomy& anatomy) const {
+    const std::vector<double> frame = numbers("frame");
+    const auto* grid = dynamic_cast<const VoxelGrid*>(&geometry_);
+    const VoxelShape& shape = anatomy.shape;
+    if (grid == nullptr || frame.size() != frame_of(anatomy).size() || !(std::abs(frame[3] / shape.spacing_mm - 1) < 1e-9)) return std::nullopt;
+    InnerBox box{};
+    for (int axis = 0; axis < 3; ++axis) {
+        const double first = (frame[4 + axis] - shape.origin_mm[axis]) / shape.spacing_mm;
+        if (!(std::abs(first - std::round(first)) < 1e-6 && first > -0.5 && frame[axis] >= 1 && first + frame[axis] < shape.voxels[axis] + 0.5)) return std::nullopt;
+        const int factor = grid->size()[axis] / static_cast<int>(shape.voxels[axis]);
+        box.first[axis] = factor * static_cast<int>(std::lround(first));
+        box.size[axis] = factor * static_cast<int>(frame[axis]);
+    }
+    return box;
+}
+
+std::int64_t SavedRun::renumbered(std::int64_t saved_node) const {
+    if (!inner_box_) return saved_node;
+    const Point indices = indices_in_box(*inner_box_, saved_node);
+    Voxel voxel = inner_box_->first;
+    for (int axis = 0; axis < 3; ++axis) voxel[axis] += static_cast<int>(indices[axis]);
+    return static_cast<const VoxelGrid&>(geometry_).number_at(voxel);
+}
+
+int SavedRun::item_of(std::int64_t saved_node) const {
+    const auto after = std::ranges::upper_bound(runs_, saved_node, {}, &Run::first_node);
+    if (after == runs_.begin() || saved_node >= after[-1].first_node + after[-1].count) return -1;
+    return static_cast<int>(after[-1].first_item + saved_node - after[-1].first_node);
+}
+
+int SavedRun::item_near(Slot slot, const InnerBox& box) const {
+    const Voxel middle = static_cast<const VoxelGrid&>(geometry_).voxel_of(slot);
+    for (int index = 0; index < 27; ++index) {
+        std::int64_t node = 0;
+        for (int axis = 2, weight = 9; axis >= 0 && node >= 0; --axis, weight /= 3) {
+            // The first offset is none.
+            const int place = middle[axis] - box.first[axis] + (index / weight + 1) % 3 - 1;
+            node = place >= 0 && place < box.size[axis] ? node * box.size[axis] + place : -1;
+        }
+        if (const int item = node < 0 ? -1 : item_of(node); item >= 0) return item;
+    }
+    return -1;
 }
 
 std::optional<Provenance> SavedRun::inputs() const {
@@ -199,20 +245,17 @@ const std::vector<int>& SavedRun::items_of(int first_slot, std::size_t count) co
     for (int at = 0; is_new && std::cmp_less(at, count); ++at) {
         if (!geometry_.is_used(first_slot + at)) continue;
         const std::int64_t node = geometry_.number_of(first_slot + at);
+        found->second[at] = inner_box_ ? item_near(first_slot + at, *inner_box_) : item_of(node);
+        if (found->second[at] >= 0 || may_lack_nodes_) continue;
+        if (++missing > most_shifted_nodes_ || runs_.empty())
+            refuse("it has no node at " + format_point(geometry_.position_mm(first_slot + at)));
         const auto after = std::ranges::upper_bound(runs_, node, {}, &Run::first_node);
-        if (after == runs_.begin() || node >= after[-1].first_node + after[-1].count) {
-            if (may_lack_nodes_) continue;
-            if (++missing > most_shifted_nodes_ || runs_.empty())
-                refuse("it has no node at " + format_point(geometry_.position_mm(first_slot + at)));
-            const bool takes_earlier =
-                after == runs_.end() ||
-                (after != runs_.begin() &&
-                 node - after[-1].first_node - after[-1].count < after->first_node - node);
-            found->second[at] = static_cast<int>(takes_earlier ? after[-1].first_item + after[-1].count - 1
-                                                               : after->first_item);
-            continue;
-        }
-        found->second[at] = static_cast<int>(after[-1].first_item + node - after[-1].first_node);
+        const bool takes_earlier =
+            after == runs_.end() ||
+            (after != runs_.begin() &&
+             node - after[-1].first_node - after[-1].count < after->first_node - node);
+        found->second[at] = static_cast<int>(takes_earlier ? after[-1].first_item + after[-1].count - 1
+                                                           : after->first_item);
     }
     return found->second;
 }

@@ -33,7 +33,7 @@ void write_checkpoint(const std::filesystem::path& file, Team& team, const Spati
 class SavedRun final : public StateSource {
 public:
     /// Collective. Refuses a checkpoint that is damaged, or of another physics or geometry, or later than
-    /// `end_ms`. The case may have more scar. The geometry must outlive it.
+    /// `end_ms`. The case may have more scar, and a bath in a wider box. The geometry must outlive it.
     SavedRun(const std::filesystem::path& folder, Team& team, const SpatialCase& settings,
              const Geometry& geometry, double end_ms);
 
@@ -49,6 +49,9 @@ public:
     [[nodiscard]] const std::vector<double>& frames_ms() const { return frames_ms_; }
     void for_each_record(const ArrayVisitor& visit) const;
 
+    /// The present number of a node that it has.
+    [[nodiscard]] std::int64_t renumbered(std::int64_t saved_node) const;
+
     bool take(const std::string& name, int first_slot, std::span<double> values) const override;
     [[nodiscard]] std::vector<double> numbers(const std::string& name) const override;
     [[nodiscard]] std::string text(const std::string& name) const override;
@@ -63,17 +66,29 @@ private:
         std::int64_t first_item;
     };
 
+    /// Where its voxels lie in a wider box.
+    struct InnerBox {
+        Voxel first;
+        Voxel size;
+    };
+
+    [[nodiscard]] std::optional<InnerBox> find_inner_box(const Anatomy& anatomy) const;
+    /// -1 if it lacks the node.
+    [[nodiscard]] int item_of(std::int64_t saved_node) const;
+    /// That of a voxel or, since a bath may move a wall by part of a voxel, of one beside it.
+    [[nodiscard]] int item_near(Slot slot, const InnerBox& box) const;
     /// -1 for padding, and for nodes that it lacks.
     [[nodiscard]] const std::vector<int>& items_of(int first_slot, std::size_t count) const;
 
     std::filesystem::path path_;
     const Geometry& geometry_;
     CheckpointReader file_;
-    /// Scar that conducts has nodes, but no state. Those who restore cells refuse a node that had none.
+    /// Baths and scar that conducts have nodes, but no state. Those who restore cells refuse a node that had none.
     bool may_lack_nodes_;
     /// The coordinates of ventricles are solved only to a tolerance, so their borders differ between
     /// versions.
     std::int64_t most_shifted_nodes_;
+    std::optional<InnerBox> inner_box_;
     std::vector<Run> runs_;  ///< by their first nodes
     std::int64_t nodes_ = 0;
     std::vector<std::string> columns_;

@@ -10,6 +10,9 @@ namespace {
 
 using Moment = LiveTissue::Moment;
 
+/// The clinical factor of 2 loses capture well before the tissue is refractory, and so misses the vulnerable window.
+constexpr double times_threshold = 5;
+
 class SiteProtocol {
 public:
     SiteProtocol(const Substrate& substrate, Slot centre, Device& device)
@@ -22,7 +25,7 @@ public:
     SiteOutcome run() {
         found_.outcome = "no capture";
         Moment base = tissue_.keep();
-        electrode_.current_A_per_F = found_.current_A_per_F = protocol_.current_A_per_F ? *protocol_.current_A_per_F : 2 * find_threshold(base);
+        electrode_.current_A_per_F = found_.current_A_per_F = protocol_.current_A_per_F ? *protocol_.current_A_per_F : times_threshold * find_threshold(base);
         if (found_.current_A_per_F == 0) return found_;
 
         const PulseTrain drive{first_pulse_ms, protocol_.duration_ms, protocol_.cycle_length_ms, protocol_.beats};

@@ -148,9 +148,9 @@ void ProbeBeats::save(RunHistory& history) {
 }
 
 void ProbeBeats::restore(const SavedRun& saved) {
-    std::map<double, Node*> by_number;
+    std::map<std::int64_t, Node*> by_number;
     for (auto& [slot, node] : nodes_)
-        by_number[static_cast<double>(prepared_.solved().geometry().number_of(slot))] = &node;
+        by_number[prepared_.solved().geometry().number_of(slot)] = &node;
     const std::vector<std::string> names = prepared_.plan().beats.measures();
     std::vector<std::size_t> places;  // of the saved measures among the present ones
     saved.for_each_record([&](const std::string& name, const SavedArray& array) {
@@ -161,8 +161,9 @@ void ProbeBeats::restore(const SavedRun& saved) {
         }
         const std::size_t width = leading_columns + places.size();
         for (std::size_t row = 0; name == probe_rows_name && row + width <= array.size(); row += width) {
-            if (!by_number.contains(array[row])) continue;
-            std::vector<Beat>& beats = by_number.at(array[row])->beats;
+            const auto node = by_number.find(saved.renumbered(static_cast<std::int64_t>(array[row])));
+            if (node == by_number.end()) continue;
+            std::vector<Beat>& beats = node->second->beats;
             const auto index = static_cast<std::size_t>(array[row + 1]);
             beats.resize(std::max(beats.size(), index + 1),
                          {.measures = std::vector<double>(measures_, NAN)});

@@ -172,6 +172,18 @@ EcgIntervals measure_intervals(const EcgSignal& lead, const EcgBeat& beat) {
     return found;
 }
 
+std::optional<QrsComplex> whole_qrs(const std::vector<EcgIntervals>& leads) {
+    double tallest_mV = 0;
+    for (const EcgIntervals& lead : leads) tallest_mV = std::max(tallest_mV, std::abs(lead.qrs_mV));
+    std::optional<QrsComplex> whole;
+    for (const EcgIntervals& lead : leads) {
+        // A lead that symmetry keeps at zero shows only rounding.
+        if (!lead.qrs || std::abs(lead.qrs_mV) < 1e-3 * tallest_mV) continue;
+        whole = {std::min(whole.value_or(*lead.qrs).start_ms, lead.qrs->start_ms), std::max(whole.value_or(*lead.qrs).end_ms, lead.qrs->end_ms)};
+    }
+    return whole;
+}
+
 double net_area(const EcgSignal& lead, double from_ms, double until_ms) {
     double area = 0;
     for (const double height_mV : Stretch(lead, from_ms, until_ms).heights_mV) area += height_mV * reading_ms;

@@ -48,6 +48,9 @@ struct EcgIntervals {
 /// The lead runs to the next pulse, or until the beat is over.
 EcgIntervals measure_intervals(const EcgSignal& lead, const EcgBeat& beat);
 
+/// From the earliest start in any lead to the latest end.
+std::optional<QrsComplex> whole_qrs(const std::vector<EcgIntervals>& leads);
+
 /// Above the baseline, in mV ms.
 double net_area(const EcgSignal& lead, double from_ms, double until_ms);
 /// From the net areas of two limb leads: 0 towards the left arm, and 90 towards the feet.

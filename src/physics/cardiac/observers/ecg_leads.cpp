@@ -57,9 +57,7 @@ void summarise_leads(const EcgSettings& ecg, const BeatReader& reader, Summary& 
     reader.read(signals, reader.beat().over_ms(), [&](std::size_t at, const EcgSignal& signal) {
         leads[at] = measure_intervals(signal, reader.beat());
     });
-    double tallest_mV = 0;
-    for (const EcgIntervals& lead : leads) tallest_mV = std::max(tallest_mV, std::abs(lead.qrs_mV));
-    std::optional<QrsComplex> whole;
+    const std::optional<QrsComplex> whole = whole_qrs(leads);
     std::pair<std::optional<double>, std::string> longest;
     for (std::size_t at = 0; at < leads.size(); ++at) {
         const auto& [qrs_mV, qrs, t_wave_mV, t_peak_ms, qt_ms] = leads[at];
@@ -69,10 +67,6 @@ void summarise_leads(const EcgSettings& ecg, const BeatReader& reader, Summary& 
                                                       {"t_peak_ms", or_null(t_peak_ms)},
                                                       {"qt_ms", or_null(qt_ms)}};
         if (qt_ms > longest.first) longest = {qt_ms, names[signals[at]]};
-        // A lead that symmetry keeps at zero shows only rounding.
-        if (!qrs || std::abs(qrs_mV) < 1e-3 * tallest_mV) continue;
-        whole = {std::min(whole.value_or(*qrs).start_ms, qrs->start_ms),
-                 std::max(whole.value_or(*qrs).end_ms, qrs->end_ms)};
     }
     const std::optional<double> axis_deg = whole ? measure_axis(names, reader, *whole) : std::nullopt;
     summary.results["qrs"] = {{"onset_ms", whole ? Json(whole->start_ms) : Json()},

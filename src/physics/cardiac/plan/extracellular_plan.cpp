@@ -147,11 +147,26 @@ struct Flow {
     double gross_uA = 0;
 };
 
+/// Of some electrodes that are on throughout a span.
+double largest_net_current(const std::map<const Electrode*, int>& currents, const std::map<const Electrode*, Flow>& flows, double from_ms, double until_ms) {
+    constexpr int samples = 32;
+    const double step_ms = (until_ms - from_ms) / (samples + 2);
+    const auto first = static_cast<std::int64_t>(from_ms / step_ms) + 1;
+    double largest_uA = 0;
+    for (std::int64_t step = first; step < first + samples; ++step) {
+        double net_uA = 0;
+        for (const auto& [electrode, count] : currents)
+            net_uA += flows.at(electrode).net_uA * (electrode->pulses.waveform ? electrode->pulses.strength_in_step(step, step_ms) : count);
+        largest_uA = std::max(largest_uA, std::abs(net_uA));
+    }
+    return largest_uA;
+}
+
 /// The currents into a piece without a ground must cancel, unless a voltage electrode holds it at that time.
 /// Long trains are tested on their first pulses.
 void check_balance(const std::map<const Electrode*, Flow>& flows, double end_ms) {
     constexpr std::int64_t most_pulses = 10000;
-    std::vector<std::tuple<double, double, const Electrode*>> switches;
+    std::vector<std::tuple<double, int, const Electrode*>> switches;
     for (const auto& [electrode, flow] : flows) {
         const PulseTrain& train = electrode->pulses;
         if (train.count > most_pulses)
@@ -163,29 +178,27 @@ void check_balance(const std::map<const Electrode*, Flow>& flows, double end_ms)
         }
     }
     std::ranges::sort(switches);
-    double net_uA = 0;
+    std::map<const Electrode*, int> currents;  // how many of their pulses are on
     double largest_uA = 0;
-    double voltages = 0;
-    const Electrode* last_current = nullptr;
+    int voltages = 0;
     for (std::size_t at = 0; at + 1 < switches.size(); ++at) {
         const auto& [time_ms, sign, electrode] = switches[at];
         if (holds_potential(*electrode)) {
             voltages += sign;
         } else {
-            last_current = electrode;
-            net_uA += sign * flows.at(electrode).net_uA;
+            if ((currents[electrode] += sign) == 0) currents.erase(electrode);
             largest_uA = std::max(largest_uA, flows.at(electrode).gross_uA);
         }
         const double until_ms = std::min(end_ms, std::get<0>(switches[at + 1]));
-        if (last_current == nullptr || voltages > 0 || std::abs(net_uA) <= 1e-9 * largest_uA ||
-            until_ms - time_ms <= 1e-12 * until_ms)
-            continue;
+        if (currents.empty() || voltages > 0 || until_ms - time_ms <= 1e-12 * until_ms) continue;
+        const double net_uA = largest_net_current(currents, flows, time_ms, until_ms);
+        if (net_uA <= 1e-9 * largest_uA) continue;
         throw InputError(
-            last_current->strength.place(),
+            currents.rbegin()->first->strength.place(),
             "the currents are unbalanced: {:.4g} uA have no way back at {:.6g} ms, since no ground is "
             "connected to them, nor a voltage electrode that is on. Add a ground, as in "
-            "[ground.far] with where = \"x > 9 [mm]\", or an opposite current of the same total and timing.",
-            std::abs(net_uA), time_ms);
+            "[ground.far] with where = \"x > 9 [mm]\", or an opposite current of the same total, timing and waveform.",
+            net_uA, time_ms);
     }
 }
 

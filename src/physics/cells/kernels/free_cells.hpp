@@ -78,6 +78,8 @@ TECIDO_INLINE void begin_beat(Real* mark, Real voltage) {
     mark[mark_steepest] = mark[mark_upstroke] = splat(0);
     mark[mark_steepest_ms] = mark[mark_upstroke_ms] = splat(0);
     mark[mark_half_ms] = mark[mark_ninety_ms] = splat(-1);
+    mark[mark_dip] = splat(infinity);
+    mark[mark_rebound] = splat(0);
 }
 
 TECIDO_INLINE void note_slope(Real* mark, Mask open, Real rate, Real time_ms) {
@@ -86,11 +88,22 @@ TECIDO_INLINE void note_slope(Real* mark, Mask open, Real rate, Real time_ms) {
     mark[mark_steepest_ms] = select(steeper, time_ms, mark[mark_steepest_ms]);
 }
 
+/// Looks for early afterdepolarisations. `open` marks the cells that have yet to repolarise.
+TECIDO_INLINE void note_rebound(const BatchArguments& arguments, Real* mark, Mask open, Real before, Real after, Real time_ms) {
+    const Mask is_late = open & (mark[mark_peak] - mark[mark_rest] > splat(arguments.least_rise_mV)) & (time_ms - mark[mark_upstroke_ms] > splat(arguments.earliest_ead_ms));
+    mark[mark_dip] = select(is_late & (after < before), min(mark[mark_dip], after), mark[mark_dip]);
+    const Real rebound = select(open, max(mark[mark_rebound], after - mark[mark_dip]), mark[mark_rebound]);
+    const Real least = splat(arguments.least_ead_mV);
+    mark[mark_ead_beats] += select((rebound > least) & (mark[mark_rebound] <= least), splat(1), splat(0));
+    mark[mark_rebound] = rebound;
+}
+
 /// Follows the first action potential of a beat through one step.
-TECIDO_INLINE void observe_beat(Real* mark, Mask moving, Real before, Real after, Real start_ms, Real step_ms,
-                                Real least_rise) {
+TECIDO_INLINE void observe_beat(const BatchArguments& arguments, Real* mark, Mask moving, Real before, Real after, Real start_ms, Real step_ms) {
+    const Real least_rise = splat(arguments.least_rise_mV);
     const Mask open = moving & (mark[mark_ninety_ms] < splat(0));
     if (!any(open)) return;
+    note_rebound(arguments, mark, open, before, after, start_ms);
     const Real rate = (after - before) / step_ms;
     note_slope(mark, open, rate, start_ms + splat(0.5) * step_ms);
     const Mask higher = open & (after > mark[mark_peak]);
@@ -156,6 +169,8 @@ TECIDO_INLINE void split_beats(const BatchArguments& arguments, Index item, Real
     set(starts, mark_half_ms, splat(-1));
     set(starts, mark_ninety_ms, splat(-1));
     set(starts, mark_trough, splat(infinity));
+    set(starts, mark_dip, splat(infinity));
+    set(starts, mark_rebound, splat(0));
 }
 
 /// Writes the trace's rows of the first cell. A row takes the words ahead of the step that passes
@@ -277,8 +292,7 @@ TECIDO_INLINE void run_free_cells(const BatchArguments& arguments, Index item) {
             split_beats(arguments, item, mark, moving, polarity * before, polarity * word[0], time_ms,
                         step_ms);
         const Real age_ms = SplitsBeats ? mark[mark_age_ms] : splat(arguments.beat_ms);
-        observe_beat(mark, moving, polarity * before, polarity * word[0], age_ms + time_ms, step_ms,
-                     splat(arguments.least_rise_mV));
+        observe_beat(arguments, mark, moving, polarity * before, polarity * word[0], age_ms + time_ms, step_ms);
         add_compensated(time_ms, time_remainder_ms, step_ms);
         control.observe(word);
         steps += select(moving, splat(1), splat(0));

@@ -64,8 +64,12 @@ class Camera {
     return this.turn.map((row) => row[0] * vector[0] + row[1] * vector[1] + row[2] * vector[2]);
   }
 
+  seenAt(point) {
+    return this.turned(AXES.map((axis) => (point[axis] ?? this.centre[axis]) - this.centre[axis]));
+  }
+
   pixelOf(point, width, height) {
-    const [right, up] = this.turned(AXES.map((axis) => (point[axis] ?? this.centre[axis]) - this.centre[axis]));
+    const [right, up] = this.seenAt(point);
     const scale = this.pixelsPerMm(width, height);
     return [width / 2 + this.shift[0] + scale * right, height / 2 - this.shift[1] - scale * up];
   }

@@ -130,17 +130,18 @@ function skinShapes(geometry, hidden, cut) {
   return { shapes: [facesShape(points, plane), facesShape(points, curved, 6)], around: faces.around };
 }
 
-/** NaN where most have no value. */
+/** NaN where most have no value, and infinite where most are scar. */
 function meansAround(values, around) {
   const means = new Float64Array(around.length);
   around.forEach((nodes, corner) => {
-    let [sum, count] = [0, 0];
+    let [sum, count, scar] = [0, 0, 0];
     for (const node of nodes) {
-      if (Number.isNaN(values[node])) continue;
+      if (values[node] === SCAR) ++scar;
+      if (!Number.isFinite(values[node])) continue;
       sum += values[node];
       ++count;
     }
-    means[corner] = 2 * count >= nodes.length ? sum / count : NaN;
+    means[corner] = 2 * scar > nodes.length ? SCAR : 2 * count >= nodes.length - scar ? sum / count : NaN;
   });
   return means;
 }

@@ -31,7 +31,7 @@ function drawScaleBar(pen, pixelsPerMm, width, height) {
   plateText(pen, lengthMm < 0.1 ? `${formatNumber(1000 * lengthMm)} µm` : `${formatNumber(lengthMm)} mm`, left - 6, height - 10);
 }
 
-/** Each probe has a `name`, a `place` in mm and a `colour`. They show through the body. */
+/** Each probe has a `name`, a `place` in mm and a `colour`. */
 function drawOverlay(canvas, camera, probes) {
   const pen = freshPen(canvas);
   const [width, height] = [canvas.clientWidth, canvas.clientHeight];

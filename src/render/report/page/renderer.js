@@ -1,5 +1,8 @@
 const KINDS = { faces: 0, lines: 1, balls: 2 };
 const VALUES_IN_ROW = 2048;
+/** Stands for scar among values. */
+const SCAR = Infinity;
+const READINGS = { colour: 0, value: 1, depth: 2 };
 
 const VERTEX_SHADER = `
 uniform mat3 turn;
@@ -10,7 +13,7 @@ uniform highp sampler2D values;
 layout(location = 0) in vec3 position;
 layout(location = 1) in vec3 vector;
 layout(location = 2) in float source;
-out vec2 weighted;
+out vec3 weighted;
 out vec3 normal;
 out float beyondCut, ballDepth;
 void main() {
@@ -24,7 +27,7 @@ void main() {
 #endif
   ballDepth = 0.5 * vector.x * depthPerMm;
   beyondCut = dot(cut.xyz, position) - cut.w;
-  weighted = texelFetch(values, ivec2(int(source) % ${VALUES_IN_ROW}, int(source) / ${VALUES_IN_ROW}), 0).xy;
+  weighted = texelFetch(values, ivec2(int(source) % ${VALUES_IN_ROW}, int(source) / ${VALUES_IN_ROW}), 0).xyz;
   gl_Position = vec4(pixel / halfSize, -seen.z * depthPerMm, 1);
 }`;
 
@@ -32,8 +35,8 @@ const FRAGMENT_SHADER = `
 uniform sampler2D colours;
 uniform vec2 scale, isolines;
 uniform float shading;
-uniform bool isPicking;
-in vec2 weighted;
+uniform int reading;
+in vec3 weighted;
 in vec3 normal;
 in float beyondCut, ballDepth;
 out vec4 colour;
@@ -52,15 +55,15 @@ void main() {
   gl_FragDepth = gl_FragCoord.z - bulge * ballDepth;
 #endif
   bool isKnown = weighted.y > 0.5;
-  if (isPicking) {
-    float code = floor(clamp(value, 0.0, 1.0) * 65535.0 + 0.5);
+  if (reading != ${READINGS.colour}) {
+    float code = floor(clamp(reading == ${READINGS.depth} ? gl_FragCoord.z : value, 0.0, 1.0) * 65535.0 + 0.5);
     colour = vec4(floor(code / 256.0) / 255.0, mod(code, 256.0) / 255.0, isKnown ? 1 : 0, 1);
     return;
   }
   float share = clamp(value * scale.x + scale.y, 0.0, 1.0);
   vec3 paint = texture(colours, vec2((0.5 + share * ${VIRIDIS.length - 1}.0) / ${VIRIDIS.length}.0, 0.5)).rgb;
   if (hasIsolines) paint = mix(paint, vec3(1), 0.6 * clamp(1.1 - fromIsoline, 0.0, 1.0));
-  if (!isKnown) paint = vec3(0.78, 0.8, 0.82);
+  if (!isKnown) paint = weighted.z > 0.25 ? vec3(0.42, 0.33, 0.28) : vec3(0.78, 0.8, 0.82);
   float lit = abs(dot(facing, normalize(vec3(-0.3, 0.45, 1))));
   colour = vec4(mix(paint, paint * (0.45 + 0.6 * lit) + 0.1 * pow(lit, 14.0), shading), 1);
 }`;
@@ -120,22 +123,23 @@ class Renderer {
       });
   }
 
-  /** They lie from `low` to `high`. Each has a weight, which is 0 for NaN. */
+  /** They lie from `low` to `high`. Each has a weight, which is 0 for NaN and for scar. */
   setValues(values, { low, high }) {
     const { gl } = this;
     [this.low, this.span] = [low ?? 0, high - low || 1];
     const rows = Math.max(Math.ceil(values.length / VALUES_IN_ROW), 1);
-    const texels = new Float32Array(2 * VALUES_IN_ROW * rows);
+    const texels = new Float32Array(3 * VALUES_IN_ROW * rows);
     for (let at = 0; at < values.length; ++at) {
-      if (Number.isNaN(values[at])) continue;
-      texels[2 * at] = (values[at] - this.low) / this.span;
-      texels[2 * at + 1] = 1;
+      texels[3 * at + 2] = Number(values[at] === SCAR);
+      if (!Number.isFinite(values[at])) continue;
+      texels[3 * at] = (values[at] - this.low) / this.span;
+      texels[3 * at + 1] = 1;
     }
-    gl.texImage2D(gl.TEXTURE_2D, 0, gl.RG32F, VALUES_IN_ROW, rows, 0, gl.RG, gl.FLOAT, texels);
+    gl.texImage2D(gl.TEXTURE_2D, 0, gl.RGB32F, VALUES_IN_ROW, rows, 0, gl.RGB, gl.FLOAT, texels);
   }
 
   /** `range` is that of the colours; `cut` a plane as a normal and a distance; `isolineStep` may be 0. */
-  draw({ camera, range, cut, isolineStep, linePixels }, isPicking = false) {
+  draw({ camera, range, cut, isolineStep, linePixels }, reading = READINGS.colour) {
     const { gl } = this;
     const { canvas } = gl;
     const [width, height] = [canvas.clientWidth, canvas.clientHeight].map((side) => Math.round(side * devicePixelRatio));
@@ -157,7 +161,7 @@ class Renderer {
       gl.uniform2f(uniform("scale"), this.span / rangeSpan, (this.low - range[0]) / rangeSpan);
       gl.uniform2fv(uniform("isolines"), isolineStep ? [this.span / isolineStep, (this.low / isolineStep) % 1] : [0, 0]);
       gl.uniform1f(uniform("shading"), camera.isFlat ? 0 : kind === KINDS.balls ? 0.6 : 1);
-      gl.uniform1i(uniform("isPicking"), isPicking);
+      gl.uniform1i(uniform("reading"), reading);
       gl.bindBuffer(gl.ARRAY_BUFFER, buffer);
       [3, 3, 1].forEach((floats, attribute) => {
         gl.enableVertexAttribArray(attribute);
@@ -167,17 +171,29 @@ class Renderer {
     }
   }
 
-  /** The value at a CSS pixel, or null off the body. The view must then be drawn again. */
-  pick(view, [left, top]) {
+  /** A share of 1 at a CSS pixel, or null off the body. The view must then be drawn again. */
+  read(view, [left, top], reading) {
     const { gl } = this;
     const pixel = new Uint8Array(4);
     const [x, y] = [left, gl.canvas.clientHeight - top].map((at) => Math.floor(at * devicePixelRatio));
     gl.enable(gl.SCISSOR_TEST);
     gl.scissor(x, y, 1, 1);
-    this.draw(view, true);
+    this.draw(view, reading);
     gl.readPixels(x, y, 1, 1, gl.RGBA, gl.UNSIGNED_BYTE, pixel);
     gl.disable(gl.SCISSOR_TEST);
-    if (pixel[3] < 255) return null;
-    return pixel[2] < 255 ? NaN : this.low + (this.span * (256 * pixel[0] + pixel[1])) / 65535;
+    return pixel[3] < 255 ? null : { share: (256 * pixel[0] + pixel[1]) / 65535, isKnown: pixel[2] === 255 };
+  }
+
+  valueAt(view, pixel) {
+    const found = this.read(view, pixel, READINGS.value);
+    return found && (found.isKnown ? this.low + this.span * found.share : NaN);
+  }
+
+  /** How far a point lies behind the surface that is seen, in mm. */
+  depthOf(view, point) {
+    const { camera } = view;
+    const { clientWidth, clientHeight } = this.gl.canvas;
+    const found = this.read(view, camera.pixelOf(point, clientWidth, clientHeight), READINGS.depth);
+    return found ? (1 - 2 * found.share) * camera.diagonal - camera.seenAt(point)[2] : 0;
   }
 }

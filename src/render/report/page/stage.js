@@ -2,7 +2,7 @@
 class Stage {
   /** `onPoint` is told the value under the pointer, or null. */
   constructor(geometry, onPoint) {
-    Object.assign(this, { geometry, onPoint, probes: [], cut: null, pointer: null, shown: null });
+    Object.assign(this, { geometry, onPoint, probes: [], hidesProbes: true, cut: null, pointer: null, shown: null });
     this.camera = new Camera(geometry);
     this.picture = element("canvas");
     this.overlay = element("canvas");
@@ -30,8 +30,10 @@ class Stage {
   }
 
   /** `values` are by node, and lie within `bounds`. `range` is that of the colours. */
-  show({ values, bounds, range, hasIsolines }) {
-    const { bath } = this.geometry;
+  show({ values: ofNodes, bounds, range, hasIsolines }) {
+    const { bath, lattice } = this.geometry;
+    const values = new Float64Array(lattice?.cells.length ?? ofNodes.length).fill(SCAR);
+    values.set(ofNodes);
     const hidesBath = Boolean(bath?.every((isBath, node) => !isBath || Number.isNaN(values[node])));
     this.shown = { values, bounds, range, hasIsolines, hidesBath };
     this.refresh();
@@ -88,8 +90,28 @@ class Stage {
       isolineStep: hasIsolines && range[1] > range[0] ? roundStep((range[1] - range[0]) / COLOUR_BAR_TICKS) : 0,
       linePixels: clamp((200 * this.camera.zoom) / Math.sqrt(this.geometry.lines.length + 1), 2, 7),
     };
-    this.onPoint(this.pointer && this.renderer.pick(view, this.pointer));
+    this.onPoint(this.pointer && this.renderer.valueAt(view, this.pointer));
+    // A probe in the middle of the near wall still shows.
+    const isInView = ({ place }) => this.renderer.depthOf(view, place) < 0.1 * this.camera.diagonal;
+    const probes = this.hidesProbes && !this.camera.isFlat ? this.probes.filter(isInView) : this.probes;
     this.renderer.draw(view);
-    drawOverlay(this.overlay, this.camera, this.probes);
+    drawOverlay(this.overlay, this.camera, probes);
+    this.overlay.ariaLabel = `Probes in view: ${probes.map(({ name }) => name).join(", ") || "none"}`;
+  }
+
+  /** Downloads what is seen, with a colour bar and its unit. */
+  save(file, bar, unit) {
+    // The browser keeps a drawing only until it has shown it.
+    this.draw();
+    const { width, height } = this.picture;
+    const gap = 20 * devicePixelRatio;
+    const sheet = element("canvas", { width: width + gap + bar.width, height });
+    const pen = Object.assign(sheet.getContext("2d"), { fillStyle: "white", font: `${12 * devicePixelRatio}px sans-serif` });
+    pen.fillRect(0, 0, sheet.width, height);
+    for (const layer of [this.picture, this.overlay]) pen.drawImage(layer, 0, 0);
+    pen.drawImage(bar, width + gap, (height - bar.height) / 2);
+    pen.fillStyle = INK;
+    pen.fillText(unit, width + gap, gap);
+    element("a", { download: file, href: sheet.toDataURL() }).click();
   }
 }

@@ -43,7 +43,9 @@ async function unpackGeometry(scene) {
     radii: scene.radii_mm && (await unpackRounded(scene.radii_mm)),
   };
   if (scene.lattice) {
-    const lattice = { ...scene.lattice, cells: await unpackCodes(scene.lattice.cells) };
+    // The cells of scar follow those of the nodes.
+    const cells = Uint32Array.from([...(await unpackCodes(scene.lattice.cells)), ...(await integers(scene.lattice.scar_cells))]);
+    const lattice = { ...scene.lattice, cells };
     return { ...geometry, lattice, low: lattice.bounds_mm[0], high: lattice.bounds_mm[1] };
   }
   const { origin_mm: origin, offsets_mm: offsets } = scene.points;

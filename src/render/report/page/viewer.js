@@ -60,11 +60,23 @@ class Viewer {
       this.stage.probes = isOn ? probes : [];
       this.stage.refresh();
     };
-    const tools = [!camera.isFlat && this.cutControls(), this.perFrame, probes.length > 0 && checkbox("Probes", true, showProbes)];
+    const hideProbes = (isOn) => {
+      this.stage.hidesProbes = isOn;
+      this.stage.refresh();
+    };
+    const onclick = () => this.stage.save(`${this.field.name}.png`, this.bar, this.field.quantity.unit);
+    const tools = [
+      !camera.isFlat && this.cutControls(),
+      this.perFrame,
+      probes.length > 0 && checkbox("Probes", true, showProbes),
+      probes.length > 0 && !camera.isFlat && checkbox("Only those in view", true, hideProbes),
+      this.stage.renderer && element("button", { className: "save", title: "Save this view", onclick }, "PNG"),
+    ];
     const { nodes, is_thinned } = this.data.scene;
     const hint =
       (camera.isFlat ? "Drag to move" : "Drag to turn, with Shift to move") +
       "; scroll to zoom; double-click to reset. Grey has no value." +
+      (this.data.scene.lattice?.scar_cells ? " Brown is scar." : "") +
       (is_thinned ? ` A sample of ${nodes.toLocaleString("en")} nodes is shown.` : "");
     const parts = [box("bar", this.fieldMenu(), this.reading, box("tools", tools)), view, this.profile, this.timeControls()];
     return card(this.title, ...parts, element("p", { className: "note" }, hint));
@@ -194,7 +206,7 @@ class Viewer {
     const hasIsolines = !field.times && /^(activation|potential|phi_e)_/.test(field.name);
     this.stage.show({ values, bounds, range: this.range, hasIsolines });
     if (this.plot) {
-      this.geometry.lattice.cells.forEach((cell, node) => (this.plot.curves[0].values[cell] = values[node]));
+      values.forEach((value, node) => (this.plot.curves[0].values[this.geometry.lattice.cells[node]] = value));
       this.plot.range = this.range;
       this.plot.draw();
     }
