@@ -14,7 +14,7 @@ FieldReader read_space(const SpatialRoot& root, SpatialCase& into, bool takes_cl
         throw InputError(
             root.geometry->members.at("type").place,
             "a cloud serves only physics = \"potential\". Use a box, which takes a level set too.");
-    if (root.takes("bath") && root.peek("bath")) widen_for_bath(*root.peek("bath"), into.anatomy);
+    if (root.peek("bath")) widen_for_bath(*root.peek("bath"), into.anatomy);
     FieldReader fields;
     provide_ventricle_names(root, fields, into.anatomy);
     const auto places = std::make_shared<Places>(into.anatomy);

@@ -8,6 +8,7 @@
 #include "codegen/passes.hpp"
 #include "expr/derivative.hpp"
 #include "expr/simplify.hpp"
+#include "model/added_states.hpp"
 
 namespace tecido {
 
@@ -89,7 +90,7 @@ Function prepare_rates(const CellKind& kind, const CompilerOptions& options) {
         rates = limit_powers(rates, kind.ode.inputs, kind.inputs);
     }
     rates = tidy(rates, options);
-    return tidy(forgive_rounding(repair_singularities(rates, fixed_inputs(kind))), options);
+    return tidy(limit_gate_voltages(forgive_rounding(repair_singularities(rates, fixed_inputs(kind))), kind.ode), options);
 }
 
 Function with_step(const Function& function, const CellInputs& layout, double step_ms) {

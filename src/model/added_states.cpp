@@ -1,7 +1,10 @@
 #include "model/added_states.hpp"
 
+#include <algorithm>
 #include <cmath>
 #include <numbers>
+
+#include "model/structure.hpp"
 
 namespace tecido {
 
@@ -52,6 +55,27 @@ void write_electroporation(Ode& ode, int pores) {
     if (ode.holds_voltage()) return;
     const Expr leak_per_ms = each_mS * density;  // at 1 uF/cm^2
     rates[CellInputs::voltage] = (graph.at(rates[CellInputs::voltage]) - leak_per_ms * voltage_mV / (leak_per_ms * step_ms + 1)).id;
+}
+
+Function limit_gate_voltages(Function rates, const Ode& ode) {
+    constexpr double limit_mV = 300;
+    if (std::ranges::count(ode.state_names, pores_name) == 0) return rates;
+    const Graph given = rates.graph;
+    Graph& graph = rates.graph;
+    const Expr limited_mV = make(Op::max, make(Op::min, graph.input(CellInputs::voltage), graph.constant(limit_mV)), graph.constant(-limit_mV));
+    const Structure structure = analyse_structure(rates, ode.inputs);
+    std::vector<std::vector<int>> channels = structure.chains;
+    for (const int gate : structure.gates) channels.push_back({gate});
+    std::set<int> limited;
+    for (const std::vector<int>& states : channels) {
+        if (structure.driven_by_voltage(states)) limited.insert(states.begin(), states.end());
+    }
+    for (const int state : limited) {
+        if (ode.state_names[state] == pores_name) continue;
+        NodeId& rate = rates.outputs[state];
+        rate = substitute(given, rate, graph, [&](int input) { return input == CellInputs::voltage ? limited_mV : graph.input(input); }).id;
+    }
+    return rates;
 }
 
 void add_integral(Model& model, const Place& place, const Function& rate, const Unit& unit) {

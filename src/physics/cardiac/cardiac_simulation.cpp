@@ -106,12 +106,15 @@ std::optional<RunFailure> CardiacSimulation::explain(const std::optional<Failure
                 failure->variable, failure->time_ms, solve->iterations, solve->reduction),
             remedy};
     }
+    const std::optional<ExtracellularPlan>& outside = prepared_.plan().extracellular;
+    const bool is_shocked = outside && outside->polarises(failure->time_ms, 0) && !prepared_.settings().whole.model.electroporation;
     return RunFailure{
         failure->time_ms,
         fmt::format("{} of {} became NaN or infinite at {:.6g} ms, at the node {}.", failure->variable,
                     failure->model, failure->time_ms, format_point(failure->position_mm)),
         fmt::format(
-            "Check the stimulus and the parameters, or try a shorter time.step{}.",
+            "{}Check the stimulus and the parameters, or try a shorter time.step{}.",
+            is_shocked ? "A strong shock needs model.electroporation = true. " : "",
             prepared_.plan().precision() == Precision::mixed ? " or method.precision = \"double\"" : "")};
 }
 

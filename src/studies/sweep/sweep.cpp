@@ -7,6 +7,8 @@
 #include "base/text.hpp"
 #include "case/provenance.hpp"
 #include "case/section.hpp"
+#include "case/case_sections.hpp"
+#include "run/storage/checkpoint.hpp"
 
 namespace tecido {
 
@@ -51,7 +53,7 @@ Sweep::Sweep(CaseFile file, PhysicsFinder physics_of) : source_(std::move(file))
     if (!source_.sweep)
         throw InputError({source_.file},
                          "there is nothing to vary. Add a [sweep.vary] table, or give --vary KEY=A,B,C.");
-    TECIDO_KEYS(*source_.sweep, vary, combine, branch_at, plot, traces);
+    TECIDO_KEYS(*source_.sweep, vary, combine, branch_at, branch_from, plot, traces);
     axes_ = read_axes(vary.required(R"({ time.step = ["0.01 ms", "0.02 ms"] })"), source_.settings);
     is_grid_ = as_choice(combine.get("grid"), {"grid", "together"}) == 0;
     plotted_ = read_names(plot);
@@ -60,6 +62,13 @@ Sweep::Sweep(CaseFile file, PhysicsFinder physics_of) : source_(std::move(file))
         if (!physics_of(source_).has_checkpoints)
             throw InputError(branch_at->place, "this physics has no checkpoints. Remove it.");
         if (as_non_negative(*branch_at, "ms") > 0) branch_ = *branch_at;
+    }
+    if (branch_from) {
+        const std::filesystem::path folder = read_path(*branch_from, source_.file.parent_path());
+        if (branch_) throw InputError(branch_from->place, "the runs branch from one checkpoint only. Remove this, or sweep.branch_at.");
+        if (std::error_code ignored; !std::filesystem::exists(folder / checkpoint_name, ignored))
+            throw InputError(branch_from->place, "{} has no checkpoint. First run the case that fills it, with output.checkpoint_every.", folder.string());
+        origin_ = {folder, fmt::format("{:08x}", CheckpointReader(folder / checkpoint_name, false).checksum())};
     }
     list_runs(source_.sweep->place);
 }

@@ -26,6 +26,12 @@ public:
     [[nodiscard]] const std::vector<Named>& traces() const { return traces_; }
 
     [[nodiscard]] const std::optional<Setting>& branch_at() const { return branch_; }
+    /// Another run, from whose checkpoint all go on.
+    struct Origin {
+        std::filesystem::path folder;
+        std::string checksum;
+    };
+    [[nodiscard]] const std::optional<Origin>& origin() const { return origin_; }
 
     /// Gives the settings a run's values.
     void assign(const Run& run, Setting& settings) const;
@@ -45,6 +51,7 @@ private:
     std::vector<Run> runs_;
     bool is_grid_ = true;
     std::optional<Setting> branch_;
+    std::optional<Origin> origin_;
     std::vector<Named> plotted_;
     std::vector<Named> traces_;
 };

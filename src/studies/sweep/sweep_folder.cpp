@@ -167,6 +167,7 @@ RunOptions SweepFolder::options_for(const fs::path& folder, const Sweep& sweep,
         own.write(identity_name, format_identity(sweep, source, inputs));
     };
     if (folder != start_folder() && sweep.branch_at()) options.resume = start_folder();
+    if (sweep.origin()) options.resume = sweep.origin()->folder;
     if (has_own(folder, checkpoint_name)) options.resume = folder;
     return options;
 }

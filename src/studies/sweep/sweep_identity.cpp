@@ -21,6 +21,7 @@ using Checksums = std::map<std::string, std::string>;
 Setting settings_of(const Sweep& sweep, const CaseFile& source) {
     Setting given{.members = {{"case", source.settings}}};
     if (const std::optional<CaseFile> start = sweep.start_case()) given.members["start"] = start->settings;
+    if (sweep.origin()) given.members["origin"] = Setting::of(sweep.origin()->checksum);
     return given;
 }
 
@@ -85,7 +86,7 @@ std::string format_identity(const Sweep& sweep, const CaseFile& source, const Pr
 
 bool IdentityCheck::has_settings(Setting stored, const CaseFile& source) const {
     std::erase_if(stored.members,
-                  [](const auto& member) { return member.first != "case" && member.first != "start"; });
+                  [](const auto& member) { return member.first != "case" && member.first != "start" && member.first != "origin"; });
     return format_settings(stored) == format_settings(settings_of(sweep_, source));
 }
 
@@ -95,6 +96,7 @@ bool IdentityCheck::means_the_same(const fs::path& folder, Setting stored, const
     // Format 1 knows its files by their paths as they were written.
     if (stored.members["format"].number < 2 || stored.members.contains("start") != branch.has_value())
         return false;
+    if (stored.members["origin"].text != sweep_.origin().value_or(Sweep::Origin()).checksum) return false;
     if (branch && as_positive(stored.members["start"].members["time"].members["end"], "ms") !=
                       as_positive(*branch, "ms"))
         return false;

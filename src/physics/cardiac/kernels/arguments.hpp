@@ -25,6 +25,7 @@ struct FrontData {
     double least_gain;
     double gains[front_terms];
     OperatorData rates;
+    int is_in_field;  ///< whether an electrode polarises the tissue, or has just done so
 };
 
 /// One explicit stage of diffusion; see FixedStepper.

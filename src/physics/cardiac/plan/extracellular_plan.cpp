@@ -287,6 +287,14 @@ ExtracellularPlan::Contacts ExtracellularPlan::closed_in(std::int64_t step, doub
     return closed;
 }
 
+bool ExtracellularPlan::polarises(double start_ms, double step_ms) const {
+    constexpr double fading_ms = 20;
+    const auto is_recent = [&](const StimulusSites::Member& member) {
+        return member.pulses.last_start_before(start_ms + step_ms / 2).value_or(-HUGE_VAL) + member.pulses.duration_ms + fading_ms > start_ms;
+    };
+    return std::ranges::any_of(electrodes, [&](const StimulusSites& sites) { return std::ranges::any_of(sites.members, is_recent); });
+}
+
 double ExtracellularPlan::device_bytes(Precision precision) const {
     const double array = elliptic.levels[0].rows * static_cast<double>(scalar_bytes(precision));
     double bytes = elliptic.device_bytes(precision) + 2 * array;

@@ -74,6 +74,8 @@ struct ExtracellularPlan : Circuit {
 
     /// Those that are closed for any part of a step.
     [[nodiscard]] Contacts closed_in(std::int64_t step, double step_ms) const;
+    /// Whether an electrode is on in a step, or the polarisation from one has yet to fade.
+    [[nodiscard]] bool polarises(double start_ms, double step_ms) const;
     [[nodiscard]] double device_bytes(Precision precision) const;
 };
 

@@ -241,6 +241,7 @@ void CardiacTissue::step() {
                               << kernel::failure_step_shift;
         const auto outside = extracellular_ ? extracellular_->coupling() : ExtracellularSpace::Coupling();
         arguments.outside_current = outside.current;
+        arguments.diffusion.front.is_in_field = outside.potential_mV != nullptr && plan_.extracellular.value().polarises(time_ms(), plan_.step_ms) ? 1 : 0;
         note(stepper_->step(steps_, arguments, outside.potential_mV), "implicit diffusion", steps_ + 1);
         beats_.after_step(steps_, plan_.step_ms, arguments.before, arguments.after);
         if (transients_) transients_->after_step(steps_, arguments);
