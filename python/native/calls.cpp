@@ -62,27 +62,36 @@ PlacedSimulation::PlacedSimulation(CaseFile file, const CommandOptions& options)
 
 void PlacedSimulation::change(CaseFile file) {
     const Physics& physics = physics_of(file);
-    if (!physics.has_checkpoints) throw InputError({file.file, 0, "physics"}, "it cannot go on from this state. Leave it as it is.");
+    if (!physics.has_checkpoints)
+        throw InputError({file.file, 0, "physics"}, "it cannot go on from this state. Leave it as it is.");
     const TemporaryFolder folder;
     run->write_checkpoint(folder.path());
     file.resumed_folder = folder.path();
-    std::unique_ptr<SteppedRun> next = start_stepping(physics.read(std::move(file)), *device, {.resume = folder.path()});
+    std::unique_ptr<SteppedRun> next =
+        start_stepping(physics.read(std::move(file)), *device, {.resume = folder.path()});
     if (auto* live = dynamic_cast<LiveTissue*>(next.get())) {
         std::vector<LiveTissue::Pacing> to_come;
         for (const LiveTissue::Pacing& each : tissue().pacings()) {
             if (each.pulses.last_start_ms() + each.pulses.duration_ms > live->simulation().time_ms())
-                to_come.push_back({each.where, live->locate(each.where).slots, each.pulses, each.current_A_per_F});
+                to_come.push_back(
+                    {each.where, live->locate(each.where).slots, each.pulses, each.current_A_per_F});
         }
         live->add(to_come);
     }
     run = std::move(next);
 }
 
-void PlacedSimulation::stimulate(const std::string& where, std::span<const double> mask, const std::string& current, const PulseTrain& pulses) const {
-    const auto named = [](const char* key, const std::string& text) { return Setting{.kind = Setting::Kind::text, .text = text, .place = {key}}; };
-    const auto in_mask = [kept = std::vector<bool>(mask.begin(), mask.end())](const Site& site) { return site.node >= 0 && kept[site.node] ? 1.0 : 0.0; };
+void PlacedSimulation::stimulate(const std::string& where, std::span<const double> mask,
+                                 const std::string& current, const PulseTrain& pulses) const {
+    const auto named = [](const char* key, const std::string& text) {
+        return Setting{.kind = Setting::Kind::text, .text = text, .place = {key}};
+    };
+    const auto in_mask = [kept = std::vector<bool>(mask.begin(), mask.end())](const Site& site) {
+        return site.node >= 0 && kept[site.node] ? 1.0 : 0.0;
+    };
     FieldReader fields;
-    LiveTissue::Pacing pacing = tissue().locate(mask.empty() ? as_condition(named("where", where), fields) : Field::from_source(in_mask, {"where"}));
+    LiveTissue::Pacing pacing = tissue().locate(mask.empty() ? as_condition(named("where", where), fields)
+                                                             : Field::from_source(in_mask, {"where"}));
     pacing.pulses = pulses;
     pacing.current_A_per_F = as_quantity(named("current", current), "A/F");
     tissue().add({&pacing, 1});
@@ -90,7 +99,8 @@ void PlacedSimulation::stimulate(const std::string& where, std::span<const doubl
 
 LiveTissue& PlacedSimulation::tissue() const {
     auto* live = dynamic_cast<LiveTissue*>(run.get());
-    if (live == nullptr) throw InputError({}, "only cardiac tissue has stimuli, traces and beats here. Use get and set.");
+    if (live == nullptr)
+        throw InputError({}, "only cardiac tissue has stimuli, traces and beats here. Use get and set.");
     return *live;
 }
 

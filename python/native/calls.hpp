@@ -27,7 +27,8 @@ struct PlacedSimulation {
     /// Goes on as a branch with another case, or is left as it was.
     void change(CaseFile file);
     /// `where` is a condition of the position, or else `mask` has a value for each node.
-    void stimulate(const std::string& where, std::span<const double> mask, const std::string& current, const PulseTrain& pulses) const;
+    void stimulate(const std::string& where, std::span<const double> mask, const std::string& current,
+                   const PulseTrain& pulses) const;
     /// Refuses a simulation of anything else.
     [[nodiscard]] LiveTissue& tissue() const;
 

@@ -208,20 +208,28 @@ void bind_simulations(nb::module_& module) {
              [](Placed* self, Job& job, const CaseFile& file, const std::string& device, int threads) {
                  within(job, [&] { new (self) Placed(file, {.device = device, .threads = threads}); });
              })
-        .def("copy", [](const Placed& self, Job& job) { return within(job, [&] { return new Placed(self); }); })
-        .def("change", [](Placed& self, Job& job, const CaseFile& file) { within(job, [&] { self.change(file); }); })
+        .def("copy",
+             [](const Placed& self, Job& job) { return within(job, [&] { return new Placed(self); }); })
+        .def("change",
+             [](Placed& self, Job& job, const CaseFile& file) { within(job, [&] { self.change(file); }); })
         .def("stimulate",
-             [](const Placed& self, Job& job, const std::string& where, const Values& mask, const std::string& current, double start_ms,
-                double duration_ms, double period_ms, std::int64_t count) {
-                 within(job, [&] { self.stimulate(where, {mask.data(), mask.size()}, current, {start_ms, duration_ms, period_ms, count}); });
+             [](const Placed& self, Job& job, const std::string& where, const Values& mask,
+                const std::string& current, double start_ms, double duration_ms, double period_ms,
+                std::int64_t count) {
+                 within(job, [&] {
+                     self.stimulate(where, {mask.data(), mask.size()}, current,
+                                    {start_ms, duration_ms, period_ms, count});
+                 });
              })
-        .def("is_tissue", [](const Placed& self) { return dynamic_cast<LiveTissue*>(self.run.get()) != nullptr; })
+        .def("is_tissue",
+             [](const Placed& self) { return dynamic_cast<LiveTissue*>(self.run.get()) != nullptr; })
         .def("probes", [](const Placed& self) { return to_table(self.tissue().probe_traces()); })
         .def("ecg", [](const Placed& self) { return to_table(self.tissue().ecg()); })
         .def("beats",
              [](const Placed& self) {
                  nb::dict probes;
-                 for (auto& [name, columns] : self.tissue().beats()) probes[to_text(name)] = to_table(std::move(columns));
+                 for (auto& [name, columns] : self.tissue().beats())
+                     probes[to_text(name)] = to_table(std::move(columns));
                  return probes;
              })
         .def("time_ms", [](const Placed& self) { return self.run->simulation().time_ms(); })

@@ -19,7 +19,9 @@ class Log:
             name: _joined(self.beats.get(name, {}), later.beats.get(name, {}), "beat")
             for name in self.beats | later.beats
         }
-        return Log(_joined(self.probes, later.probes, "time_ms"), _joined(self.ecg, later.ecg, "time_ms"), beats)
+        return Log(
+            _joined(self.probes, later.probes, "time_ms"), _joined(self.ecg, later.ecg, "time_ms"), beats
+        )
 
 
 def _joined(earlier: Columns, later: Columns, key: str) -> Columns:

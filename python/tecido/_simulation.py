@@ -138,7 +138,11 @@ class Simulation(Nodes):
             raise InputError("period_ms: several pulses need one that is longer than they are. Give it.")
         text = where if isinstance(where, str) else ""
         mask = np.empty(0) if text else self._of_nodes(where, "where")
-        self._call(lambda core, job: core.stimulate(job, text, mask, current, first_ms, duration_ms, period_ms or 0, count))
+        self._call(
+            lambda core, job: core.stimulate(
+                job, text, mask, current, first_ms, duration_ms, period_ms or 0, count
+            )
+        )
 
     def ablate(self, where: str | ArrayLike) -> None:
         """Turns tissue into scar from now on. `where` is any condition of the case, or a boolean array."""
@@ -192,5 +196,7 @@ class Simulation(Nodes):
     def _of_nodes(self, values: ArrayLike, name: str) -> NDArray[np.float64]:
         given = as_numbers(values, name)
         if given.shape not in ((), self.shape):
-            raise InputError(f"{name}: the array has the shape {given.shape}. Give {self.shape}, or a number.")
+            raise InputError(
+                f"{name}: the array has the shape {given.shape}. Give {self.shape}, or a number."
+            )
         return np.ascontiguousarray(np.broadcast_to(given, self.shape), np.float64)

@@ -7,8 +7,8 @@
 #include "run/storage/output_folder.hpp"
 #include "studies/fit/fit.hpp"
 #include "studies/induction/induction.hpp"
-#include "studies/trial/trial.hpp"
 #include "studies/sweep/sweep_inputs.hpp"
+#include "studies/trial/trial.hpp"
 
 namespace tecido {
 
@@ -27,9 +27,13 @@ void run_file(CaseFile file, const CommandOptions& options) {
         tell(options, "sweep    left aside: this is the case as written, and tecido sweep varies it\n");
     if (file.fit)
         tell(options, "fit      left aside: this is the case as written, and tecido fit changes it\n");
-    if (file.trial) tell(options, "trial    left aside: this is the drug-free cell, and tecido trial gives it the drugs\n");
+    if (file.trial)
+        tell(options,
+             "trial    left aside: this is the drug-free cell, and tecido trial gives it the drugs\n");
     if (file.induction && !file.settings.members.contains("time"))
-        throw InputError({file.file, 0, "time"}, "the case has a protocol, and no end. Use tecido induce, or add a stimulus and [time].");
+        throw InputError(
+            {file.file, 0, "time"},
+            "the case has a protocol, and no end. Use tecido induce, or add a stimulus and [time].");
     solve_case(std::move(file), options, &run);
     tell(options, fmt::format("results  {}\n{}", run.folder->string(), describe_results(*run.folder)));
 }

@@ -4,9 +4,9 @@
 #include "app/bench.hpp"
 #include "app/commands.hpp"
 #include "app/examples.hpp"
-#include "app/study_commands.hpp"
 #include "app/placement.hpp"
 #include "app/solve_case.hpp"
+#include "app/study_commands.hpp"
 #include "base/log.hpp"
 #include "base/text.hpp"
 #include "base/version.hpp"
@@ -147,13 +147,15 @@ void add_commands(CLI::App& app, Arguments& arguments) {
     add_output_options(*fit, options);
     fit->callback([&] { fit_command(options); });
 
-    CLI::App* induce = app.add_subcommand("induce", "Try to induce re-entry by programmed stimulation, and ablate it");
+    CLI::App* induce =
+        app.add_subcommand("induce", "Try to induce re-entry by programmed stimulation, and ablate it");
     induce->add_option("CASE", options.input, "A TOML case file with an [induction] table")->required();
     add_device_options(*induce, options);
     add_output_options(*induce, options);
     induce->callback([&] { induce_command(options); });
 
-    CLI::App* trial = app.add_subcommand("trial", "Class drugs by their risk of torsade de pointes, from tables of their block");
+    CLI::App* trial = app.add_subcommand(
+        "trial", "Class drugs by their risk of torsade de pointes, from tables of their block");
     trial->add_option("CASE", options.input, "A TOML case file with a [trial] table")->required();
     add_device_options(*trial, options);
     add_output_options(*trial, options);

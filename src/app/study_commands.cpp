@@ -16,7 +16,8 @@ CaseFile load_study(CommandOptions& options, std::string_view kind) {
     CaseFile file = load_case_file(options.input, options.overrides);
     if (options.out.empty()) options.out = fmt::format("out/{}-{}", file.name, kind);
     std::string whole = options.out + format_settings(file.settings);
-    for (const std::optional<Setting>& study : {file.fit, file.induction, file.trial}) whole += format_settings(study.value_or(Setting()));
+    for (const std::optional<Setting>& study : {file.fit, file.induction, file.trial})
+        whole += format_settings(study.value_or(Setting()));
     refuse_other_ranks("cases or folders", whole);
     return file;
 }
@@ -27,15 +28,18 @@ void print_at_once(const std::string& text) {
 }
 
 void name_results(const CommandOptions& options, const char* kind, const char* file_name) {
-    tell(options, fmt::format("{:<8} {}\n{}", kind, (std::filesystem::path(options.out) / file_name).string(), describe_results(options.out)));
+    tell(options, fmt::format("{:<8} {}\n{}", kind, (std::filesystem::path(options.out) / file_name).string(),
+                              describe_results(options.out)));
 }
 
 /// Gives the options with their folder.
-CommandOptions run_study(CommandOptions options, std::string_view kind, void (*run)(CaseFile, const StudyOptions&)) {
+CommandOptions run_study(CommandOptions options, std::string_view kind,
+                         void (*run)(CaseFile, const StudyOptions&)) {
     CaseFile file = load_study(options, kind);
     const Seat seat = take_seat(options, 0, 1);
     tell(options, fmt::format("device   {}\n", seat.device->name()));
-    run(std::move(file), {options.out, options.overwrite, *seat.device, seat.threads, all_ranks(), print_at_once});
+    run(std::move(file),
+        {options.out, options.overwrite, *seat.device, seat.threads, all_ranks(), print_at_once});
     return options;
 }
 
@@ -49,7 +53,10 @@ void fit_case(CaseFile file, const CommandOptions& options, decltype(FitOptions:
     of_beats.gpu = seat.gpu;
     of_beats.threads = seat.threads;
     const auto run = [&](CaseFile beat, RunOptions& own) { solve_case(std::move(beat), of_beats, &own); };
-    run_fit(std::move(file), {{options.out, options.overwrite, *seat.device, seat.threads, all_ranks(), std::move(say)}, run, std::move(own_cost)});
+    run_fit(std::move(file),
+            {{options.out, options.overwrite, *seat.device, seat.threads, all_ranks(), std::move(say)},
+             run,
+             std::move(own_cost)});
 }
 
 void fit_command(const CommandOptions& options) {
@@ -58,8 +65,12 @@ void fit_command(const CommandOptions& options) {
     name_results(own, "case", "fitted.toml");
 }
 
-void induce_command(const CommandOptions& options) { name_results(run_study(options, "induction", run_induction), "case", "ablated.toml"); }
+void induce_command(const CommandOptions& options) {
+    name_results(run_study(options, "induction", run_induction), "case", "ablated.toml");
+}
 
-void trial_command(const CommandOptions& options) { name_results(run_study(options, "trial", run_trial), "table", "trial.csv"); }
+void trial_command(const CommandOptions& options) {
+    name_results(run_study(options, "trial", run_trial), "table", "trial.csv");
+}
 
 }  // namespace tecido

@@ -24,7 +24,9 @@ CaseFile make_case_file(Setting settings, const std::filesystem::path& file,
     std::optional<Setting> fit = take_out("fit");
     std::optional<Setting> induction = take_out("induction");
     std::optional<Setting> trial = take_out("trial");
-    return {file.stem(), file, std::move(settings), std::move(sweep), std::move(fit), std::move(induction), std::move(trial)};
+    return {file.stem(),      file,           std::move(settings),
+            std::move(sweep), std::move(fit), std::move(induction),
+            std::move(trial)};
 }
 
 CaseFile parse_case_file(std::string_view text, const std::filesystem::path& file,

@@ -63,7 +63,8 @@ ModelSettings read_model(const ModelKeys& keys, FieldReader& fields, const fs::p
     }
     if (keys.voltage) model.voltage = {as_text(*keys.voltage), keys.voltage->place};
     if (keys.stimulus) model.stimulus = {as_text(*keys.stimulus), keys.stimulus->place};
-    if (keys.electroporation && as_flag(*keys.electroporation)) model.electroporation = keys.electroporation->place;
+    if (keys.electroporation && as_flag(*keys.electroporation))
+        model.electroporation = keys.electroporation->place;
     if (keys.hold) {
         model.held.emplace();
         for (const Setting& name : as_list(*keys.hold, 0, 2000))

@@ -13,7 +13,8 @@ void read_view(const Setting& view, SpatialCase& into) {
     MapViews& views = into.output.views;
     if (view.kind == Setting::Kind::text) {
         const int choice = as_choice(view, {"auto", "slices", "surface"});
-        if (choice == 1 && into.anatomy.mesh) throw InputError(view.place, "only voxels can be sliced. Remove it, or give geometry.spacing.");
+        if (choice == 1 && into.anatomy.mesh)
+            throw InputError(view.place, "only voxels can be sliced. Remove it, or give geometry.spacing.");
         if (choice > 0) views.surface = choice == 1 ? never : always;
         return;
     }
@@ -22,7 +23,9 @@ void read_view(const Setting& view, SpatialCase& into) {
     for (const Setting& direction : is_single ? std::span(&view, 1) : as_list(view, 1, 3)) {
         std::ranges::transform(as_list(direction, 3, 3), views.directions.emplace_back().begin(), as_number);
         const auto [x, y, z] = views.directions.back();
-        if (!std::isnormal(x * x + y * y + z * z)) throw InputError(direction.place, "it has no direction. Give one towards the viewer, such as [0, -1, 0].");
+        if (!std::isnormal(x * x + y * y + z * z))
+            throw InputError(direction.place,
+                             "it has no direction. Give one towards the viewer, such as [0, -1, 0].");
     }
 }
 
@@ -110,7 +113,8 @@ void read_timed_output(Section output, SpatialCase& into, const std::string& usu
     TECIDO_SOME_KEYS(output, trace_every, every, checkpoint_every, bullseye, view, colours);
     read_map_output(output, into);
     read_view(view.get("auto"), into);
-    into.output.colours = static_cast<ColourMap>(as_choice(colours.get("viridis"), {"viridis", "rainbow", "blue-red", "grey"}));
+    into.output.colours =
+        static_cast<ColourMap>(as_choice(colours.get("viridis"), {"viridis", "rainbow", "blue-red", "grey"}));
     if (!into.anatomy.ventricles)
         bullseye.refuse_if_given(
             "it needs the coordinates of ventricles. Add a [ventricles] table, even an empty one.");

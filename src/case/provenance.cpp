@@ -180,7 +180,8 @@ void record_inputs(CaseFile& source, InputLog& log, const Layer& whole, std::spa
     std::map<std::string, std::vector<InputRecord>> files_of_models;
     for (const Layer* layer : layers) {
         if (layer->model.electroporation && layer != &whole)
-            throw InputError(*layer->model.electroporation, "it holds for all cells or none. Move it to [model].");
+            throw InputError(*layer->model.electroporation,
+                             "it holds for all cells or none. Move it to [model].");
         if (!layer->model.source) continue;
         const auto& [name, place] = *layer->model.source;
         const std::string key = layer->name.empty() ? "model.source" : place.key;

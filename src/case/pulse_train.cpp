@@ -51,7 +51,11 @@ double PulseTrain::mean_in_step(std::int64_t step, double step_ms, const Wavefor
         const double first = std::max(on, from);
         const double last = std::min(in_steps(on_ms + duration_ms, step_ms), from + 1);
         if (last <= first) continue;
-        share += shape == nullptr ? last - first : (shape->integral_ms((last - on) * step_ms) - shape->integral_ms((first - on) * step_ms)) / step_ms;
+        share +=
+            shape == nullptr
+                ? last - first
+                : (shape->integral_ms((last - on) * step_ms) - shape->integral_ms((first - on) * step_ms)) /
+                      step_ms;
     }
     return share;
 }

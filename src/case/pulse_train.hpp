@@ -31,9 +31,13 @@ struct PulseTrain {
     [[nodiscard]] std::optional<double> first_start_from(double time_ms) const;
 
     /// The share of a step, counted from 0, during which a pulse is on.
-    [[nodiscard]] double share_of_step(std::int64_t step, double step_ms) const { return mean_in_step(step, step_ms, nullptr); }
+    [[nodiscard]] double share_of_step(std::int64_t step, double step_ms) const {
+        return mean_in_step(step, step_ms, nullptr);
+    }
     /// A step is given its mean current, so a pulse delivers its exact charge wherever its edges fall.
-    [[nodiscard]] double strength_in_step(std::int64_t step, double step_ms) const { return mean_in_step(step, step_ms, waveform.get()); }
+    [[nodiscard]] double strength_in_step(std::int64_t step, double step_ms) const {
+        return mean_in_step(step, step_ms, waveform.get());
+    }
     /// The mean over a step of these pulses with some waveform, or none.
     [[nodiscard]] double mean_in_step(std::int64_t step, double step_ms, const Waveform* shape) const;
     /// The first later step whose strength may differ from this one's. Empty once the last pulse is over.

@@ -41,7 +41,8 @@ std::vector<double> rounding_noise(const CellProgram& program, const Survey& sur
 
 /// The states whose error steers an adaptive step, the voltage first, each with one over its size.
 /// The program's increments must still have only the inputs of CellInputs.
-std::vector<std::pair<int, double>> watch_states(const CellProgram& program, const Survey& survey, const Ode& ode) {
+std::vector<std::pair<int, double>> watch_states(const CellProgram& program, const Survey& survey,
+                                                 const Ode& ode) {
     const std::vector<double> noise = program.precision == Precision::mixed
                                           ? rounding_noise(program, survey)
                                           : std::vector<double>(program.inputs.states);
@@ -55,7 +56,9 @@ std::vector<std::pair<int, double>> watch_states(const CellProgram& program, con
     for (const StateUpdate& update : program.updates) {
         for (const int state : update.states) {
             // Leading states are exact for a given voltage.
-            if (!update.leads && state != CellInputs::voltage && std::ranges::count(ode.integrals, state) == 0) watched.push_back(watch(state));
+            if (!update.leads && state != CellInputs::voltage &&
+                std::ranges::count(ode.integrals, state) == 0)
+                watched.push_back(watch(state));
         }
     }
     return watched;
@@ -90,7 +93,9 @@ Function prepare_rates(const CellKind& kind, const CompilerOptions& options) {
         rates = limit_powers(rates, kind.ode.inputs, kind.inputs);
     }
     rates = tidy(rates, options);
-    return tidy(limit_gate_voltages(forgive_rounding(repair_singularities(rates, fixed_inputs(kind))), kind.ode), options);
+    return tidy(
+        limit_gate_voltages(forgive_rounding(repair_singularities(rates, fixed_inputs(kind))), kind.ode),
+        options);
 }
 
 Function with_step(const Function& function, const CellInputs& layout, double step_ms) {

@@ -68,7 +68,9 @@ Formula FieldReader::read_formula(std::string_view text, const Place& place, For
     const Value value = own.lower(parse_expression(text, place, Grammar::case_file), place);
     Formula formula{.unit = value.unit};
     const auto renumber = [&](int input) {
-        if (input < first_variable) throw InputError(place, "it cannot vary from place to place. Remove x, y, z and any data from it.");
+        if (input < first_variable)
+            throw InputError(place,
+                             "it cannot vary from place to place. Remove x, y, z and any data from it.");
         return formula.function.graph.input(input - first_variable);
     };
     formula.function.outputs = {substitute(own.graph_, value.node, formula.function.graph, renumber).id};
@@ -91,9 +93,12 @@ FieldReader::Value FieldReader::lower(const Syntax& syntax, const Place& place) 
 }
 
 FieldReader::Value FieldReader::lower_name(const std::string& name, const Place& place) {
-    if (const auto variable = find_variable_ && name != "pi" && !definitions_.contains(name) ? find_variable_(name) : std::nullopt) {
+    if (const auto variable = find_variable_ && name != "pi" && !definitions_.contains(name)
+                                  ? find_variable_(name)
+                                  : std::nullopt) {
         const Unit base{variable->unit.exponents};
-        return {(graph_.input(first_variable + variable->input) * conversion_factor(variable->unit, base)).id, base, false, true};
+        return {(graph_.input(first_variable + variable->input) * conversion_factor(variable->unit, base)).id,
+                base, false, true};
     }
     if (is_in_list(name, "x y z"))
         return {(graph_.input(name[0] - 'x') * 1e-3).id, parse_unit("m"), false, true};

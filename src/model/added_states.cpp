@@ -25,7 +25,9 @@ Expr pore_conductance(Expr voltage_mV) {
     // It is even in the voltage, and flat near 0.
     const Expr drive = make(Op::max, make(Op::abs, voltage_mV) * (1 / thermal_mV), voltage_mV.number(0.01));
     const Expr reduced = make(Op::min, drive, drive.number(60));
-    const auto resistance = [&](double sign) { return make(Op::exprel, reduced * (sign * entrance) + barrier) * barrier + 1; };
+    const auto resistance = [&](double sign) {
+        return make(Op::exprel, reduced * (sign * entrance) + barrier) * barrier + 1;
+    };
     const Expr backwards = make(Op::exp, -reduced);
     return (1 - backwards) * open_mS / (resistance(-1) - backwards * resistance(1));
 }
@@ -34,7 +36,11 @@ Expr pore_conductance(Expr voltage_mV) {
 
 void add_electroporation(Model& model) {
     const NodeId zero = model.graph.constant(0).id;
-    model.variables.push_back({.name = pores_name, .file = model.source, .unit = parse_unit("1/cm^2"), .definition = zero, .initial = zero});
+    model.variables.push_back({.name = pores_name,
+                               .file = model.source,
+                               .unit = parse_unit("1/cm^2"),
+                               .definition = zero,
+                               .initial = zero});
 }
 
 void write_electroporation(Ode& ode, int pores) {
@@ -43,18 +49,22 @@ void write_electroporation(Ode& ode, int pores) {
     const Expr step_ms = graph.input(ode.inputs.step());
     const Expr density = graph.input(pores);
     const Expr exponent = make(Op::min, voltage_mV * voltage_mV * steepness_per_mV2, graph.constant(60));
-    const Expr excess = make(Op::exp, exponent) + -std::exp(steepness_per_mV2 * highest_physiological_mV * highest_physiological_mV);
+    const Expr excess = make(Op::exp, exponent) +
+                        -std::exp(steepness_per_mV2 * highest_physiological_mV * highest_physiological_mV);
     const Expr creation = make(Op::max, excess, graph.constant(0)) * creation_per_cm2_ms;
-    const Expr resealing = make(Op::exp, exponent * (1 - resealing_power)) * (creation_per_cm2_ms / resting_pores_per_cm2);
+    const Expr resealing =
+        make(Op::exp, exponent * (1 - resealing_power)) * (creation_per_cm2_ms / resting_pores_per_cm2);
     const Expr each_mS = pore_conductance(voltage_mV);
-    // New pores lower the voltage that makes them, within far less than a step. Both rates are therefore their means
-    // over the step, which keeps a shock of any strength stable.
-    const Expr feedback = make(Op::max, exponent * each_mS * creation * step_ms * step_ms * 2, graph.constant(1e-3));
+    // New pores lower the voltage that makes them, within far less than a step. Both rates are therefore
+    // their means over the step, which keeps a shock of any strength stable.
+    const Expr feedback =
+        make(Op::max, exponent * each_mS * creation * step_ms * step_ms * 2, graph.constant(1e-3));
     const Expr damping = make(Op::log, feedback + 1) / feedback;
     rates[pores] = (creation * damping - resealing * density).id;
     if (ode.holds_voltage()) return;
     const Expr leak_per_ms = each_mS * density;  // at 1 uF/cm^2
-    rates[CellInputs::voltage] = (graph.at(rates[CellInputs::voltage]) - leak_per_ms * voltage_mV / (leak_per_ms * step_ms + 1)).id;
+    rates[CellInputs::voltage] =
+        (graph.at(rates[CellInputs::voltage]) - leak_per_ms * voltage_mV / (leak_per_ms * step_ms + 1)).id;
 }
 
 Function limit_gate_voltages(Function rates, const Ode& ode) {
@@ -62,7 +72,9 @@ Function limit_gate_voltages(Function rates, const Ode& ode) {
     if (std::ranges::count(ode.state_names, pores_name) == 0) return rates;
     const Graph given = rates.graph;
     Graph& graph = rates.graph;
-    const Expr limited_mV = make(Op::max, make(Op::min, graph.input(CellInputs::voltage), graph.constant(limit_mV)), graph.constant(-limit_mV));
+    const Expr limited_mV =
+        make(Op::max, make(Op::min, graph.input(CellInputs::voltage), graph.constant(limit_mV)),
+             graph.constant(-limit_mV));
     const Structure structure = analyse_structure(rates, ode.inputs);
     std::vector<std::vector<int>> channels = structure.chains;
     for (const int gate : structure.gates) channels.push_back({gate});
@@ -73,7 +85,9 @@ Function limit_gate_voltages(Function rates, const Ode& ode) {
     for (const int state : limited) {
         if (ode.state_names[state] == pores_name) continue;
         NodeId& rate = rates.outputs[state];
-        rate = substitute(given, rate, graph, [&](int input) { return input == CellInputs::voltage ? limited_mV : graph.input(input); }).id;
+        rate = substitute(given, rate, graph, [&](int input) {
+                   return input == CellInputs::voltage ? limited_mV : graph.input(input);
+               }).id;
     }
     return rates;
 }
@@ -81,9 +95,16 @@ Function limit_gate_voltages(Function rates, const Ode& ode) {
 void add_integral(Model& model, const Place& place, const Function& rate, const Unit& unit) {
     const Unit ms = parse_unit("ms");
     const Unit& time = model.time ? model.variables[*model.time].unit : ms;
-    const Expr per_ms = substitute(rate.graph, rate.outputs[0], model.graph, [&](int input) { return model.graph.input(input); });
+    const Expr per_ms = substitute(rate.graph, rate.outputs[0], model.graph,
+                                   [&](int input) { return model.graph.input(input); });
     const NodeId definition = (per_ms * (time.converts_to(ms) ? conversion_factor(time, ms) : 1)).id;
-    model.variables.push_back({.name = place.key, .line = place.line, .file = place.file, .unit = unit, .definition = definition, .initial = model.graph.constant(0).id, .is_integral = true});
+    model.variables.push_back({.name = place.key,
+                               .line = place.line,
+                               .file = place.file,
+                               .unit = unit,
+                               .definition = definition,
+                               .initial = model.graph.constant(0).id,
+                               .is_integral = true});
 }
 
 }  // namespace tecido

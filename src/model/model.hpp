@@ -27,7 +27,7 @@ struct Variable {
 
     std::set<std::string> labels;  ///< Myokit labels and CellML annotations
     std::string binding;           ///< the input that a simulator supplies, such as "pace"
-    bool is_integral = false;  ///< a state that only measures the others
+    bool is_integral = false;      ///< a state that only measures the others
 
     [[nodiscard]] bool is_state() const { return initial.has_value(); }
     [[nodiscard]] Place place() const { return {file, line, name}; }

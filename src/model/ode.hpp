@@ -51,7 +51,7 @@ struct Ode {
     std::vector<std::string> state_names;
     std::vector<Adjustment> adjustments;  ///< one for each parameter
     std::set<int> held_states;            ///< whose rates are 0
-    std::vector<int> integrals;  ///< the states that only measure the others
+    std::vector<int> integrals;           ///< the states that only measure the others
 
     Function rates;     ///< of the states, per ms
     Function initial;   ///< the states at time 0, from the parameters

@@ -21,7 +21,8 @@ public:
     void put_text(const std::string& name, const std::string& value) override { texts_[name] = value; }
 
     bool take(const std::string& name, int /*first_slot*/, std::span<double> values) const override {
-        const std::vector<double> kept = on_device_.contains(name) ? on_device_.at(name).read_all() : numbers(name);
+        const std::vector<double> kept =
+            on_device_.contains(name) ? on_device_.at(name).read_all() : numbers(name);
         std::ranges::copy(kept, values.begin());
         return !kept.empty();
     }
@@ -35,7 +36,9 @@ public:
     [[nodiscard]] bool keeps_layout() const override { return true; }
 
 private:
-    void put_array(const std::string& name, const ScalarArray& array) override { on_device_[name] = array.copy(); }
+    void put_array(const std::string& name, const ScalarArray& array) override {
+        on_device_[name] = array.copy();
+    }
     bool take_array(const std::string& name, ScalarArray& array) const override {
         if (!on_device_.contains(name)) return StateSource::take_array(name, array);
         if (array.size() > 0) array.copy_from(on_device_.at(name));

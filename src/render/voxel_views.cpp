@@ -42,7 +42,8 @@ void smooth_skin(Mesh& skin) {
                 ++counts[node];
             }
         }
-        for (int node = 0; node < skin.nodes(); ++node) add_times(skin.points[node] = {}, 1.0 / counts[node], sums[node]);
+        for (int node = 0; node < skin.nodes(); ++node)
+            add_times(skin.points[node] = {}, 1.0 / counts[node], sums[node]);
     }
 }
 
@@ -57,7 +58,9 @@ Mesh skin_of_voxels(const VoxelGrid& grid, std::vector<Voxel>& voxels) {
             corner[face / 2] += face % 2;
             corner[(face / 2 + 1) % 3] += (at + 1) / 2 % 2;
             corner[(face / 2 + 2) % 3] += at / 2;
-            const std::int64_t number = (std::int64_t{corner[2]} * (grid.size()[1] + 1) + corner[1]) * (grid.size()[0] + 1) + corner[0];
+            const std::int64_t number =
+                (std::int64_t{corner[2]} * (grid.size()[1] + 1) + corner[1]) * (grid.size()[0] + 1) +
+                corner[0];
             const auto [node, is_new] = nodes.try_emplace(number, skin.nodes());
             corners.at(at) = node->second;
             if (!is_new) continue;
@@ -73,7 +76,8 @@ Mesh skin_of_voxels(const VoxelGrid& grid, std::vector<Voxel>& voxels) {
 /// From all around, and a little from below.
 std::vector<Vector> three_sides(const Vector& up) {
     const Vector axis = times(1 / length_of(up), up);
-    const Vector first = unit_across(unit_axes.at(std::abs(axis[0]) < 0.9 ? 0 : 1), axis).value_or(unit_axes[0]);
+    const Vector first =
+        unit_across(unit_axes.at(std::abs(axis[0]) < 0.9 ? 0 : 1), axis).value_or(unit_axes[0]);
     std::vector<Vector> sides(3);
     for (int side = 0; side < 3; ++side) {
         add_times(sides[side], std::cos(2 * std::numbers::pi * side / 3), first);
@@ -88,7 +92,8 @@ std::vector<Vector> three_sides(const Vector& up) {
 VoxelViews::VoxelViews(const VoxelGrid& grid, const VoxelShape& unscarred, MapViews wanted) : grid_(grid) {
     if (grid.scarred_voxels() > 0) with_scar_.emplace(unscarred, grid.numbering().segment_width);
     using enum MapViews::Surface;
-    if (grid.dimension() == 3 && (wanted.surface == always || (wanted.surface == shapes && !shown().is_full_box()))) {
+    if (grid.dimension() == 3 &&
+        (wanted.surface == always || (wanted.surface == shapes && !shown().is_full_box()))) {
         if (wanted.directions.empty()) wanted.directions = three_sides(wanted.up);
         std::vector<Voxel> voxels;
         skin_.emplace(skin_of_voxels(shown(), voxels), std::vector<bool>(), wanted);
@@ -102,7 +107,8 @@ VoxelViews::VoxelViews(const VoxelGrid& grid, const VoxelShape& unscarred, MapVi
 std::vector<MapPanel> VoxelViews::panels(std::span<const float> values) const {
     if (slots_.empty()) return slice_panels(grid_, values);
     std::vector<float> own(slots_.size());
-    std::ranges::transform(slots_, own.begin(), [&](Slot slot) { return slot < 0 ? scar_value : values[slot]; });
+    std::ranges::transform(slots_, own.begin(),
+                           [&](Slot slot) { return slot < 0 ? scar_value : values[slot]; });
     return skin_ ? skin_->panels(own) : slice_panels(shown(), own);
 }
 

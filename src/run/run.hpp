@@ -25,12 +25,16 @@ public:
     Summary finish();
 
     /// Adds an observer to a run that has no folder.
-    void watch(std::shared_ptr<Observer> observer) { observers_.emplace_back(std::move(observer))->start(*this); }
+    void watch(std::shared_ptr<Observer> observer) {
+        observers_.emplace_back(std::move(observer))->start(*this);
+    }
 
     // For the simulation and the observers.
 
     /// Null for a run from time 0.
-    [[nodiscard]] const StateSource* saved_state() const { return options.state != nullptr ? options.state : record.saved(); }
+    [[nodiscard]] const StateSource* saved_state() const {
+        return options.state != nullptr ? options.state : record.saved();
+    }
 
     /// Times the loading of kernels. The leader goes first, so that the others find them in the cache.
     template <class Load>

@@ -34,7 +34,8 @@ std::unique_ptr<SteppedRun> SteppedRun::copy() const {
 }
 
 void SteppedRun::write_checkpoint(const std::filesystem::path& folder) const {
-    tecido::write_checkpoint(folder / checkpoint_name, run_.part.team, static_cast<const SpatialCase&>(run_.settings), prepared_->solved().geometry(),
+    tecido::write_checkpoint(folder / checkpoint_name, run_.part.team,
+                             static_cast<const SpatialCase&>(run_.settings), prepared_->solved().geometry(),
                              run_.record.inputs(), [&](StateSink& sink) { simulation_.save(sink); });
 }
 

@@ -11,7 +11,8 @@ namespace tecido {
 /// value.
 class SteppedRun {
 public:
-    /// The physics must have checkpoints, and the device must outlive it. The options name no folder to write to.
+    /// The physics must have checkpoints, and the device must outlive it. The options name no folder to write
+    /// to.
     SteppedRun(std::shared_ptr<const PreparedCase> prepared, Device& device, RunOptions options = {});
     virtual ~SteppedRun() = default;
 

@@ -17,8 +17,8 @@ struct StudyOptions {
     /// Takes lines for the terminal, from any thread.
     std::function<void(const std::string&)> say;
 
-    /// Collective. Leaves a result for each key in the progress. The missing ones are shared among the ranks, and
-    /// among so many threads of each, which have devices of their own.
+    /// Collective. Leaves a result for each key in the progress. The missing ones are shared among the ranks,
+    /// and among so many threads of each, which have devices of their own.
     void share_work(StudyProgress& progress, const std::vector<std::string>& keys, int most_at_once,
                     const std::function<nlohmann::json(std::size_t number, Device& own)>& work) const;
 };

@@ -10,9 +10,11 @@ namespace tecido {
 StudyProgress::StudyProgress(const std::filesystem::path& folder, const CaseFile& source, bool starts_anew)
     : stored_(nlohmann::json::parse(read_bytes(folder / file_name), nullptr, false)) {
     std::string inputs = std::string(version()) + format_settings(source.settings);
-    for (const InputRecord& input : source.inputs->files.value()) inputs += fmt::format(" {}", input.checksum);
+    for (const InputRecord& input : source.inputs->files.value())
+        inputs += fmt::format(" {}", input.checksum);
     const std::uint32_t identity = checksum_of(inputs);
-    is_resumed_ = !starts_anew && stored_.is_object() && stored_["identity"] == identity && stored_["results"].is_object();
+    is_resumed_ = !starts_anew && stored_.is_object() && stored_["identity"] == identity &&
+                  stored_["results"].is_object();
     if (!is_resumed_) stored_ = {{"identity", identity}, {"results", nlohmann::json::object()}};
 }
 

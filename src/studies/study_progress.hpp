@@ -7,8 +7,8 @@
 
 namespace tecido {
 
-/// The costly results of a study so far, in a file of its folder. A study that goes on takes the same path again, and
-/// finds them here.
+/// The costly results of a study so far, in a file of its folder. A study that goes on takes the same path
+/// again, and finds them here.
 class StudyProgress {
 public:
     static constexpr const char* file_name = "progress.json";

@@ -3,6 +3,8 @@
 #include "app/examples.hpp"
 #include "app/solve_case.hpp"
 #include "base/text.hpp"
+#include "studies/induction/induction.hpp"
+#include "studies/trial/trial.hpp"
 #include "support/cases.hpp"
 
 namespace tecido::testing {
@@ -142,10 +144,12 @@ TEST_F(Cases, EveryExampleIsValid) {
         write_example(name, folder.path() / "case.toml");
         const CaseFile file =
             load_case_file(folder.path() / "case.toml",
-                           is_in_list(name, "ventricular-ecg segmentation") ? reduced : Overrides{});
+                           is_in_list(name, "ablation ventricular-ecg segmentation") ? reduced : Overrides{});
         // One that needs another's results has a test of its own.
         if (file.settings.members.contains("data")) continue;
-        EXPECT_THAT(physics_of(file).read(file).prepare({*device_})->describe(),
+        EXPECT_THAT(file.induction ? check_induction(file, *device_)
+                    : file.trial   ? check_trial(file, *device_)
+                                   : physics_of(file).read(file).prepare({*device_})->describe(),
                     ::testing::HasSubstr("precision"));
         EXPECT_THAT(take_warnings(), ::testing::IsEmpty()) << name;
     }

@@ -12,7 +12,9 @@
 #include "base/log.hpp"
 #include "base/text.hpp"
 #include "studies/fit/fit_settings.hpp"
+#include "studies/induction/induction_settings.hpp"
 #include "studies/sweep/sweep.hpp"
+#include "studies/trial/trial_plan.hpp"
 
 namespace tecido {
 namespace {
@@ -48,7 +50,9 @@ public:
         std::set<std::string> found;
         Words top = keys_of({});
         top.emplace_back("sweep");  // which is taken out before any physics sees it
-        if (settings_.members.contains("fit")) top.emplace_back("fit");
+        for (const char* study : {"fit", "induction", "trial"}) {
+            if (settings_.members.contains(study)) top.emplace_back(study);
+        }
         for (const std::string& key : top) descend({key}, top, found);
         return found;
     }
@@ -90,6 +94,8 @@ private:
         try {
             CaseFile file = make_case_file(std::move(settings), file_);
             if (file.fit) static_cast<void>(FitSettings(file));
+            if (file.induction) static_cast<void>(InductionSettings(file));
+            if (file.trial) static_cast<void>(TrialPlan(file));
             static_cast<void>(Sweep(file, physics_of).read_inputs(file));
         } catch (const InputError& error) {
             return error.what();
@@ -116,6 +122,7 @@ void write_inputs(const fs::path& folder) {
     write_file_atomically(folder / "tree.vtk",
                           "# vtk DataFile Version 3.0\ntree\nASCII\nDATASET POLYDATA\n"
                           "POINTS 2 float\n1 1 1\n9 1 1\nLINES 1 3\n2 0 1\n");
+    write_file_atomically(folder / "drugs.csv", "drug,cmax_nM,hERG_IC50\na,1,2\n");
     write_file_atomically(folder / "values.dat", "1\n2\n");
     write_file_atomically(folder / "set.vtx", "1\nintra\n0\n");
 }
@@ -139,6 +146,9 @@ std::vector<std::pair<std::string, std::string>> sample_texts() {
     std::vector<std::pair<std::string, std::string>> texts = {
         {"cell", "model.source = 'mitchell-schaeffer2003'"},
         {"cell", cells + "population = {size = 2, scale.tau_in.uniform = [1, 2]}"},
+        {"cell", "model.source = 'ohara-rudy2011-endo'\ntrial.drugs = 'drugs.csv'"},
+        {"monodomain", spatial.at("monodomain") + cable + "induction.sites.NAME = ['1 mm']"},
+        {"bidomain", spatial.at("bidomain") + cable + "induction.sites.NAME = ['1 mm']"},
         {"monodomain", network + "geometry = {type = 'icosphere', subdivisions = 0, radius = '1 mm'}"},
         {"monodomain",
          network + "geometry = {type = 'network', nodes = 'nodes.csv', edges = 'edges.csv', unit = 'mm'}"},
@@ -150,7 +160,8 @@ std::vector<std::pair<std::string, std::string>> sample_texts() {
                                         "geometry = {size = ['12 mm', '12 mm', '12 mm'], spacing = '1 "
                                         "mm'}\npurkinje.NAME.file = 'tree.vtk'");
     for (const std::string physics : {"monodomain", "eikonal", "reaction-eikonal"}) {
-        for (const char* fit : {"fit.vary.NAME = {from = 1, to = 2}", "fit.field.NAME = {from = 1, to = 2, terms = [1]}"})
+        for (const char* fit :
+             {"fit.vary.NAME = {from = 1, to = 2}", "fit.field.NAME = {from = 1, to = 2, terms = [1]}"})
             texts.emplace_back(physics, spatial.at(physics) + cable + fit);
     }
     for (const auto& [physics, rest] : spatial) {
@@ -298,6 +309,8 @@ TEST(KeyReference, HasTheKeysOfTheCodeAndNoOthersEachWithItsPhysics) {
         EXPECT_TRUE(in_code.contains(entry.first))
             << "docs/keys.md has " << entry.first << ", which no case takes";
     for (auto [key, physics] : in_code) {
+        // A region and a tree know it only to say that it belongs to the whole.
+        if (key.ends_with(".model.electroporation")) continue;
         if (!indexed.contains(key)) {
             ADD_FAILURE() << "docs/keys.md lacks " << key;
             continue;
@@ -306,7 +319,9 @@ TEST(KeyReference, HasTheKeysOfTheCodeAndNoOthersEachWithItsPhysics) {
         if (indexed[key] == std::set<std::string>{"bidomain"})
             std::erase_if(physics,
                           [](const auto& each) { return each == "monodomain" || each.ends_with("eikonal"); });
-        if (key == "sweep.branch_at")
+        if (key == "stimulus.NAME.waveform")
+            std::erase_if(physics, [](const auto& each) { return each.ends_with("eikonal"); });
+        if (key.starts_with("sweep.branch_"))
             std::erase_if(physics, [](const auto& each) { return each == "cell" || each == "potential"; });
         EXPECT_EQ(indexed[key], physics) << key;
     }

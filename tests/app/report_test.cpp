@@ -166,7 +166,10 @@ TEST(ReportOfAFolder, HasItsResultsAndKeepsTheirTextsOutOfTheMarkup) {
     EXPECT_EQ(from_base64(report["pictures"][0]["png"].get<std::string>()), "\x89PNG");
     const std::string page = read_text_file(folder.path() / report_name);
     EXPECT_NE(page.find("default-src 'none'"), std::string::npos);
-    for (const char* banned : {"<b>", "<!--", "innerHTML", "http:", "https:"})
+    // The namespace of SVG is a name, and is never fetched.
+    EXPECT_EQ(page.find("http:"), page.find("http://www.w3.org/2000/svg"));
+    EXPECT_EQ(page.find("http:"), page.rfind("http:"));
+    for (const char* banned : {"<b>", "<!--", "innerHTML", "https:"})
         EXPECT_EQ(page.find(banned), std::string::npos) << banned;
 }
 

@@ -118,7 +118,8 @@ TEST_F(Program, AnInfectionSlowsTheWaveAndChangesTheEcg) {
     const auto reached_ms = [&](const std::string& run, const char* probe) {
         return read_json(run + "/summary.json")["probes"][probe]["activation_ms"];
     };
-    EXPECT_NEAR(reached_ms("ill", "remote"), reached_ms("well", "remote"), 1);
+    // Only the inflamed wall is subdivided, and each wave may be 3% off.
+    EXPECT_NEAR(reached_ms("ill", "remote"), reached_ms("well", "remote"), 1.5);
     EXPECT_TRUE(reached_ms("ill", "inflamed").is_null() ||
                 reached_ms("ill", "inflamed") > reached_ms("well", "inflamed").get<double>() + 5);
     const auto peak = [&](const std::string& run) {

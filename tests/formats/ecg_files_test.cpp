@@ -57,14 +57,15 @@ TEST_F(Recordings, TablesGiveTheSameHoweverTheyWereSaved) {
         expect_the_sample(read(text));
     }
     expect_the_sample(read("I,II\n0.1,0\n0.5,1\n-0.2,-0.4\n", "ecg.csv", 500));
-    EXPECT_EQ(read("t,I,II\n-0.004,0,0\n0,1,1\n0,0,0\n", "ecg.csv", 500).times_ms, (std::vector{-4.0, -2.0, 0.0}));
+    EXPECT_EQ(read("t,I,II\n-0.004,0,0\n0,1,1\n0,0,0\n", "ecg.csv", 500).times_ms,
+              (std::vector{-4.0, -2.0, 0.0}));
 }
 
 TEST_F(Recordings, AFaultyTableIsRefusedWithItsCause) {
     for (const auto& [text, words] : {std::pair{"I,II\n0,0\n1,1\n0,0\n", "fit.rate"},
                                       {"t,I,II\n0,0,0\n2,1,1\n2,0,0\n", "ecg.csv:4"},
-{"time (samples),I,II\n0,0,0\n1,1,1\n2,0,0\n", "fit.rate"},
-{"time,I,II\n0:00.000,0,0\n0:00.002,1,1\n0:00.004,0,0\n", "fit.rate"},
+                                      {"time (samples),I,II\n0,0,0\n1,1,1\n2,0,0\n", "fit.rate"},
+                                      {"time,I,II\n0:00.000,0,0\n0:00.002,1,1\n0:00.004,0,0\n", "fit.rate"},
                                       {"t,I,II,lead i\n0,0,0,0\n2,1,1,1\n4,0,0,0\n", "two columns"},
                                       {"t,I,II\n0,0,0\n2,,1\n4,0,0\n", "ecg.csv:3"}})
         EXPECT_THAT(([&, own = text] { read(own); }), ThrowsMessage<InputError>(HasSubstr(words)));
@@ -128,12 +129,14 @@ TEST_F(Recordings, NeitherPacingSpikesNorHumMoveAWave) {
             const int since_ms = (time_ms + 600) % 1000;
             const bool is_spike = since_ms >= 998 || since_ms == 820 || since_ms == 821;
             for (int lead = 0; lead < 2; ++lead)
-                ecg.leads_mV[leads_[lead]].push_back(beat_mV(since_ms, lead) + (is_spike ? 5 : 0) + 0.2 * std::sin(2e-3 * M_PI * mains_Hz * time_ms + lead));
+                ecg.leads_mV[leads_[lead]].push_back(beat_mV(since_ms, lead) + (is_spike ? 5 : 0) +
+                                                     0.2 * std::sin(2e-3 * M_PI * mains_Hz * time_ms + lead));
         }
         const TypicalBeat beat = find_typical_beat(ecg, leads_);
         EXPECT_NEAR(beat.qrs.from_ms, 400, 7);
         EXPECT_NEAR(beat.qrs.to_ms, 490, 7);
-        for (int row = 50; row < 450; ++row) EXPECT_NEAR(beat.leads_mV(row, 1), beat_mV(beat.first_ms + row - 400, 1), 0.04) << row;
+        for (int row = 50; row < 450; ++row)
+            EXPECT_NEAR(beat.leads_mV(row, 1), beat_mV(beat.first_ms + row - 400, 1), 0.04) << row;
     }
 }
 

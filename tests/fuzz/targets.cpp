@@ -22,6 +22,7 @@
 #include "physics/cells/population.hpp"
 #include "studies/fit/guess.hpp"
 #include "studies/sweep/sweep_inputs.hpp"
+#include "studies/trial/drug_tables.hpp"
 
 namespace tecido {
 
@@ -175,6 +176,7 @@ constexpr std::array targets = std::to_array<FuzzTarget>({
     {"fit", "case.toml", read_fit},
     {"ecg", "ecg.csv", read_recording},
     {"wfdb", "record.hea record.dat", read_recording},
+    {"drugs", "drugs.csv", [](Path file) { read_drugs({file}, std::nullopt); }},
     {"population", "members.csv", read_members},
     {"network", "nodes.csv edges.csv", read_edges},
     {"faces", "faces.csv", read_faces},

@@ -301,7 +301,9 @@ TEST_P(Resolving, AStateIsSetAndReadOnTheUsersNodes) {
     const Workspace space(device());
     SteppedRun run(to_be_prepared_as<PreparedTissue>(
                        space.parse(of_ten_tusscher + resolved +
-                                   Overrides{"geometry.spacing=0.4 mm", "tissue.conductivity=0.0176 S/m"})).prepare({device()}), device());
+                                   Overrides{"geometry.spacing=0.4 mm", "tissue.conductivity=0.0176 S/m"}))
+                       .prepare({device()}),
+                   device());
     std::vector<double> voltages_mV = run.get("V");
     ASSERT_EQ(voltages_mV.size(), 25);
     voltages_mV[20] = voltages_mV[21] = 10;

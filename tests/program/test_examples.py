@@ -41,7 +41,7 @@ TOLERANCES = [
 # The correction at a wavefront is fitted, and its gains differ a little between processors too.
 LOOSER_IF_ADAPTIVE = 5
 # A spiral's drift, and a wave that nearly blocks, magnify those differences: by 0.5% between two processors.
-LOOSER_IF_SENSITIVE = {"fibrosis": 25, "spiral": 50}
+LOOSER_IF_SENSITIVE = {"defibrillation": 200, "fibrosis": 25, "scar-circuit": 100, "spiral": 50}
 
 # These describe the machine, the input or a solver's path, and not the result.
 UNPINNED = re.compile(
@@ -66,6 +66,11 @@ SEARCHES = {"twin": ["files", "qrs.from_ms", "qrs.to_ms"]}
 PLAIN = {"method.resolution": "grid"}
 
 REDUCTIONS = {
+    "ablation": {
+        **PLAIN,
+        "geometry.spacing": "2 mm",
+        "induction": {"sites": {"a": ["12 mm", "-27 mm", "-32 mm"]}, "beats": 1, "extrastimuli": 0},
+    },
     "atrial-fibrillation": {
         **PLAIN,
         "geometry.subdivisions": 4,
@@ -75,6 +80,8 @@ REDUCTIONS = {
     },
     "cable": {"geometry.spacing": "0.2 mm"},
     "coaxial": {"geometry.spacing": "0.4 mm"},
+    "defibrillation": {"time.end": "420 ms", "sweep.vary.stimulus.shock.extracellular_current": ["4 mA"]},
+    "drug-trial": {"pacing.beats": 4, "trial.most_samples": 2},
     "drug-cells": {
         "population.size": 16,
         "pacing.beats": 2,
@@ -104,6 +111,8 @@ REDUCTIONS = {
     },
     "population": {"population.size": 16, "pacing.beats": 2},
     "restitution": {"restitution.decrement": "60 ms"},
+    "resynchronisation": {"geometry.spacing": "2 mm", "model.scale": {}, "scan.spacing": "30 mm"},
+    "scar-circuit": {},
     "segmentation": {**PLAIN, "geometry.spacing": "1.5 mm", "time.end": "60 ms"},
     "shock": {
         "geometry.spacing": "0.2 mm",
@@ -140,7 +149,14 @@ REDUCTIONS = {
 }
 
 # These read the results of another example.
-RUN_FIRST = {"myocarditis": "infection", "torso-ecg": "torso", "twin": "sinus"}
+RUN_FIRST = {
+    "defibrillation": "scar-circuit",
+    "myocarditis": "infection",
+    "torso-ecg": "torso",
+    "twin": "sinus",
+}
+
+COMMANDS = {"sweep": "sweep", "fit": "fit", "induction": "induce", "trial": "trial"}
 
 
 def run_reduced(tecido, name):
@@ -148,7 +164,7 @@ def run_reduced(tecido, name):
     case = tecido.folder / f"{name}.toml"
     if name in RUN_FIRST:
         run_reduced(tecido, RUN_FIRST[name])
-    command = next((table for table in ("sweep", "fit") if table in tomllib.loads(case.read_text())), "run")
+    command = next((COMMANDS[table] for table in tomllib.loads(case.read_text()) if table in COMMANDS), "run")
     return tecido(command, case.name, settings=REDUCTIONS[name], out=f"out/{name}")
 
 

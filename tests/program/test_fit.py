@@ -98,7 +98,10 @@ def test_a_paced_site_is_found_within_10_mm(tecido, site_mm):
 def test_a_site_is_found_through_a_torsos_lead_fields(on_cpu):
     on_cpu("run", EXAMPLES / "torso.toml", settings={"geometry.spacing": "20 mm"}, out="torso")
     names = ["RA", "LA", "LL", *LEADS[2:]]
-    torso = {"data": {name: {"run": "torso"} for name in names}, "ecg": {"lead_fields": {name: name for name in names}}}
+    torso = {
+        "data": {name: {"run": "torso"} for name in names},
+        "ecg": {"lead_fields": {name: name for name in names}},
+    }
     stimulus = {"where": "x^2 + (y - 29 [mm])^2 + (z + 25 [mm])^2 < (3 [mm])^2", "start": "20 ms"}
     record(run_truth(on_cpu, "twin.toml", torso | {"stimulus.paced": stimulus}), on_cpu.folder / "ecg.csv")
     summary = fit_twin(on_cpu, {"sites": {"kind": "focal"}}, torso).summary
@@ -299,7 +302,9 @@ def test_a_fitted_case_can_be_fitted_again_and_keeps_its_sites(on_cpu):
     second = on_cpu("fit", "first/fitted.toml", settings={"fit": more})
     assert len(tomllib.loads((second.folder / "fitted.toml").read_text())["stimulus"]) == 2
     shutil.copy(on_cpu.folder / "map.csv", second.folder / "beat")
-    ended = on_cpu.launch("fit", "slab.toml", "--overwrite", settings={"fit.activation": "out/beat/map.csv"}, out="out")
+    ended = on_cpu.launch(
+        "fit", "slab.toml", "--overwrite", settings={"fit.activation": "out/beat/map.csv"}, out="out"
+    )
     assert "Give another --out" in ended.stderr
 
 

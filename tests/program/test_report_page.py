@@ -249,3 +249,25 @@ def test_a_users_text_stays_text(tecido, open_report):
     expect(card(page, "The case as it ran").locator("h3", has_text=markup)).to_have_count(1)
     expect_field(page)
     expect(page.locator("u")).to_have_count(0)
+
+
+def test_scar_is_brown_probes_behind_the_wall_are_hidden_and_the_view_is_saved(tecido, open_report):
+    block = {
+        "geometry": {"size": ["20 mm", "20 mm", "20 mm"], "spacing": "1 mm"},
+        "tissue.conductivity": "1 S/m",
+        "method.resolution": "grid",
+        "region.scar": {"where": "x > 10 [mm] and z > 10 [mm]", "scar": True},
+        "probes": {"front": ["5 mm", "0.5 mm", "5 mm"], "back": ["5 mm", "19.5 mm", "5 mm"]},
+        "stimulus": {"s": {"where": "x < 2 [mm]", "duration": "2 ms", "current": "40 A/F"}},
+    }
+    page = open_report(
+        tecido("run", EXAMPLES / "spiral.toml", settings=SHEET | block | {"time.end": "30 ms"})
+    )
+    expect(page.get_by_label("Probes in view: front", exact=True)).to_be_visible()
+    page.get_by_label("Only those in view").uncheck()
+    expect(page.get_by_label("Probes in view: back, front")).to_be_visible()
+    with page.expect_download() as download:
+        page.get_by_title("Save this view").click()
+    picture = Image.open(download.value.path()).convert("RGB")
+    counts = picture.getcolors(picture.width * picture.height)
+    assert sum(count for count, (red, green, blue) in counts if 130 > red > green + 8 > blue + 12) > 5000

@@ -28,7 +28,7 @@ struct Anatomy {
 
     VoxelShape shape;                           ///< of voxels and myocytes
     std::shared_ptr<const IndexedImage> image;  ///< of voxels that come from a file
-    bool has_bath_around = false;  ///< whether the rest of the shape's box has nodes too
+    bool has_bath_around = false;               ///< whether the rest of the shape's box has nodes too
 
     std::shared_ptr<const MyocyteLayout> myocytes;
     double depth_mm = 0;

@@ -15,7 +15,8 @@ namespace {
 
 /// `value(item)` for the image's voxels.
 template <class Value>
-Source from_image(const std::shared_ptr<const IndexedImage>& image, const Value& value, double elsewhere = NAN) {
+Source from_image(const std::shared_ptr<const IndexedImage>& image, const Value& value,
+                  double elsewhere = NAN) {
     return [image, value, elsewhere](const Site& site) -> double {
         const int item = image->item_of_voxel[site.node];
         return item < 0 ? elsewhere : value(item);
@@ -28,9 +29,12 @@ bool is_by_node(const Mesh& mesh, const DataArray& array) {
 
 Source source_of(const Anatomy& anatomy, const DataArray& array, int component) {
     if (anatomy.image) {
-        return from_image(anatomy.image, [&array, component](std::size_t item) {
-            return array.values[item * array.components + component];
-        }, array.kind == DataArray::Kind::set ? 0 : NAN);
+        return from_image(
+            anatomy.image,
+            [&array, component](std::size_t item) {
+                return array.values[item * array.components + component];
+            },
+            array.kind == DataArray::Kind::set ? 0 : NAN);
     }
     if (!is_by_node(anatomy.mesh->mesh(), array))
         return from_elements(anatomy.mesh, component_of(array, component));

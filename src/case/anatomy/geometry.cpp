@@ -247,7 +247,8 @@ Anatomy read_anatomy(const SpatialRoot& root, const fs::path& folder) {
 }
 
 Field level_of_image(const std::shared_ptr<const IndexedImage>& image, const Place& place) {
-    return Field::from_source([image](const Site& site) { return image->item_of_voxel[site.node] < 0 ? 1 : -1; }, place);
+    return Field::from_source(
+        [image](const Site& site) { return image->item_of_voxel[site.node] < 0 ? 1 : -1; }, place);
 }
 
 void read_level_set(const SpatialRoot& root, FieldReader& fields, Anatomy& anatomy) {
@@ -260,7 +261,14 @@ void read_level_set(const SpatialRoot& root, FieldReader& fields, Anatomy& anato
         }
         std::optional<Field>& own = anatomy.shape.level_set;
         // A box that was widened has its first size as a level set.
-        own = !own ? level.field : Field::combine(std::array{*own, level.field}, [](std::span<const Expr> levels) { return select(make(Op::less, levels[0], levels[0].number(0)), levels[1], levels[0]); }, level.field.place());
+        own = !own ? level.field
+                   : Field::combine(
+                         std::array{*own, level.field},
+                         [](std::span<const Expr> levels) {
+                             return select(make(Op::less, levels[0], levels[0].number(0)), levels[1],
+                                           levels[0]);
+                         },
+                         level.field.place());
     }
 }
 

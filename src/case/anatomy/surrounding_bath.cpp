@@ -22,7 +22,9 @@ std::shared_ptr<const IndexedImage> widened(const IndexedImage& image, const Vox
     for (std::int64_t& number : wide->voxels) {
         const int item = image.item_of_voxel[number];
         const Point indices = indices_in_box(image, number);
-        const auto moved = [&](int axis) { return static_cast<int>(indices[axis]) + (axis < shape.dimension ? margin : 0); };
+        const auto moved = [&](int axis) {
+            return static_cast<int>(indices[axis]) + (axis < shape.dimension ? margin : 0);
+        };
         number = number_in_box(*wide, moved(0), moved(1), moved(2));
         wide->item_of_voxel[number] = item;
     }
@@ -35,7 +37,9 @@ Field level_of_box(const VoxelShape& shape, const Place& place) {
     Expr highest = level.graph.constant(-HUGE_VAL);
     for (int axis = 0; axis < shape.dimension; ++axis) {
         const double half_mm = shape.voxels[axis] * shape.spacing_mm / 2;
-        highest = make(Op::max, highest, make(Op::abs, level.graph.input(axis) + -(shape.origin_mm[axis] + half_mm)) + -half_mm);
+        highest =
+            make(Op::max, highest,
+                 make(Op::abs, level.graph.input(axis) + -(shape.origin_mm[axis] + half_mm)) + -half_mm);
     }
     level.outputs = {highest.id};
     return {level, place};
@@ -45,10 +49,13 @@ Field level_of_box(const VoxelShape& shape, const Place& place) {
 
 void widen_for_bath(Setting& table, Anatomy& anatomy) {
     if (anatomy.kind != Anatomy::Kind::voxels)
-        throw InputError(table.place, "it can only surround voxels. Give a solid mesh a geometry.spacing, or make some of its elements a region with a bath.");
+        throw InputError(table.place,
+                         "it can only surround voxels. Give a solid mesh a geometry.spacing, or make some of "
+                         "its elements a region with a bath.");
     const BathKeys keys(table);
     VoxelShape& shape = anatomy.shape;
-    const double margin = std::ceil(in_steps(as_non_negative(keys.margin.get("10 mm"), "mm"), shape.spacing_mm));
+    const double margin =
+        std::ceil(in_steps(as_non_negative(keys.margin.get("10 mm"), "mm"), shape.spacing_mm));
     const bool is_of_image = shape.level_set.has_value();
     shape.level_set = level_of_box(shape, table.place);
     for (int axis = 0; axis < shape.dimension; ++axis) {
@@ -62,12 +69,21 @@ void widen_for_bath(Setting& table, Anatomy& anatomy) {
 }
 
 void fill_with_bath(Setting& table, FieldReader& fields, SpatialCase& into) {
-    constexpr std::int64_t below_all_regions = -1'000'001;
-    const Field is_tissue = into.anatomy.shape.level_set.value().transformed([](Expr level) { return make(Op::less, level, level.number(0)); });
-    const Field conductivity = in_unit(as_field(BathKeys(table).conductivity.get("0.7 S/m"), fields), parse_unit("S/m"));
-    into.regions.push_back({.name = "bath", .where = is_tissue.transformed([](Expr inside) { return make(Op::logical_not, inside); }), .priority = below_all_regions, .tissue = {{"bath", {conductivity}}}});
+    const Field is_tissue = into.anatomy.shape.level_set.value().transformed(
+        [](Expr level) { return make(Op::less, level, level.number(0)); });
+    const Field conductivity =
+        in_unit(as_field(BathKeys(table).conductivity.get("0.7 S/m"), fields), parse_unit("S/m"));
+    into.regions.push_back(
+        {.name = "bath",
+         .where = is_tissue.transformed([](Expr inside) { return make(Op::logical_not, inside); }),
+         .priority = bath_priority,
+         .tissue = {{"bath", {conductivity}}}});
     for (std::optional<Field>* scar : {&into.scar, &into.lesions}) {
-        if (*scar) *scar = Field::combine(std::array{**scar, is_tissue}, [](std::span<const Expr> both) { return select(both[1], both[0], both[0].number(0)); }, (*scar)->place());
+        if (*scar)
+            *scar = Field::combine(
+                std::array{**scar, is_tissue},
+                [](std::span<const Expr> both) { return select(both[1], both[0], both[0].number(0)); },
+                (*scar)->place());
     }
 }
 

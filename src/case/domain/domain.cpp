@@ -3,8 +3,8 @@
 #include "base/log.hpp"
 #include "case/case.hpp"
 #include "case/domain/scar_finder.hpp"
-#include "parallel/part.hpp"
 #include "discretize/ventricles/ventricle_fields.hpp"
+#include "parallel/part.hpp"
 
 namespace tecido {
 
@@ -13,7 +13,8 @@ std::unique_ptr<Domain> make_domain(const SpatialCase& source, const VectorShape
         source.anatomy, source.scar, segment_width_for(shape));
     domain->set_vtk_format(source.output.vtk_format);
     domain->views = source.output.views;
-    if (const auto& ventricles = source.anatomy.ventricles) domain->views.up = difference(ventricles->axes().base_mm, ventricles->axes().apex_mm);
+    if (const auto& ventricles = source.anatomy.ventricles)
+        domain->views.up = difference(ventricles->axes().base_mm, ventricles->axes().apex_mm);
     if (source.scar && !domain->is_scarred())
         warn(fmt::format("{}: the scar takes no tissue away, so it has no effect.",
                          source.scar->place().text()));

@@ -21,7 +21,10 @@ namespace {
 class MeshOutput final : public FieldOutput {
 public:
     MeshOutput(const Anatomy& anatomy, const MeshNodes& nodes, VtkFormat format, MapViews wanted)
-        : shown_(anatomy.surface ? *anatomy.surface : anatomy.mesh->mesh()), nodes_(nodes), format_(format), wanted_(std::move(wanted)) {}
+        : shown_(anatomy.surface ? *anatomy.surface : anatomy.mesh->mesh()),
+          nodes_(nodes),
+          format_(format),
+          wanted_(std::move(wanted)) {}
 
     [[nodiscard]] std::string extension() const override {
         return vtk_extension(format_, nodes_.nodes(), ".vtu");
@@ -39,7 +42,8 @@ public:
     [[nodiscard]] std::vector<MapPanel> panels(std::span<const float> values) const override {
         std::call_once(drawing_, [&] {
             std::vector<bool> with_scar(shown_.elements(), true);
-            for (int element = 0; element < shown_.elements() && &shown_ == &nodes_.tissue().mesh(); ++element)
+            for (int element = 0; element < shown_.elements() && &shown_ == &nodes_.tissue().mesh();
+                 ++element)
                 with_scar[element] = nodes_.tissue().roles()[element] == Role::tissue;
             views_ = std::make_unique<MeshViews>(shown_, with_scar, wanted_);
         });

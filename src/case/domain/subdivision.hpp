@@ -22,6 +22,8 @@ struct Subdivision {
     std::function<Site(const Site&)> parent_of;
     /// The user's slot that a fine node lies in, or -1.
     std::function<Slot(const Site&)> parent_slot;
+    /// The condition of any `[bath]`, for the fine nodes.
+    std::optional<Field> bath_around;
 
     /// The mean of `value_of(slot)` over some slots. It is NaN if more than half of the values are.
     static double mean_over(const auto& slots, const auto& value_of) {

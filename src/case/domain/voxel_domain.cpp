@@ -34,7 +34,9 @@ public:
         write_voxel_fields(path, grid_, fields, threads);
     }
     [[nodiscard]] std::vector<MapPanel> panels(std::span<const float> values) const override {
-        std::call_once(drawing_, [&] { views_ = std::make_unique<VoxelViews>(grid_, shape_of_nodes(anatomy_, std::nullopt), wanted_); });
+        std::call_once(drawing_, [&] {
+            views_ = std::make_unique<VoxelViews>(grid_, shape_of_nodes(anatomy_, std::nullopt), wanted_);
+        });
         return views_->panels(values);
     }
 

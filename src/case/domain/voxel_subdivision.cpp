@@ -14,8 +14,8 @@ namespace {
 /// centre it misses, and the nearest voxel of the shape stands in there.
 class VoxelParents {
 public:
-    VoxelParents(const Anatomy& anatomy, const VoxelGrid& grid, int factor) : grid_(grid), factor_(factor), has_bath_(anatomy.has_bath_around) {
-        if (!anatomy.shape.level_set) return;
+    VoxelParents(const Anatomy& anatomy, const VoxelGrid& grid, int factor) : grid_(grid), factor_(factor) {
+        if (!anatomy.shape.level_set || anatomy.has_bath_around) return;
         const VoxelGrid unscarred(anatomy.shape, grid.numbering().segment_width);
         places_.resize(static_cast<std::size_t>(anatomy.shape.box_voxels()));
         for (const Slot slot : unscarred.select(1.0)) {
@@ -32,7 +32,7 @@ public:
         const Voxel own = {fine[0] / factor_, fine[1] / factor_, fine[2] / factor_};
         const std::int64_t number = grid_.number_at(own);
         if (places_.empty() || places_[number] == Standing::inside) return number;
-        if (places_[number] == Standing::far) return has_bath_ ? number : -1;
+        if (places_[number] == Standing::far) return -1;
         std::pair<double, std::int64_t> nearest = {HUGE_VAL, -1};
         for_each_beside(own, [&](const Voxel& voxel, std::int64_t other) {
             if (places_[other] != Standing::inside) return;
@@ -58,7 +58,6 @@ private:
 
     const VoxelGrid& grid_;
     int factor_;
-    bool has_bath_;
     std::vector<Standing> places_;  ///< by the user's voxel; empty for a whole box
 };
 
@@ -154,6 +153,31 @@ IndexLists find_centres(const VoxelGrid& coarse, const VoxelGrid& fine, int fact
     return centres;
 }
 
+/// The fine voxels of an anatomy that has been freed of its bath, so that a bath moves no wall.
+class DryTissue {
+public:
+    DryTissue(const Anatomy& anatomy, int segment_width, int factor)
+        : coarse_(anatomy.shape, segment_width),
+          subdivision_(subdivide_voxels(anatomy, coarse_, factor)),
+          fine_(dynamic_cast<const VoxelGrid&>(subdivision_.fine->geometry())) {}
+
+    [[nodiscard]] std::optional<std::int64_t> parent_of(const Voxel& voxel) const {
+        return fine_.slot_of(voxel) < 0 ? std::nullopt : std::optional(fine_.site_of(voxel).node);
+    }
+    [[nodiscard]] bool contains(const Point& point_mm) const {
+        Voxel voxel = {};
+        for (int axis = 0; axis < fine_.dimension(); ++axis)
+            voxel[axis] =
+                static_cast<int>(std::floor((point_mm[axis] - fine_.origin_mm()[axis]) / fine_.spacing_mm()));
+        return fine_.slot_of(voxel) >= 0;
+    }
+
+private:
+    VoxelGrid coarse_;
+    Subdivision subdivision_;
+    const VoxelGrid& fine_;
+};
+
 }  // namespace
 
 Subdivision subdivide_voxels(const Anatomy& anatomy, const VoxelGrid& grid, int factor) {
@@ -167,6 +191,16 @@ Subdivision subdivide_voxels(const Anatomy& anatomy, const VoxelGrid& grid, int 
     Subdivision result{
         .parent_of = [&grid](const Site& site) { return grid.site_of(grid.voxel_at(site.node)); }};
     const int width = grid.numbering().segment_width;
+    if (anatomy.has_bath_around) {
+        Anatomy without = anatomy;
+        without.has_bath_around = false;
+        const auto dry = std::make_shared<const DryTissue>(without, width, factor);
+        shape.parent_of = [parents, dry](const Voxel& voxel) {
+            return dry->parent_of(voxel).value_or(parents->of(voxel));
+        };
+        result.bath_around = Field::from_source(
+            [dry](const Site& site) { return dry->contains(site.position_mm) ? 0 : 1; }, anatomy.size_place);
+    }
     const std::optional<Field>& scar = grid.shape().scar;
     if (scar || (grid.shape().level_set && !anatomy.image)) {
         shape.given_tissue = [thin =

@@ -19,8 +19,13 @@ struct LimbLead {
     double of_first;
     double of_second;
 };
-constexpr std::array<LimbLead, 7> limb_leads = {
-    {{"I", 1, 0}, {"II", 0, 1}, {"III", -1, 1}, {"aVR", -0.5, -0.5}, {"aVL", 1, -0.5}, {"aVF", -0.5, 1}, {"-aVR", 0.5, 0.5}}};
+constexpr std::array<LimbLead, 7> limb_leads = {{{"I", 1, 0},
+                                                 {"II", 0, 1},
+                                                 {"III", -1, 1},
+                                                 {"aVR", -0.5, -0.5},
+                                                 {"aVL", 1, -0.5},
+                                                 {"aVF", -0.5, 1},
+                                                 {"-aVR", 0.5, 0.5}}};
 
 /// Any two give the others.
 void complete_limb_leads(RecordedEcg& ecg) {
@@ -55,7 +60,8 @@ std::string bare_lead_name(std::string_view heading) {
     if (name.starts_with("lead")) name.erase(0, 4);
     // As in Cabrera's order.
     const std::string_view text = trim(unquoted);
-    const bool is_inverted = text.starts_with('-') || text.starts_with("−") || text.ends_with('-') || text.find(" -") != std::string_view::npos;
+    const bool is_inverted = text.starts_with('-') || text.starts_with("−") || text.ends_with('-') ||
+                             text.find(" -") != std::string_view::npos;
     return is_inverted && name.ends_with("avr") ? "-avr" : name;
 }
 
@@ -85,7 +91,8 @@ RecordedEcg read_ecg(const std::filesystem::path& path, const Place& named_at,
     complete_limb_leads(ecg);
     // A case that kept the time of an excerpt would rest for hours before its beat.
     if (const double first_ms = ecg.times_ms.empty() ? 0 : ecg.times_ms[0]; std::abs(first_ms) > 5000) {
-        warn({ecg.file}, "its times start at {:.6g} s, so they are counted from its first sample.", first_ms / 1000);
+        warn({ecg.file}, "its times start at {:.6g} s, so they are counted from its first sample.",
+             first_ms / 1000);
         for (double& time_ms : ecg.times_ms) time_ms -= first_ms;
     }
     std::erase_if(ecg.leads_mV, [&](const auto& lead) { return std::ranges::count(leads, lead.first) == 0; });

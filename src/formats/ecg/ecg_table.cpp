@@ -40,19 +40,36 @@ public:
     [[nodiscard]] std::optional<double> factor_to(std::size_t column, std::string_view wanted) const {
         static const std::map<std::string_view, std::map<std::string, double>> factors = {
             {"mV", {{"v", 1e3}, {"mv", 1}, {"uv", 1e-3}, {"µv", 1e-3}, {"μv", 1e-3}, {"nv", 1e-6}}},
-            {"ms", {{"min", 6e4}, {"s", 1e3}, {"sec", 1e3}, {"seconds", 1e3}, {"ms", 1}, {"msec", 1}, {"milliseconds", 1}, {"us", 1e-3}, {"µs", 1e-3}, {"μs", 1e-3}}}};
-        const std::string& heading = has_unit_row_ ? std::string(table_.field(0, column)) : table_.header()[column];
+            {"ms",
+             {{"min", 6e4},
+              {"s", 1e3},
+              {"sec", 1e3},
+              {"seconds", 1e3},
+              {"ms", 1},
+              {"msec", 1},
+              {"milliseconds", 1},
+              {"us", 1e-3},
+              {"µs", 1e-3},
+              {"μs", 1e-3}}}};
+        const std::string& heading =
+            has_unit_row_ ? std::string(table_.field(0, column)) : table_.header()[column];
         const std::size_t mark = heading.find_last_of("([_ ");
-        std::string name = lower_case(without_quotes(heading.substr(mark == std::string::npos ? 0 : mark + 1)));
+        std::string name =
+            lower_case(without_quotes(heading.substr(mark == std::string::npos ? 0 : mark + 1)));
         if (name.starts_with("time")) name.erase(0, 4);
-        if (const auto found = factors.at(wanted).find(name); found != factors.at(wanted).end()) return found->second;
-        if (wanted == "ms" && (has_unit_row_ || heading.find_first_of("([") != std::string::npos || name.starts_with("sample")))
-            throw InputError(table_.heading_place(column), "its unit is no time. Give it in ms or s, or give fit.rate.");
+        if (const auto found = factors.at(wanted).find(name); found != factors.at(wanted).end())
+            return found->second;
+        if (wanted == "ms" &&
+            (has_unit_row_ || heading.find_first_of("([") != std::string::npos || name.starts_with("sample")))
+            throw InputError(table_.heading_place(column),
+                             "its unit is no time. Give it in ms or s, or give fit.rate.");
         return std::nullopt;
     }
 
     /// Or else clock times, say.
-    [[nodiscard]] bool starts_with_number(std::size_t column) const { return number_with_either_mark(table_.field(first_row(), column)).has_value(); }
+    [[nodiscard]] bool starts_with_number(std::size_t column) const {
+        return number_with_either_mark(table_.field(first_row(), column)).has_value();
+    }
 
 private:
     const TextTable& table_;
@@ -68,13 +85,17 @@ std::vector<double> read_times_ms(const TextTable& table, const SignalColumns& c
     const auto column = static_cast<std::size_t>(found - table.header().begin());
     const bool has_times = found != table.header().end() && columns.starts_with_number(column);
     if (!has_times && !rate_Hz)
-        throw InputError(table.header_place(), "no column has the times as numbers. Add one named time_ms, or give fit.rate, such as \"500 Hz\".");
-    std::vector<double> times = has_times ? columns.numbers(column) : std::vector<double>(table.rows() - columns.first_row());
+        throw InputError(table.header_place(),
+                         "no column has the times as numbers. Add one named time_ms, or give fit.rate, such "
+                         "as \"500 Hz\".");
+    std::vector<double> times =
+        has_times ? columns.numbers(column) : std::vector<double>(table.rows() - columns.first_row());
     if (rate_Hz) {
         // Rounded times still tell the start, in whatever unit they have.
         const double span_ms = 1000 * static_cast<double>(times.size() - 1) / *rate_Hz;
         const double first_ms = times.back() > times[0] ? times[0] * span_ms / (times.back() - times[0]) : 0;
-        for (std::size_t row = 0; row < times.size(); ++row) times[row] = first_ms + 1000 * static_cast<double>(row) / *rate_Hz;
+        for (std::size_t row = 0; row < times.size(); ++row)
+            times[row] = first_ms + 1000 * static_cast<double>(row) / *rate_Hz;
         return times;
     }
     if (const auto fall = std::ranges::adjacent_find(times, std::greater_equal()); fall != times.end())

@@ -76,8 +76,8 @@ public:
     }
 
     [[nodiscard]] std::vector<std::string> texts(std::size_t column) const;
-    /// Refuses a field that is no number, or whose separators can be read two ways. With `has_gaps`, an empty field
-    /// or NA gives NaN.
+    /// Refuses a field that is no number, or whose separators can be read two ways. With `has_gaps`, an empty
+    /// field or NA gives NaN.
     [[nodiscard]] std::vector<double> numbers(std::size_t column, bool has_gaps = false) const;
     /// Whether a column is meant to hold numbers: at least half of its filled fields are one, or NaN.
     [[nodiscard]] bool is_numeric(std::size_t column) const;

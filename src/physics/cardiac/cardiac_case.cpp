@@ -144,7 +144,8 @@ CardiacCase read_tissue_case(CaseFile file) {
     if (is_bidomain) keep_earlier_scars(root, result);
     read_regions(root, scope, [&](RegionKeys& region) { return read_overrides(region, scope); }, result);
     result.whole.tissue = read_whole_tissue(root, scope, result.regions);
-    if (!is_bidomain) root.bath.refuse_if_given("this physics has no bath. Set physics = \"bidomain\", or remove this.");
+    if (!is_bidomain)
+        root.bath.refuse_if_given("this physics has no bath. Set physics = \"bidomain\", or remove this.");
     if (root.bath) fill_with_bath(*root.bath, fields, result);
     if (root.prepace) result.prepacing = read_prepacing(*root.prepace, fields);
     read_time(root, result);
@@ -160,7 +161,8 @@ CardiacCase read_tissue_case(CaseFile file) {
     result.resolution = read_resolution(resolution, result);
     result.diffusion.resolves_fronts = result.resolution.kind != Resolution::grid;
     if (!root.ecg.members().empty()) result.ecg = read_ecg(root, scope);
-    if (root.takes("scan") && root.scan && Key(*root.scan, "where")) result.scanned = as_condition(*Key(*root.scan, "where"), fields);
+    if (root.takes("scan") && root.scan && Key(*root.scan, "where"))
+        result.scanned = as_condition(*Key(*root.scan, "where"), fields);
     result.probes = read_probes(root.probes, result.anatomy);
     read_cardiac_output(BeatKeys(root.output.get_table()), fields, result);
     if (root.restitution) result.restitution = read_tissue_restitution(*root.restitution, result);

@@ -107,7 +107,8 @@ std::optional<RunFailure> CardiacSimulation::explain(const std::optional<Failure
             remedy};
     }
     const std::optional<ExtracellularPlan>& outside = prepared_.plan().extracellular;
-    const bool is_shocked = outside && outside->polarises(failure->time_ms, 0) && !prepared_.settings().whole.model.electroporation;
+    const bool is_shocked = outside && outside->polarises(failure->time_ms, 0) &&
+                            !prepared_.settings().whole.model.electroporation;
     return RunFailure{
         failure->time_ms,
         fmt::format("{} of {} became NaN or infinite at {:.6g} ms, at the node {}.", failure->variable,

@@ -13,7 +13,9 @@ public:
     [[nodiscard]] const TissueKernels& kernels() const { return kernels_.tissue; }
     [[nodiscard]] const CardiacKernels& all_kernels() const { return kernels_; }
     /// See CardiacTissue.
-    void restart(const StateSource& saved, std::vector<StimulusSites> stimuli) { tissue_.restart(kernels_, saved, std::move(stimuli)); }
+    void restart(const StateSource& saved, std::vector<StimulusSites> stimuli) {
+        tissue_.restart(kernels_, saved, std::move(stimuli));
+    }
     /// In the user's words.
     [[nodiscard]] std::optional<RunFailure> explain(const std::optional<Failure>& failure) const;
 

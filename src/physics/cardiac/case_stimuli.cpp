@@ -75,7 +75,8 @@ public:
     void read_stimulus(const StimulusKeys& keys, PulseTrain& pulses, const Setting* start) {
         if (keys.purkinje && start != nullptr)
             throw InputError(start->place, "a tree's stimulus has one start. Give a time.");
-        if (!keys.extracellular_current) keys.metal.refuse_if_given("this is for an electrode with an extracellular_current. Remove it.");
+        if (!keys.extracellular_current)
+            keys.metal.refuse_if_given("this is for an electrode with an extracellular_current. Remove it.");
         if (keys.waveform) pulses.waveform = read_waveform(*keys.waveform, pulses.duration_ms, start);
         if (keys.purkinje) return read_tree_stimulus(keys, pulses, scope_, into_);
         if (!keys.tags) keys.where.get_flag(true);
@@ -134,9 +135,11 @@ private:
     /// The texts of the extent and of a strength that varies, whether it is an electrode, and its kind.
     using GroupKey = std::tuple<std::string, std::string, bool, int>;
 
-    std::shared_ptr<const Waveform> read_waveform(const Setting& expression, double duration_ms, const Setting* start) {
+    std::shared_ptr<const Waveform> read_waveform(const Setting& expression, double duration_ms,
+                                                  const Setting* start) {
         if (start != nullptr || into_.is_timed)
-            throw InputError(expression.place, "a waveform needs one start, and a monodomain or a bidomain. Remove it.");
+            throw InputError(expression.place,
+                             "a waveform needs one start, and a monodomain or a bidomain. Remove it.");
         std::shared_ptr<const Waveform>& known = waveforms_[{expression.text, duration_ms}];
         return known = known ? known : std::make_shared<Waveform>(expression, duration_ms, scope_.fields);
     }
@@ -145,7 +148,10 @@ private:
     void add_metal(const Field& where, const Setting& asker) {
         constexpr double metal_S_per_m = 1000;
         constexpr std::int64_t above_all_regions = 1'000'001;
-        into_.regions.push_back({.name = asker.place.key, .where = where, .priority = above_all_regions + std::ssize(into_.regions), .tissue = {{"bath", {Field(metal_S_per_m, asker.place)}}}});
+        into_.regions.push_back({.name = asker.place.key,
+                                 .where = where,
+                                 .priority = above_all_regions + std::ssize(into_.regions),
+                                 .tissue = {{"bath", {Field(metal_S_per_m, asker.place)}}}});
     }
 
     static std::string extent_text(const ExtentKeys& keys) {

@@ -11,10 +11,13 @@ public:
     explicit BeatReading(std::optional<ProbeBeats>& beats) : beats_(beats) {}
 
     void declare(ResultNames& /*names*/, const SavedRun* /*saved*/) const override {}
-    void start(Run& run) override { schedule_ = run.simulation_as<FieldSimulation>().schedule(beats_.value().every_ms()); }
+    void start(Run& run) override {
+        schedule_ = run.simulation_as<FieldSimulation>().schedule(beats_.value().every_ms());
+    }
     [[nodiscard]] double next_ms() const override { return schedule_.next_ms(); }
     void observe(Run& run) override {
-        if (schedule_.take(run.simulation->time_ms())) beats_.value().read(run.simulation_as<CardiacSimulation>().tissue().beats());
+        if (schedule_.take(run.simulation->time_ms()))
+            beats_.value().read(run.simulation_as<CardiacSimulation>().tissue().beats());
     }
 
 private:
@@ -29,7 +32,8 @@ LiveTissue::LiveTissue(std::shared_ptr<const PreparedTissue> prepared, Device& d
       tissue_(static_cast<const PreparedTissue&>(*prepared_)),
       cardiac_(run_.simulation_as<CardiacSimulation>()) {
     const CardiacCase& settings = tissue_.settings();
-    if (!settings.probes.empty() || !settings.ecg.channels.empty()) observers_.push_back(keep_traces(tissue_, log_.traces));
+    if (!settings.probes.empty() || !settings.ecg.channels.empty())
+        observers_.push_back(keep_traces(tissue_, log_.traces));
     if (!settings.probes.empty()) {
         beats_.emplace(tissue_, cardiac_.share());
         observers_.push_back(std::make_shared<BeatReading>(beats_));
@@ -42,7 +46,8 @@ LiveTissue::LiveTissue(std::shared_ptr<const PreparedTissue> prepared, Device& d
 
 std::unique_ptr<SteppedRun> LiveTissue::copy() const {
     const Moment now = keep();
-    auto other = std::make_unique<LiveTissue>(std::static_pointer_cast<const PreparedTissue>(prepared_), run_.part.device, RunOptions{.state = &now.state});
+    auto other = std::make_unique<LiveTissue>(std::static_pointer_cast<const PreparedTissue>(prepared_),
+                                              run_.part.device, RunOptions{.state = &now.state});
     other->go_to(now);
     return other;
 }
@@ -55,7 +60,8 @@ LiveTissue::Moment LiveTissue::keep() const {
 
 void LiveTissue::go_to(const Moment& moment) {
     std::vector<StimulusSites> stimuli;
-    for (const Pacing& each : moment.pacings) stimuli.push_back({each.slots, {each.current_A_per_F}, {{each.pulses, 1}}});
+    for (const Pacing& each : moment.pacings)
+        stimuli.push_back({each.slots, {each.current_A_per_F}, {{each.pulses, 1}}});
     cardiac_.restart(moment.state, std::move(stimuli));
     wanted_ms_ = moment.time_ms;
     log_.pacings = moment.pacings;
@@ -69,9 +75,13 @@ void LiveTissue::go_to(const Moment& moment) {
 
 LiveTissue::Pacing LiveTissue::locate(const Field& where) const {
     if (tissue_.settings().is_timed)
-        throw InputError(where.place(), "the waves of this physics are timed beforehand, so it takes no new stimulus. Use a monodomain.");
+        throw InputError(
+            where.place(),
+            "the waves of this physics are timed beforehand, so it takes no new stimulus. Use a monodomain.");
     const Geometry& nodes = tissue_.solved().geometry();
-    Pacing pacing{where, nodes.select(tissue_.subdivision ? tissue_.subdivision->keeping_thin_parts({&where, 1}, tissue_.geometry())[0] : where)};
+    Pacing pacing{where, nodes.select(tissue_.subdivision ? tissue_.subdivision->keeping_thin_parts(
+                                                                {&where, 1}, tissue_.geometry())[0]
+                                                          : where)};
     std::erase_if(pacing.slots, [&](Slot slot) { return cardiac_.is_bath(slot); });
     if (pacing.slots.empty()) refuse_empty(where, "stimulus", "node with cells", nodes);
     return pacing;
@@ -94,10 +104,12 @@ std::vector<float> LiveTissue::at_centres(const ScalarArray& values) {
     ScalarArray picked = values;
     if (tissue_.subdivision) {
         std::vector<kernel::Offset> offsets;
-        for (Slot slot = 0; slot < slots && centres_.size() == 0; ++slot) offsets.push_back(solved_slot(slot));
+        for (Slot slot = 0; slot < slots && centres_.size() == 0; ++slot)
+            offsets.push_back(solved_slot(slot));
         if (!offsets.empty()) centres_ = {device, offsets};
         picked = {device, values.precision(), centres_.size()};
-        cardiac_.gather_kernel().run({values.data(), values.data(), centres_.data(), 1, picked.data()}, slots);
+        cardiac_.gather_kernel().run({values.data(), values.data(), centres_.data(), 1, picked.data()},
+                                     slots);
     }
     std::vector<float> own = picked.read_floats();
     for (Slot slot = 0; slot < slots && tissue_.has_bath; ++slot) {
@@ -126,16 +138,19 @@ LiveTissue::Columns LiveTissue::probe_traces() {
     variables.insert(variables.begin(), "V");
     Columns columns = {{"time_ms", trace_column(0)}};
     for (const Probe& probe : settings.probes) {
-        for (const std::string& variable : variables) columns.emplace_back(probe.name + "." + variable, trace_column(columns.size()));
+        for (const std::string& variable : variables)
+            columns.emplace_back(probe.name + "." + variable, trace_column(columns.size()));
     }
     return columns;
 }
 
 LiveTissue::Columns LiveTissue::ecg() {
     const CardiacCase& settings = tissue_.settings();
-    const std::size_t first = 1 + settings.probes.size() * ((settings.extracellular ? 2 : 1) + settings.output.recorded.size());
+    const std::size_t first =
+        1 + settings.probes.size() * ((settings.extracellular ? 2 : 1) + settings.output.recorded.size());
     Columns columns = {{"time_ms", trace_column(0)}};
-    for (std::size_t column = first + settings.ecg.channels.size(); const EcgLead& lead : settings.ecg.leads) columns.emplace_back(lead.name, trace_column(column++));
+    for (std::size_t column = first + settings.ecg.channels.size(); const EcgLead& lead : settings.ecg.leads)
+        columns.emplace_back(lead.name, trace_column(column++));
     for (std::size_t column = first; const EcgChannel& channel : settings.ecg.channels) {
         const bool is_lead_too = std::ranges::count(settings.ecg.leads, channel.name, &EcgLead::name) > 0;
         columns.emplace_back(channel.name + (is_lead_too ? ".electrode" : ""), trace_column(column++));
@@ -150,10 +165,12 @@ std::map<std::string, LiveTissue::Columns> LiveTissue::beats() {
     const BeatSettings& settings = tissue_.plan().beats;
     for (std::size_t probe = 0; probe < tissue_.settings().probes.size(); ++probe) {
         Columns& columns = all[tissue_.settings().probes[probe].name] = {{"beat", {}}};
-        for (const std::string& name : ProbeBeat::columns(settings)) columns.emplace_back(name, std::vector<double>());
+        for (const std::string& name : ProbeBeat::columns(settings))
+            columns.emplace_back(name, std::vector<double>());
         for (const ProbeBeat& beat : beats_->of_probe(probe)) {
             columns[0].second.push_back(beat.number);
-            for (std::size_t column = 1; const double value : beat.row(settings)) columns[column++].second.push_back(value);
+            for (std::size_t column = 1; const double value : beat.row(settings))
+                columns[column++].second.push_back(value);
         }
     }
     return all;

@@ -7,8 +7,8 @@
 
 namespace tecido {
 
-/// Cardiac tissue for protocols. It takes new stimuli as it runs, goes back to moments that it has kept on its device,
-/// and tells its traces and beats so far.
+/// Cardiac tissue for protocols. It takes new stimuli as it runs, goes back to moments that it has kept on
+/// its device, and tells its traces and beats so far.
 class LiveTissue final : public SteppedRun {
 public:
     /// Pulses that the case does not have.
@@ -43,7 +43,8 @@ public:
     void add(std::span<const Pacing> pacings);
     [[nodiscard]] const std::vector<Pacing>& pacings() const { return log_.pacings; }
 
-    /// By the user's slots, with NaN in a bath. In a subdivided tissue it is that of a node in the middle of each.
+    /// By the user's slots, with NaN in a bath. In a subdivided tissue it is that of a node in the middle of
+    /// each.
     [[nodiscard]] std::vector<float> voltage_mV();
     /// Of each node's latest beat, by the user's slots.
     [[nodiscard]] std::vector<float> latest_activation_ms();

@@ -7,6 +7,7 @@
 #include "base/log.hpp"
 #include "base/text.hpp"
 #include "case/anatomy/anatomy_fields.hpp"
+#include "case/anatomy/surrounding_bath.hpp"
 #include "case/zoning.hpp"
 #include "discretize/ventricles/ventricle_fields.hpp"
 #include "physics/cardiac/observers/cardiac_observers.hpp"
@@ -260,6 +261,7 @@ void PreparedTissue::subdivide() {
     for (Layer& region : case_.regions) {
         if (case_.anatomy.mesh && region.tissue.contains("scar"))
             region.where = region.where.moved(finer.parent_of);
+        if (region.priority == bath_priority) region.where = finer.bath_around.value();
     }
 }
 

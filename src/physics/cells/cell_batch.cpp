@@ -43,8 +43,8 @@ BatchPlan::BatchPlan(const CellKind& kind, const CellAnalysis& analysis, std::op
                                : std::min(shortest_adaptive_step_ms, program.substep_ms)),
       polarity(analysis.survey.stimulus_A_per_F < 0 ? -1 : 1),
       amplitude_mV(analysis.survey.amplitude_mV()),
- half_width_ms(analysis.survey.half_width_ms(polarity)),
- integrals(kind.ode.integrals) {}
+      half_width_ms(analysis.survey.half_width_ms(polarity)),
+      integrals(kind.ode.integrals) {}
 
 CellBatch::CellBatch(Device& device, const BatchPlan& plan, BatchKernel kernel,
                      const std::vector<std::vector<double>>& inputs)
@@ -99,7 +99,8 @@ void CellBatch::begin_beat(double pulse_mV) {
     lone_beats_.clear();
     take_offs_mV_.clear();
     for (const int state : plan_.integrals) {
-        for (const int word : words_of(state)) store_.write_word(word, 0, std::vector<double>(store_.cells()));
+        for (const int word : words_of(state))
+            store_.write_word(word, 0, std::vector<double>(store_.cells()));
     }
 }
 
@@ -257,11 +258,12 @@ std::vector<std::vector<double>> CellBatch::inputs() const {
 
 Biomarkers CellBatch::measure(std::span<const double> mark, double span_start_ms) const {
     using namespace kernel;
-    Biomarkers beat{.rest_mV = plan_.polarity * mark[mark_rest],
-                    .peak_mV = plan_.polarity * mark[mark_peak],
-                    .start_ms = plan_.splits_beats ? span_start_ms - mark[mark_age_ms] : beat_start_ms_,
-.ead_mV = mark[mark_rebound] > least_ead_share * plan_.amplitude_mV ? mark[mark_rebound] : 0,
-.ead_beats = static_cast<int>(mark[mark_ead_beats])};
+    Biomarkers beat{
+        .rest_mV = plan_.polarity * mark[mark_rest],
+        .peak_mV = plan_.polarity * mark[mark_peak],
+        .start_ms = plan_.splits_beats ? span_start_ms - mark[mark_age_ms] : beat_start_ms_,
+        .ead_mV = mark[mark_rebound] > least_ead_share * plan_.amplitude_mV ? mark[mark_rebound] : 0,
+        .ead_beats = static_cast<int>(mark[mark_ead_beats])};
     if (mark[mark_peak] - mark[mark_rest] <= least_rise_mV_) return beat;
     beat.upstroke_ms = mark[mark_upstroke_ms];
     beat.upstroke_mV_per_ms = plan_.polarity * mark[mark_upstroke];

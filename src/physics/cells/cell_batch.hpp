@@ -22,8 +22,8 @@ struct Biomarkers {
     double start_ms = 0;  ///< of the beat, from time 0
     /// Of a cell's own beat: from the upstroke before to this one.
     std::optional<double> cycle_length_ms;
-    double ead_mV = 0;  ///< the height of its largest early afterdepolarisation
-    int ead_beats = 0;  ///< how many beats have had one so far
+    double ead_mV = 0;              ///< the height of its largest early afterdepolarisation
+    int ead_beats = 0;              ///< how many beats have had one so far
     std::vector<double> integrals;  ///< those of the Ode
 };
 
@@ -42,8 +42,8 @@ struct BatchPlan {
     std::vector<double> typical_inputs;
     double shortest_step_ms;
     double polarity;
-    double amplitude_mV;  ///< of the model's usual action potential
-    double half_width_ms;  ///< likewise
+    double amplitude_mV;         ///< of the model's usual action potential
+    double half_width_ms;        ///< likewise
     std::vector<int> integrals;  ///< see Ode
     /// Whether the cells' own beats are measured, all from the last `begin_beat` on. The kernel must agree.
     bool splits_beats = false;

@@ -156,7 +156,9 @@ CellCase read_cell_case(CaseFile file) {
     read_cell_output(root.output.get_table(), result);
     record_inputs(result, log, result.cell);
     if (biomarker) {
-        if (result.has_own_beats()) throw InputError(biomarker->place, "an integral runs from one pulse to the next. Pace the cell, or remove this.");
+        if (result.has_own_beats())
+            throw InputError(biomarker->place,
+                             "an integral runs from one pulse to the next. Pace the cell, or remove this.");
         std::shared_ptr<const Model>& own = result.models.at(result.cell.model.source.value().name);
         const auto measured = std::make_shared<Model>(*own);
         result.biomarkers = read_biomarkers(biomarker, fields, *measured);

@@ -45,7 +45,9 @@ struct CellCase : Case {
     double trace_from_ms = 0;
 
     /// Whether no pulse sets the beats, so that the cells' own are measured.
-    [[nodiscard]] bool has_own_beats() const { return !restitution && (pacing.duration_ms == 0 || pacing.current_A_per_F == 0.0); }
+    [[nodiscard]] bool has_own_beats() const {
+        return !restitution && (pacing.duration_ms == 0 || pacing.current_A_per_F == 0.0);
+    }
     void set_population(Population members);
     [[nodiscard]] double size() const { return population ? static_cast<double>(population->size) : 1; }
 };

@@ -88,7 +88,8 @@ void write_population(OutputFolder& folder, const PreparedCells& prepared, const
         for (const Population::Column& column : population.columns) row.push_back(column.values[index]);
         if (!member.failure) {
             add_biomarkers(row, member.beat, prepared);
-            row.insert(row.end(), {or_nan(member.previous_apd90_ms), static_cast<double>(member.beat.ead_beats)});
+            row.insert(row.end(),
+                       {or_nan(member.previous_apd90_ms), static_cast<double>(member.beat.ead_beats)});
             row.insert(row.end(), member.recorded.begin(), member.recorded.end());
         }
         row.resize(header.size() - 2, std::nan(""));

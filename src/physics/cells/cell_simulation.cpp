@@ -18,7 +18,8 @@ std::vector<std::pair<std::string, std::optional<double>>> list_biomarkers(const
     if (prepared.plan->splits_beats) markers.emplace_back("cycle_length_ms", beat.cycle_length_ms);
     markers.emplace_back("ead_mV", beat.ead_mV);
     for (std::size_t index = 0; const auto& biomarker : prepared.settings.biomarkers)
-        markers.emplace_back(biomarker.first, beat.integrals.empty() ? std::nullopt : std::optional(beat.integrals[index++]));
+        markers.emplace_back(biomarker.first,
+                             beat.integrals.empty() ? std::nullopt : std::optional(beat.integrals[index++]));
     return markers;
 }
 
@@ -168,9 +169,11 @@ void CellSimulation::summarise_members(Summary& summary) const {
         shortest_ms = std::ranges::min(durations);
         longest_ms = std::ranges::max(durations);
     }
-    const auto with_eads = std::ranges::count_if(members, [](const MemberResult& member) { return member.beat.ead_beats > 0; });
+    const auto with_eads =
+        std::ranges::count_if(members, [](const MemberResult& member) { return member.beat.ead_beats > 0; });
     summary.results["population"] = {{"ok", durations.size()},
-                                     {"failed", failed}, {"with_eads", with_eads},
+                                     {"failed", failed},
+                                     {"with_eads", with_eads},
                                      {"mean_apd90_ms", or_null(mean_ms)},
                                      {"sd_apd90_ms", or_null(deviation_ms)},
                                      {"shortest_apd90_ms", or_null(shortest_ms)},
@@ -185,7 +188,8 @@ void CellSimulation::summarise_cell(Summary& summary) const {
     const Biomarkers& beat = beats.at(reported_beat_ - 1);
     for (const auto& [name, value] : list_biomarkers(beat, prepared_)) {
         // The user's names must not take the place of the summary's own.
-        const bool is_users = std::ranges::count(prepared_.settings.biomarkers, name, &std::pair<std::string, std::string>::first) > 0;
+        const bool is_users = std::ranges::count(prepared_.settings.biomarkers, name,
+                                                 &std::pair<std::string, std::string>::first) > 0;
         (is_users ? summary.results["biomarkers"] : summary.results)[name] = or_null(value);
     }
     summary.results["ead_beats"] = beats.back().ead_beats;

@@ -15,7 +15,8 @@ const kernel::BeatShape& commonest_shape(const CellWaves& cells) {
 
 }  // namespace
 
-ActivationEcg::ActivationEcg(const PreparedEikonal& prepared) : settings_(prepared.settings().ecg), shape_(commonest_shape(prepared.plan().cells.value())) {
+ActivationEcg::ActivationEcg(const PreparedEikonal& prepared)
+    : settings_(prepared.settings().ecg), shape_(commonest_shape(prepared.plan().cells.value())) {
     for (Slot slot = 0; slot < prepared.geometry().numbering().owned; ++slot) {
         for (const Slab<float>& channel : prepared.ecg_weights()) weights_.push_back(channel[slot]);
     }
@@ -38,12 +39,15 @@ double ActivationEcg::qrs_ms(std::span<const float> times_ms, double last_ms) co
         }
     }
     std::vector<double> rises_mV;  // from the phase -margin on
-    for (int phase = -margin; phase < samples; ++phase) rises_mV.push_back(kernel::beat_voltage(shape_, 1, static_cast<float>(phase), 1) - shape_.voltages_mV[0]);
+    for (int phase = -margin; phase < samples; ++phase)
+        rises_mV.push_back(kernel::beat_voltage(shape_, 1, static_cast<float>(phase), 1) -
+                           shape_.voltages_mV[0]);
     std::vector<EcgSignal> leads(settings_.leads.empty() ? channels : settings_.leads.size());
     for (int sample = 0; sample < samples; ++sample) {
         std::vector<double> row(channels);
         for (int source = 0; source < std::min(samples, sample + margin); ++source) {
-            for (std::size_t channel = 0; channel < channels; ++channel) row[channel] += rises_mV[sample - source + margin] * switched[source * channels + channel];
+            for (std::size_t channel = 0; channel < channels; ++channel)
+                row[channel] += rises_mV[sample - source + margin] * switched[source * channels + channel];
         }
         add_leads(settings_, row);
         for (auto value = row.end() - std::ssize(leads); EcgSignal& lead : leads) {
@@ -52,7 +56,8 @@ double ActivationEcg::qrs_ms(std::span<const float> times_ms, double last_ms) co
         }
     }
     std::vector<EcgIntervals> intervals;
-    for (const EcgSignal& lead : leads) intervals.push_back(measure_intervals(lead, {.activated_ms = margin + last_ms}));
+    for (const EcgSignal& lead : leads)
+        intervals.push_back(measure_intervals(lead, {.activated_ms = margin + last_ms}));
     const std::optional<QrsComplex> whole = whole_qrs(intervals);
     return whole ? whole->end_ms - whole->start_ms : NAN;
 }

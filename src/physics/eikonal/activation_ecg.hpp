@@ -4,8 +4,9 @@
 
 namespace tecido {
 
-/// The QRS duration of any sequence of activation, in one pass over the nodes. All cells then have the same upstroke and
-/// early plateau, so the ECG is a convolution of that with the weights of the nodes that activate at each time.
+/// The QRS duration of any sequence of activation, in one pass over the nodes. All cells then have the same
+/// upstroke and early plateau, so the ECG is a convolution of that with the weights of the nodes that
+/// activate at each time.
 class ActivationEcg {
 public:
     /// The case must have an ECG, and outlive it.

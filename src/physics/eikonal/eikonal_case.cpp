@@ -44,7 +44,8 @@ LeadScan read_scan(Setting& table, const EikonalCase& source) {
     where.required(R"("transmural > 0.9")");
     LeadScan scan{source.scanned.value(), as_positive(spacing.get("8 mm"), "mm")};
     for (const Setting& delay : as_list(delays.get_list({"0 ms"}), 1, 50)) {
-        if (std::abs(scan.delays_ms.emplace_back(as_quantity(delay, "ms"))) > 1000) throw InputError(delay.place, "it is over a second. Check its unit.");
+        if (std::abs(scan.delays_ms.emplace_back(as_quantity(delay, "ms"))) > 1000)
+            throw InputError(delay.place, "it is over a second. Check its unit.");
     }
     return scan;
 }

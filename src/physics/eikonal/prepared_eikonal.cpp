@@ -36,7 +36,8 @@ PreparedEikonal::PreparedEikonal(EikonalCase source, const Part& part) try : cas
     if (case_.scan) scanned_slots_ = choose_scanned_slots(*plan_);
     list_own_maps();
 
-    members_ = WaveConductor::choose_members(*plan_, device, std::max(case_.batch.size(), scanned_slots_.size()));
+    members_ =
+        WaveConductor::choose_members(*plan_, device, std::max(case_.batch.size(), scanned_slots_.size()));
     const double slots = geometry().numbering().owned;
     device_bytes_ = plan_->medium->device_bytes() +
                     sizeof(kernel::Metric) * count(plan_->tables) * count(plan_->tables[0]) +

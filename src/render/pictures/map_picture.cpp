@@ -5,6 +5,7 @@
 #include <numeric>
 #include <stdexcept>
 
+#include "geometry/vectors.hpp"
 #include "render/pictures/axes.hpp"
 #include "render/pictures/isolines.hpp"
 #include "render/pictures/lettering.hpp"
@@ -21,9 +22,13 @@ constexpr Colour scar_colour = rgb(0x6b5548);
 Colour colour_at(ColourMap map, double fraction) {
     if (map == ColourMap::viridis) return viridis(fraction);
     // The rainbow runs from red to purple, as in clinical activation maps.
-    static const std::array<std::vector<std::uint32_t>, 3> stops = {{{0xe41a1c, 0xff8c00, 0xffe600, 0x2dbe3c, 0x00c8dc, 0x1e50e6, 0x9628c8}, {0x2166ac, 0x92c5de, 0xf0f0f0, 0xf4a582, 0xb2182b}, {0x141414, 0xebebeb}}};
+    static const std::array<std::vector<std::uint32_t>, 3> stops = {
+        {{0xe41a1c, 0xff8c00, 0xffe600, 0x2dbe3c, 0x00c8dc, 0x1e50e6, 0x9628c8},
+         {0x2166ac, 0x92c5de, 0xf0f0f0, 0xf4a582, 0xb2182b},
+         {0x141414, 0xebebeb}}};
     const std::vector<std::uint32_t>& own = stops.at(static_cast<std::size_t>(map) - 1);
-    const double place = (fraction > 0 ? std::min(fraction, 0.9999) : 0) * static_cast<double>(own.size() - 1);
+    const double place =
+        (fraction > 0 ? std::min(fraction, 0.9999) : 0) * static_cast<double>(own.size() - 1);
     const auto below = static_cast<std::size_t>(place);
     return mix(rgb(own[below]), rgb(own[below + 1]), place - std::floor(place));
 }
@@ -49,7 +54,8 @@ VoxelRun voxels_under(std::int64_t pixel, std::int64_t pixels, std::int64_t voxe
 }
 
 /// Averages rather than picks, so that structures thinner than a pixel still show.
-Colour colour_of(const MapPanel& panel, ColourMap map, const AxisScale& scale, VoxelRun columns, VoxelRun rows) {
+Colour colour_of(const MapPanel& panel, ColourMap map, const AxisScale& scale, VoxelRun columns,
+                 VoxelRun rows) {
     double sum = 0, known = 0, tissue = 0, all = 0, darkness = 0, scar = 0;
     for (std::int64_t row = rows.first; row < rows.end; ++row) {
         for (std::int64_t column = columns.first; column < columns.end; ++column) {
@@ -65,7 +71,9 @@ Colour colour_of(const MapPanel& panel, ColourMap map, const AxisScale& scale, V
         }
     }
     if (tissue == 0) return paper_colour;
-    const Colour of_cells = known > 0 ? mix(missing_colour, colour_at(map, scale.fraction(sum / known)), known / (tissue - scar)) : missing_colour;
+    const Colour of_cells =
+        known > 0 ? mix(missing_colour, colour_at(map, scale.fraction(sum / known)), known / (tissue - scar))
+                  : missing_colour;
     const Colour colour = mix(of_cells, scar_colour, scar / tissue);
     return mix(paper_colour, mix(colour, rgb(0), darkness / tissue), tissue / all);
 }
@@ -114,7 +122,8 @@ ValueLattice lattice_of(const MapPanel& panel, const PixelBox& frame) {
     for (const LatticeLine& row : pick_lines(panel.rows, frame.bottom(), -frame.height, lattice.y_px)) {
         for (const LatticeLine& column : columns) {
             const std::size_t voxel = row.voxel * panel.columns + column.voxel;
-            const bool is_hole = !is_tissue(panel, voxel) || panel.values[voxel] == scar_value || has_break(panel, column.run, row.run);
+            const bool is_hole = !is_tissue(panel, voxel) || panel.values[voxel] == scar_value ||
+                                 has_break(panel, column.run, row.run);
             lattice.values.push_back(is_hole ? NAN : panel.values[voxel]);
         }
     }
@@ -127,35 +136,53 @@ ValueLattice lattice_of(const MapPanel& panel, const PixelBox& frame) {
 }
 
 /// Light on the dark part of the colour map and dark on the light part.
-Colour isoline_colour(Colour under) { return 0.3 * under.red + 0.59 * under.green + 0.11 * under.blue < 148 ? paper_colour : ink_colour; }
+Colour isoline_colour(Colour under) {
+    return 0.3 * under.red + 0.59 * under.green + 0.11 * under.blue < 148 ? paper_colour : ink_colour;
+}
 
 std::vector<double> contour_levels(const Axis& values, const MapPicture& picture) {
     constexpr int most_levels = 200;
     std::vector<double> levels;
-    if (!picture.contour_spacing) std::ranges::transform(values.ticks, std::back_inserter(levels), &AxisTick::value);
+    if (!picture.contour_spacing)
+        std::ranges::transform(values.ticks, std::back_inserter(levels), &AxisTick::value);
     if (!picture.contour_spacing) return levels;
-    const double spacing = *picture.contour_spacing * std::ceil((values.scale.end - values.scale.start) / *picture.contour_spacing / most_levels);
+    const double spacing = *picture.contour_spacing * std::ceil((values.scale.end - values.scale.start) /
+                                                                *picture.contour_spacing / most_levels);
     for (int index = 0; index <= most_levels; ++index) {
-        if (const double level = spacing * (std::ceil(values.scale.start / spacing) + index); level < values.scale.end) levels.push_back(level);
+        if (const double level = spacing * (std::ceil(values.scale.start / spacing) + index);
+            level < values.scale.end)
+            levels.push_back(level);
     }
     return levels;
 }
 
-void draw_lines(Canvas& canvas, const PixelBox& frame, const MapPanel& panel, const MapLines& lines) {
+void draw_lines(Canvas& canvas, const PixelBox& frame, const MapPanel& panel, const MapLines& lines,
+                const Point& middle_mm) {
     const auto project = [&](const std::array<double, 3>& point_mm) {
         const auto along = [&](int axis, const std::array<double, 2>& range) {
-            return AxisScale{range[0], range[1]}.fraction(std::inner_product(point_mm.begin(), point_mm.end(), panel.axes.at(axis).begin(), 0.0));
+            return AxisScale{range[0], range[1]}.fraction(
+                std::inner_product(point_mm.begin(), point_mm.end(), panel.axes.at(axis).begin(), 0.0));
         };
-        return CanvasPoint{frame.left + along(0, panel.x_range) * frame.width, frame.bottom() - along(1, panel.y_range) * frame.height};
+        return CanvasPoint{frame.left + along(0, panel.x_range) * frame.width,
+                           frame.bottom() - along(1, panel.y_range) * frame.height};
     };
-    std::vector<CanvasSegment> segments;
-    for (const auto& [from, to] : lines.segments_mm) segments.push_back({project(from), project(to)});
-    canvas.stroke(segments, lines.width_px + 2.5, rgb(lines.colour) == paper_colour ? ink_colour : paper_colour);
-    canvas.stroke(segments, lines.width_px, rgb(lines.colour));
+    const Vector towards_eye = cross(panel.axes[0], panel.axes[1]);
+    for (const bool is_far : {true, false}) {
+        std::vector<CanvasSegment> segments;
+        for (const auto& [from, to] : lines.segments_mm) {
+            if (is_far == (!panel.shade.empty() && dot(difference(from, middle_mm), towards_eye) < -1e-6))
+                segments.push_back({project(from), project(to)});
+        }
+        if (!is_far)
+            canvas.stroke(segments, lines.width_px + 2.5,
+                          rgb(lines.colour) == paper_colour ? ink_colour : paper_colour);
+        canvas.stroke(segments, lines.width_px, rgb(lines.colour), is_far ? 0.25 : 1);
+    }
 }
 
 /// Fills a frame with a panel's colours, and adds any isolines.
-void draw_field(Canvas& canvas, const PixelBox& frame, const MapPanel& panel, const Axis& values, const MapPicture& picture) {
+void draw_field(Canvas& canvas, const PixelBox& frame, const MapPanel& panel, const Axis& values,
+                const MapPicture& picture) {
     for (int y = 0; y < frame.height; ++y) {
         const VoxelRun rows = voxels_under(y, frame.height, panel.rows);
         for (int x = 0; x < frame.width; ++x) {
@@ -167,7 +194,9 @@ void draw_field(Canvas& canvas, const PixelBox& frame, const MapPanel& panel, co
     if (!picture.contours) return;
     const ValueLattice lattice = lattice_of(panel, frame);
     for (const double level : contour_levels(values, picture)) {
-        canvas.stroke(trace_isoline(lattice, level), isoline_width_px, isoline_colour(colour_at(picture.colours, values.scale.fraction(level))), isoline_opacity);
+        canvas.stroke(trace_isoline(lattice, level), isoline_width_px,
+                      isoline_colour(colour_at(picture.colours, values.scale.fraction(level))),
+                      isoline_opacity);
     }
 }
 
@@ -218,7 +247,8 @@ void draw_frame(Canvas& canvas, const PixelBox& frame, const MapPanel& panel) {
 
 void draw_colour_bar(Canvas& canvas, const PixelBox& bar, const Axis& values, const MapPicture& picture) {
     for (int y = 0; y < bar.height; ++y) {
-        canvas.fill({bar.left, bar.bottom() - 1 - y, bar.width, 1}, colour_at(picture.colours, (y + 0.5) / bar.height));
+        canvas.fill({bar.left, bar.bottom() - 1 - y, bar.width, 1},
+                    colour_at(picture.colours, (y + 0.5) / bar.height));
     }
     canvas.outline(bar, ink_colour);
     draw_side_axis(canvas, bar, values, picture.value_label, AxisSide::right, values.breadth_px());
@@ -272,7 +302,9 @@ void write_map_picture(const std::filesystem::path& png, const MapPicture& pictu
     if (any_scar) legend.emplace_back("scar", scar_colour);
     for (const MapLines& lines : picture.lines) legend.emplace_back(lines.label, rgb(lines.colour));
     int legend_text_px = 0;
-    for (const auto& entry : legend) legend_text_px = std::clamp(text_width_px(entry.first, tick_text_px), legend_text_px, longest_legend_text_px);
+    for (const auto& entry : legend)
+        legend_text_px =
+            std::clamp(text_width_px(entry.first, tick_text_px), legend_text_px, longest_legend_text_px);
     const int bar_room_px = bar_width_px + Axis::vertical(bounds.scale(), tallest_bar_px).breadth_px();
     const int key_px =
         bar_gap_px + std::max(bar_room_px, legend.empty() ? 0 : legend_text_at_px + legend_text_px);
@@ -301,11 +333,13 @@ void write_map_picture(const std::filesystem::path& png, const MapPicture& pictu
         frame.left += left;
         frame.top += panels_top;
         draw_field(canvas, frame, picture.panels[i], values, picture);
-        for (const MapLines& lines : picture.lines) draw_lines(canvas, frame, picture.panels[i], lines);
+        for (const MapLines& lines : picture.lines)
+            draw_lines(canvas, frame, picture.panels[i], lines, picture.middle_mm);
         draw_frame(canvas, frame, picture.panels[i]);
     }
     if (!bounds.empty()) draw_colour_bar(canvas, bar, values, picture);
-    for (int row = 0; const auto& [label, colour] : legend) draw_legend(canvas, bar.left, bar.bottom() + key_row_px * ++row, label, colour);
+    for (int row = 0; const auto& [label, colour] : legend)
+        draw_legend(canvas, bar.left, bar.bottom() + key_row_px * ++row, label, colour);
     canvas.save_png(png);
 }
 

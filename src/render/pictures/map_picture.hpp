@@ -54,6 +54,8 @@ struct MapPicture {
     ColourMap colours = ColourMap::viridis;
     std::optional<double> contour_spacing = {};  ///< in place of the ticks
     std::vector<MapLines> lines = {};
+    /// In a view of a surface, the lines beyond this point are faint.
+    std::array<double, 3> middle_mm = {};
 };
 
 /// Draws one to three panels to a common scale, beside one colour bar.

@@ -155,11 +155,13 @@ MeshViews::View make_view(const Mesh& mesh, const MeshSkin& skin, const ViewAxes
 MeshViews::View view_from(const Mesh& mesh, const MeshSkin& skin, const Vector& direction, const Vector& up) {
     const Vector towards = times(1 / length_of(direction), direction);
     const bool looks_along_up = length_of(cross(up, towards)) < 0.05 * length_of(up);
-    const Vector across = cross(!looks_along_up ? up : unit_axes.at(std::abs(towards[1]) < 0.9 ? 1 : 2), towards);
+    const Vector across =
+        cross(!looks_along_up ? up : unit_axes.at(std::abs(towards[1]) < 0.9 ? 1 : 2), towards);
     const Vector right = times(1 / length_of(across), across);
     const Vector upwards = cross(towards, right);
     Mesh turned;
-    for (const Point& point : mesh.points) turned.points.push_back({dot(point, right), dot(point, upwards), dot(point, towards)});
+    for (const Point& point : mesh.points)
+        turned.points.push_back({dot(point, right), dot(point, upwards), dot(point, towards)});
     MeshViews::View view = make_view(turned, skin, choose_axes(turned, skin), 0, 1);
     // Adding 0 takes the sign from a zero.
     const auto rounded = [&](int axis) { return std::round(100 * towards[axis]) / 100 + 0.0; };
@@ -188,7 +190,8 @@ void add_value(MapPanel& panel, const NodeBlend& blend, std::span<const float> v
 
 }  // namespace
 
-MeshViews::MeshViews(const Mesh& mesh_mm, const std::vector<bool>& drawn, const MapViews& wanted) : nodes_(mesh_mm.points.size()) {
+MeshViews::MeshViews(const Mesh& mesh_mm, const std::vector<bool>& drawn, const MapViews& wanted)
+    : nodes_(mesh_mm.points.size()) {
     if (!drawn.empty() && drawn.size() != mesh_mm.shapes.size())
         throw std::invalid_argument("a mesh's views need to know of each element whether it is drawn");
     const MeshSkin skin = skin_of(mesh_mm, drawn);
@@ -197,7 +200,8 @@ MeshViews::MeshViews(const Mesh& mesh_mm, const std::vector<bool>& drawn, const 
     const bool is_turned = !wanted.directions.empty() && planes.size() > 1;
     views_.resize(is_turned ? wanted.directions.size() : planes.size());
     parallel_ranges(std::ssize(views_), 1, [&](std::int64_t view, std::int64_t) {
-        views_[view] = is_turned ? view_from(mesh_mm, skin, wanted.directions[view], wanted.up) : make_view(mesh_mm, skin, axes, planes[view][0], planes[view][1]);
+        views_[view] = is_turned ? view_from(mesh_mm, skin, wanted.directions[view], wanted.up)
+                                 : make_view(mesh_mm, skin, axes, planes[view][0], planes[view][1]);
     });
 }
 

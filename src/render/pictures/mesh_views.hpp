@@ -12,8 +12,9 @@ namespace tecido {
 
 /// A mesh as seen along the axes, worked out once so that each field on it is cheap to draw.
 ///
-/// A curved surface or a solid has three shaded views, from +z, -y and +x, unless others are wanted. A mesh that is flat in a
-/// plane of the axes has one unshaded view, and a straight cable along an axis a single row.
+/// A curved surface or a solid has three shaded views, from +z, -y and +x, unless others are wanted. A mesh
+/// that is flat in a plane of the axes has one unshaded view, and a straight cable along an axis a single
+/// row.
 class MeshViews {
 public:
     /// `drawn` says which elements are tissue; if it is empty, all are.

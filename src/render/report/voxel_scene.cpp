@@ -38,8 +38,8 @@ Scene sample(const VoxelGrid& grid, const std::array<int, 3>& size, const VoxelG
                     scene.slots.push_back(slot);
                     scene.lattice->cells.push_back(cell);
                 } else if (with_scar != nullptr && with_scar->slot_of({x, y, z}) >= 0) {
- scene.lattice->scar_cells.push_back(cell);
-}
+                    scene.lattice->scar_cells.push_back(cell);
+                }
                 ++cell;
             }
         }

@@ -124,15 +124,19 @@ SavedRun::SavedRun(const fs::path& folder, Team& team, const SpatialCase& settin
     : path_(folder / checkpoint_name),
       geometry_(geometry),
       file_(open_checkpoint(path_, team)),
-      may_lack_nodes_(std::ranges::any_of(
-          settings.regions, [](const Layer& region) { return region.tissue.contains("scar") || region.tissue.contains("bath"); })),
+      may_lack_nodes_(std::ranges::any_of(settings.regions,
+                                          [](const Layer& region) {
+                                              return region.tissue.contains("scar") ||
+                                                     region.tissue.contains("bath");
+                                          })),
       most_shifted_nodes_(settings.anatomy.ventricles ? geometry.nodes() / 100 : 0) {
     if (text("physics") != settings.state_kind) refuse(fmt::format("its physics is {}", text("physics")));
     const auto is_same = [](double saved, double own) {
         return std::abs(saved - own) <= 1e-9 * std::abs(own);
     };
     const bool has_same_frame = std::ranges::equal(numbers("frame"), frame_of(settings.anatomy), is_same);
-    if (settings.anatomy.has_bath_around || (may_lack_nodes_ && !has_same_frame)) inner_box_ = find_inner_box(settings.anatomy);
+    if (settings.anatomy.has_bath_around || (may_lack_nodes_ && !has_same_frame))
+        inner_box_ = find_inner_box(settings.anatomy);
     if (!inner_box_ && !has_same_frame)
         refuse("its geometry has other sizes, another spacing or other points");
     const std::vector<double> listed = numbers("nodes");
@@ -168,11 +172,15 @@ std::optional<SavedRun::InnerBox> SavedRun::find_inner_box(const Anatomy& anatom
     const std::vector<double> frame = numbers("frame");
     const auto* grid = dynamic_cast<const VoxelGrid*>(&geometry_);
     const VoxelShape& shape = anatomy.shape;
-    if (grid == nullptr || frame.size() != frame_of(anatomy).size() || !(std::abs(frame[3] / shape.spacing_mm - 1) < 1e-9)) return std::nullopt;
+    if (grid == nullptr || frame.size() != frame_of(anatomy).size() ||
+        !(std::abs(frame[3] / shape.spacing_mm - 1) < 1e-9))
+        return std::nullopt;
     InnerBox box{};
     for (int axis = 0; axis < 3; ++axis) {
         const double first = (frame[4 + axis] - shape.origin_mm[axis]) / shape.spacing_mm;
-        if (!(std::abs(first - std::round(first)) < 1e-6 && first > -0.5 && frame[axis] >= 1 && first + frame[axis] < shape.voxels[axis] + 0.5)) return std::nullopt;
+        if (!(std::abs(first - std::round(first)) < 1e-6 && first > -0.5 && frame[axis] >= 1 &&
+              first + frame[axis] < shape.voxels[axis] + 0.5))
+            return std::nullopt;
         const int factor = grid->size()[axis] / static_cast<int>(shape.voxels[axis]);
         box.first[axis] = factor * static_cast<int>(std::lround(first));
         box.size[axis] = factor * static_cast<int>(frame[axis]);
@@ -250,12 +258,11 @@ const std::vector<int>& SavedRun::items_of(int first_slot, std::size_t count) co
         if (++missing > most_shifted_nodes_ || runs_.empty())
             refuse("it has no node at " + format_point(geometry_.position_mm(first_slot + at)));
         const auto after = std::ranges::upper_bound(runs_, node, {}, &Run::first_node);
-        const bool takes_earlier =
-            after == runs_.end() ||
-            (after != runs_.begin() &&
-             node - after[-1].first_node - after[-1].count < after->first_node - node);
-        found->second[at] = static_cast<int>(takes_earlier ? after[-1].first_item + after[-1].count - 1
-                                                           : after->first_item);
+        const bool takes_earlier = after == runs_.end() ||
+                                   (after != runs_.begin() &&
+                                    node - after[-1].first_node - after[-1].count < after->first_node - node);
+        found->second[at] =
+            static_cast<int>(takes_earlier ? after[-1].first_item + after[-1].count - 1 : after->first_item);
     }
     return found->second;
 }

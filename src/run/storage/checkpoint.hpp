@@ -83,7 +83,8 @@ private:
     std::filesystem::path path_;
     const Geometry& geometry_;
     CheckpointReader file_;
-    /// Baths and scar that conducts have nodes, but no state. Those who restore cells refuse a node that had none.
+    /// Baths and scar that conducts have nodes, but no state. Those who restore cells refuse a node that had
+    /// none.
     bool may_lack_nodes_;
     /// The coordinates of ventricles are solved only to a tolerance, so their borders differ between
     /// versions.

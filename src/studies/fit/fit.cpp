@@ -74,10 +74,13 @@ public:
                 folder->refuse_results();
                 OutputFolder(options_.folder / fitted_run_name).refuse_results();
             }
-            for (const CaseFile whole = inputs_.whole_case(); const InputRecord& input : whole.inputs->files.value()) {
+            for (const CaseFile whole = inputs_.whole_case();
+                 const InputRecord& input : whole.inputs->files.value()) {
                 std::error_code ignored;
-                if (std::filesystem::equivalent(std::filesystem::path(input.path).parent_path(), options_.folder / fitted_run_name, ignored))
-                    throw InputError({input.path}, "the fit reads this file, and would replace it. Give another --out.");
+                if (std::filesystem::equivalent(std::filesystem::path(input.path).parent_path(),
+                                                options_.folder / fitted_run_name, ignored))
+                    throw InputError({input.path},
+                                     "the fit reads this file, and would replace it. Give another --out.");
             }
             options_.say(inputs_.describe());
         }
@@ -111,14 +114,16 @@ private:
         std::vector<std::string> keys;
         while (std::ssize(keys) < inputs_.fit.members) keys.push_back(member_key(std::ssize(keys)));
         std::optional<SiteSearch> sites;
-        if (!std::ranges::all_of(keys, [&](const std::string& key) { return progress_.find(key).has_value(); })) sites.emplace(problem);
+        if (!std::ranges::all_of(keys,
+                                 [&](const std::string& key) { return progress_.find(key).has_value(); }))
+            sites.emplace(problem);
         options_.share_work(progress_, keys, options_.threads, [&](std::size_t number, Device& device) {
             const auto member = static_cast<int>(number);
             Surrogate surrogate(problem, device);
             const Guess guess = search_member(surrogate, sites.value(), member);
             const Prediction prediction = surrogate.predict(guess);
-            say_of(fmt::format("eikonal  member {} of {}", member + 1, inputs_.fit.members), problem, prediction,
-                   cost_of(problem, guess, prediction, comparison_of(problem.targets, member)));
+            say_of(fmt::format("eikonal  member {} of {}", member + 1, inputs_.fit.members), problem,
+                   prediction, cost_of(problem, guess, prediction, comparison_of(problem.targets, member)));
             return nlohmann::json(guess);
         });
     }

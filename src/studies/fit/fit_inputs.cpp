@@ -72,7 +72,8 @@ CaseFile FitInputs::case_of(const Guess& guess, const std::string& physics, bool
     // A timed wave needs neither, and has these defaults.
     for (auto& [name, stimulus] : Key(root, "stimulus").members()) {
         stimulus.members.try_emplace("duration", Setting::of("2 ms"));
-        if (!stimulus.members.contains("purkinje")) stimulus.members.try_emplace("current", Setting::of("40 A/F"));
+        if (!stimulus.members.contains("purkinje"))
+            stimulus.members.try_emplace("current", Setting::of("40 A/F"));
     }
     write_sites(fit, guess, {fit.sites, is_coarse ? search_spacing_mm : own_spacing_mm}, root);
     const SampleTimes& times = targets().times;

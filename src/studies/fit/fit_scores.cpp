@@ -77,7 +77,10 @@ void write_lead_tables(FitFiles& files, const TypicalBeat& beat) {
         const WaveScore score = score_leads(targets, best, fitted_leads(targets, best), span);
         (files.summary[key] = {{"from_ms", span.from_ms}, {"to_ms", span.to_ms}}).update(score.json());
         if (!(score.correlation > 0.8 && score.relative_error < 0.75))
-            warn(fmt::format("the fit does not explain the {}. Check the electrodes' frame and the leads, or allow more sites and wider bounds.", label));
+            warn(
+                fmt::format("the fit does not explain the {}. Check the electrodes' frame and the leads, or "
+                            "allow more sites and wider bounds.",
+                            label));
         files.lines += fmt::format(
             "{:<8} a mean correlation of {:.3f}, and an RMS error of {:.3f} mV or {:.0f}% at a gain of "
             "{:.3g}\n",

@@ -102,7 +102,9 @@ void write_sites(const FitSettings& fit, const Guess& guess, const SiteShape& sh
     const std::string velocity = unused_name(root, "define", "endocardial_velocity");
     std::array<std::vector<std::string>, 2> arrivals;
     for (int number = 0; const EarlySite& site : guess.sites) {
-        const std::string name = fit.sites.are_endocardial ? unused_name(root, "define", fmt::format("from_site_{}", ++number)) : unused_name(root, "stimulus", fmt::format("site_{}", ++number));
+        const std::string name = fit.sites.are_endocardial
+                                     ? unused_name(root, "define", fmt::format("from_site_{}", ++number))
+                                     : unused_name(root, "stimulus", fmt::format("site_{}", ++number));
         const double start_ms = std::max(0.0, site.start_ms) + guess.delay_ms();
         const std::string distance = distance_formula(site.position_mm);
         if (!fit.sites.are_endocardial) {
@@ -120,7 +122,8 @@ void write_sites(const FitSettings& fit, const Guess& guess, const SiteShape& sh
         if (own.empty()) continue;
         root.members["define"].members[velocity] =
             Setting::of(fmt::format("{:.4f} [m/s]", fit.sites.spread.at(guess.spread_index)));
-        const std::string name = unused_name(root, "stimulus", side == 0 ? "left_endocardium" : "right_endocardium");
+        const std::string name =
+            unused_name(root, "stimulus", side == 0 ? "left_endocardium" : "right_endocardium");
         root.members["stimulus"].members[name] =
             pulse_table(fmt::format("{} and transventricular {} 0.5", shape.where, side == 0 ? "<" : ">="),
                         own.size() == 1 ? own[0] : "min(" + join(own) + ")", "80 A/F");

@@ -44,12 +44,21 @@ std::string known_lead(const Named& given, const std::vector<std::string>& names
 }
 
 void choose_waves(const FitSettings& fit, const std::string& file, TypicalBeat& beat) {
-    if (const double width_ms = beat.qrs.to_ms - beat.qrs.from_ms; !fit.qrs && (width_ms < 30 || width_ms > 300))
-        throw InputError({file}, "its QRS complex seems to last from {} to {} ms. Check the unit of its times, or give fit.qrs.", beat.qrs.from_ms, beat.qrs.to_ms);
-    const auto lies_after = [&](const TimeSpan& span, double from_ms) { return span.from_ms >= from_ms && span.to_ms <= beat.last_ms(); };
+    if (const double width_ms = beat.qrs.to_ms - beat.qrs.from_ms;
+        !fit.qrs && (width_ms < 30 || width_ms > 300))
+        throw InputError(
+            {file},
+            "its QRS complex seems to last from {} to {} ms. Check the unit of its times, or give fit.qrs.",
+            beat.qrs.from_ms, beat.qrs.to_ms);
+    const auto lies_after = [&](const TimeSpan& span, double from_ms) {
+        return span.from_ms >= from_ms && span.to_ms <= beat.last_ms();
+    };
     beat.qrs = fit.qrs.value_or(beat.qrs);
     if (!lies_after(beat.qrs, beat.first_ms + 1) || (fit.t_wave && !lies_after(*fit.t_wave, beat.qrs.to_ms)))
-        throw InputError(fit.place, "fit.qrs and then fit.t_wave must lie in the recording's first whole beat, from {} to {} ms.", beat.first_ms + 1, beat.last_ms());
+        throw InputError(
+            fit.place,
+            "fit.qrs and then fit.t_wave must lie in the recording's first whole beat, from {} to {} ms.",
+            beat.first_ms + 1, beat.last_ms());
     beat.t_wave = fit.t_wave ? fit.t_wave : find_t_wave(beat);
 }
 
@@ -61,7 +70,8 @@ bool is_among(const Point& point_mm, const std::vector<Point>& nodes_mm) {
         normals.push_back({digit(1), digit(5), digit(25)});
     }
     return std::ranges::none_of(normals, [&](const Vector& normal) {
-        return std::ranges::all_of(nodes_mm, [&](const Point& node_mm) { return dot(normal, difference(point_mm, node_mm)) > 0; });
+        return std::ranges::all_of(
+            nodes_mm, [&](const Point& node_mm) { return dot(normal, difference(point_mm, node_mm)) > 0; });
     });
 }
 
@@ -149,7 +159,8 @@ void Targets::read_map(const Setting& file, const CardiacCase& source) {
         kept_ms.push_back(time_ms);
     }
     if (kept_ms.size() < times_ms.size())
-        warn(place, "{} points are left out, since their times are -10000 ms, or over 2 s from the others.", times_ms.size() - kept_ms.size());
+        warn(place, "{} points are left out, since their times are -10000 ms, or over 2 s from the others.",
+             times_ms.size() - kept_ms.size());
     points_ms = Eigen::Map<const Eigen::VectorXd>(kept_ms.data(), std::ssize(kept_ms));
     points_place = table.header_place();
     if (constexpr std::size_t most_points = 20'000; points_mm.size() < 3 || points_mm.size() > most_points)
@@ -175,7 +186,8 @@ double Targets::gain_of(const Prediction& prediction, const Comparison& comparis
     Eigen::MatrixXd measured = rows_in(measured_mV, beat->qrs);
     for (const int lead : comparison.left_out) measured.col(lead).setZero();
     // With a gain of 0, nothing would lead away from leads of the wrong polarity.
-    return std::max(simulated.cwiseProduct(measured).sum(), 0.7 * simulated.norm() * measured.norm()) / (simulated.squaredNorm() + 1e-30);
+    return std::max(simulated.cwiseProduct(measured).sum(), 0.7 * simulated.norm() * measured.norm()) /
+           (simulated.squaredNorm() + 1e-30);
 }
 
 void Targets::compare_waves(const Prediction& prediction, const Comparison& comparison, const TimeSpan& span,
@@ -203,7 +215,8 @@ Eigen::VectorXd Targets::point_errors_ms(const Prediction& prediction) const {
     const Eigen::VectorXd errors_ms = prediction.points_ms - points_ms;
     // A few wrong points must not move the reference.
     const double median_ms = quantile(std::vector(errors_ms.begin(), errors_ms.end()), 0.5).value_or(0);
-    return errors_ms.array() - median_ms - (errors_ms.array() - median_ms).cwiseMin(usual_map_error_ms).cwiseMax(-usual_map_error_ms).mean();
+    return errors_ms.array() - median_ms -
+           (errors_ms.array() - median_ms).cwiseMin(usual_map_error_ms).cwiseMax(-usual_map_error_ms).mean();
 }
 
 std::vector<double> Targets::residuals(const Prediction& prediction, const Comparison& comparison) const {
@@ -255,8 +268,10 @@ void check_against_nodes(const Targets& targets, const EcgSettings& ecg, const s
         if (!targets.beat || channel.lead_field_kohm || channel.gives_electrogram()) continue;
         of_electrodes.include((standard = &channel)->position_mm);
         const double gap_mm = gaps_mm({channel.position_mm})[0];
-        if (channel.name.starts_with('V') && (chest == nullptr || gap_mm < chest_gap_mm)) std::tie(chest, chest_gap_mm) = std::pair(&channel, gap_mm);
-        if (gap_mm < std::max(spacing_mm, 0.02 * size_mm) || is_among(channel.position_mm, nodes_mm) || gap_mm > 15 * size_mm)
+        if (channel.name.starts_with('V') && (chest == nullptr || gap_mm < chest_gap_mm))
+            std::tie(chest, chest_gap_mm) = std::pair(&channel, gap_mm);
+        if (gap_mm < std::max(spacing_mm, 0.02 * size_mm) || is_among(channel.position_mm, nodes_mm) ||
+            gap_mm > 15 * size_mm)
             throw InputError(channel.place,
                              "the electrode {} at {} lies {} the heart, {}. Give both in the same frame, and "
                              "state the electrodes' unit, as in x [cm].",
@@ -270,7 +285,10 @@ void check_against_nodes(const Targets& targets, const EcgSettings& ecg, const s
                          "unit, as in x [cm].",
                          span_mm, box);
     if (constexpr double deepest_heart_mm = 120; chest_gap_mm > std::max(deepest_heart_mm, 0.7 * size_mm))
-        throw InputError(chest->place, "the nearest chest electrode, {}, is {:.0f} mm from the heart, {}. Give both in the same frame and unit; RAS and LPS differ in the signs of x and y.", chest->name, chest_gap_mm, box);
+        throw InputError(chest->place,
+                         "the nearest chest electrode, {}, is {:.0f} mm from the heart, {}. Give both in the "
+                         "same frame and unit; RAS and LPS differ in the signs of x and y.",
+                         chest->name, chest_gap_mm, box);
     const double usual_gap_mm = quantile(gaps_mm(targets.points_mm), 0.75).value_or(0);
     if (usual_gap_mm > std::max(0.07 * size_mm, 2 * spacing_mm))
         throw InputError(targets.points_place,

@@ -73,12 +73,14 @@ Prediction TrueBeats::read_results(const Guess& guess) const {
 
 Prediction TrueBeats::run(const Guess& guess, const std::string& physics, bool is_coarse, Prediction cheap) {
     CaseFile file = case_of(guess, physics, is_coarse, cheap);
-    const std::string key = fmt::format("beat {}", checksum_of(format_settings(file.settings) + fmt::format("{}", guess.shift_ms)));
+    const std::string key = fmt::format(
+        "beat {}", checksum_of(format_settings(file.settings) + fmt::format("{}", guess.shift_ms)));
     if (!progress_.find(key)) {
         solve(std::move(file));
         const Prediction truth = read_results(guess);
-        progress_.add(key, {{"ecg_mV", std::vector(truth.ecg_mV.data(), truth.ecg_mV.data() + truth.ecg_mV.size())},
-                            {"points_ms", std::vector(truth.points_ms.begin(), truth.points_ms.end())}});
+        progress_.add(
+            key, {{"ecg_mV", std::vector(truth.ecg_mV.data(), truth.ecg_mV.data() + truth.ecg_mV.size())},
+                  {"points_ms", std::vector(truth.points_ms.begin(), truth.points_ms.end())}});
     }
     const nlohmann::json truth = progress_.find(key).value();
     for (Eigen::Index at = 0; at < cheap.ecg_mV.size(); ++at) cheap.ecg_mV(at) = truth.at("ecg_mV").at(at);

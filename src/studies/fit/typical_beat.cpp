@@ -169,8 +169,8 @@ TypicalBeat find_typical_beat(const RecordedEcg& ecg, std::span<const std::strin
             throw InputError({ecg.file}, "the lead {} is {}. List the others in fit.leads.", leads[lead],
                              height > 1 ? "out of all range" : "flat");
     }
+    remove_hum(signal);
     remove_pacing_spikes(signal);
-    for (const double mains_Hz : {50, 60}) remove_hum(signal, mains_Hz);
     const std::vector<Index> complexes = find_complexes(signal);
     std::vector<Index> onsets = keep_usual(signal, complexes);
     const auto [onset, end] = find_qrs(signal, onsets);
@@ -200,9 +200,13 @@ TypicalBeat find_typical_beat(const RecordedEcg& ecg, std::span<const std::strin
         for (const MatrixXd& each : beats) values.push_back(each(at));
         beat.leads_mV(at) = (quantile(values, 0.499).value_or(0) + quantile(values, 0.5).value_or(0)) / 2;
     }
-    const Eigen::RowVectorXd heights_mV = beat.leads_mV.colwise().maxCoeff() - beat.leads_mV.colwise().minCoeff();
+    const Eigen::RowVectorXd heights_mV =
+        beat.leads_mV.colwise().maxCoeff() - beat.leads_mV.colwise().minCoeff();
     if (Index lead = 0; heights_mV.minCoeff(&lead) < 1e-3 * heights_mV.maxCoeff())
-        throw InputError({ecg.file}, "the lead {} is flat in its usual beats. A fit needs leads that were recorded at the same time, and not in a 3 by 4 layout. List those in fit.leads.", leads[lead]);
+        throw InputError({ecg.file},
+                         "the lead {} is flat in its usual beats. A fit needs leads that were recorded at "
+                         "the same time, and not in a 3 by 4 layout. List those in fit.leads.",
+                         leads[lead]);
     beat.t_wave = find_t_wave(beat);
     return beat;
 }

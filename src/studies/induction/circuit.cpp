@@ -25,11 +25,17 @@ std::vector<Slot> follow_one_lap(const Excitations& excitations, int last_sample
         if (count++ == 0 || own.sample > excitations[last].sample) last = number;
     }
     if (by_wave.empty()) return {};
-    std::vector<int> chain = {std::ranges::max_element(by_wave, {}, [](const auto& entry) { return entry.second.first; })->second.second};
-    while (excitations[chain.back()].cause >= 0 && excitations[chain.back()].sample > excitations[chain[0]].sample - 5 * cycle_samples / 2)
+    std::vector<int> chain = {std::ranges::max_element(by_wave, {}, [](const auto& entry) {
+                                  return entry.second.first;
+                              })->second.second};
+    while (excitations[chain.back()].cause >= 0 &&
+           excitations[chain.back()].sample > excitations[chain[0]].sample - 5 * cycle_samples / 2)
         chain.push_back(excitations[chain.back()].cause);
     std::vector<Slot> lap;
-    for (auto each = chain.rbegin(); each != chain.rend() && excitations[*each].sample <= excitations[chain.back()].sample + cycle_samples; ++each)
+    for (auto each = chain.rbegin();
+         each != chain.rend() &&
+         excitations[*each].sample <= excitations[chain.back()].sample + cycle_samples;
+         ++each)
         lap.push_back(excitations[*each].slot);
     return lap;
 }
@@ -42,7 +48,9 @@ std::pair<double, double> find_diastole(std::span<const float> phases) {
         if (!std::isnan(phase)) ++counts.at(std::min(bins - 1, static_cast<int>(phase * bins)));
     }
     const auto [fewest, most] = std::ranges::minmax_element(counts);
-    const auto is_quiet = [&, limit = std::lerp(*fewest, *most, 0.15)](std::int64_t bin) { return counts.at((bin + bins) % bins) <= limit; };
+    const auto is_quiet = [&, limit = std::lerp(*fewest, *most, 0.06)](std::int64_t bin) {
+        return counts.at((bin + bins) % bins) <= limit;
+    };
     std::int64_t first = fewest - counts.begin();
     std::int64_t last = first;
     while (last - first < bins / 2 && is_quiet(last + 1)) ++last;
@@ -52,22 +60,28 @@ std::pair<double, double> find_diastole(std::span<const float> phases) {
 
 }  // namespace
 
-ReentryCircuit trace_circuit(const Substrate& substrate, const VoltageRecord& record, const Excitations& excitations,
-                      std::span<const float> latest_ms, double cycle_length_ms) {
+ReentryCircuit trace_circuit(const Substrate& substrate, const VoltageRecord& record,
+                             const Excitations& excitations, std::span<const float> latest_ms,
+                             double cycle_length_ms) {
     ReentryCircuit circuit{cycle_length_ms, std::vector(latest_ms.size(), NAN)};
     const double end_ms = record.time_ms(record.samples() - 1);
     for (const Slot slot : substrate.cells) {
-        if (const double cycles = (latest_ms[slot] - end_ms) / cycle_length_ms; cycles > -1.15) circuit.phases[slot] = turned(cycles);
+        if (const double cycles = (latest_ms[slot] - end_ms) / cycle_length_ms; cycles > -1.15)
+            circuit.phases[slot] = turned(cycles);
     }
     const auto [entrance, exit] = find_diastole(circuit.phases);
     for (float& phase : circuit.phases) phase = turned(phase - exit);
-    std::vector<Slot> lap = follow_one_lap(excitations, record.samples() - 1, static_cast<int>(std::lround(cycle_length_ms / record.every_ms())));
+    std::vector<Slot> lap =
+        follow_one_lap(excitations, record.samples() - 1,
+                       static_cast<int>(std::lround(cycle_length_ms / record.every_ms())));
     std::erase_if(lap, [&](Slot slot) { return std::isnan(circuit.phases[slot]); });
-    std::ranges::rotate(lap, std::ranges::min_element(lap, {}, [&](Slot slot) { return circuit.phases[slot]; }));
+    std::ranges::rotate(lap,
+                        std::ranges::min_element(lap, {}, [&](Slot slot) { return circuit.phases[slot]; }));
     for (const Slot slot : lap) {
         circuit.path_mm.push_back(substrate.geometry().position_mm(slot));
         // The last few nodes may have the first phases again.
-        if (const float phase = circuit.phases[slot]; phase > 0.25 && phase < 1 - (exit - entrance)) circuit.entrance = circuit.path_mm.size() - 1;
+        if (const float phase = circuit.phases[slot]; phase > 0.25 && phase < 1 - (exit - entrance))
+            circuit.entrance = circuit.path_mm.size() - 1;
     }
     if (lap.empty()) circuit.path_mm.push_back(substrate.geometry().position_mm(substrate.cells[0]));
     return circuit;
@@ -87,17 +101,26 @@ bool ReentryCircuit::is_like(const ReentryCircuit& other) const {
 nlohmann::json ReentryCircuit::to_json(const Substrate& substrate) const {
     std::string letters;
     for (const Slot slot : substrate.cells) {
-        const int level = std::isnan(phases[slot]) ? -phase_letters : static_cast<int>(phases[slot] * phase_letters * phase_letters);
-        letters += {static_cast<char>(first_phase_letter + level / phase_letters), static_cast<char>(first_phase_letter + level % phase_letters)};
+        const int level = std::isnan(phases[slot])
+                              ? -phase_letters
+                              : static_cast<int>(phases[slot] * phase_letters * phase_letters);
+        letters += {static_cast<char>(first_phase_letter + level / phase_letters),
+                    static_cast<char>(first_phase_letter + level % phase_letters)};
     }
-    return {{"cycle_length_ms", cycle_length_ms}, {"phases", letters}, {"path_mm", path_mm}, {"entrance", entrance}};
+    return {{"cycle_length_ms", cycle_length_ms},
+            {"phases", letters},
+            {"path_mm", path_mm},
+            {"entrance", entrance}};
 }
 
 ReentryCircuit ReentryCircuit::from_json(const nlohmann::json& json, const Substrate& substrate) {
-    ReentryCircuit circuit{json.at("cycle_length_ms"), std::vector(substrate.geometry().numbering().owned, NAN), json.at("path_mm"), json.at("entrance")};
+    ReentryCircuit circuit{json.at("cycle_length_ms"),
+                           std::vector(substrate.geometry().numbering().owned, NAN), json.at("path_mm"),
+                           json.at("entrance")};
     const auto& letters = json.at("phases").get_ref<const std::string&>();
     for (std::size_t at = 0; const Slot slot : substrate.cells) {
-        const int level = (letters.at(at) - first_phase_letter) * phase_letters + letters.at(at + 1) - first_phase_letter;
+        const int level =
+            (letters.at(at) - first_phase_letter) * phase_letters + letters.at(at + 1) - first_phase_letter;
         if (level >= 0) circuit.phases[slot] = static_cast<float>(level) / (phase_letters * phase_letters);
         at += 2;
     }

@@ -14,13 +14,15 @@ PacedPlace::PacedPlace(const Substrate& substrate, Slot centre) {
     std::vector<Slot> reached = {centre};
     std::set<Slot> seen = {centre};
     for (std::size_t next = 0; next < reached.size(); ++next) {
-        const double distance_mm = length_of(difference(geometry.position_mm(reached[next]), geometry.position_mm(centre)));
+        const double distance_mm =
+            length_of(difference(geometry.position_mm(reached[next]), geometry.position_mm(centre)));
         if (distance_mm < radius_mm + geometry.spacing_mm()) under.push_back(reached[next]);
         if (distance_mm > radius_mm + std::max(2.0, geometry.spacing_mm())) {
             around.push_back(reached[next]);
             continue;
         }
-        std::ranges::copy_if(substrate.graph.neighbours[reached[next]], std::back_inserter(reached), [&](Slot slot) { return seen.insert(slot).second; });
+        std::ranges::copy_if(substrate.graph.neighbours[reached[next]], std::back_inserter(reached),
+                             [&](Slot slot) { return seen.insert(slot).second; });
     }
 }
 
@@ -29,7 +31,8 @@ Episode::Episode(const Substrate& substrate, const PacedPlace& place, LiveTissue
       place_(place),
       tissue_(tissue),
       pulse_ms_(pulse_ms),
-      record_(substrate.geometry(), substrate.scale, substrate.scale.every_ms * std::floor(pulse_ms / substrate.scale.every_ms)),
+      record_(substrate.geometry(), substrate.scale,
+              substrate.scale.every_ms * std::floor(pulse_ms / substrate.scale.every_ms)),
       rises_(record_.slots()) {
     take_sample();
 }
@@ -74,30 +77,43 @@ bool Episode::captures() {
 
 Verdict Episode::judge() {
     const auto enough = std::max<std::int64_t>(3, std::ssize(substrate_.cells) / 100);
-    while (!is_quiet() && cycling_nodes_ < enough && elapsed_ms() < substrate_.protocol.longest_episode_ms()) take_sample();
-    // The earlier beats may still have been on their way, so only the ancestry can tell what a second rise was.
-    if (std::ranges::count_if(rises_, [](std::uint8_t count) { return count > 1; }) < 3 && is_quiet()) return {};
-    const std::array<StimulusReach, 1> stimulus = {{{place_.under, {pulse_ms_, pulse_ms_ + substrate_.protocol.duration_ms}}}};
-    const std::vector<TracedWave> waves = trace_waves(excitations_.emplace(record_, false), record_, substrate_.graph, stimulus);
+    while (!is_quiet() && cycling_nodes_ < enough && elapsed_ms() < substrate_.protocol.longest_episode_ms())
+        take_sample();
+    // The earlier beats may still have been on their way, so only the ancestry can tell what a second rise
+    // was.
+    if (std::ranges::count_if(rises_, [](std::uint8_t count) { return count > 1; }) < 3 && is_quiet())
+        return {};
+    const std::array<StimulusReach, 1> stimulus = {
+        {{place_.under, {pulse_ms_, pulse_ms_ + substrate_.protocol.duration_ms}}}};
+    const std::vector<TracedWave> waves =
+        trace_waves(excitations_.emplace(record_, false), record_, substrate_.graph, stimulus);
     Verdict verdict = judge_waves(*excitations_, waves, record_, substrate_.graph.neighbours, pulse_ms_);
     using enum ReentrySummary::Outcome;
     if (is_quiet() && verdict.outcome == sustained) verdict.outcome = transient;
     if (is_quiet() && verdict.outcome == undecided) verdict.outcome = none;
-    // A wave that has gone around so often may end within its last pause, or have passed from one ancestor to another.
+    // A wave that has gone around so often may end within its last pause, or have passed from one ancestor to
+    // another.
     if (cycling_nodes_ >= enough && verdict.outcome == transient) verdict.outcome = sustained;
     return verdict;
 }
 
 ReentryCircuit Episode::circuit(double cycle_length_ms) const {
-    return trace_circuit(substrate_, record_, excitations_.value(), tissue_.latest_activation_ms(), cycle_length_ms);
+    return trace_circuit(substrate_, record_, excitations_.value(), tissue_.latest_activation_ms(),
+                         cycle_length_ms);
 }
 
 double Episode::longest_beat_ms() {
     const auto is_excited = [](VoltageRecord::Level level) { return level >= 0; };
-    while (std::ranges::any_of(record_[record_.samples() - 1], is_excited) && elapsed_ms() < substrate_.protocol.cycle_length_ms) take_sample();
+    while (std::ranges::any_of(record_[record_.samples() - 1], is_excited) &&
+           elapsed_ms() < substrate_.protocol.cycle_length_ms)
+        take_sample();
     std::vector<float> durations_ms(record_.slots());
     for (int sample = 0; sample < record_.samples(); ++sample) {
-        std::ranges::transform(record_[sample], durations_ms, durations_ms.begin(), [&, every_ms = static_cast<float>(record_.every_ms())](auto level, float sum_ms) { return is_excited(level) ? sum_ms + every_ms : sum_ms; });
+        std::ranges::transform(
+            record_[sample], durations_ms, durations_ms.begin(),
+            [&, every_ms = static_cast<float>(record_.every_ms())](auto level, float sum_ms) {
+                return is_excited(level) ? sum_ms + every_ms : sum_ms;
+            });
     }
     std::erase(durations_ms, 0.0F);
     return quantile(durations_ms, 0.9999).value_or(0);

@@ -17,31 +17,39 @@ void add_lesions(std::span<const Point> centres_mm, double radius_mm, Setting& r
     int number = 1;
     for (std::size_t first = 0; first < centres_mm.size(); first += most_in_a_region) {
         std::vector<std::string> balls;
-        for (const Point& centre_mm : centres_mm.subspan(first, std::min(most_in_a_region, centres_mm.size() - first))) balls.push_back(electrode_formula(centre_mm, radius_mm));
+        for (const Point& centre_mm :
+             centres_mm.subspan(first, std::min(most_in_a_region, centres_mm.size() - first)))
+            balls.push_back(electrode_formula(centre_mm, radius_mm));
         while (regions.contains(fmt::format("ablation_{}", number))) ++number;
-        regions[fmt::format("ablation_{}", number)] = {.members = {{"where", Setting::of(join(balls, " or "))}, {"scar", Setting::of_flag(true)}}};
+        regions[fmt::format("ablation_{}", number)] = {
+            .members = {{"where", Setting::of(join(balls, " or "))}, {"scar", Setting::of_flag(true)}}};
     }
 }
 
 std::string describe_outcome(const Probe& site, const SiteOutcome& found) {
     std::string text = fmt::format("site     {}: {}", site.name, found.outcome);
-    for (int number = 2; const double interval_ms : found.intervals_ms) text += fmt::format(", S{} {:g} ms", number++, interval_ms);
-    if (found.cycle_length_ms > 0) text += fmt::format(", at a cycle length of {:.0f} ms", found.cycle_length_ms);
+    for (int number = 2; const double interval_ms : found.intervals_ms)
+        text += fmt::format(", S{} {:g} ms", number++, interval_ms);
+    if (found.cycle_length_ms > 0)
+        text += fmt::format(", at a cycle length of {:.0f} ms", found.cycle_length_ms);
     return text + fmt::format("; {} trials\n", found.trials);
 }
 
 std::string describe_protocol(const InductionSettings& protocol, std::size_t sites) {
-    return fmt::format("pacing   {} sites, each with {} beats at {:g} ms and up to {} extrastimuli\n", sites, protocol.beats, protocol.cycle_length_ms, protocol.extrastimuli);
+    return fmt::format("pacing   {} sites, each with {} beats at {:g} ms and up to {} extrastimuli\n", sites,
+                       protocol.beats, protocol.cycle_length_ms, protocol.extrastimuli);
 }
 
 class Inducer {
 public:
-    Inducer(CaseFile file, const StudyOptions& options) : options_(options), file_(std::move(file)), protocol_(file_) {}
+    Inducer(CaseFile file, const StudyOptions& options)
+        : options_(options), file_(std::move(file)), protocol_(file_) {}
 
     void run() {
         std::optional<OutputFolder> folder;
         if (options_.team.is_leader()) folder.emplace(options_.folder);
-        std::optional<Substrate> substrate(std::in_place, case_to_pace(file_, protocol_), protocol_, options_.device);
+        std::optional<Substrate> substrate(std::in_place, case_to_pace(file_, protocol_), protocol_,
+                                           options_.device);
         sites_ = substrate->find_sites();
         file_.inputs = substrate->prepared->settings().inputs;
         make_paths_absolute(file_.settings, file_.file.parent_path(), file_.inputs->files.value());
@@ -71,18 +79,22 @@ public:
 private:
     [[nodiscard]] int sites_at_once(const Substrate& substrate) const {
         // A protocol has the tissue and keeps up to three of its states.
-        const double fitting = std::max(1.0, options_.device.free_bytes() / (5 * substrate.prepared->device_bytes() + 2e3 * static_cast<double>(substrate.cells.size())));
+        const double fitting =
+            std::max(1.0, options_.device.free_bytes() / (5 * substrate.prepared->device_bytes() +
+                                                          2e3 * static_cast<double>(substrate.cells.size())));
         const auto nodes = static_cast<double>(substrate.prepared->solved().geometry().nodes());
         if (!options_.device.is_gpu()) return static_cast<int>(std::min<double>(fitting, options_.threads));
         // One site's analysis then hides behind another's steps.
         const double on_each = std::min(fitting, nodes < 1e6 ? 4.0 : 2.0);
-        return static_cast<int>(on_each) * (options_.team.size() > 1 ? 1 : static_cast<int>(gpu_identities().size()));
+        return static_cast<int>(on_each) *
+               (options_.team.size() > 1 ? 1 : static_cast<int>(gpu_identities().size()));
     }
 
     /// Collective.
     InductionRound test_sites(const Substrate& substrate, StudyProgress& progress, int ablations) const {
         std::vector<std::string> keys;
-        for (std::size_t site = 0; site < sites_.size(); ++site) keys.push_back(fmt::format("{} {} {}", ablations, lesions_mm_.size(), site));
+        for (std::size_t site = 0; site < sites_.size(); ++site)
+            keys.push_back(fmt::format("{} {} {}", ablations, lesions_mm_.size(), site));
         options_.share_work(progress, keys, sites_at_once(substrate), [&](std::size_t site, Device& device) {
             const SiteOutcome found = stimulate_site(substrate, sites_[site].position_mm, device);
             options_.say(describe_outcome(sites_[site], found));
@@ -90,13 +102,21 @@ private:
         });
         InductionRound round;
         for (const std::string& key : keys) {
-            const SiteOutcome& found = round.outcomes.emplace_back(progress.find(key).value().get<SiteOutcome>());
+            const SiteOutcome& found =
+                round.outcomes.emplace_back(progress.find(key).value().get<SiteOutcome>());
             std::optional<std::size_t>& number = round.circuit_of.emplace_back();
-            if (found.outcome == "no capture") warn(fmt::format("pacing at the site {} does not capture. Move it into healthy tissue, or give a longer induction.cycle_length.", sites_[round.outcomes.size() - 1].name));
+            if (found.outcome == "no capture")
+                warn(
+                    fmt::format("pacing at the site {} does not capture. Move it into healthy tissue, or "
+                                "give a longer induction.cycle_length.",
+                                sites_[round.outcomes.size() - 1].name));
             if (found.circuit.is_null()) continue;
             ReentryCircuit circuit = ReentryCircuit::from_json(found.circuit, substrate);
-            number = std::ranges::find_if(round.circuits, [&](const auto& other) { return other.circuit.is_like(circuit); }) - round.circuits.begin();
-            if (number == round.circuits.size()) round.circuits.push_back({std::move(circuit), round.outcomes.size() - 1});
+            number = std::ranges::find_if(round.circuits,
+                                          [&](const auto& other) { return other.circuit.is_like(circuit); }) -
+                     round.circuits.begin();
+            if (number == round.circuits.size())
+                round.circuits.push_back({std::move(circuit), round.outcomes.size() - 1});
         }
         return round;
     }
@@ -105,9 +125,16 @@ private:
     void plan_lesions(const Substrate& substrate, InductionRound& round) {
         for (InductionRound::Found& found : round.circuits) {
             const auto is_on_isthmus = [&](const Point& centre_mm) {
-                return std::ranges::any_of(std::span(found.circuit.path_mm).subspan(found.circuit.entrance), [&](const Point& point_mm) { return length_of(difference(point_mm, centre_mm)) < protocol_.lesion_radius_mm; });
+                return std::ranges::any_of(std::span(found.circuit.path_mm).subspan(found.circuit.entrance),
+                                           [&](const Point& point_mm) {
+                                               return length_of(difference(point_mm, centre_mm)) <
+                                                      protocol_.lesion_radius_mm;
+                                           });
             };
-            if (std::ranges::any_of(round.circuits, [&](const auto& other) { return std::ranges::any_of(other.lesions_mm, is_on_isthmus); })) continue;
+            if (std::ranges::any_of(round.circuits, [&](const auto& other) {
+                    return std::ranges::any_of(other.lesions_mm, is_on_isthmus);
+                }))
+                continue;
             found.lesions_mm = propose_lesions(substrate, found.circuit);
             lesions_mm_.insert(lesions_mm_.end(), found.lesions_mm.begin(), found.lesions_mm.end());
         }

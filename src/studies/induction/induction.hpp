@@ -5,7 +5,8 @@
 
 namespace tecido {
 
-/// Collective. Paces each site of a case's `[induction]`, ablates the circuits that it finds, and tests again.
+/// Collective. Paces each site of a case's `[induction]`, ablates the circuits that it finds, and tests
+/// again.
 void run_induction(CaseFile file, const StudyOptions& options);
 
 /// Refuses what is wrong. Gives lines for the terminal.

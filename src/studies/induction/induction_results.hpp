@@ -13,7 +13,7 @@ struct InductionRound {
         std::vector<Point> lesions_mm;
     };
 
-    std::vector<SiteOutcome> outcomes;                    ///< by site
+    std::vector<SiteOutcome> outcomes;                   ///< by site
     std::vector<std::optional<std::size_t>> circuit_of;  ///< likewise
     std::vector<Found> circuits;
 };
@@ -24,7 +24,8 @@ public:
     static ResultNames names(const InductionSettings& protocol, std::size_t sites);
 
     /// The folder must outlive it.
-    InductionResults(OutputFolder& folder, std::vector<Probe> sites) : folder_(folder), sites_(std::move(sites)) {}
+    InductionResults(OutputFolder& folder, std::vector<Probe> sites)
+        : folder_(folder), sites_(std::move(sites)) {}
 
     /// `file` is the case as that round had it. Gives lines for the terminal.
     std::string add(const InductionRound& round, const Substrate& substrate, const CaseFile& file);
@@ -38,9 +39,11 @@ private:
     };
 
     void add_sites(const InductionRound& round);
-    void write_circuit(const InductionRound& round, const InductionRound::Found& found, const Substrate& substrate, const CaseFile& file);
+    void write_circuit(const InductionRound& round, const InductionRound::Found& found,
+                       const Substrate& substrate, const CaseFile& file);
     void write_maps(const InductionRound& round, const Substrate& substrate);
-    void write_table(const std::string& name, const std::vector<std::string>& header, std::span<const Row> rows);
+    void write_table(const std::string& name, const std::vector<std::string>& header,
+                     std::span<const Row> rows);
 
     OutputFolder& folder_;
     std::vector<Probe> sites_;

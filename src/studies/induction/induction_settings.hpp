@@ -30,7 +30,8 @@ struct InductionSettings {
     [[nodiscard]] double longest_episode_ms() const { return 1000.0 * (cycles + 1); }
 };
 
-/// The case as the protocol runs it: without its own stimuli and sensors, and with an end that is never reached.
+/// The case as the protocol runs it: without its own stimuli and sensors, and with an end that is never
+/// reached.
 CaseFile case_to_pace(const CaseFile& file, const InductionSettings& protocol);
 
 /// "(x - 1 [mm])^2 + ...", in the syntax of a case.

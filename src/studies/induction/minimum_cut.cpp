@@ -30,7 +30,8 @@ std::int64_t MinimumCut::fill_shortest_paths(int source, int sink) {
     while (tried[source] < arcs_of_[source].size()) {
         const int at = path.empty() ? source : arcs_[path.back()].to;
         if (at == sink) {
-            const std::int64_t more = arcs_[std::ranges::min(path, {}, [&](int arc) { return arcs_[arc].room; })].room;
+            const std::int64_t more =
+                arcs_[std::ranges::min(path, {}, [&](int arc) { return arcs_[arc].room; })].room;
             for (const int arc : path) {
                 arcs_[arc].room -= more;
                 arcs_[arc ^ 1].room += more;
@@ -40,7 +41,8 @@ std::int64_t MinimumCut::fill_shortest_paths(int source, int sink) {
         } else if (tried[at] == arcs_of_[at].size()) {
             ++tried[arcs_[path.back() ^ 1].to];
             path.pop_back();
-        } else if (const int arc = arcs_of_[at][tried[at]]; arcs_[arc].room > 0 && levels_[arcs_[arc].to] == levels_[at] + 1) {
+        } else if (const int arc = arcs_of_[at][tried[at]];
+                   arcs_[arc].room > 0 && levels_[arcs_[arc].to] == levels_[at] + 1) {
             path.push_back(arc);
         } else {
             ++tried[at];
@@ -51,7 +53,8 @@ std::int64_t MinimumCut::fill_shortest_paths(int source, int sink) {
 
 std::int64_t MinimumCut::cut(int source, int sink) {
     std::int64_t flow = 0;
-    for (find_levels(source); levels_[sink] >= 0; find_levels(source)) flow += fill_shortest_paths(source, sink);
+    for (find_levels(source); levels_[sink] >= 0; find_levels(source))
+        flow += fill_shortest_paths(source, sink);
     return flow;
 }
 

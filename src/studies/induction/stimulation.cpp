@@ -10,39 +10,53 @@ namespace {
 
 using Moment = LiveTissue::Moment;
 
-/// The clinical factor of 2 loses capture well before the tissue is refractory, and so misses the vulnerable window.
+/// The clinical factor of 2 loses capture well before the tissue is refractory, and so misses the vulnerable
+/// window.
 constexpr double times_threshold = 5;
 
 class SiteProtocol {
 public:
     SiteProtocol(const Substrate& substrate, Slot centre, Device& device)
-        : substrate_(substrate), protocol_(substrate.protocol), place_(substrate, centre), tissue_(substrate.prepared, device) {
+        : substrate_(substrate),
+          protocol_(substrate.protocol),
+          place_(substrate, centre),
+          tissue_(substrate.prepared, device) {
         found_.position_mm = substrate.geometry().position_mm(centre);
         FieldReader fields;
-        electrode_ = tissue_.locate(as_condition(Setting::of(electrode_formula(found_.position_mm, protocol_.radius_mm)), fields));
+        electrode_ = tissue_.locate(
+            as_condition(Setting::of(electrode_formula(found_.position_mm, protocol_.radius_mm)), fields));
     }
 
     SiteOutcome run() {
         found_.outcome = "no capture";
         Moment base = tissue_.keep();
-        electrode_.current_A_per_F = found_.current_A_per_F = protocol_.current_A_per_F ? *protocol_.current_A_per_F : times_threshold * find_threshold(base);
+        electrode_.current_A_per_F = found_.current_A_per_F =
+            protocol_.current_A_per_F ? *protocol_.current_A_per_F : times_threshold * find_threshold(base);
         if (found_.current_A_per_F == 0) return found_;
 
-        const PulseTrain drive{first_pulse_ms, protocol_.duration_ms, protocol_.cycle_length_ms, protocol_.beats};
+        const PulseTrain drive{first_pulse_ms, protocol_.duration_ms, protocol_.cycle_length_ms,
+                               protocol_.beats};
         double last_ms = drive.last_start_ms();
         base = ahead_of(with_pulses(base, drive), last_ms);
         const std::optional<double> beat_ms = try_drive(base, last_ms);
         if (!beat_ms) return found_;
         // An extrastimulus that comes later than this finds all tissue recovered.
         constexpr double recovery_ms = 60;
-        const double longest_ms = protocol_.longest_ms.value_or(protocol_.decrement_ms * std::ceil(std::min(*beat_ms + recovery_ms, protocol_.cycle_length_ms - protocol_.decrement_ms) / protocol_.decrement_ms));
+        const double longest_ms = protocol_.longest_ms.value_or(
+            protocol_.decrement_ms *
+            std::ceil(std::min(*beat_ms + recovery_ms, protocol_.cycle_length_ms - protocol_.decrement_ms) /
+                      protocol_.decrement_ms));
         std::vector<double> fixed_ms;
         while (std::ssize(fixed_ms) < protocol_.extrastimuli && !is_induced()) {
-            const std::optional<double> shortest_ms = shorten(base, last_ms, fixed_ms, fixed_ms.empty() ? longest_ms : std::min(longest_ms, fixed_ms.back() + 5 * protocol_.decrement_ms));
+            const std::optional<double> shortest_ms = shorten(
+                base, last_ms, fixed_ms,
+                fixed_ms.empty() ? longest_ms
+                                 : std::min(longest_ms, fixed_ms.back() + 5 * protocol_.decrement_ms));
             if (!shortest_ms || is_induced()) break;
             found_.shortest_captured_ms.push_back(*shortest_ms);
             last_ms += fixed_ms.emplace_back(*shortest_ms + protocol_.decrement_ms);
-            if (std::ssize(fixed_ms) < protocol_.extrastimuli) base = ahead_of(with_pulses(base, {last_ms, protocol_.duration_ms}), last_ms);
+            if (std::ssize(fixed_ms) < protocol_.extrastimuli)
+                base = ahead_of(with_pulses(base, {last_ms, protocol_.duration_ms}), last_ms);
         }
         count_time();
         return found_;
@@ -56,7 +70,10 @@ private:
         return moment;
     }
 
-    void count_time() { found_.simulated_ms += tissue_.simulation().time_ms() - std::exchange(from_ms_, tissue_.simulation().time_ms()); }
+    void count_time() {
+        found_.simulated_ms +=
+            tissue_.simulation().time_ms() - std::exchange(from_ms_, tissue_.simulation().time_ms());
+    }
 
     void go_to(const Moment& moment) {
         count_time();
@@ -87,7 +104,10 @@ private:
         for (double current = 40; current < strongest_A_per_F && captured > std::max(1.1 * failed, 0.5);
              current = std::isinf(captured) ? 2 * current : (failed + captured) / 2) {
             electrode_.current_A_per_F = current;
-            (start_trial(with_pulses(rest, {first_pulse_ms, protocol_.duration_ms}), first_pulse_ms).captures() ? captured : failed) = current;
+            (start_trial(with_pulses(rest, {first_pulse_ms, protocol_.duration_ms}), first_pulse_ms)
+                     .captures()
+                 ? captured
+                 : failed) = current;
         }
         return std::isinf(captured) ? 0 : captured;
     }
@@ -104,7 +124,8 @@ private:
             found_.circuit = episode.circuit(*verdict.cycle_length_ms).to_json(substrate_);
     }
 
-    /// Follows the last beat of the drive train. Gives the longest action potential, unless it did not capture.
+    /// Follows the last beat of the drive train. Gives the longest action potential, unless it did not
+    /// capture.
     std::optional<double> try_drive(const Moment& base, double pulse_ms) {
         Episode episode = start_trial(base, pulse_ms);
         if (!episode.captures()) return std::nullopt;
@@ -113,7 +134,8 @@ private:
     }
 
     /// Gives the shortest interval that captured.
-    std::optional<double> shorten(const Moment& base, double last_ms, std::vector<double> intervals_ms, double longest_ms) {
+    std::optional<double> shorten(const Moment& base, double last_ms, std::vector<double> intervals_ms,
+                                  double longest_ms) {
         // Trials share the beat before them up to so long before their pulses.
         constexpr double shared_within_ms = 70;
         std::optional<Moment> near;

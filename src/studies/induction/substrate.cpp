@@ -33,7 +33,8 @@ Substrate::Substrate(CaseFile paced, const InductionSettings& settings, Device& 
 }
 
 Slot Substrate::node_near(const Point& point_mm) const {
-    return std::ranges::min(cells, {}, [&](Slot slot) { return length_of(difference(geometry().position_mm(slot), point_mm)); });
+    return std::ranges::min(
+        cells, {}, [&](Slot slot) { return length_of(difference(geometry().position_mm(slot), point_mm)); });
 }
 
 std::vector<Probe> Substrate::find_sites() const {
@@ -41,11 +42,17 @@ std::vector<Probe> Substrate::find_sites() const {
     const Anatomy& anatomy = prepared->settings().anatomy;
     std::vector<Probe> sites;
     for (const auto& [name, position] : protocol.sites) {
-        const Point point_mm = sites.emplace_back(Probe{name, read_position(position, anatomy), position.place}).position_mm;
+        const Point point_mm =
+            sites.emplace_back(Probe{name, read_position(position, anatomy), position.place}).position_mm;
         const auto [low, high] = geometry().bounds_mm();
-        if (const double gap_mm = length_of(difference(geometry().position_mm(node_near(point_mm)), point_mm));
-            gap_mm > std::max({protocol.radius_mm, 2 * geometry().spacing_mm(), 0.05 * length_of(difference(high, low))}))
-            throw InputError(position.place, "{} is {:.3g} mm from the nearest cell, in a box from {} to {}. Move it into the tissue.", format_point(point_mm), gap_mm, format_point(low), format_point(high));
+        if (const double gap_mm =
+                length_of(difference(geometry().position_mm(node_near(point_mm)), point_mm));
+            gap_mm > std::max({protocol.radius_mm, 2 * geometry().spacing_mm(),
+                               0.05 * length_of(difference(high, low))}))
+            throw InputError(
+                position.place,
+                "{} is {:.3g} mm from the nearest cell, in a box from {} to {}. Move it into the tissue.",
+                format_point(point_mm), gap_mm, format_point(low), format_point(high));
     }
     if (!sites.empty()) return sites;
     // Each is the endocardial node that is nearest to the middle of those of its segment.
@@ -53,8 +60,10 @@ std::vector<Probe> Substrate::find_sites() const {
     std::array<std::vector<Point>, segments + 1> linings;
     for (const Slot slot : cells) {
         const Site site = geometry().site(slot);
-        if (anatomy.ventricles->coordinate_at(&Ventricles::wall_transmural, site) < 0.2 && anatomy.ventricles->coordinate_at(&Ventricles::transventricular, site, 0) < 0.5)
-            linings.at(static_cast<std::size_t>(anatomy.ventricles->coordinate_at(&Ventricles::aha, site, 0))).push_back(site.position_mm);
+        if (anatomy.ventricles->coordinate_at(&Ventricles::wall_transmural, site) < 0.2 &&
+            anatomy.ventricles->coordinate_at(&Ventricles::transventricular, site, 0) < 0.5)
+            linings.at(static_cast<std::size_t>(anatomy.ventricles->coordinate_at(&Ventricles::aha, site, 0)))
+                .push_back(site.position_mm);
     }
     for (int segment = 1; segment <= segments; ++segment) {
         const std::vector<Point>& own = linings.at(segment);
@@ -64,7 +73,10 @@ std::vector<Probe> Substrate::find_sites() const {
         }
         Point middle_mm = {};
         for (const Point& point_mm : own) add_times(middle_mm, 1 / static_cast<double>(own.size()), point_mm);
-        sites.push_back({fmt::format("aha_{}", segment), std::ranges::min(own, {}, [&](const Point& point_mm) { return length_of(difference(point_mm, middle_mm)); })});
+        sites.push_back(
+            {fmt::format("aha_{}", segment), std::ranges::min(own, {}, [&](const Point& point_mm) {
+                 return length_of(difference(point_mm, middle_mm));
+             })});
     }
     return sites;
 }

@@ -5,9 +5,9 @@
 
 #include "base/checksum.hpp"
 #include "base/text.hpp"
+#include "case/case_sections.hpp"
 #include "case/provenance.hpp"
 #include "case/section.hpp"
-#include "case/case_sections.hpp"
 #include "run/storage/checkpoint.hpp"
 
 namespace tecido {
@@ -65,10 +65,18 @@ Sweep::Sweep(CaseFile file, PhysicsFinder physics_of) : source_(std::move(file))
     }
     if (branch_from) {
         const std::filesystem::path folder = read_path(*branch_from, source_.file.parent_path());
-        if (branch_) throw InputError(branch_from->place, "the runs branch from one checkpoint only. Remove this, or sweep.branch_at.");
+        if (!physics_of(source_).has_checkpoints)
+            throw InputError(branch_from->place, "this physics has no checkpoints. Remove it.");
+        if (branch_)
+            throw InputError(branch_from->place,
+                             "the runs branch from one checkpoint only. Remove this, or sweep.branch_at.");
         if (std::error_code ignored; !std::filesystem::exists(folder / checkpoint_name, ignored))
-            throw InputError(branch_from->place, "{} has no checkpoint. First run the case that fills it, with output.checkpoint_every.", folder.string());
-        origin_ = {folder, fmt::format("{:08x}", CheckpointReader(folder / checkpoint_name, false).checksum())};
+            throw InputError(
+                branch_from->place,
+                "{} has no checkpoint. First run the case that fills it, with output.checkpoint_every.",
+                folder.string());
+        origin_ = {folder,
+                   fmt::format("{:08x}", CheckpointReader(folder / checkpoint_name, false).checksum())};
     }
     list_runs(source_.sweep->place);
 }

@@ -85,8 +85,9 @@ std::string format_identity(const Sweep& sweep, const CaseFile& source, const Pr
 }
 
 bool IdentityCheck::has_settings(Setting stored, const CaseFile& source) const {
-    std::erase_if(stored.members,
-                  [](const auto& member) { return member.first != "case" && member.first != "start" && member.first != "origin"; });
+    std::erase_if(stored.members, [](const auto& member) {
+        return member.first != "case" && member.first != "start" && member.first != "origin";
+    });
     return format_settings(stored) == format_settings(settings_of(sweep_, source));
 }
 

@@ -35,7 +35,8 @@ struct Drug {
     std::size_t samples = 0;
 
     /// The share of a channel's current that is left.
-    [[nodiscard]] double unblocked(const std::string& channel, std::size_t sample, double concentration_nM) const;
+    [[nodiscard]] double unblocked(const std::string& channel, std::size_t sample,
+                                   double concentration_nM) const;
 };
 
 struct NamedFile {
@@ -43,8 +44,8 @@ struct NamedFile {
     Place named_at;
 };
 
-/// Samples are rows of the list itself, or else of the tables in a drug's own folder within `samples`. A drug that has
-/// none is left out, with a warning.
+/// Samples are rows of the list itself, or else of the tables in a drug's own folder within `samples`. A drug
+/// that has none is left out, with a warning.
 std::vector<Drug> read_drugs(const NamedFile& list, const std::optional<NamedFile>& samples);
 
 }  // namespace tecido

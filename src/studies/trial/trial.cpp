@@ -15,13 +15,18 @@ using enum DosedCell::Status;
 
 DosedCell judge_beat(const Biomarkers& beat, const BatchPlan& plan) {
     // A cell that is stuck on its plateau cannot fire either.
-    const bool is_stuck = plan.polarity * (beat.rest_mV - plan.typical_inputs[CellInputs::voltage]) > 0.25 * plan.amplitude_mV;
-    const auto status = beat.apd90_ms && !is_stuck ? (beat.ead_mV > 0 ? ead : ok) : beat.upstroke_ms || is_stuck ? not_repolarised : no_action_potential;
+    const bool is_stuck =
+        plan.polarity * (beat.rest_mV - plan.typical_inputs[CellInputs::voltage]) > 0.25 * plan.amplitude_mV;
+    const auto status = beat.apd90_ms && !is_stuck     ? (beat.ead_mV > 0 ? ead : ok)
+                        : beat.upstroke_ms || is_stuck ? not_repolarised
+                                                       : no_action_potential;
     return {status, beat.apd90_ms.value_or(0), beat.integrals};
 }
 
-/// Early afterdepolarisations may come only in some beats, so each cell gives the worst of the last quarter of its own.
-std::vector<DosedCell> pace_cells(const PreparedCells& prepared, std::span<const std::vector<double>> inputs, Device& device) {
+/// Early afterdepolarisations may come only in some beats, so each cell gives the worst of the last quarter
+/// of its own.
+std::vector<DosedCell> pace_cells(const PreparedCells& prepared, std::span<const std::vector<double>> inputs,
+                                  Device& device) {
     const PacingSettings& pacing = prepared.settings.pacing;
     const BatchPlan& plan = prepared.plan.value();
     CellBatch batch(device, plan, load_batch_kernel(device, plan.program), {inputs.begin(), inputs.end()});
@@ -32,8 +37,11 @@ std::vector<DosedCell> pace_cells(const PreparedCells& prepared, std::span<const
         if (4 * beat <= 3 * pacing.beats) continue;
         for (auto cell = cells.begin(); const Biomarkers& measured : batch.biomarkers()) {
             // A dropped beat after a long one must not hide that.
-            const auto gravity = [](const DosedCell& own) { return own.status == no_action_potential ? 0.5 : static_cast<double>(own.status); };
-            if (DosedCell latest = judge_beat(measured, plan); gravity(latest) >= gravity(*cell)) *cell = std::move(latest);
+            const auto gravity = [](const DosedCell& own) {
+                return own.status == no_action_potential ? 0.5 : static_cast<double>(own.status);
+            };
+            if (DosedCell latest = judge_beat(measured, plan); gravity(latest) >= gravity(*cell))
+                *cell = std::move(latest);
             ++cell;
         }
     }
@@ -67,19 +75,29 @@ void run_trial(CaseFile file, const StudyOptions& options) {
         progress.start(*folder, names, plan.source);
         options.say(plan.describe() + prepared.describe());
     }
-    const int own_gpus = !options.device.is_gpu() || options.team.size() > 1 ? 1 : static_cast<int>(gpu_identities().size());
+    const int own_gpus =
+        !options.device.is_gpu() || options.team.size() > 1 ? 1 : static_cast<int>(gpu_identities().size());
     const std::size_t count = prepared.inputs.size();
-    const std::size_t size = options.team.reduce(cells_at_once(count, options, own_gpus * options.team.size()), std::ranges::min);
+    const std::size_t size =
+        options.team.reduce(cells_at_once(count, options, own_gpus * options.team.size()), std::ranges::min);
     std::vector<std::string> keys;
-    for (std::size_t first = 0; first < count; first += size) keys.push_back(fmt::format("{} to {}", format_count(static_cast<double>(first + 1)), format_count(static_cast<double>(std::min(count, first + size)))));
+    for (std::size_t first = 0; first < count; first += size)
+        keys.push_back(fmt::format("{} to {}", format_count(static_cast<double>(first + 1)),
+                                   format_count(static_cast<double>(std::min(count, first + size)))));
     // A second batch fills a GPU while the first is read.
-    options.share_work(progress, keys, options.device.is_gpu() ? 2 * own_gpus : 1, [&](std::size_t number, Device& device) {
-        nlohmann::json rows;
-        for (const DosedCell& cell : pace_cells(prepared, std::span(prepared.inputs).subspan(number * size, std::min(size, count - number * size)), device))
-            rows.push_back({cell.status, cell.apd90_ms, cell.biomarkers});
-        if (keys.size() > 1) options.say(fmt::format("paced    cells {}, after {:.0f} s\n", keys[number], clock.elapsed_s()));
-        return rows;
-    });
+    options.share_work(
+        progress, keys, options.device.is_gpu() ? 2 * own_gpus : 1, [&](std::size_t number, Device& device) {
+            nlohmann::json rows;
+            for (const DosedCell& cell : pace_cells(
+                     prepared,
+                     std::span(prepared.inputs).subspan(number * size, std::min(size, count - number * size)),
+                     device))
+                rows.push_back({cell.status, cell.apd90_ms, cell.biomarkers});
+            if (keys.size() > 1)
+                options.say(
+                    fmt::format("paced    cells {}, after {:.0f} s\n", keys[number], clock.elapsed_s()));
+            return rows;
+        });
     if (!folder) return;
     std::vector<DosedCell> cells;
     for (const std::string& key : keys) {

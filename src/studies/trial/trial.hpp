@@ -5,7 +5,8 @@
 
 namespace tecido {
 
-/// Collective. Paces a cell for each sample and concentration of each drug of a case's `[trial]`, and classes the drugs.
+/// Collective. Paces a cell for each sample and concentration of each drug of a case's `[trial]`, and classes
+/// the drugs.
 void run_trial(CaseFile file, const StudyOptions& options);
 
 /// Refuses what is wrong. Gives lines for the terminal.

@@ -15,9 +15,12 @@ constexpr std::size_t most_cells = 2'000'000;
 
 /// Those of the CiPA protocol.
 void fill_defaults(CaseFile& file) {
-    if (file.physics().text != "cell") throw InputError({file.file, 0, "physics"}, R"(a trial paces single cells. Set physics = "cell".)");
+    if (file.physics().text != "cell")
+        throw InputError({file.file, 0, "physics"}, R"(a trial paces single cells. Set physics = "cell".)");
     const Section root(file.settings);
-    for (const char* table : {"population", "restitution"}) root.peek(table).refuse_if_given("a trial makes its own population, and paces it evenly. Remove this.");
+    for (const char* table : {"population", "restitution"})
+        root.peek(table).refuse_if_given(
+            "a trial makes its own population, and paces it evenly. Remove this.");
     const Section pacing(root.peek("pacing").get_table());
     pacing.peek("period").get(fmt::format("{} ms", fda_period_ms));
     pacing.peek("beats").get(1000);
@@ -40,7 +43,8 @@ std::optional<std::string> usual_variable(const Model& model, std::string_view n
 
 std::optional<std::string> find_binding(const Model& model) {
     for (const Variable& variable : model.variables) {
-        if (variable.name.ends_with(".halfmax") && !variable.copy_of) return variable.name.substr(0, variable.name.rfind('.'));
+        if (variable.name.ends_with(".halfmax") && !variable.copy_of)
+            return variable.name.substr(0, variable.name.rfind('.'));
     }
     return std::nullopt;
 }
@@ -48,7 +52,9 @@ std::optional<std::string> find_binding(const Model& model) {
 }  // namespace
 
 TrialPlan::TrialPlan(CaseFile file) : source(std::move(file)) {
-    if (!source.trial) throw InputError({source.file, 0, "trial"}, R"(the case has no such table. Add [trial], with drugs = "drugs.csv".)");
+    if (!source.trial)
+        throw InputError({source.file, 0, "trial"},
+                         R"(the case has no such table. Add [trial], with drugs = "drugs.csv".)");
     fill_defaults(source);
     cells = read_cell_case(source);
     Setting table = *source.trial;
@@ -58,20 +64,30 @@ TrialPlan::TrialPlan(CaseFile file) : source(std::move(file)) {
     };
     const TrialKeys keys(table);
     const InputLog log;
-    const auto file_of = [&](Setting& path) { return NamedFile{read_path(path, source.file.parent_path()), path.place}; };
-    drugs = read_drugs(file_of(keys.drugs.required(R"("drugs.csv")")), keys.samples ? std::optional(file_of(*keys.samples)) : std::nullopt);
+    const auto file_of = [&](Setting& path) {
+        return NamedFile{read_path(path, source.file.parent_path()), path.place};
+    };
+    drugs = read_drugs(file_of(keys.drugs.required(R"("drugs.csv")")),
+                       keys.samples ? std::optional(file_of(*keys.samples)) : std::nullopt);
     const auto most = static_cast<std::size_t>(as_integer(keys.most_samples.get(2000), 1, most_cells));
     for (Drug& drug : drugs) drug.samples = std::min(drug.samples, most);
-    for (const Setting& multiple : as_list(keys.multiples.get(Setting::of({Setting::of(1), Setting::of(2), Setting::of(3), Setting::of(4)})), 1, 100))
+    for (const Setting& multiple : as_list(keys.multiples.get(Setting::of({Setting::of(1), Setting::of(2),
+                                                                           Setting::of(3), Setting::of(4)})),
+                                           1, 100))
         multiples.push_back(as_positive(multiple, "1"));
     std::ranges::sort(multiples);
     std::vector<std::string> names;
     for (const auto& each : cells.biomarkers) names.push_back(each.first);
     score = as_choice(names.size() == 1 ? keys.biomarker.get(names[0]) : keys.biomarker.get("qnet"), names);
     read_channels(keys.block, keys.binding);
-    const std::string& integral = cells.settings.members.at("biomarker").members.at(scored().first).members.at("integral").text;
-    const auto currents = [](const std::string& text) { return names_in(parse_expression(text, {}, Grammar::case_file)); };
-    read_thresholds(keys.thresholds.get("auto"), binding && currents(integral) == currents(qnet_currents) && multiples == std::vector<double>{1, 2, 3, 4} && cells.pacing.period_ms == fda_period_ms);
+    const std::string& integral =
+        cells.settings.members.at("biomarker").members.at(scored().first).members.at("integral").text;
+    const auto currents = [](const std::string& text) {
+        return names_in(parse_expression(text, {}, Grammar::case_file));
+    };
+    read_thresholds(keys.thresholds.get("auto"), binding && currents(integral) == currents(qnet_currents) &&
+                                                     multiples == std::vector<double>{1, 2, 3, 4} &&
+                                                     cells.pacing.period_ms == fda_period_ms);
     make_population(table.place);
 
     source = cells;
@@ -88,7 +104,10 @@ void TrialPlan::read_channels(const Key& block, const Key& component) {
     std::set<std::string> blocked;
     for (Drug& drug : drugs) {
         if (!binding && !drug.bindings.empty() && !drug.blocks.contains("herg"))
-            throw InputError(given.place, "{} has only dynamic binding to hERG, which this model lacks. Use the ORd-CiPA model, or give the drug a hERG_IC50.", drug.name);
+            throw InputError(given.place,
+                             "{} has only dynamic binding to hERG, which this model lacks. Use the ORd-CiPA "
+                             "model, or give the drug a hERG_IC50.",
+                             drug.name);
         // A drug blocks hERG in one way only.
         if (!binding) drug.bindings.clear();
         if (!drug.bindings.empty()) drug.blocks.erase("herg");
@@ -96,18 +115,25 @@ void TrialPlan::read_channels(const Key& block, const Key& component) {
     }
     if (!block) {
         const Section usual(block.get_table());
-        for (const auto& [channel, variables] : {std::pair{"hERG", "GKr gKr g_Kr"}, {"ICaL", "PCa gCaL GCaL g_CaL"}, {"INa", "GNa gNa g_Na"}, {"INaL", "GNaL gNaL g_NaL"}}) {
+        for (const auto& [channel, variables] : {std::pair{"hERG", "GKr gKr g_Kr"},
+                                                 {"ICaL", "PCa gCaL GCaL g_CaL"},
+                                                 {"INa", "GNa gNa g_Na"},
+                                                 {"INaL", "GNaL gNaL g_NaL"}}) {
             if (!blocked.contains(lower_case(channel))) continue;
             const std::optional<std::string> variable = usual_variable(model, variables);
             if (!variable)
-                throw InputError(block->place, R"(tecido finds no conductance of {} in the model. Name what each channel's block scales, as in block = {{ hERG = "gKr", ICaL = "PCa" }}.)", channel);
+                throw InputError(
+                    block->place,
+                    R"(tecido finds no conductance of {} in the model. Name what each channel's block scales, as in block = {{ hERG = "gKr", ICaL = "PCa" }}.)",
+                    channel);
             usual.peek(channel).get(*variable);
         }
     }
     for (const auto& [name, variable] : block.members()) {
         const std::string channel = lower_case(name) == "ikr" ? "herg" : lower_case(name);
         as_text(variable);
-        if (!blocked.contains(channel) && channel != "herg") throw InputError(variable.place, "no drug has a column {}_IC50. Remove this key.", name);
+        if (!blocked.contains(channel) && channel != "herg")
+            throw InputError(variable.place, "no drug has a column {}_IC50. Remove this key.", name);
         if (blocked.contains(channel)) channels[channel] = {name, variable};
     }
 }
@@ -121,7 +147,8 @@ void TrialPlan::read_thresholds(const Setting& given, bool is_fda_protocol) {
     }
     const bool must_fit = as_choice(given, {"auto", "fit"}) == 1;
     if (!must_fit && is_fda_protocol) {
-        thresholds = {parse_quantity_in("67.1 nC/uF", scored().second), parse_quantity_in("58.1 nC/uF", scored().second)};
+        thresholds = {parse_quantity_in("67.1 nC/uF", scored().second),
+                      parse_quantity_in("58.1 nC/uF", scored().second)};
         origin_of_thresholds = "Li et al. (2019)";
         return;
     }
@@ -133,9 +160,14 @@ void TrialPlan::read_thresholds(const Setting& given, bool is_fda_protocol) {
         origin_of_thresholds = "fitted";
         return;
     }
-    constexpr const char* remedy = "Give the list a column risk, with a drug of each class, or give two thresholds.";
-    if (must_fit) throw InputError(given.place, "no drugs of all three classes are there to fit to. {}", remedy);
-    warn(given.place, "the published thresholds hold only for FDA's model and protocol, so no drug gets a class of risk. {}", remedy);
+    constexpr const char* remedy =
+        "Give the list a column risk, with a drug of each class, or give two thresholds.";
+    if (must_fit)
+        throw InputError(given.place, "no drugs of all three classes are there to fit to. {}", remedy);
+    warn(given.place,
+         "the published thresholds hold only for FDA's model and protocol, so no drug gets a class of risk. "
+         "{}",
+         remedy);
 }
 
 void TrialPlan::make_population(const Place& place) {
@@ -149,11 +181,13 @@ void TrialPlan::make_population(const Place& place) {
         first_members.push_back(members.size);
         members.size += drug.samples * multiples.size();
     }
-    if (members.size > most_cells) throw InputError(place, "it has over {} cells. Lower trial.most_samples.", format_count(most_cells));
+    if (members.size > most_cells)
+        throw InputError(place, "it has over {} cells. Lower trial.most_samples.", format_count(most_cells));
     const Drug none;
     std::vector<Dose> doses = {{none, 0, 0}};
     for (const Drug& drug : drugs) {
-        for (std::size_t at = 0; at < drug.samples * multiples.size(); ++at) doses.push_back({drug, at % drug.samples, drug.cmax_nM * multiples[at / drug.samples]});
+        for (std::size_t at = 0; at < drug.samples * multiples.size(); ++at)
+            doses.push_back({drug, at % drug.samples, drug.cmax_nM * multiples[at / drug.samples]});
     }
     const auto add = [&](const std::string& heading, const Place& asker, const auto& value_of) {
         std::vector<double> values;
@@ -161,34 +195,53 @@ void TrialPlan::make_population(const Place& place) {
         members.add_column(heading, asker, std::move(values));
     };
     for (const auto& entry : channels)
-        add("scale." + entry.second.second.text, entry.second.second.place, [&](const Dose& dose) { return dose.drug.unblocked(entry.first, dose.sample, dose.concentration_nM); });
+        add("scale." + entry.second.second.text, entry.second.second.place, [&](const Dose& dose) {
+            return dose.drug.unblocked(entry.first, dose.sample, dose.concentration_nM);
+        });
     if (std::ranges::any_of(drugs, [](const Drug& drug) { return !drug.bindings.empty(); })) {
         constexpr std::array units = {"", " [1/ms]", "", "", " [mV]"};
-        add(binding.value() + ".D", place, [](const Dose& dose) { return dose.drug.bindings.empty() ? 0 : dose.concentration_nM; });
+        add(binding.value() + ".D", place,
+            [](const Dose& dose) { return dose.drug.bindings.empty() ? 0 : dose.concentration_nM; });
         for (std::size_t at = 0; at < units.size(); ++at)
-            add(fmt::format("{}.{}{}", *binding, binding_names.at(at), units.at(at)), place, [&](const Dose& dose) { return dose.drug.bindings.empty() ? (at < 2 ? 0 : 1) : dose.drug.bindings[dose.sample % dose.drug.bindings.size()].at(at); });
+            add(fmt::format("{}.{}{}", *binding, binding_names.at(at), units.at(at)), place,
+                [&](const Dose& dose) {
+                    return dose.drug.bindings.empty()
+                               ? (at < 2 ? 0 : 1)
+                               : dose.drug.bindings[dose.sample % dose.drug.bindings.size()].at(at);
+                });
         // The model's file switches trapping off, and the samples were fitted with this rate of it.
         const Model& model = *cells.models.at(cells.cell.model.source.value().name);
         const int trapping = model.find(*binding + ".Kt", place);
-        const auto sets_it = [&](const VariableSetting& setting) { return model.has(setting.variable) && model.find(setting.variable, place) == trapping; };
-        if (constant_value(model, trapping) == 0.0 && std::ranges::none_of(cells.cell.model.variables, sets_it))
+        const auto sets_it = [&](const VariableSetting& setting) {
+            return model.has(setting.variable) && model.find(setting.variable, place) == trapping;
+        };
+        if (constant_value(model, trapping) == 0.0 &&
+            std::ranges::none_of(cells.cell.model.variables, sets_it))
             add(*binding + ".Kt [1/ms]", place, [](const Dose&) { return 3.5e-5; });
     }
-    if (members.columns.empty()) throw InputError(place, R"(no drug blocks a channel of the model. Name what each block scales, as in block.IKs = "gKs".)");
+    if (members.columns.empty())
+        throw InputError(
+            place,
+            R"(no drug blocks a channel of the model. Name what each block scales, as in block.IKs = "gKs".)");
     cells.set_population(std::move(members));
 }
 
 std::string TrialPlan::describe() const {
     std::vector<std::string> used;
     std::set<std::string> unused;
-    for (const auto& entry : channels) used.push_back(fmt::format("{} scales {}", entry.second.first, entry.second.second.text));
-    if (std::ranges::any_of(drugs, [](const Drug& drug) { return !drug.bindings.empty(); })) used.emplace_back("hERG binds dynamically");
+    for (const auto& entry : channels)
+        used.push_back(fmt::format("{} scales {}", entry.second.first, entry.second.second.text));
+    if (std::ranges::any_of(drugs, [](const Drug& drug) { return !drug.bindings.empty(); }))
+        used.emplace_back("hERG binds dynamically");
     for (const Drug& drug : drugs) {
         for (const auto& entry : drug.blocks) {
             if (!channels.contains(entry.first)) unused.insert(entry.first);
         }
     }
-    return fmt::format("drugs    {}, at {} concentrations\nblock    {}{}\n", drugs.size(), multiples.size(), join(used), unused.empty() ? "" : fmt::format("; trial.block leaves out {}", join({unused.begin(), unused.end()})));
+    return fmt::format(
+        "drugs    {}, at {} concentrations\nblock    {}{}\n", drugs.size(), multiples.size(), join(used),
+        unused.empty() ? ""
+                       : fmt::format("; trial.block leaves out {}", join({unused.begin(), unused.end()})));
 }
 
 }  // namespace tecido

@@ -16,11 +16,13 @@ namespace {
 
 using enum DosedCell::Status;
 
-constexpr std::array status_names = {"ok", "early afterdepolarisation", "not repolarised", "no action potential", "failed"};
+constexpr std::array status_names = {"ok", "early afterdepolarisation", "not repolarised",
+                                     "no action potential", "failed"};
 
 /// The median, and the ends of the 95% interval.
 std::vector<double> spread_of(const std::vector<double>& values) {
-    return {quantile(values, 0.5).value_or(NAN), quantile(values, 0.025).value_or(NAN), quantile(values, 0.975).value_or(NAN)};
+    return {quantile(values, 0.5).value_or(NAN), quantile(values, 0.025).value_or(NAN),
+            quantile(values, 0.975).value_or(NAN)};
 }
 
 /// One sample of a drug over all its doses.
@@ -31,7 +33,8 @@ struct SampleScore {
 
 class TrialWriter {
 public:
-    TrialWriter(OutputFolder& folder, const TrialPlan& plan, std::span<const DosedCell> cells) : folder_(folder), plan_(plan), cells_(cells), thresholds_(plan.thresholds) {
+    TrialWriter(OutputFolder& folder, const TrialPlan& plan, std::span<const DosedCell> cells)
+        : folder_(folder), plan_(plan), cells_(cells), thresholds_(plan.thresholds) {
         for (std::size_t drug = 0; drug < plan.drugs.size(); ++drug) scores_.push_back(score_samples(drug));
         if (plan.origin_of_thresholds == "fitted") fit_to_known_drugs();
     }
@@ -40,24 +43,39 @@ public:
         write_cells();
         write_doses();
         const auto& [name, unit] = plan_.scored();
-        nlohmann::ordered_json summary = {{"format", summary_format}, {"version", version()}, {"cells", cells_.size()}, {"biomarker", name}, {"unit", unit}, {"control", score_of(cells_[0])}};
-        std::string lines = fmt::format("control  {} {:.4g} {}, APD90 {:.0f} ms\n", name, score_of(cells_[0]), unit, cells_[0].apd90_ms);
+        nlohmann::ordered_json summary = {
+            {"format", summary_format}, {"version", version()}, {"cells", cells_.size()},
+            {"biomarker", name},        {"unit", unit},         {"control", score_of(cells_[0])}};
+        std::string lines = fmt::format("control  {} {:.4g} {}, APD90 {:.0f} ms\n", name, score_of(cells_[0]),
+                                        unit, cells_[0].apd90_ms);
         if (thresholds_) {
-            summary["thresholds"] = {{"low", thresholds_->low}, {"high", thresholds_->high}, {"origin", plan_.origin_of_thresholds}};
-            lines += fmt::format("classes  part at {:.4g} and {:.4g} {}: {}\n", thresholds_->low, thresholds_->high, unit, plan_.origin_of_thresholds);
+            summary["thresholds"] = {{"low", thresholds_->low},
+                                     {"high", thresholds_->high},
+                                     {"origin", plan_.origin_of_thresholds}};
+            lines += fmt::format("classes  part at {:.4g} and {:.4g} {}: {}\n", thresholds_->low,
+                                 thresholds_->high, unit, plan_.origin_of_thresholds);
         }
         lines += write_drugs(summary["drugs"]);
-        if (cells_[0].status != ok) warn(fmt::format("the drug-free cell has the status \"{}\", so the trial says little. Check the model and the pacing.", status_names.at(static_cast<std::size_t>(cells_[0].status))));
+        if (cells_[0].status != ok)
+            warn(
+                fmt::format("the drug-free cell has the status \"{}\", so the trial says little. Check the "
+                            "model and the pacing.",
+                            status_names.at(static_cast<std::size_t>(cells_[0].status))));
         summary.update({{"timing", {{"total_s", total_s}}}, {"warnings", take_warnings()}});
-        const std::string text = summary.dump(2, ' ', false, nlohmann::ordered_json::error_handler_t::replace) + "\n";
+        const std::string text =
+            summary.dump(2, ' ', false, nlohmann::ordered_json::error_handler_t::replace) + "\n";
         if (plan_.cells.output.report) write_report(folder_, {plan_.source.name}, text);
         folder_.write(summary_name, text);
         return lines;
     }
 
 private:
-    [[nodiscard]] double score_of(const DosedCell& cell) const { return cell.status < no_action_potential ? cell.biomarkers[plan_.score] : NAN; }
-    [[nodiscard]] std::string score_label() const { return fmt::format("{} ({})", plan_.scored().first, plan_.scored().second); }
+    [[nodiscard]] double score_of(const DosedCell& cell) const {
+        return cell.status < no_action_potential ? cell.biomarkers[plan_.score] : NAN;
+    }
+    [[nodiscard]] std::string score_label() const {
+        return fmt::format("{} ({})", plan_.scored().first, plan_.scored().second);
+    }
 
     [[nodiscard]] std::vector<SampleScore> score_samples(std::size_t drug) const {
         std::vector<SampleScore> scores(plan_.drugs[drug].samples);
@@ -82,34 +100,47 @@ private:
             }
         }
         if (risks.size() == risk_names.size()) thresholds_ = fit_thresholds(known);
-        if (!thresholds_) warn("the cells of one whole class of known drugs have no beats, so no thresholds could be fitted.");
+        if (!thresholds_)
+            warn(
+                "the cells of one whole class of known drugs have no beats, so no thresholds could be "
+                "fitted.");
     }
 
     void write_cells() {
         std::vector<std::string> header = {"drug", "status", "multiple", "sample", "apd90_ms"};
         for (const auto& biomarker : plan_.cells.biomarkers) header.push_back(biomarker.first);
         CsvWriter table(folder_.claim("cells.csv"), header, true);
-        const auto add = [&](const std::string& drug, double multiple, std::size_t sample, const DosedCell& cell) {
-            std::vector<double> row = {multiple, static_cast<double>(sample + 1), cell.apd90_ms > 0 ? cell.apd90_ms : NAN};
+        const auto add = [&](const std::string& drug, double multiple, std::size_t sample,
+                             const DosedCell& cell) {
+            std::vector<double> row = {multiple, static_cast<double>(sample + 1),
+                                       cell.apd90_ms > 0 ? cell.apd90_ms : NAN};
             row.insert(row.end(), cell.biomarkers.begin(), cell.biomarkers.end());
             row.resize(header.size() - 2, NAN);
             table.append_labelled({drug, status_names.at(static_cast<std::size_t>(cell.status))}, row);
         };
         add("control", 0, 0, cells_[0]);
         for (auto cell = cells_.begin() + 1; const Drug& drug : plan_.drugs) {
-            for (std::size_t at = 0; at < drug.samples * plan_.multiples.size(); ++at) add(drug.name, plan_.multiples[at / drug.samples], at % drug.samples, *cell++);
+            for (std::size_t at = 0; at < drug.samples * plan_.multiples.size(); ++at)
+                add(drug.name, plan_.multiples[at / drug.samples], at % drug.samples, *cell++);
         }
         table.flush();
     }
 
     void write_doses() {
         const std::string& name = plan_.scored().first;
-        CsvWriter table(folder_.claim("doses.csv"), {"drug", "multiple", "concentration_nM", name, name + "_low", name + "_high", "apd90_ms", "apd90_low_ms", "apd90_high_ms", "ead_share"}, true);
-        LinePlot plot{plan_.source.name + ": medians of the samples", "concentration (times Cmax)", true, {{score_label()}, {"APD90 (ms)"}}};
+        CsvWriter table(folder_.claim("doses.csv"),
+                        {"drug", "multiple", "concentration_nM", name, name + "_low", name + "_high",
+                         "apd90_ms", "apd90_low_ms", "apd90_high_ms", "ead_share"},
+                        true);
+        LinePlot plot{plan_.source.name + ": medians of the samples",
+                      "concentration (times Cmax)",
+                      true,
+                      {{score_label()}, {"APD90 (ms)"}}};
         for (std::size_t drug = 0; drug < plan_.drugs.size(); ++drug) {
             const Drug& own = plan_.drugs[drug];
             Curve& of_score = plot.panels[0].curves.emplace_back(Curve{own.name, {0}, {score_of(cells_[0])}});
-            Curve& of_duration = plot.panels[1].curves.emplace_back(Curve{own.name, {0}, {cells_[0].apd90_ms}});
+            Curve& of_duration =
+                plot.panels[1].curves.emplace_back(Curve{own.name, {0}, {cells_[0].apd90_ms}});
             for (std::size_t dose = 0; dose < plan_.multiples.size(); ++dose) {
                 std::vector<double> scores;
                 std::vector<double> durations_ms;
@@ -120,7 +151,8 @@ private:
                     if (cell.status == ead || cell.status == not_repolarised) ++arrhythmic;
                 }
                 std::vector<double> row = {plan_.multiples[dose], plan_.multiples[dose] * own.cmax_nM};
-                for (const auto& [curve, values] : {std::pair{&of_score, &scores}, {&of_duration, &durations_ms}}) {
+                for (const auto& [curve, values] :
+                     {std::pair{&of_score, &scores}, {&of_duration, &durations_ms}}) {
                     const std::vector<double> spread = spread_of(*values);
                     curve->x.push_back(row[0]);
                     curve->y.push_back(spread[0]);
@@ -138,7 +170,8 @@ private:
     [[nodiscard]] std::array<double, 3> shares_of_risks(std::span<const SampleScore> scores) const {
         std::array<double, 3> shares = {};
         for (const SampleScore& sample : scores) {
-            if (thresholds_ && (sample.is_arrhythmic || !std::isnan(sample.mean))) ++shares.at(sample.is_arrhythmic ? 2 : thresholds_->classify(sample.mean));
+            if (thresholds_ && (sample.is_arrhythmic || !std::isnan(sample.mean)))
+                ++shares.at(sample.is_arrhythmic ? 2 : thresholds_->classify(sample.mean));
         }
         const double classed = shares[0] + shares[1] + shares[2];
         for (double& share : shares) share /= classed;
@@ -147,25 +180,48 @@ private:
 
     std::string write_drugs(nlohmann::ordered_json& summary) {
         const std::string& name = plan_.scored().first;
-        CsvWriter table(folder_.claim("trial.csv"), {"drug", "risk", "known_risk", "samples", name, name + "_low", name + "_high", "low_share", "intermediate_share", "high_share", "ead_share"}, true);
-        IntervalPlot plot{plan_.source.name + ": medians and 95% intervals", score_label() + ", mean over the concentrations"};
+        CsvWriter table(folder_.claim("trial.csv"),
+                        {"drug", "risk", "known_risk", "samples", name, name + "_low", name + "_high",
+                         "low_share", "intermediate_share", "high_share", "ead_share"},
+                        true);
+        IntervalPlot plot{plan_.source.name + ": medians and 95% intervals",
+                          score_label() + ", mean over the concentrations"};
         if (thresholds_) plot.marks = {thresholds_->low, thresholds_->high};
         std::string lines;
         for (auto scores = scores_.begin(); const Drug& drug : plan_.drugs) {
             std::vector<double> means;
             std::ranges::transform(*scores, std::back_inserter(means), &SampleScore::mean);
-            if (const auto silent = std::ranges::count_if(means, [](double mean) { return std::isnan(mean); }); silent > 0)
-                warn(fmt::format("{} of the {} samples of {} fail or give no action potential at some concentration, and have no score. See cells.csv.", silent, means.size(), drug.name));
+            if (const auto silent =
+                    std::ranges::count_if(means, [](double mean) { return std::isnan(mean); });
+                silent > 0)
+                warn(
+                    fmt::format("{} of the {} samples of {} fail or give no action potential at some "
+                                "concentration, and have no score. See cells.csv.",
+                                silent, means.size(), drug.name));
             const std::vector<double> spread = spread_of(means);
             const std::array<double, 3> shares = shares_of_risks(*scores);
-            const double ead_share = static_cast<double>(std::ranges::count_if(*scores++, &SampleScore::is_arrhythmic)) / static_cast<double>(means.size());
+            const double ead_share =
+                static_cast<double>(std::ranges::count_if(*scores++, &SampleScore::is_arrhythmic)) /
+                static_cast<double>(means.size());
             // That of the median sample.
             const int risk = std::isnan(shares[0]) ? -1 : shares[2] >= 0.5 ? 2 : shares[0] > 0.5 ? 0 : 1;
             const std::string risk_name = risk < 0 ? "" : risk_names.at(risk);
-            table.append_labelled({drug.name, risk_name, drug.known_risk ? risk_names.at(*drug.known_risk) : ""}, std::array{static_cast<double>(means.size()), spread[0], spread[1], spread[2], shares[0], shares[1], shares[2], ead_share});
+            table.append_labelled(
+                {drug.name, risk_name, drug.known_risk ? risk_names.at(*drug.known_risk) : ""},
+                std::array{static_cast<double>(means.size()), spread[0], spread[1], spread[2], shares[0],
+                           shares[1], shares[2], ead_share});
             summary[drug.name] = {{"risk", risk_name}, {"score", spread[0]}, {"ead_share", ead_share}};
-            plot.rows.push_back({drug.name, spread[0], spread[1], spread[2], risk < 0 ? "" : risk_name + " risk", risk == 2 ? 1U : risk == 0 ? 2U : 0U});
-            lines += fmt::format("drug     {}: {:.4g} ({:.4g} to {:.4g}){}{}\n", drug.name, spread[0], spread[1], spread[2], risk < 0 ? "" : fmt::format(", {} risk in {:.0f}% of the samples", risk_name, 100 * shares.at(risk)), ead_share > 0 ? fmt::format("; EADs in {:.0f}%", 100 * ead_share) : "");
+            plot.rows.push_back({drug.name, spread[0], spread[1], spread[2],
+                                 risk < 0 ? "" : risk_name + " risk",
+                                 risk == 2   ? 1U
+                                 : risk == 0 ? 2U
+                                             : 0U});
+            lines += fmt::format(
+                "drug     {}: {:.4g} ({:.4g} to {:.4g}){}{}\n", drug.name, spread[0], spread[1], spread[2],
+                risk < 0
+                    ? ""
+                    : fmt::format(", {} risk in {:.0f}% of the samples", risk_name, 100 * shares.at(risk)),
+                ead_share > 0 ? fmt::format("; EADs in {:.0f}%", 100 * ead_share) : "");
         }
         table.flush();
         if (plan_.cells.output.pictures) write_interval_plot(folder_.claim("trial.png"), plot);
@@ -181,7 +237,8 @@ private:
 
 }  // namespace
 
-std::string write_trial_results(OutputFolder& folder, const TrialPlan& plan, std::span<const DosedCell> cells, double total_s) {
+std::string write_trial_results(OutputFolder& folder, const TrialPlan& plan, std::span<const DosedCell> cells,
+                                double total_s) {
     return TrialWriter(folder, plan, cells).write(total_s);
 }
 

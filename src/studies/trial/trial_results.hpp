@@ -20,6 +20,7 @@ struct DosedCell {
 inline constexpr const char* trial_files = "trial.csv doses.csv cells.csv trial.png doses.png report.html";
 
 /// `cells` are in the order of the plan. Gives lines for the terminal.
-std::string write_trial_results(OutputFolder& folder, const TrialPlan& plan, std::span<const DosedCell> cells, double total_s);
+std::string write_trial_results(OutputFolder& folder, const TrialPlan& plan, std::span<const DosedCell> cells,
+                                double total_s);
 
 }  // namespace tecido

@@ -30,7 +30,9 @@ std::vector<std::string> ProbeBeat::columns(const BeatSettings& settings) {
 std::vector<double> ProbeBeat::row(const BeatSettings& settings) const {
     std::vector<double> values = {activation_ms};
     values.insert(values.end(), measures.begin(), measures.end());
-    values.insert(values.end(), {cycle_length_ms, diastolic_ms, measures[settings.apd90_measure()] - previous_apd90_ms, rest_mV, peak_mV, length_of(velocity_m_per_s)});
+    values.insert(values.end(),
+                  {cycle_length_ms, diastolic_ms, measures[settings.apd90_measure()] - previous_apd90_ms,
+                   rest_mV, peak_mV, length_of(velocity_m_per_s)});
     values.insert(values.end(), velocity_m_per_s.begin(), velocity_m_per_s.end());
     return values;
 }
@@ -149,8 +151,7 @@ void ProbeBeats::save(RunHistory& history) {
 
 void ProbeBeats::restore(const SavedRun& saved) {
     std::map<std::int64_t, Node*> by_number;
-    for (auto& [slot, node] : nodes_)
-        by_number[prepared_.solved().geometry().number_of(slot)] = &node;
+    for (auto& [slot, node] : nodes_) by_number[prepared_.solved().geometry().number_of(slot)] = &node;
     const std::vector<std::string> names = prepared_.plan().beats.measures();
     std::vector<std::size_t> places;  // of the saved measures among the present ones
     saved.for_each_record([&](const std::string& name, const SavedArray& array) {

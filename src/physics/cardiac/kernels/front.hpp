@@ -37,19 +37,24 @@ TECIDO_INLINE Real front_current(const FrontData& front, const void* voltages, I
     return sum;
 }
 
-/// The same in the field of an electrode, whose polarisation of the tissue must see the physical conductivity. In a
-/// front, V lies between rest and its peak, and differs by more than phi_e does.
+/// The same in the field of an electrode, whose polarisation of the tissue must see the physical
+/// conductivity. In a front, V lies between rest and its peak, and differs by more than phi_e does.
 template <class Operator>
-TECIDO_INLINE Real front_current_in_field(const FrontData& front, const void* voltages, const void* potentials, Index slot) {
+TECIDO_INLINE Real front_current_in_field(const FrontData& front, const void* voltages,
+                                          const void* potentials, Index slot) {
     Real sum = splat(0);
     if (front.strength == 0) return sum;
     const Real own = load_at(voltages, slot);
     const Real own_potential = load_at(potentials, slot);
     Operator::for_each_neighbour(front.rates, slot, [&](int, Real weight, const auto& at) {
         const Real other = at(static_cast<const Scalar*>(voltages));
-        const auto height = [&](Real voltage) { return (voltage - splat(front.rest_mV)) * splat(front.per_mV); };
-        const Real field = abs(at(static_cast<const Scalar*>(potentials)) - own_potential) / (abs(other - own) + splat(1e-3));
-        const Real margin = min(splat(0.9) - field, min(height(min(own, other)) + splat(0.2), splat(1.7) - height(max(own, other))));
+        const auto height = [&](Real voltage) {
+            return (voltage - splat(front.rest_mV)) * splat(front.per_mV);
+        };
+        const Real field = abs(at(static_cast<const Scalar*>(potentials)) - own_potential) /
+                           (abs(other - own) + splat(1e-3));
+        const Real margin = min(splat(0.9) - field, min(height(min(own, other)) + splat(0.2),
+                                                        splat(1.7) - height(max(own, other))));
         sum += front_flux(front, weight * min(max(margin * splat(8), splat(0)), splat(1)), own, other);
     });
     return sum;

@@ -28,7 +28,10 @@ TECIDO_INLINE void pose_correction(const ImplicitArguments& arguments, Index ite
         return Operator::rate(arguments.system.rates, values, slot, load(values + slot));
     };
     const auto corrected_rate_of = [&](const void* voltages) {
-        return rate_of(voltages) + (arguments.front.is_in_field != 0 ? front_current_in_field<Operator>(arguments.front, voltages, arguments.potential, slot) : front_current<Operator>(arguments.front, voltages, slot));
+        return rate_of(voltages) +
+               (arguments.front.is_in_field != 0
+                    ? front_current_in_field<Operator>(arguments.front, voltages, arguments.potential, slot)
+                    : front_current<Operator>(arguments.front, voltages, slot));
     };
     Real rate = splat(arguments.theta) * corrected_rate_of(arguments.after);
     if (arguments.theta < 1) rate += splat(1 - arguments.theta) * corrected_rate_of(arguments.before);

@@ -179,7 +179,8 @@ std::optional<QrsComplex> whole_qrs(const std::vector<EcgIntervals>& leads) {
     for (const EcgIntervals& lead : leads) {
         // A lead that symmetry keeps at zero shows only rounding.
         if (!lead.qrs || std::abs(lead.qrs_mV) < 1e-3 * tallest_mV) continue;
-        whole = {std::min(whole.value_or(*lead.qrs).start_ms, lead.qrs->start_ms), std::max(whole.value_or(*lead.qrs).end_ms, lead.qrs->end_ms)};
+        whole = {std::min(whole.value_or(*lead.qrs).start_ms, lead.qrs->start_ms),
+                 std::max(whole.value_or(*lead.qrs).end_ms, lead.qrs->end_ms)};
     }
     return whole;
 }

@@ -205,9 +205,12 @@ public:
         Rows rows = traces_.value().take_rows();
         std::erase_if(rows,
                       [&](const auto& row) { return row[0] > time_ms - 0.999 * prepared_.plan().step_ms; });
-        if (kept_ != nullptr) std::ranges::move(completed(std::exchange(rows, {})), std::back_inserter(*kept_));
+        if (kept_ != nullptr)
+            std::ranges::move(completed(std::exchange(rows, {})), std::back_inserter(*kept_));
         if (rows.empty() || !run.background) return;
-        run.background->submit([this, &run, rows = std::move(rows)]() mutable { run.history.value().add_rows(completed(std::move(rows))); });
+        run.background->submit([this, &run, rows = std::move(rows)]() mutable {
+            run.history.value().add_rows(completed(std::move(rows)));
+        });
     }
 
 private:

@@ -148,7 +148,8 @@ struct Flow {
 };
 
 /// Of some electrodes that are on throughout a span.
-double largest_net_current(const std::map<const Electrode*, int>& currents, const std::map<const Electrode*, Flow>& flows, double from_ms, double until_ms) {
+double largest_net_current(const std::map<const Electrode*, int>& currents,
+                           const std::map<const Electrode*, Flow>& flows, double from_ms, double until_ms) {
     constexpr int samples = 32;
     const double step_ms = (until_ms - from_ms) / (samples + 2);
     const auto first = static_cast<std::int64_t>(from_ms / step_ms) + 1;
@@ -156,7 +157,9 @@ double largest_net_current(const std::map<const Electrode*, int>& currents, cons
     for (std::int64_t step = first; step < first + samples; ++step) {
         double net_uA = 0;
         for (const auto& [electrode, count] : currents)
-            net_uA += flows.at(electrode).net_uA * (electrode->pulses.waveform ? electrode->pulses.strength_in_step(step, step_ms) : count);
+            net_uA +=
+                flows.at(electrode).net_uA *
+                (electrode->pulses.waveform ? electrode->pulses.strength_in_step(step, step_ms) : count);
         largest_uA = std::max(largest_uA, std::abs(net_uA));
     }
     return largest_uA;
@@ -197,7 +200,8 @@ void check_balance(const std::map<const Electrode*, Flow>& flows, double end_ms)
             currents.rbegin()->first->strength.place(),
             "the currents are unbalanced: {:.4g} uA have no way back at {:.6g} ms, since no ground is "
             "connected to them, nor a voltage electrode that is on. Add a ground, as in "
-            "[ground.far] with where = \"x > 9 [mm]\", or an opposite current of the same total, timing and waveform.",
+            "[ground.far] with where = \"x > 9 [mm]\", or an opposite current of the same total, timing and "
+            "waveform.",
             net_uA, time_ms);
     }
 }
@@ -290,9 +294,13 @@ ExtracellularPlan::Contacts ExtracellularPlan::closed_in(std::int64_t step, doub
 bool ExtracellularPlan::polarises(double start_ms, double step_ms) const {
     constexpr double fading_ms = 20;
     const auto is_recent = [&](const StimulusSites::Member& member) {
-        return member.pulses.last_start_before(start_ms + step_ms / 2).value_or(-HUGE_VAL) + member.pulses.duration_ms + fading_ms > start_ms;
+        return member.pulses.last_start_before(start_ms + step_ms / 2).value_or(-HUGE_VAL) +
+                   member.pulses.duration_ms + fading_ms >
+               start_ms;
     };
-    return std::ranges::any_of(electrodes, [&](const StimulusSites& sites) { return std::ranges::any_of(sites.members, is_recent); });
+    return std::ranges::any_of(electrodes, [&](const StimulusSites& sites) {
+        return std::ranges::any_of(sites.members, is_recent);
+    });
 }
 
 double ExtracellularPlan::device_bytes(Precision precision) const {

@@ -13,6 +13,8 @@ namespace tecido {
 namespace {
 
 constexpr double relative_tolerance = 1e-3;
+/// On a coarse grid, a wave locks to the time steps, so its velocity jumps by about this much.
+constexpr double widest_jump = 0.02;
 constexpr int most_trials = 40;
 /// A wave takes about this long to cross the cable, unless that would leave too few nodes.
 constexpr double crossing_ms = 40;
@@ -86,9 +88,11 @@ double VelocityTuner::diffusivity_for(const Field& velocity) const {
     double too_high = HUGE_VAL;
     double slowest = HUGE_VAL;
     std::array<double, 2> last = {};
+    std::pair<double, double> nearest = {HUGE_VAL, 0};  // its error and its diffusivity
     for (int trial = 0; trial < most_trials; ++trial) {
         const double found = measure(diffusivity, wanted);
-        if (std::abs(found / wanted - 1) < relative_tolerance) return diffusivity;
+        nearest = std::min(nearest, {std::abs(found / wanted - 1), diffusivity});
+        if (nearest.first < relative_tolerance) break;
         (found < wanted ? too_low : too_high) = diffusivity;
         if (found > 0) slowest = std::min(slowest, found);
         if (too_high < 1.001 * too_low || (found == 0 && diffusivity > hopeless)) break;
@@ -97,6 +101,7 @@ double VelocityTuner::diffusivity_for(const Field& velocity) const {
         diffusivity *= found == 0 ? 3 : std::pow(wanted / found, power > 0.1 && power < 3 ? power : 2);
         if (!(diffusivity > too_low && diffusivity < too_high)) diffusivity = std::sqrt(too_low * too_high);
     }
+    if (nearest.first < widest_jump) return nearest.second;
     if (std::isinf(slowest))
         throw InputError(velocity.place(),
                          "no wave of {} activates a cable. Remove any output.activation_threshold, or give a "

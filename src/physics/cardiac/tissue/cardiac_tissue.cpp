@@ -119,11 +119,13 @@ void CardiacTissue::start(const CardiacKernels& kernels, const StateSource* save
     stepper_->start(steps_, voltage_mV());
     for (const ScalarArray& array : voltages_) share_.exchange(array.data());
     update_potential();
-    if (plan_.purkinje) purkinje_ = std::make_unique<PurkinjeSystem>(*this, *plan_.purkinje, *kernels.purkinje, saved);
+    if (plan_.purkinje)
+        purkinje_ = std::make_unique<PurkinjeSystem>(*this, *plan_.purkinje, *kernels.purkinje, saved);
     share_.device().synchronize();
 }
 
-void CardiacTissue::restart(const CardiacKernels& kernels, const StateSource& saved, std::vector<StimulusSites> stimuli) {
+void CardiacTissue::restart(const CardiacKernels& kernels, const StateSource& saved,
+                            std::vector<StimulusSites> stimuli) {
     stimuli.insert(stimuli.begin(), plan_.stimuli.begin(), plan_.stimuli.end());
     purkinje_.reset();
     stepper_.reset();
@@ -241,7 +243,10 @@ void CardiacTissue::step() {
                               << kernel::failure_step_shift;
         const auto outside = extracellular_ ? extracellular_->coupling() : ExtracellularSpace::Coupling();
         arguments.outside_current = outside.current;
-        arguments.diffusion.front.is_in_field = outside.potential_mV != nullptr && plan_.extracellular.value().polarises(time_ms(), plan_.step_ms) ? 1 : 0;
+        arguments.diffusion.front.is_in_field =
+            outside.potential_mV != nullptr && plan_.extracellular.value().polarises(time_ms(), plan_.step_ms)
+                ? 1
+                : 0;
         note(stepper_->step(steps_, arguments, outside.potential_mV), "implicit diffusion", steps_ + 1);
         beats_.after_step(steps_, plan_.step_ms, arguments.before, arguments.after);
         if (transients_) transients_->after_step(steps_, arguments);

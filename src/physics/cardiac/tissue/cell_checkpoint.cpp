@@ -126,7 +126,8 @@ void write_cell_state(std::span<CellGroup> groups, const Share& share, const std
 
 void save_cells(std::span<const CellGroup> groups, const Share& share, StateSink& sink) {
     if (sink.keeps_layout()) {
-        for (int kind = 0; const CellGroup& group : groups) sink.put(fmt::format("cells/{}", kind++), group.store().words());
+        for (int kind = 0; const CellGroup& group : groups)
+            sink.put(fmt::format("cells/{}", kind++), group.store().words());
         return;
     }
     std::vector<std::string> models;

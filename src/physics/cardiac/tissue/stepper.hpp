@@ -51,8 +51,7 @@ protected:
     explicit TissueStepper(const SteppedTissue& tissue)
         : share_(tissue.share),
           groups_(tissue.groups),
-          stimulus_(tissue.share, tissue.kernels.scatter, tissue.kernels.add_delayed_pulse,
-                    tissue.stimuli) {}
+          stimulus_(tissue.share, tissue.kernels.scatter, tissue.kernels.add_delayed_pulse, tissue.stimuli) {}
 
     /// Queues one step of every cell, and renews the ghosts of the new V.
     virtual void advance_cells(const kernel::StepArguments& arguments) {

@@ -162,7 +162,10 @@ bool StimulusField::changes_at(std::int64_t step, double step_ms) {
         const PulseTrain& pulses = currents_.train(source);
         const double share = pulses.strength_in_step(step, step_ms);
         // An electrode is connected even while its waveform is 0.
-        const bool differs = pulses.share_of_step(step, step_ms) == 0 ? shares_.erase(source) > 0 : std::exchange(shares_.try_emplace(source, NAN).first->second, share) != share;
+        const bool differs =
+            pulses.share_of_step(step, step_ms) == 0
+                ? shares_.erase(source) > 0
+                : std::exchange(shares_.try_emplace(source, NAN).first->second, share) != share;
         is_stale_ = is_stale_ || differs;
     }
     return is_stale_;
@@ -172,7 +175,9 @@ void StimulusField::mark_edges(std::int64_t step, double step_ms, const ScalarAr
     for (const int source : edges_.move_to(step, step_ms)) {
         const PulseTrain& pulses = edges_.train(source);
         const double share = pulses.share_of_step(step, step_ms);
-        if ((share == 0 || (share == 1 && !pulses.waveform)) && share == pulses.share_of_step(step - 1, step_ms)) continue;
+        if ((share == 0 || (share == 1 && !pulses.waveform)) &&
+            share == pulses.share_of_step(step - 1, step_ms))
+            continue;
         scatter(groups_[sources_[source].group], array, false, 0, value);
     }
 }

@@ -20,8 +20,8 @@ enum Mark : int {
     mark_upstroke_ms,
     mark_half_ms,    ///< when V fell by half of its rise; negative until then
     mark_ninety_ms,  ///< likewise for 90%
-    mark_dip,  ///< the lowest V since it began to fall, late in the beat; infinite until then
-    mark_rebound,  ///< the greatest rise from that, ahead of 90% repolarisation
+    mark_dip,        ///< the lowest V since it began to fall, late in the beat; infinite until then
+    mark_rebound,    ///< the greatest rise from that, ahead of 90% repolarisation
     mark_ead_beats,  ///< so far, with an early afterdepolarisation
     // The rest are kept only for a cell's own beats, each of which starts at the lowest V ahead of its
     // upstroke.
@@ -71,9 +71,9 @@ struct BatchArguments {
     double longest_step_ms;
 
     int begins_beat;
-    double beat_ms;        ///< from the start of the beat to that of the span
-    double polarity;       ///< -1 in the 1952 sign convention
-    double least_rise_mV;  ///< of an action potential
+    double beat_ms;          ///< from the start of the beat to that of the span
+    double polarity;         ///< -1 in the 1952 sign convention
+    double least_rise_mV;    ///< of an action potential
     double earliest_ead_ms;  ///< after the upstroke; a rise that starts earlier is the dome after a notch
     double least_ead_mV;
 

@@ -89,8 +89,10 @@ TECIDO_INLINE void note_slope(Real* mark, Mask open, Real rate, Real time_ms) {
 }
 
 /// Looks for early afterdepolarisations. `open` marks the cells that have yet to repolarise.
-TECIDO_INLINE void note_rebound(const BatchArguments& arguments, Real* mark, Mask open, Real before, Real after, Real time_ms) {
-    const Mask is_late = open & (mark[mark_peak] - mark[mark_rest] > splat(arguments.least_rise_mV)) & (time_ms - mark[mark_upstroke_ms] > splat(arguments.earliest_ead_ms));
+TECIDO_INLINE void note_rebound(const BatchArguments& arguments, Real* mark, Mask open, Real before,
+                                Real after, Real time_ms) {
+    const Mask is_late = open & (mark[mark_peak] - mark[mark_rest] > splat(arguments.least_rise_mV)) &
+                         (time_ms - mark[mark_upstroke_ms] > splat(arguments.earliest_ead_ms));
     mark[mark_dip] = select(is_late & (after < before), min(mark[mark_dip], after), mark[mark_dip]);
     const Real rebound = select(open, max(mark[mark_rebound], after - mark[mark_dip]), mark[mark_rebound]);
     const Real least = splat(arguments.least_ead_mV);
@@ -99,7 +101,8 @@ TECIDO_INLINE void note_rebound(const BatchArguments& arguments, Real* mark, Mas
 }
 
 /// Follows the first action potential of a beat through one step.
-TECIDO_INLINE void observe_beat(const BatchArguments& arguments, Real* mark, Mask moving, Real before, Real after, Real start_ms, Real step_ms) {
+TECIDO_INLINE void observe_beat(const BatchArguments& arguments, Real* mark, Mask moving, Real before,
+                                Real after, Real start_ms, Real step_ms) {
     const Real least_rise = splat(arguments.least_rise_mV);
     const Mask open = moving & (mark[mark_ninety_ms] < splat(0));
     if (!any(open)) return;
@@ -292,7 +295,8 @@ TECIDO_INLINE void run_free_cells(const BatchArguments& arguments, Index item) {
             split_beats(arguments, item, mark, moving, polarity * before, polarity * word[0], time_ms,
                         step_ms);
         const Real age_ms = SplitsBeats ? mark[mark_age_ms] : splat(arguments.beat_ms);
-        observe_beat(arguments, mark, moving, polarity * before, polarity * word[0], age_ms + time_ms, step_ms);
+        observe_beat(arguments, mark, moving, polarity * before, polarity * word[0], age_ms + time_ms,
+                     step_ms);
         add_compensated(time_ms, time_remainder_ms, step_ms);
         control.observe(word);
         steps += select(moving, splat(1), splat(0));
