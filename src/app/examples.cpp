@@ -31,6 +31,13 @@ std::string_view example_text(const std::string& name) {
                      suggestion(name, names, "Choose from " + join(names) + "."));
 }
 
+std::string_view example_command(const std::string& name) {
+    constexpr std::string_view lead_in = "A study for `tecido ";
+    const std::string_view text = example_text(name);
+    const std::size_t at = text.find(lead_in);
+    return at == std::string_view::npos ? "run" : split(text.substr(at + lead_in.size()), '`')[0];
+}
+
 std::string describe_examples() {
     std::string lines;
     // An example's first line is a comment that says what it shows.

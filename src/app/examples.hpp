@@ -10,6 +10,9 @@ namespace tecido {
 /// The text of a built-in example, such as "spiral".
 std::string_view example_text(const std::string& name);
 
+/// The command that an example is meant for, such as "sweep".
+std::string_view example_command(const std::string& name);
+
 /// A line for each example: its name and what it shows.
 std::string describe_examples();
 

@@ -174,7 +174,7 @@ void add_commands(CLI::App& app, Arguments& arguments) {
         const std::string file = options.out.empty() ? options.input + ".toml" : options.out;
         for (const std::filesystem::path& companion : write_example(options.input, file))
             fmt::print("Wrote {}, which the example needs.\n", companion.string());
-        fmt::print("Wrote {0}. Edit it, then: tecido run {0}\n", file);
+        fmt::print("Wrote {0}. Edit it, then: tecido {1} {0}\n", file, example_command(options.input));
     });
 
     app.add_subcommand("info", "Show the devices, compilers and built-in models")->callback([] {

@@ -8,7 +8,7 @@ STRIP = """
 physics = "eikonal"
 geometry = { size = ["60 mm", "1 mm"], spacing = "1 mm" }
 tissue.velocity = "0.5 m/s"
-stimulus.own = { where = "x < 1 [mm]", start = "30 ms" }
+stimulus.own = { where = "x < 1 [mm]", start = "50 ms" }
 scan = { where = "x > 0 [mm]", spacing = "7 mm", delays = ["-40 ms", "0 ms", "15 ms"] }
 """
 
@@ -29,7 +29,7 @@ def test_the_best_site_in_left_bundle_branch_block_is_lateral_and_has_the_qrs_of
     coarse = {"geometry.spacing": "2 mm", "model.scale": {}, "output.pictures": False}
     case = EXAMPLES / "resynchronisation.toml"
     summary = tecido(
-        "run", case, settings=coarse | {"scan.spacing": "20 mm", "scan.delays": ["30 ms"]}
+        "run", case, settings=coarse | {"scan.spacing": "20 mm", "scan.delays": ["50 ms"]}
     ).summary
     best = summary["scan"]["best"]
     assert summary["scan"]["without"]["qrs_ms"] == pytest.approx(summary["qrs"]["duration_ms"], abs=3)
@@ -38,7 +38,7 @@ def test_the_best_site_in_left_bundle_branch_block_is_lateral_and_has_the_qrs_of
     lead = " and ".join(
         f"abs({axis} - {at} [mm]) < 0.5 [mm]" for axis, at in zip("xyz", best["position_mm"], strict=True)
     )
-    paced = coarse | {"stimulus.lead": {"where": lead, "start": "30 ms"}, "scan.spacing": "1 m"}
+    paced = coarse | {"stimulus.lead": {"where": lead, "start": "50 ms"}, "scan.spacing": "1 m"}
     assert tecido("run", case, settings=paced, out="paced").summary["qrs"]["duration_ms"] == pytest.approx(
         best["qrs_ms"], abs=4
     )

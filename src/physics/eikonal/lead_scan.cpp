@@ -47,7 +47,7 @@ public:
     void summarise(Run& run) override {
         if (beats_.empty()) return;
         const std::size_t best =
-            std::ranges::min_element(beats_, {}, &ScannedBeat::duration_ms) - beats_.begin();
+            std::ranges::min_element(beats_, {}, &ScannedBeat::total_ms) - beats_.begin();
         const Point& site_mm = sites_mm_[best / delays()];
         const double delay_ms = scan_.delays_ms[best % delays()];
         run.summary.results["scan"] = {
@@ -138,7 +138,7 @@ private:
         std::vector<std::vector<double>> all;
         for (std::size_t site = 0; site < slots_.size(); ++site) {
             const std::span<const ScannedBeat> own = std::span(beats_).subspan(site * delays(), delays());
-            const auto best = std::ranges::min_element(own, {}, &ScannedBeat::duration_ms);
+            const auto best = std::ranges::min_element(own, {}, &ScannedBeat::total_ms);
             std::vector<double>& values = all.emplace_back(1, scan_.delays_ms[best - own.begin()]);
             for (std::size_t at = 0; at <= delays(); ++at) {
                 const ScannedBeat& beat = at == 0 ? *best : own[at - 1];

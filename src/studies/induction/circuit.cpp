@@ -3,6 +3,7 @@
 #include <complex>
 #include <numbers>
 
+#include "base/quantile.hpp"
 #include "geometry/vectors.hpp"
 
 namespace tecido {
@@ -40,6 +41,20 @@ std::vector<Slot> follow_one_lap(const Excitations& excitations, int last_sample
     return lap;
 }
 
+/// The cycle that has just ended at the front. Early cycles may still be far from their mean.
+std::optional<double> last_cycle_ms(const Substrate& substrate, const VoltageRecord& record, const Excitations& excitations, double cycle_length_ms) {
+    const double front_from = record.samples() - 2 - 0.05 * cycle_length_ms / record.every_ms();
+    std::vector<double> cycles_ms;
+    for (const Slot slot : substrate.cells) {
+        std::array<int, 2> samples = {-1, -1};
+        for (const Excitation& own : excitations.at(slot)) {
+            if (own.is_beat) samples = {samples[1], own.sample};
+        }
+        if (samples[0] >= 0 && samples[1] >= front_from) cycles_ms.push_back((samples[1] - samples[0]) * record.every_ms());
+    }
+    return quantile(cycles_ms, 0.5);
+}
+
 /// The phases at which the quietest stretch of the cycle begins and ends.
 std::pair<double, double> find_diastole(std::span<const float> phases) {
     constexpr int bins = 48;
@@ -64,9 +79,10 @@ ReentryCircuit trace_circuit(const Substrate& substrate, const VoltageRecord& re
                              const Excitations& excitations, std::span<const float> latest_ms,
                              double cycle_length_ms) {
     ReentryCircuit circuit{cycle_length_ms, std::vector(latest_ms.size(), NAN)};
+    const double lap_ms = last_cycle_ms(substrate, record, excitations, cycle_length_ms).value_or(cycle_length_ms);
     const double end_ms = record.time_ms(record.samples() - 1);
     for (const Slot slot : substrate.cells) {
-        if (const double cycles = (latest_ms[slot] - end_ms) / cycle_length_ms; cycles > -1.15)
+        if (const double cycles = (latest_ms[slot] - end_ms) / lap_ms; cycles > -1.15)
             circuit.phases[slot] = turned(cycles);
     }
     const auto [entrance, exit] = find_diastole(circuit.phases);
