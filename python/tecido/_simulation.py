@@ -136,6 +136,10 @@ class Simulation(Nodes):
             raise InputError("stimulate: there is no pulse. Give a positive duration_ms and count.")
         if count > 1 and not duration_ms < (period_ms or 0) < math.inf:
             raise InputError("period_ms: several pulses need one that is longer than they are. Give it.")
+        if count == 1 and period_ms is not None:
+            raise InputError("count: a period_ms needs the number of pulses. Give it.")
+        if not isinstance(current, str):
+            raise InputError('current: it has no unit. Give a text such as "60 A/F".')
         text = where if isinstance(where, str) else ""
         mask = np.empty(0) if text else self._of_nodes(where, "where")
         self._call(

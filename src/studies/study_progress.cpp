@@ -9,7 +9,12 @@ namespace tecido {
 
 StudyProgress::StudyProgress(const std::filesystem::path& folder, const CaseFile& source, bool starts_anew)
     : stored_(nlohmann::json::parse(read_bytes(folder / file_name), nullptr, false)) {
-    std::string inputs = std::string(version()) + format_settings(source.settings);
+    // These only present what has been computed.
+    Setting settings = source.settings;
+    for (const char* key : {"view", "colours", "isochrones", "pictures", "report"})
+        settings.members["output"].members.erase(key);
+    settings.members["trial"].members.erase("thresholds");
+    std::string inputs = std::string(version()) + format_settings(settings);
     for (const InputRecord& input : source.inputs->files.value())
         inputs += fmt::format(" {}", input.checksum);
     const std::uint32_t identity = checksum_of(inputs);

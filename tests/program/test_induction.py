@@ -48,6 +48,66 @@ def test_a_ring_is_inducible_from_beside_its_late_part_and_one_cut_cures_it(teci
     assert replayed["cycle_length_ms"] == pytest.approx(cycle_ms, rel=0.02)
 
 
+def test_the_isthmus_is_a_slow_channel_and_the_cycle_is_the_settled_one(tecido):
+    channel = {"where": "x < 0 [mm] and abs(y) < 10 [mm]", "tissue.velocity": "0.12 m/s"}
+    wide = {
+        "geometry.spacing": "0.4 mm",
+        "geometry.level_set": "if(x < 0 [mm] and abs(y) < 10 [mm], abs(r - 18 [mm]) - 0.6 [mm], abs(r - 14 [mm]) - 6 [mm])",
+        "method.resolution": "grid",
+        "region.channel.where": channel["where"],
+        "region.channel.tissue.velocity": channel["tissue.velocity"],
+        "induction.sites": {"near": ["15 mm", "-2 mm"]},
+        "induction.ablations": 1,
+    }
+    results = induce(tecido, wide)
+    for end in ("entrance", "exit"):
+        assert results.numbers("circuits.csv", f"{end}_x_mm")[0] < -8
+        assert 7 < abs(results.numbers("circuits.csv", f"{end}_y_mm")[0]) < 15
+    assert results.summary["lesions"] == 1
+    assert abs(results.numbers("lesions.csv", "y_mm")[0]) < 11
+    replayed = tecido("run", "out/circuit-1.toml", settings={"time.end": "7 s"}, out="replayed")
+    assert results.numbers("circuits.csv", "cycle_length_ms")[0] == pytest.approx(
+        replayed.summary["reentry"]["cycle_length_ms"], rel=0.02
+    )
+
+
+def test_two_rotors_are_cut_by_the_line_between_their_cores(tecido):
+    sheet = {
+        "geometry": {"origin": ["-20 mm", "-15 mm"], "size": ["45 mm", "45 mm"], "spacing": "0.5 mm"},
+        "model.parameters.tau_close": "if(x > 0 [mm] and y > 0 [mm], 110 [ms], 60 [ms])",
+        "tissue.velocity": "0.2 m/s",
+        "induction": {
+            "sites": {"a": ["-5 mm", "8 mm"]},
+            "cycle_length": "400 ms",
+            "beats": 2,
+            "extrastimuli": 1,
+            "ablations": 1,
+            "longest": "200 ms",
+        },
+    }
+    assert 2 <= induce(tecido, sheet).summary["lesions"] <= 5
+
+
+def test_tissue_that_stays_refractory_after_its_beat_is_still_tested(tecido):
+    cable = {
+        "geometry": {"size": ["10 mm"], "spacing": "0.25 mm"},
+        "model": {"source": "tentusscher2006-epi", "parameters": {"Ko": "10 mM"}},
+        "tissue": {"conductivity": "0.15 S/m"},
+        "induction": {"sites": {"a": ["1 mm"]}, "beats": 2, "extrastimuli": 1},
+    }
+    assert induce(tecido, cable).numbers("induction.csv", "shortest_s2_ms")[0] > 400
+    early = induce(tecido, cable | {"induction.longest": "300 ms"}, out="early")
+    assert "has not been tested" in early.summary["warnings"][-1]
+
+
+def test_a_site_on_an_island_does_not_capture(tecido):
+    island = {
+        "geometry.level_set": "min(abs(r - 18 [mm]), r) - 2 [mm]",
+        "induction.sites": {"island": ["0 mm", "0 mm"]},
+    }
+    assert outcomes(induce(tecido, island)) == {"island": "no capture"}
+
+
 def test_even_tissue_is_not_inducible_and_loses_capture_at_its_refractory_period(tecido):
     even = {"model.parameters.tau_close": "100 ms", "induction.sites": {"a": ["18 mm", "0 mm"]}}
     results = induce(tecido, even)

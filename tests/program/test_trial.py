@@ -134,12 +134,23 @@ def test_known_drugs_class_the_others(tecido):
     assert all(middle < high)
 
 
+def test_thresholds_that_do_not_suit_the_cells_give_no_class(on_cpu):
+    results = trial(
+        on_cpu,
+        "drug,cmax_nM,risk,hERG_IC50\na,10,low,12\nb,10,intermediate,15\nc,10,high,5000\nd,10,high,10\ne,10,low,20",
+    )
+    assert set(results.columns("trial.csv")["risk"]) == {""}
+    assert "no drug gets a class" in results.summary["warnings"][-1]
+
+
 def test_tables_in_any_usual_form_give_the_same(on_cpu):
     clean = trial(
         on_cpu, "drug,cmax_nM,hERG_IC50,hERG_h,INaL_IC50\na,1500,2500,0.9,\na,1500,3500,1.1,\n"
     ).columns("cells.csv")
-    typed = "\ufeffMy drugs\r\nDrug;Cmax (uM);HERG_IC50 [uM];herg_H;INaL_IC50\r\na;1,5;2,5;0,9;NA\r\n\r\na;1,5;3,5;1,1;0\r\n"
+    typed = "\ufeffMy drugs\r\nDrug;Cmax (uM);HERG_IC50 [uM];herg_H;INaL_IC50_uM\r\na;1,5;2,5;0,9;NA\r\n\r\na;1,5;3,5;1,1;0\r\n"
     assert trial(on_cpu, typed, out="typed").columns("cells.csv") == clean
+    of_a_lab = "Compound,Total Cmax (nM),Free Cmax (nM),IKr IC50 (nM),IKr Hill coefficient,Late Nav1.5 IC50\na,9000,1500,2500,0.9,\na,9000,1500,3500,1.1,\n"
+    assert trial(on_cpu, of_a_lab, out="lab").columns("cells.csv") == clean
     (on_cpu.folder / "raw/A").mkdir(parents=True)
     (on_cpu.folder / "raw/A/IC50_samples.csv").write_text(
         '"hERG_IC50","hERG_h","INaL_IC50"\n2500,0.9,NA\n3500,1.1,NA\n'
@@ -176,6 +187,15 @@ def test_dynamic_binding_takes_the_place_of_a_hill_curve(on_cpu):
         ("drug,cmax_nM,hERG_pIC50\na,1,6", {}, ["drugs.csv:1", "concentrations"]),
         ("drug,cmax_nM,hERG_IC50\na,1,2\na,2,2", {}, ["drugs.csv:3", "another Cmax"]),
         ("drug,cmax_nM,risk,hERG_IC50\na,1,grave,2", {}, ["drugs.csv:2", "low, intermediate or high"]),
+        ("drug,cmax_uM,hERG_IC50\na,1,2", {}, ["drugs.csv:1", "hERG_IC50", "unit"]),
+        ("drug,cmax_nM,hERG_IC50,unit\na,1,2,uM", {}, ["drugs.csv:1", "headings"]),
+        ("drug,cmax_nM,hERG_IC50\na,1,>30000", {}, ["drugs.csv:2", "Leave it empty"]),
+        ("drug,cmax_nM,If_IC50\na,1,2", {}, ["knows no channel if"]),
+        (
+            "drug,cmax_nM,hERG_IC50\na,1,2",
+            {"model.source": "tentusscher2006-epi"},
+            ["no INaL", "[biomarker.qnet]"],
+        ),
         ("drug,cmax_nM\na,1", {}, ["trial.samples"]),
         ("drug,cmax_nM,Kmax,Ku,n,halfmax,Vhalf\na,1,1,1,1,1,1", {}, ["ORd-CiPA"]),
         (

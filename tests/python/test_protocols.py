@@ -53,3 +53,11 @@ def test_a_lesion_stops_the_next_wave_and_keeps_the_log(device):
         assert [len(each.beats["a"]["beat"]) for each in (simulation, intact)] == [1, 2]
         assert simulation.get("V")[8] > -20
         np.testing.assert_allclose(simulation.probes["time_ms"], np.arange(551), atol=1e-6)
+
+
+def test_a_lesion_may_cover_a_stimulus_that_has_begun(device):
+    with tecido.Simulation(cases.cable(**SENSORS) | {"time": {"end": "100 ms"}}, device=device) as simulation:
+        simulation.advance(10)
+        simulation.ablate("x < 1.5 [mm]")
+        simulation.advance(50)
+        assert len(simulation.beats["a"]["beat"]) == 1

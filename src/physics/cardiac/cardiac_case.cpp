@@ -154,6 +154,8 @@ CardiacCase read_tissue_case(CaseFile file) {
                                 .is_only_shown = result.physics().text != "bidomain"};
     result.trees = read_trees(root, scope);
     const std::map<std::string, double> first_starts_ms = read_stimuli(root, scope, result);
+    const double resumed_ms = earlier_choices(result).time_ms.value_or(-HUGE_VAL);
+    for (Stimulus& stimulus : result.stimuli) stimulus.has_begun = stimulus.pulses.start_ms < resumed_ms;
     Section method = root.method.get_table();
     TECIDO_SOME_KEYS(method, resolution, diffusion, stencil, local_steps, tolerance);
     result.method = read_method(method);

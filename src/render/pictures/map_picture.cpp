@@ -167,16 +167,22 @@ void draw_lines(Canvas& canvas, const PixelBox& frame, const MapPanel& panel, co
                            frame.bottom() - along(1, panel.y_range) * frame.height};
     };
     const Vector towards_eye = cross(panel.axes[0], panel.axes[1]);
+    const double width_px = std::max(
+        lines.width_px, lines.width_mm * frame.width / std::abs(panel.x_range[1] - panel.x_range[0]));
     for (const bool is_far : {true, false}) {
         std::vector<CanvasSegment> segments;
         for (const auto& [from, to] : lines.segments_mm) {
             if (is_far == (!panel.shade.empty() && dot(difference(from, middle_mm), towards_eye) < -1e-6))
                 segments.push_back({project(from), project(to)});
         }
-        if (!is_far)
-            canvas.stroke(segments, lines.width_px + 2.5,
+        // What has a true size lets the map show through.
+        if (!is_far && width_px == lines.width_px)
+            canvas.stroke(segments, width_px + 2.5,
                           rgb(lines.colour) == paper_colour ? ink_colour : paper_colour);
-        canvas.stroke(segments, lines.width_px, rgb(lines.colour), is_far ? 0.25 : 1);
+        canvas.stroke(segments, width_px, rgb(lines.colour),
+                      is_far                      ? 0.25
+                      : width_px > lines.width_px ? 0.55
+                                                  : 1);
     }
 }
 

@@ -43,6 +43,7 @@ struct MapLines {
     std::uint32_t colour;
     double width_px;
     std::vector<std::array<std::array<double, 3>, 2>> segments_mm;  ///< one with equal ends is a dot
+    double width_mm = 0;  ///< takes the place of `width_px` where it is wider
 };
 
 struct MapPicture {

@@ -43,7 +43,7 @@ public:
         place_nodes();
         const double length_mm =
             length_of(difference(ventricles().axes().base_mm, ventricles().axes().apex_mm));
-        const Bullseye bullseye(places_, std::max(0.025, prepared_.geometry().spacing_mm() / length_mm));
+        const Bullseye bullseye(places_, std::max(0.025, 2 * prepared_.geometry().spacing_mm() / length_mm));
         std::vector<std::vector<double>> rows(aha_names.size());
         for (const Named& map : maps_) {
             // Some maps, such as that of alternans, exist only if there was something to measure.

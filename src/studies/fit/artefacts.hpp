@@ -9,8 +9,8 @@ namespace tecido {
 /// Bridges all that is both tall and only a few ms wide.
 void remove_pacing_spikes(Eigen::MatrixXd& signal);
 
-/// Subtracts the sine of 50 or 60 Hz that lasts from beat to beat. Unlike a notch filter, it does not ring after a QRS
-/// complex.
+/// Subtracts the sine of 50 or 60 Hz that lasts from beat to beat. Unlike a notch filter, it does not ring
+/// after a QRS complex.
 void remove_hum(Eigen::MatrixXd& signal);
 
 }  // namespace tecido

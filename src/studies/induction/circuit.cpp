@@ -42,7 +42,8 @@ std::vector<Slot> follow_one_lap(const Excitations& excitations, int last_sample
 }
 
 /// The cycle that has just ended at the front. Early cycles may still be far from their mean.
-std::optional<double> last_cycle_ms(const Substrate& substrate, const VoltageRecord& record, const Excitations& excitations, double cycle_length_ms) {
+std::optional<double> last_cycle_ms(const Substrate& substrate, const VoltageRecord& record,
+                                    const Excitations& excitations, double cycle_length_ms) {
     const double front_from = record.samples() - 2 - 0.05 * cycle_length_ms / record.every_ms();
     std::vector<double> cycles_ms;
     for (const Slot slot : substrate.cells) {
@@ -50,7 +51,8 @@ std::optional<double> last_cycle_ms(const Substrate& substrate, const VoltageRec
         for (const Excitation& own : excitations.at(slot)) {
             if (own.is_beat) samples = {samples[1], own.sample};
         }
-        if (samples[0] >= 0 && samples[1] >= front_from) cycles_ms.push_back((samples[1] - samples[0]) * record.every_ms());
+        if (samples[0] >= 0 && samples[1] >= front_from)
+            cycles_ms.push_back((samples[1] - samples[0]) * record.every_ms());
     }
     return quantile(cycles_ms, 0.5);
 }
@@ -68,8 +70,8 @@ std::pair<double, double> find_diastole(std::span<const float> phases) {
     };
     std::int64_t first = fewest - counts.begin();
     std::int64_t last = first;
-    while (last - first < bins / 2 && is_quiet(last + 1)) ++last;
-    while (last - first < bins / 2 && is_quiet(first - 1)) --first;
+    while (last - first < bins * 7 / 8 && is_quiet(last + 1)) ++last;
+    while (last - first < bins * 7 / 8 && is_quiet(first - 1)) --first;
     return {static_cast<double>(first) / bins, static_cast<double>(last + 1) / bins};
 }
 
@@ -79,7 +81,8 @@ ReentryCircuit trace_circuit(const Substrate& substrate, const VoltageRecord& re
                              const Excitations& excitations, std::span<const float> latest_ms,
                              double cycle_length_ms) {
     ReentryCircuit circuit{cycle_length_ms, std::vector(latest_ms.size(), NAN)};
-    const double lap_ms = last_cycle_ms(substrate, record, excitations, cycle_length_ms).value_or(cycle_length_ms);
+    const double lap_ms =
+        last_cycle_ms(substrate, record, excitations, cycle_length_ms).value_or(cycle_length_ms);
     const double end_ms = record.time_ms(record.samples() - 1);
     for (const Slot slot : substrate.cells) {
         if (const double cycles = (latest_ms[slot] - end_ms) / lap_ms; cycles > -1.15)
@@ -87,16 +90,16 @@ ReentryCircuit trace_circuit(const Substrate& substrate, const VoltageRecord& re
     }
     const auto [entrance, exit] = find_diastole(circuit.phases);
     for (float& phase : circuit.phases) phase = turned(phase - exit);
-    std::vector<Slot> lap =
-        follow_one_lap(excitations, record.samples() - 1,
-                       static_cast<int>(std::lround(cycle_length_ms / record.every_ms())));
+    std::vector<Slot> lap = follow_one_lap(excitations, record.samples() - 1,
+                                           static_cast<int>(std::lround(lap_ms / record.every_ms())));
     std::erase_if(lap, [&](Slot slot) { return std::isnan(circuit.phases[slot]); });
     std::ranges::rotate(lap,
                         std::ranges::min_element(lap, {}, [&](Slot slot) { return circuit.phases[slot]; }));
     for (const Slot slot : lap) {
         circuit.path_mm.push_back(substrate.geometry().position_mm(slot));
         // The last few nodes may have the first phases again.
-        if (const float phase = circuit.phases[slot]; phase > 0.25 && phase < 1 - (exit - entrance))
+        if (const double phase = circuit.phases[slot], systole = 1 - (exit - entrance);
+            phase > systole / 2 && phase < systole)
             circuit.entrance = circuit.path_mm.size() - 1;
     }
     if (lap.empty()) circuit.path_mm.push_back(substrate.geometry().position_mm(substrate.cells[0]));

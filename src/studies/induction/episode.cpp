@@ -45,7 +45,7 @@ void Episode::take_sample() {
     const VoltageRecord::Level* before = record_[record_.samples() - 2].data();
     const VoltageRecord::Level* now = record_[record_.samples() - 1].data();
     std::uint8_t* rises = rises_.data();
-    const int cycles = substrate_.protocol.cycles;
+    const auto laps = static_cast<int>(laps_ms_.size());
     int risen = 0;
     int cycling = 0;
 #pragma omp simd reduction(+ : risen, cycling)
@@ -53,10 +53,24 @@ void Episode::take_sample() {
         const int rise = static_cast<int>(before[slot] < 0) & static_cast<int>(now[slot] >= 0);
         rises[slot] = static_cast<std::uint8_t>(rises[slot] + rise);
         risen += rise;
-        cycling += static_cast<int>(rises[slot] > cycles);
+        cycling += static_cast<int>(rises[slot] > laps);
     }
     if (risen > 0) last_rise_ms_ = elapsed_ms();
-    cycling_nodes_ = cycling;
+    if (cycling >= std::max<std::int64_t>(3, std::ssize(substrate_.cells) / 100))
+        laps_ms_.push_back(elapsed_ms());
+}
+
+bool Episode::has_settled() const {
+    if (!has_cycled()) return false;
+    if (std::ssize(laps_ms_) > substrate_.protocol.cycles + InductionSettings::settling_cycles) return true;
+    const std::span<const double> last_ms = std::span(laps_ms_).last(4);
+    const auto [shortest_ms, longest_ms] =
+        std::minmax({last_ms[1] - last_ms[0], last_ms[2] - last_ms[1], last_ms[3] - last_ms[2]});
+    return longest_ms < 1.04 * shortest_ms + record_.every_ms();
+}
+
+Spread Episode::spread() const {
+    return {std::ranges::count_if(rises_, [](std::uint8_t count) { return count > 0; }), last_rise_ms_};
 }
 
 bool Episode::is_quiet() const {
@@ -76,8 +90,7 @@ bool Episode::captures() {
 }
 
 Verdict Episode::judge() {
-    const auto enough = std::max<std::int64_t>(3, std::ssize(substrate_.cells) / 100);
-    while (!is_quiet() && cycling_nodes_ < enough && elapsed_ms() < substrate_.protocol.longest_episode_ms())
+    while (!is_quiet() && !has_settled() && elapsed_ms() < substrate_.protocol.longest_episode_ms())
         take_sample();
     // The earlier beats may still have been on their way, so only the ancestry can tell what a second rise
     // was.
@@ -91,9 +104,11 @@ Verdict Episode::judge() {
     using enum ReentrySummary::Outcome;
     if (is_quiet() && verdict.outcome == sustained) verdict.outcome = transient;
     if (is_quiet() && verdict.outcome == undecided) verdict.outcome = none;
-    // A wave that has gone around so often may end within its last pause, or have passed from one ancestor to
-    // another.
-    if (cycling_nodes_ >= enough && verdict.outcome == transient) verdict.outcome = sustained;
+    if (is_quiet() || !has_cycled()) return verdict;
+    // A wave that has gone around so often may have passed from one ancestor to another.
+    if (verdict.outcome == transient) verdict.outcome = sustained;
+    // Two cycles, since they may alternate.
+    verdict.cycle_length_ms = (laps_ms_.back() - laps_ms_[laps_ms_.size() - 3]) / 2;
     return verdict;
 }
 

@@ -36,8 +36,9 @@ std::string describe_outcome(const Probe& site, const SiteOutcome& found) {
 }
 
 std::string describe_protocol(const InductionSettings& protocol, std::size_t sites) {
-    return fmt::format("pacing   {} sites, each with {} beats at {:g} ms and up to {} extrastimuli\n", sites,
-                       protocol.beats, protocol.cycle_length_ms, protocol.extrastimuli);
+    return fmt::format("pacing   {} site{}, with {} beats at {:g} ms and up to {} extrastimul{}\n", sites,
+                       sites == 1 ? "" : "s", protocol.beats, protocol.cycle_length_ms, protocol.extrastimuli,
+                       protocol.extrastimuli == 1 ? "us" : "i");
 }
 
 class Inducer {
@@ -110,6 +111,13 @@ private:
                     fmt::format("pacing at the site {} does not capture. Move it into healthy tissue, or "
                                 "give a longer induction.cycle_length.",
                                 sites_[round.outcomes.size() - 1].name));
+            else if (protocol_.extrastimuli > 0 && found.circuit.is_null() &&
+                     found.shortest_captured_ms.empty())
+                warn(
+                    fmt::format("no extrastimulus captures at the site {}, so it has not been tested. Give a "
+                                "longer induction.{}.",
+                                sites_[round.outcomes.size() - 1].name,
+                                protocol_.longest_ms ? "longest" : "cycle_length"));
             if (found.circuit.is_null()) continue;
             ReentryCircuit circuit = ReentryCircuit::from_json(found.circuit, substrate);
             number = std::ranges::find_if(round.circuits,

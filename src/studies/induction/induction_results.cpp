@@ -120,9 +120,10 @@ void draw_circuit(const std::filesystem::path& png, const std::string& title,
     }
     picture.lines = {
         line_through("circuit", 0x222222, 2, circuit.path_mm),
-        line_through("isthmus", 0xffffff, 4, std::span(circuit.path_mm).subspan(circuit.entrance)),
+        line_through("isthmus", 0xff8c00, 4, std::span(circuit.path_mm).subspan(circuit.entrance)),
         {"exit", 0x00b4ff, 11, {{circuit.path_mm[0], circuit.path_mm[0]}}}};
-    if (!found.lesions_mm.empty()) picture.lines.push_back({"lesions", 0xff2d6e, 11});
+    if (!found.lesions_mm.empty())
+        picture.lines.push_back({"lesions", 0xff2d6e, 11, {}, 2 * substrate.protocol.lesion_radius_mm});
     for (const Point& centre_mm : found.lesions_mm)
         picture.lines.back().segments_mm.push_back({centre_mm, centre_mm});
     write_map_picture(png, picture);
@@ -233,10 +234,12 @@ std::string InductionResults::add(const InductionRound& round, const Substrate& 
     std::string lines;
     for (const InductionRound::Found& found : round.circuits) {
         write_circuit(round, found, substrate, file);
+        const auto [x, y, z] = found.circuit.path_mm[0];
+        const std::size_t lesions = found.lesions_mm.size();
         lines += fmt::format(
-            "circuit  {} has a cycle length of {:.0f} ms and its exit at {}, and takes {} lesion{}\n",
-            circuits_.size(), found.circuit.cycle_length_ms, format_point(found.circuit.path_mm[0]),
-            found.lesions_mm.size(), found.lesions_mm.size() == 1 ? "" : "s");
+            "circuit  {} has a cycle length of {:.0f} ms and its exit at ({:.1f}, {:.1f}, {:.1f}) mm{}\n",
+            circuits_.size(), found.circuit.cycle_length_ms, x, y, z,
+            lesions == 0 ? "" : fmt::format(", and takes {} lesion{}", lesions, lesions == 1 ? "" : "s"));
     }
     write_table("circuits.csv",
                 {"circuit", "ablations", "sites", "cycle_length_ms", "entrance_x_mm", "entrance_y_mm",

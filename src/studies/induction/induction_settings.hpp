@@ -21,13 +21,14 @@ struct InductionSettings {
     double duration_ms = 0;
     double radius_mm = 0;
 
-    int cycles = 0;  ///< after which a re-entry counts as sustained
+    int cycles = 0;                            ///< after which a re-entry counts as sustained
+    static constexpr int settling_cycles = 6;  ///< the most that follow, until their length is steady
     double lesion_radius_mm = 0;
     int ablations = 0;  ///< the most rounds of them
     Place place;
 
     /// No trial lasts longer than this after its last pulse.
-    [[nodiscard]] double longest_episode_ms() const { return 1000.0 * (cycles + 1); }
+    [[nodiscard]] double longest_episode_ms() const { return 1000.0 * (cycles + settling_cycles + 1); }
 };
 
 /// The case as the protocol runs it: without its own stimuli and sensors, and with an end that is never

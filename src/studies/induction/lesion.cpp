@@ -1,10 +1,9 @@
 #include "studies/induction/lesion.hpp"
 
-#include <numeric>
+#include <map>
 #include <set>
-#include <unordered_map>
+#include <utility>
 
-#include "base/host.hpp"
 #include "case/anatomy/anatomy_fields.hpp"
 #include "geometry/vectors.hpp"
 #include "studies/induction/minimum_cut.hpp"
@@ -20,85 +19,103 @@ Bin bin_of(const Point& point_mm, double width_mm) {
             std::llround(point_mm[2] / width_mm)};
 }
 
-/// The tissue, opened along the isochrone of one phase. Nodes that are joined within a small cube are one
-/// vertex.
-class OpenedTissue {
+/// Every way around a circuit crosses the isochrone at which its cycle starts again, and any surface that
+/// this can be moved to. The least of those is found as in the unwrapping of phases: by minimum cuts, each of
+/// which adds a cycle to the phases on one side.
+class Seam {
 public:
-    OpenedTissue(const Substrate& substrate, const ReentryCircuit& circuit, double phase)
-        : substrate_(substrate), circuit_(circuit), phase_(phase), vertices_(circuit.phases.size(), -1) {
-        const double width_mm = substrate.protocol.lesion_radius_mm / 2;
-        std::vector<Slot> members;
-        for (const Slot first : substrate.cells) {
-            if (vertices_[first] >= 0 || std::isnan(circuit.phases[first])) continue;
-            const Bin bin = bin_of(position_mm(first), width_mm);
-            vertices_[first] = count_;
-            for (members = {first}; !members.empty();) {
-                const Slot slot = members.back();
-                members.pop_back();
-                for (const Slot other : substrate.graph.neighbours[slot]) {
-                    if (vertices_[other] >= 0 || !(std::abs(jump(slot, other)) < 0.5) ||
-                        bin_of(position_mm(other), width_mm) != bin)
-                        continue;
-                    vertices_[other] = count_;
-                    members.push_back(other);
+    Seam(const Substrate& substrate, const ReentryCircuit& circuit)
+        : substrate_(substrate), circuit_(circuit), vertices_(circuit.phases.size(), -1) {
+        gather_vertices();
+        const int dimension = dimension_of(substrate.prepared->settings().anatomy);
+        for_each_edge([&](const Link& link, Slot from, Slot to) {
+            const double length =
+                length_of(difference(position_mm(from), position_mm(to))) / substrate.geometry().spacing_mm();
+            weights_[link] += 1 + std::llround(100 * std::pow(length, dimension - 1));
+        });
+    }
+
+    void tighten() {
+        for (std::int64_t least = weight();;) {
+            const auto source = static_cast<int>(cycles_.size());
+            MinimumCut network(source + 2);
+            for (const auto& [link, own] : weights_) {
+                const auto [one, other, wraps] = link;
+                if (const int gap = gap_of(link); gap == 0) {
+                    network.join(one, other, own);
+                } else {
+                    network.join(source, gap > 0 ? one : other, own);
+                    network.join(gap > 0 ? other : one, source + 1, own);
                 }
             }
-            ++count_;
+            network.cut(source, source + 1);
+            for (int vertex = 0; vertex < source; ++vertex)
+                cycles_[vertex] += static_cast<int>(network.is_with_source(vertex));
+            if (const std::int64_t before = std::exchange(least, weight()); least >= before) return;
         }
     }
 
-    /// The weight of the least cut, and points on it.
-    [[nodiscard]] std::pair<std::int64_t, std::vector<Point>> cut() const {
-        const int dimension = dimension_of(substrate_.prepared->settings().anatomy);
-        std::unordered_map<std::int64_t, std::int64_t> weights;
-        for_each_edge([&](int one, int other, Slot from, Slot to) {
-            const double length = length_of(difference(position_mm(from), position_mm(to))) /
-                                  substrate_.geometry().spacing_mm();
-            weights[std::int64_t{std::min(one, other)} * count_ + std::max(one, other)] +=
-                1 + std::llround(100 * std::pow(length, dimension - 1));
-        });
-        MinimumCut network(count_);
-        for (const auto& [pair, weight] : weights)
-            network.join(static_cast<int>(pair / count_), static_cast<int>(pair % count_), weight);
-        std::pair<std::int64_t, std::vector<Point>> found = {network.cut(source, sink), {}};
-        for_each_edge([&](int one, int other, Slot from, Slot to) {
-            if (network.is_with_source(one) != network.is_with_source(other))
-                found.second.insert(found.second.end(), {position_mm(from), position_mm(to)});
+    [[nodiscard]] std::vector<Point> points_mm() const {
+        std::vector<Point> found;
+        for_each_edge([&](const Link& link, Slot from, Slot to) {
+            if (gap_of(link) != 0) found.insert(found.end(), {position_mm(from), position_mm(to)});
         });
         return found;
     }
 
 private:
-    static constexpr int source = 0;
-    static constexpr int sink = 1;
+    /// Two vertices, and the whole cycles by which the second's phase is the higher.
+    using Link = std::array<int, 3>;
 
     [[nodiscard]] Point position_mm(Slot slot) const { return substrate_.geometry().position_mm(slot); }
-    /// Over a half across the isochrone, from the side that the wave reaches first after it. NaN if a node
-    /// has no phase.
-    [[nodiscard]] double jump(Slot from, Slot to) const {
-        return std::fmod(circuit_.phases[to] + 1 - phase_, 1) -
-               std::fmod(circuit_.phases[from] + 1 - phase_, 1);
+    [[nodiscard]] bool has_phase(Slot slot) const { return !std::isnan(circuit_.phases[slot]); }
+    [[nodiscard]] int wraps(Slot from, Slot to) const {
+        return static_cast<int>(std::lround(circuit_.phases[to] - circuit_.phases[from]));
+    }
+    [[nodiscard]] int gap_of(const Link& link) const { return link[2] + cycles_[link[1]] - cycles_[link[0]]; }
+
+    [[nodiscard]] std::int64_t weight() const {
+        std::int64_t sum = 0;
+        for (const auto& [link, own] : weights_) sum += own * std::abs(gap_of(link));
+        return sum;
+    }
+
+    /// Nodes that are joined within a small cube, and not across the seam, are one vertex.
+    void gather_vertices() {
+        const double width_mm = substrate_.protocol.lesion_radius_mm / 2;
+        for (const Slot first : substrate_.cells) {
+            if (vertices_[first] >= 0 || !has_phase(first)) continue;
+            const Bin bin = bin_of(position_mm(first), width_mm);
+            vertices_[first] = static_cast<int>(cycles_.size());
+            cycles_.push_back(0);
+            for (std::vector<Slot> members = {first}; !members.empty();) {
+                const Slot slot = members.back();
+                members.pop_back();
+                for (const Slot other : substrate_.graph.neighbours[slot]) {
+                    if (vertices_[other] >= 0 || !has_phase(other) || wraps(slot, other) != 0 ||
+                        bin_of(position_mm(other), width_mm) != bin)
+                        continue;
+                    vertices_[other] = vertices_[first];
+                    members.push_back(other);
+                }
+            }
+        }
     }
 
     void for_each_edge(const auto& visit) const {
         for (const Slot from : substrate_.cells) {
             for (const Slot to : substrate_.graph.neighbours[from]) {
-                if (vertices_[from] < 0 || vertices_[to] < 0) continue;
-                if (const double own = jump(from, to); own >= 0.5) {
-                    visit(source, vertices_[from], from, to);
-                    visit(vertices_[to], sink, from, to);
-                } else if (own > -0.5 && vertices_[from] < vertices_[to]) {
-                    visit(vertices_[from], vertices_[to], from, to);
-                }
+                if (vertices_[from] >= 0 && vertices_[from] < vertices_[to])
+                    visit(Link{vertices_[from], vertices_[to], wraps(from, to)}, from, to);
             }
         }
     }
 
     const Substrate& substrate_;
     const ReentryCircuit& circuit_;
-    double phase_;
     std::vector<int> vertices_;  ///< by slot
-    int count_ = 2;
+    std::vector<int> cycles_;    ///< that have been added, by vertex
+    std::map<Link, std::int64_t> weights_;
 };
 
 /// Centres such that every point is within some reach of one. Each in turn covers the most.
@@ -129,16 +146,9 @@ std::vector<Point> cover(std::span<const Point> all_mm, double reach_mm) {
 }  // namespace
 
 std::vector<Point> propose_lesions(const Substrate& substrate, const ReentryCircuit& circuit) {
-    // The cut must also part the isochrone from its own image in the tissue that only follows the circuit.
-    // That costs nothing if the wave is then in the isthmus, late in the cycle.
-    constexpr std::array phases = {0.92, 0.8, 0.65, 0.3};
-    std::array<std::pair<std::int64_t, std::vector<Point>>, phases.size()> cuts;
-    parallel_ranges(phases.size(), 1, [&](std::int64_t at, std::int64_t) {
-        cuts.at(at) = OpenedTissue(substrate, circuit, phases.at(at)).cut();
-    });
-    const auto least = std::ranges::min_element(
-        cuts, {}, [](const auto& cut) { return cut.first > 0 ? static_cast<double>(cut.first) : HUGE_VAL; });
-    return cover(least->second, 0.75 * substrate.protocol.lesion_radius_mm);
+    Seam seam(substrate, circuit);
+    seam.tighten();
+    return cover(seam.points_mm(), 0.75 * substrate.protocol.lesion_radius_mm);
 }
 
 }  // namespace tecido

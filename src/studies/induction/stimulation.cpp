@@ -29,6 +29,7 @@ public:
 
     SiteOutcome run() {
         found_.outcome = "no capture";
+        if (place_.around.empty()) return found_;
         Moment base = tissue_.keep();
         electrode_.current_A_per_F = found_.current_A_per_F =
             protocol_.current_A_per_F ? *protocol_.current_A_per_F : times_threshold * find_threshold(base);
@@ -40,18 +41,16 @@ public:
         base = ahead_of(with_pulses(base, drive), last_ms);
         const std::optional<double> beat_ms = try_drive(base, last_ms);
         if (!beat_ms) return found_;
-        // An extrastimulus that comes later than this finds all tissue recovered.
+        // Healthy tissue has recovered so long after its action potential.
         constexpr double recovery_ms = 60;
-        const double longest_ms = protocol_.longest_ms.value_or(
+        double longest_ms = protocol_.longest_ms.value_or(
             protocol_.decrement_ms *
-            std::ceil(std::min(*beat_ms + recovery_ms, protocol_.cycle_length_ms - protocol_.decrement_ms) /
-                      protocol_.decrement_ms));
+            std::ceil(std::min(*beat_ms + recovery_ms, latest_ms()) / protocol_.decrement_ms));
         std::vector<double> fixed_ms;
         while (std::ssize(fixed_ms) < protocol_.extrastimuli && !is_induced()) {
-            const std::optional<double> shortest_ms = shorten(
-                base, last_ms, fixed_ms,
-                fixed_ms.empty() ? longest_ms
-                                 : std::min(longest_ms, fixed_ms.back() + 5 * protocol_.decrement_ms));
+            if (!fixed_ms.empty())
+                longest_ms = std::min(longest_ms, fixed_ms.back() + 5 * protocol_.decrement_ms);
+            const std::optional<double> shortest_ms = shorten(base, last_ms, fixed_ms, longest_ms);
             if (!shortest_ms || is_induced()) break;
             found_.shortest_captured_ms.push_back(*shortest_ms);
             last_ms += fixed_ms.emplace_back(*shortest_ms + protocol_.decrement_ms);
@@ -64,6 +63,11 @@ public:
 
 private:
     [[nodiscard]] bool is_induced() const { return !found_.circuit.is_null(); }
+
+    /// The longest coupling interval that may be tried.
+    [[nodiscard]] double latest_ms() const {
+        return protocol_.longest_ms.value_or(protocol_.cycle_length_ms - protocol_.decrement_ms);
+    }
 
     [[nodiscard]] Moment with_pulses(Moment moment, const PulseTrain& pulses) const {
         moment.pacings.emplace_back(electrode_).pulses = pulses;
@@ -104,10 +108,16 @@ private:
         for (double current = 40; current < strongest_A_per_F && captured > std::max(1.1 * failed, 0.5);
              current = std::isinf(captured) ? 2 * current : (failed + captured) / 2) {
             electrode_.current_A_per_F = current;
-            (start_trial(with_pulses(rest, {first_pulse_ms, protocol_.duration_ms}), first_pulse_ms)
-                     .captures()
-                 ? captured
-                 : failed) = current;
+            try {
+                (start_trial(with_pulses(rest, {first_pulse_ms, protocol_.duration_ms}), first_pulse_ms)
+                         .captures()
+                     ? captured
+                     : failed) = current;
+            } catch (const RunError&) {
+                // The cells give way before any wave leaves them, unless they fail at the first try.
+                if (failed == 0) throw;
+                return 0;
+            }
         }
         return std::isinf(captured) ? 0 : captured;
     }
@@ -130,29 +140,44 @@ private:
         Episode episode = start_trial(base, pulse_ms);
         if (!episode.captures()) return std::nullopt;
         note(episode, {});
+        paced_ = episode.spread();
         return is_induced() ? 0 : episode.longest_beat_ms();
     }
 
-    /// Gives the shortest interval that captured.
+    /// Whether a beat went as the paced ones do, as it does if all tissue had recovered.
+    [[nodiscard]] bool is_ordinary(const Spread& beat) const {
+        return static_cast<double>(beat.nodes) > 0.999 * static_cast<double>(paced_.nodes) &&
+               beat.duration_ms < 1.3 * paced_.duration_ms + 10;
+    }
+
+    /// Gives the shortest interval that captured. It first lengthens `longest_ms` as far as it is too short,
+    /// since ischaemic cells and blocked sodium channels stay refractory long after they have repolarised.
     std::optional<double> shorten(const Moment& base, double last_ms, std::vector<double> intervals_ms,
-                                  double longest_ms) {
+                                  double& longest_ms) {
         // Trials share the beat before them up to so long before their pulses.
         constexpr double shared_within_ms = 70;
-        std::optional<Moment> near;
-        std::optional<double> shortest_ms;
+        const bool is_first = intervals_ms.empty();
         intervals_ms.emplace_back();
-        for (int step = 0; !is_induced(); ++step) {
-            const double interval_ms = intervals_ms.back() = longest_ms - step * protocol_.decrement_ms;
-            if (interval_ms < protocol_.shortest_ms) break;
-            const double pulse_ms = last_ms + interval_ms;
+        std::optional<Moment> near;
+        const auto try_interval = [&](double interval_ms) -> std::optional<Spread> {
+            const double pulse_ms = last_ms + (intervals_ms.back() = interval_ms);
             if (!near || near->time_ms > pulse_ms - first_pulse_ms - substrate_.scale.every_ms) {
                 near.reset();
                 near.emplace(ahead_of(base, std::max(last_ms, pulse_ms - shared_within_ms)));
             }
             Episode episode = start_trial(with_pulses(*near, {pulse_ms, protocol_.duration_ms}), pulse_ms);
-            if (!episode.captures()) break;
-            shortest_ms = interval_ms;
+            if (!episode.captures()) return std::nullopt;
             note(episode, intervals_ms);
+            return episode.spread();
+        };
+        std::optional<Spread> beat = try_interval(longest_ms);
+        while (!is_induced() && longest_ms < latest_ms() && (!beat || (is_first && !is_ordinary(*beat))))
+            beat = try_interval(longest_ms = std::min(latest_ms(), longest_ms + 5 * protocol_.decrement_ms));
+        std::optional<double> shortest_ms;
+        for (int step = 1; beat && !is_induced(); ++step) {
+            shortest_ms = intervals_ms.back();
+            const double interval_ms = longest_ms - step * protocol_.decrement_ms;
+            beat = interval_ms < protocol_.shortest_ms ? std::nullopt : try_interval(interval_ms);
         }
         return shortest_ms;
     }
@@ -163,6 +188,7 @@ private:
     LiveTissue tissue_;
     LiveTissue::Pacing electrode_;
     SiteOutcome found_;
+    Spread paced_;  ///< of the last beat of the drive train
     std::optional<ReentrySummary::Outcome> gravest_;
     double from_ms_ = 0;  ///< of the stretch that is being simulated
 };

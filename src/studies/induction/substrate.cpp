@@ -19,6 +19,26 @@ TissueGraph graph_of_cells(const PreparedTissue& prepared, const VoltageRecord::
     return graph_of(prepared, record);
 }
 
+/// Those of some cells that are joined to the most others, so that none is on an island in a scar.
+std::vector<Slot> largest_piece(const TissueGraph& graph, std::span<const Slot> cells) {
+    std::vector<bool> is_seen(graph.neighbours.size());
+    std::vector<Slot> largest;
+    for (const Slot first : cells) {
+        if (is_seen[first]) continue;
+        is_seen[first] = true;
+        std::vector<Slot> piece = {first};
+        for (std::size_t next = 0; next < piece.size(); ++next) {
+            for (const Slot other : graph.neighbours[piece[next]]) {
+                if (!is_seen[other]) piece.push_back(other);
+                is_seen[other] = true;
+            }
+        }
+        if (piece.size() > largest.size()) largest = std::move(piece);
+    }
+    std::ranges::sort(largest);
+    return largest;
+}
+
 }  // namespace
 
 Substrate::Substrate(CaseFile paced, const InductionSettings& settings, Device& device)
@@ -45,20 +65,21 @@ std::vector<Probe> Substrate::find_sites() const {
         const Point point_mm =
             sites.emplace_back(Probe{name, read_position(position, anatomy), position.place}).position_mm;
         const auto [low, high] = geometry().bounds_mm();
-        if (const double gap_mm =
-                length_of(difference(geometry().position_mm(node_near(point_mm)), point_mm));
-            gap_mm > std::max({protocol.radius_mm, 2 * geometry().spacing_mm(),
-                               0.05 * length_of(difference(high, low))}))
+        const double gap_mm = length_of(difference(geometry().position_mm(node_near(point_mm)), point_mm));
+        const double reach_mm = std::max(protocol.radius_mm, 2 * geometry().spacing_mm());
+        if (gap_mm > std::max(reach_mm, 0.05 * length_of(difference(high, low))))
             throw InputError(
                 position.place,
                 "{} is {:.3g} mm from the nearest cell, in a box from {} to {}. Move it into the tissue.",
                 format_point(point_mm), gap_mm, format_point(low), format_point(high));
+        if (gap_mm > reach_mm)
+            warn(position.place, "it is paced at the nearest cell, {:.3g} mm away.", gap_mm);
     }
     if (!sites.empty()) return sites;
     // Each is the endocardial node that is nearest to the middle of those of its segment.
     anatomy.ventricles->need_septum();
     std::array<std::vector<Point>, segments + 1> linings;
-    for (const Slot slot : cells) {
+    for (const Slot slot : largest_piece(graph, cells)) {
         const Site site = geometry().site(slot);
         if (anatomy.ventricles->coordinate_at(&Ventricles::wall_transmural, site) < 0.2 &&
             anatomy.ventricles->coordinate_at(&Ventricles::transventricular, site, 0) < 0.5)

@@ -5,96 +5,13 @@
 
 #include "base/log.hpp"
 #include "base/text.hpp"
-#include "formats/tables/table_reader.hpp"
+#include "studies/trial/sample_columns.hpp"
 
 namespace tecido {
 
 namespace fs = std::filesystem;
 
 namespace {
-
-/// The samples of a table, by its rows.
-struct SampleRows {
-    std::map<std::string, std::vector<Drug::Hill>> blocks;
-    std::vector<Drug::Binding> bindings;  ///< with NaN in a row that has none
-};
-
-/// A heading may end in its unit, whose letter case is not to be trusted.
-double nM_per_unit(const TextTable& table, std::size_t column, std::optional<double> usual) {
-    const std::string& heading = table.header()[column];
-    const Unit nM = parse_unit("nM");
-    if (const std::optional<Unit> unit = parse_heading(heading, table.heading_place(column)).unit;
-        unit && unit->converts_to(nM))
-        return conversion_factor(*unit, nM);
-    std::string last = lower_case(heading.substr(heading.find_last_of("_ ([") + 1));
-    std::erase_if(last, [](char letter) { return letter == ')' || letter == ']'; });
-    for (const auto& [name, factor] :
-         {std::pair{"pm", 1e-3}, {"nm", 1.0}, {"um", 1e3}, {"µm", 1e3}, {"μm", 1e3}, {"mm", 1e6}}) {
-        if (last == name) return factor;
-    }
-    if (usual && last.ends_with("ic50")) return *usual;
-    throw InputError(table.heading_place(column),
-                     "the heading has no unit of molar concentration. End it in one, such as _nM or [uM].");
-}
-
-std::vector<Drug::Hill> read_hill(const TextTable& table, std::size_t column, const std::string& channel) {
-    std::optional<std::size_t> steepness = table.find_column(channel + "_h");
-    if (!steepness) steepness = table.find_column(channel + "_hill");
-    const std::vector<double> coefficients =
-        steepness ? table.numbers(*steepness, true) : std::vector(table.rows(), 1.0);
-    const double factor = nM_per_unit(table, column, 1);
-    std::vector<Drug::Hill> samples;
-    for (const double ic50 : table.numbers(column, true)) {
-        const std::size_t row = samples.size();
-        const double coefficient = std::isnan(coefficients[row]) ? 1 : coefficients[row];
-        if (ic50 < 0 || (ic50 > 0 && coefficient <= 0))
-            throw InputError(
-                table.place_of(row, ic50 < 0 ? column : steepness.value_or(column)),
-                "it is not positive. Correct it, or leave the IC50 empty if the drug does not block.");
-        // FDA's tables have 0 for a channel that is not blocked.
-        samples.push_back({ic50 > 0 ? ic50 * factor : NAN, coefficient});
-    }
-    return samples;
-}
-
-std::vector<Drug::Binding> read_bindings(const TextTable& table) {
-    std::vector<Drug::Binding> samples(table.rows());
-    for (std::size_t at = 0; at < binding_names.size(); ++at) {
-        const std::size_t column =
-            table.required_column(lower_case(binding_names.at(at)), "Kmax,Ku,n,halfmax,Vhalf");
-        for (std::size_t row = 0; const double value : table.numbers(column, true)) {
-            if (at > 0 && std::isnan(value) != std::isnan(samples[row][0]))
-                throw InputError(
-                    table.place_of(row, column),
-                    "the row has only some of the parameters of binding. Give all five, or none.");
-            if (value < 0 && at + 1 < binding_names.size())
-                throw InputError(table.place_of(row, column), "it is negative. Correct it.");
-            samples[row++].at(at) = value;
-        }
-    }
-    return samples;
-}
-
-SampleRows read_samples(const TextTable& table) {
-    SampleRows rows;
-    for (std::size_t column = 0; column < table.header().size(); ++column) {
-        const std::string name = plain_name(table.header()[column]);
-        const std::size_t end = name.find("ic50");
-        if (end == std::string::npos) continue;
-        if (end < 2 || (name[end - 1] != '_' && name[end - 1] != ' ') ||
-            name.find("pic50") != std::string::npos)
-            throw InputError(
-                table.heading_place(column),
-                "this names no channel's IC50. Head it as in hERG_IC50, and give concentrations.");
-        const std::string channel = name.substr(0, end - 1);
-        if (!rows.blocks.emplace(channel == "ikr" ? "herg" : channel, read_hill(table, column, channel))
-                 .second)
-            throw InputError(table.heading_place(column),
-                             "another column has this channel's IC50 too. Remove one.");
-    }
-    if (table.find_column("kmax")) rows.bindings = read_bindings(table);
-    return rows;
-}
 
 void add_sample(const SampleRows& rows, std::size_t row, Drug& drug) {
     for (const auto& [channel, samples] : rows.blocks) drug.blocks[channel].push_back(samples[row]);
@@ -119,7 +36,7 @@ void read_own_folder(const NamedFile& samples, Drug& drug) {
         const TextTable table(file, samples.named_at);
         table.require_rows("sample");
         const SampleRows rows = is_of_binding ? SampleRows{.bindings = read_bindings(table)}
-                                              : SampleRows{read_samples(table).blocks};
+                                              : SampleRows{read_samples(table, true).blocks};
         if (!is_of_binding && rows.blocks.empty())
             throw InputError(table.header_place(),
                              "no column has an IC50. Head them as in hERG_IC50,hERG_h.");
@@ -146,20 +63,30 @@ std::optional<int> read_risk(const TextTable& table, std::size_t row, std::size_
                      table.field(row, column));
 }
 
-std::vector<double> read_cmax_nM(const TextTable& table) {
-    const auto& header = table.header();
-    const auto named = std::ranges::find_if(header, [](const std::string& heading) {
-        return lower_case(heading).find("cmax") != std::string::npos;
-    });
-    // FDA's own heading has no unit.
-    const std::optional<std::size_t> fda =
-        named == header.end() ? table.find_column("therapeutic") : std::nullopt;
-    if (!fda && named == header.end())
+/// Of several, that of the free drug.
+std::size_t find_cmax(const TextTable& table) {
+    std::vector<std::size_t> named;
+    const auto says = [&](std::size_t column, std::string_view word) {
+        return lower_case(table.header()[column]).find(word) != std::string::npos;
+    };
+    for (std::size_t column = 0; column < table.header().size(); ++column) {
+        if (says(column, "cmax")) named.push_back(column);
+    }
+    if (named.empty()) {
+        if (const std::optional<std::size_t> fda = table.find_column("therapeutic")) return *fda;
         throw InputError(table.header_place(),
                          "no column has the free therapeutic concentration. Add one, as in drug,cmax_nM.");
-    const std::size_t column = fda.value_or(named - header.begin());
-    const double factor =
-        fda && lower_case(header[column]) == "therapeutic" ? 1 : nM_per_unit(table, column, std::nullopt);
+    }
+    if (named.size() > 1)
+        std::erase_if(named,
+                      [&](std::size_t column) { return !says(column, "free") && !says(column, "unbound"); });
+    if (named.size() != 1)
+        throw InputError(table.header_place(),
+                         "several columns have a Cmax. Head that of the free drug as in free_cmax_nM.");
+    return named[0];
+}
+
+std::vector<double> read_cmax_nM(const TextTable& table, std::size_t column, double factor) {
     std::vector<double> values = table.numbers(column);
     for (std::size_t row = 0; row < values.size(); ++row) {
         if (values[row] < 0) throw InputError(table.place_of(row, column), "it is negative. Correct it.");
@@ -168,16 +95,55 @@ std::vector<double> read_cmax_nM(const TextTable& table) {
     return values;
 }
 
+/// A column that is passed over may have been meant to count.
+void mention_other_columns(const TextTable& table, const std::set<std::size_t>& used) {
+    std::vector<std::string> others;
+    for (std::size_t column = 0; column < table.header().size(); ++column) {
+        const std::string name = plain_name(table.header()[column]);
+        if (name.ends_with("unit") || name.ends_with("units"))
+            throw InputError(table.heading_place(column),
+                             "units belong in the headings, as in hERG_IC50 [uM]. Move them there, and "
+                             "remove this column.");
+        if (!used.contains(column) && table.is_numeric(column)) others.push_back(table.header()[column]);
+    }
+    if (!others.empty())
+        warn(table.header_place(),
+             "these columns are not used: {}. A Hill coefficient is headed as in hERG_h.", join(others));
+}
+
+/// An empty IC50 means no block, which is seldom meant for all channels, or for only some samples.
+void mention_gaps(const Drug& drug, const Place& place) {
+    const auto is_empty = [](const Drug::Hill& sample) { return std::isnan(sample.ic50_nM); };
+    bool blocks = !drug.bindings.empty();
+    for (const auto& [channel, samples] : drug.blocks) {
+        const auto gaps = std::ranges::count_if(samples, is_empty);
+        blocks = blocks || gaps < std::ssize(samples);
+        if (gaps > 0 && gaps < std::ssize(samples))
+            warn(place, "{} of the {} samples of {} have no IC50 for {}, and do not block it.", gaps,
+                 samples.size(), drug.name, channel);
+    }
+    if (!blocks) warn(place, "{} has no IC50, so it is scored as no drug at all.", drug.name);
+}
+
 std::vector<Drug> read_list(const NamedFile& list) {
-    const TextTable table(list.path, list.named_at, {"drug"});
+    const TextTable table(list.path, list.named_at, {"drug", "compound", "name"});
     table.require_rows("drug");
-    const std::size_t names = table.required_column(
-        table.find_column("name") && !table.find_column("drug") ? "name" : "drug", "drug,cmax_nM");
+    const std::size_t names = table.required_column(table.find_column("drug")       ? "drug"
+                                                    : table.find_column("compound") ? "compound"
+                                                    : table.find_column("name")     ? "name"
+                                                                                    : "drug",
+                                                    "drug,cmax_nM");
     const std::optional<std::size_t> risks =
         table.find_column("risk") ? table.find_column("risk") : table.find_column("cipa");
     const std::optional<std::size_t> sets = table.find_column("set");
-    const std::vector<double> cmax_nM = read_cmax_nM(table);
-    const SampleRows rows = read_samples(table);
+    const std::size_t cmax = find_cmax(table);
+    // FDA's own heading has no unit.
+    const double nM_per_cmax =
+        lower_case(table.header()[cmax]) == "therapeutic" ? 1 : nM_per_unit(table, cmax, std::nullopt);
+    const std::vector<double> cmax_nM = read_cmax_nM(table, cmax, nM_per_cmax);
+    SampleRows rows = read_samples(table, std::abs(nM_per_cmax - 1) < 1e-9);
+    rows.columns.insert({names, cmax, risks.value_or(cmax), sets.value_or(cmax)});
+    mention_other_columns(table, rows.columns);
     std::vector<Drug> drugs;
     std::map<std::string, std::pair<std::size_t, std::size_t>>
         known;  // each one's place, and its rows so far
@@ -218,6 +184,7 @@ std::vector<Drug> read_drugs(const NamedFile& list, const std::optional<NamedFil
     for (Drug& drug : read_list(list)) {
         if (samples) read_own_folder(*samples, drug);
         drug.samples = count_samples(drug);
+        if (drug.samples > 0) mention_gaps(drug, {list.path.string()});
         drug.samples == 0 ? lacking.push_back(drug.name) : drugs.push_back(std::move(drug));
     }
     if (drugs.empty())

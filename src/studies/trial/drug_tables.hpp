@@ -39,6 +39,9 @@ struct Drug {
                                    double concentration_nM) const;
 };
 
+/// The usual name of a channel, in lower case, as "ical" is of "Cav1.2".
+std::string channel_of(std::string_view name);
+
 struct NamedFile {
     std::filesystem::path path;
     Place named_at;

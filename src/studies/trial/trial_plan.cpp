@@ -11,6 +11,8 @@ namespace {
 
 constexpr const char* qnet_currents = "INaL + ICaL + Ito + IKr + IKs + IK1";
 constexpr double fda_period_ms = 2000;
+constexpr int fda_beats = 1000;
+constexpr const char* cipa_channels = "herg ical ina inal";
 constexpr std::size_t most_cells = 2'000'000;
 
 /// Those of the CiPA protocol.
@@ -23,13 +25,25 @@ void fill_defaults(CaseFile& file) {
             "a trial makes its own population, and paces it evenly. Remove this.");
     const Section pacing(root.peek("pacing").get_table());
     pacing.peek("period").get(fmt::format("{} ms", fda_period_ms));
-    pacing.peek("beats").get(1000);
+    pacing.peek("beats").get(fda_beats);
     pacing.peek("start").get("0 ms");
     if (!pacing.peek("current") && !pacing.peek("duration")) pacing.peek("current").get("80 A/F");
     pacing.peek("duration").get("0.5 ms");
     if (!root.peek("biomarker").members().empty()) return;
+    const CellCase plain = read_cell_case(file);
+    const Model& model = *plain.models.at(plain.cell.model.source.value().name);
+    std::vector<std::string> currents;
+    for (const char* current : {"INaL", "ICaL", "Ito", "IKr", "IKs", "IK1"}) {
+        const std::string total = fmt::format("{}_total", current);
+        if (!model.has(current) && !model.has(total))
+            throw InputError(
+                {file.file, 0, "biomarker"},
+                R"(qNet is the integral of {}, but this model has no {}. Add [biomarker.qnet], with its own currents as the integral and unit = "nC/uF". tecido models MODEL --all lists them.)",
+                qnet_currents, current);
+        currents.push_back(model.has(current) ? current : total);
+    }
     const Section qnet(Section(root.peek("biomarker").get_table()).peek("qnet").get_table());
-    qnet.peek("integral").get(qnet_currents);
+    qnet.peek("integral").get(join(currents, " + "));
     qnet.peek("unit").get("nC/uF");
 }
 
@@ -85,9 +99,14 @@ TrialPlan::TrialPlan(CaseFile file) : source(std::move(file)) {
     const auto currents = [](const std::string& text) {
         return names_in(parse_expression(text, {}, Grammar::case_file));
     };
-    read_thresholds(keys.thresholds.get("auto"), binding && currents(integral) == currents(qnet_currents) &&
-                                                     multiples == std::vector<double>{1, 2, 3, 4} &&
-                                                     cells.pacing.period_ms == fda_period_ms);
+    const auto is_of_cipa = [](const auto& channel) { return is_in_list(channel.first, cipa_channels); };
+    const auto is_trapping = [](const VariableSetting& setting) { return setting.variable.ends_with("Kt"); };
+    read_thresholds(keys.thresholds.get("auto"),
+                    binding && currents(integral) == currents(qnet_currents) &&
+                        multiples == std::vector<double>{1, 2, 3, 4} &&
+                        cells.pacing.period_ms == fda_period_ms && cells.pacing.beats >= fda_beats &&
+                        std::ranges::all_of(channels, is_of_cipa) &&
+                        std::ranges::all_of(cells.cell.model.variables, is_trapping));
     make_population(table.place);
 
     source = cells;
@@ -113,25 +132,45 @@ void TrialPlan::read_channels(const Key& block, const Key& component) {
         if (!drug.bindings.empty()) drug.blocks.erase("herg");
         for (const auto& entry : drug.blocks) blocked.insert(entry.first);
     }
-    if (!block) {
-        const Section usual(block.get_table());
-        for (const auto& [channel, variables] : {std::pair{"hERG", "GKr gKr g_Kr"},
-                                                 {"ICaL", "PCa gCaL GCaL g_CaL"},
-                                                 {"INa", "GNa gNa g_Na"},
-                                                 {"INaL", "GNaL gNaL g_NaL"}}) {
-            if (!blocked.contains(lower_case(channel))) continue;
-            const std::optional<std::string> variable = usual_variable(model, variables);
-            if (!variable)
-                throw InputError(
-                    block->place,
-                    R"(tecido finds no conductance of {} in the model. Name what each channel's block scales, as in block = {{ hERG = "gKr", ICaL = "PCa" }}.)",
-                    channel);
-            usual.peek(channel).get(*variable);
-        }
+    std::set<std::string> named;
+    std::vector<std::string> left_out;
+    for (const auto& entry : block.members()) named.insert(channel_of(entry.first));
+    const Section usual(block.get_table());
+    for (const auto& [name, variables] : {std::pair{"hERG", "GKr gKr g_Kr"},
+                                          {"ICaL", "PCa gCaL GCaL g_CaL"},
+                                          {"INa", "GNa gNa g_Na"},
+                                          {"INaL", "GNaL gNaL g_NaL"},
+                                          {"IKs", "GKs gKs g_Ks"},
+                                          {"Ito", "Gto gto g_to"},
+                                          {"IK1", "GK1 gK1 g_K1"}}) {
+        const std::string channel = channel_of(name);
+        if (!blocked.contains(channel) || !named.insert(channel).second) continue;
+        // FDA's thresholds were found with the block of four channels alone.
+        const bool is_left_out = binding && !is_in_list(channel, cipa_channels);
+        if (is_left_out) left_out.emplace_back(name);
+        const std::optional<std::string> variable = is_left_out ? "none" : usual_variable(model, variables);
+        if (!variable)
+            throw InputError(
+                block->place,
+                R"(tecido finds no conductance of {0} in the model. Name the variable that its block scales, or give block.{0} = "none".)",
+                name);
+        usual.peek(name).get(*variable);
+    }
+    if (!left_out.empty())
+        warn(
+            block->place,
+            R"(as in FDA's study, the block of {} is left out. For each, name the variable that it scales, or give "none".)",
+            join(left_out));
+    for (const std::string& channel : blocked) {
+        if (!named.contains(channel))
+            throw InputError(
+                block->place,
+                R"(tecido knows no channel {0}. Name the variable that its block scales, or give block."{0}" = "none".)",
+                channel);
     }
     for (const auto& [name, variable] : block.members()) {
-        const std::string channel = lower_case(name) == "ikr" ? "herg" : lower_case(name);
-        as_text(variable);
+        const std::string channel = channel_of(name);
+        if (as_text(variable) == "none") continue;
         if (!blocked.contains(channel) && channel != "herg")
             throw InputError(variable.place, "no drug has a column {}_IC50. Remove this key.", name);
         if (blocked.contains(channel)) channels[channel] = {name, variable};
@@ -150,6 +189,7 @@ void TrialPlan::read_thresholds(const Setting& given, bool is_fda_protocol) {
         thresholds = {parse_quantity_in("67.1 nC/uF", scored().second),
                       parse_quantity_in("58.1 nC/uF", scored().second)};
         origin_of_thresholds = "Li et al. (2019)";
+        control_of_thresholds = parse_quantity_in("69.7 nC/uF", scored().second);
         return;
     }
     std::set<int> risks;
@@ -165,7 +205,8 @@ void TrialPlan::read_thresholds(const Setting& given, bool is_fda_protocol) {
     if (must_fit)
         throw InputError(given.place, "no drugs of all three classes are there to fit to. {}", remedy);
     warn(given.place,
-         "the published thresholds hold only for FDA's model and protocol, so no drug gets a class of risk. "
+         "the published thresholds hold only for FDA's unchanged model, channels and 1,000 beats, so no drug "
+         "gets a class of risk. "
          "{}",
          remedy);
 }

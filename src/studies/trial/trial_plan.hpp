@@ -34,6 +34,7 @@ struct TrialPlan {
     std::size_t score = 0;                     ///< among the biomarkers
     std::optional<RiskThresholds> thresholds;  ///< empty if they are to be fitted, or if there can be none
     std::string origin_of_thresholds;
+    std::optional<double> control_of_thresholds;  ///< the drug-free score that published ones belong to
 
 private:
     void read_channels(const Key& block, const Key& component);

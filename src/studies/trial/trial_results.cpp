@@ -25,6 +25,11 @@ std::vector<double> spread_of(const std::vector<double>& values) {
             quantile(values, 0.975).value_or(NAN)};
 }
 
+/// The class of the median sample, or -1.
+int median_risk(const std::array<double, 3>& shares) {
+    return std::isnan(shares[0]) ? -1 : shares[2] >= 0.5 ? 2 : shares[0] > 0.5 ? 0 : 1;
+}
+
 /// One sample of a drug over all its doses.
 struct SampleScore {
     double mean = 0;  ///< NaN unless every dose has a beat
@@ -37,6 +42,7 @@ public:
         : folder_(folder), plan_(plan), cells_(cells), thresholds_(plan.thresholds) {
         for (std::size_t drug = 0; drug < plan.drugs.size(); ++drug) scores_.push_back(score_samples(drug));
         if (plan.origin_of_thresholds == "fitted") fit_to_known_drugs();
+        if (thresholds_) check_thresholds(*thresholds_);
     }
 
     std::string write(double total_s) {
@@ -54,6 +60,10 @@ public:
                                      {"origin", plan_.origin_of_thresholds}};
             lines += fmt::format("classes  part at {:.4g} and {:.4g} {}: {}\n", thresholds_->low,
                                  thresholds_->high, unit, plan_.origin_of_thresholds);
+        }
+        if (const auto [right, known] = count_known_drugs(); thresholds_ && known > 0) {
+            summary["known_drugs"] = {{"total", known}, {"classed_rightly", right}};
+            lines += fmt::format("         {} of the {} drugs of known risk get their class\n", right, known);
         }
         lines += write_drugs(summary["drugs"]);
         if (cells_[0].status != ok)
@@ -74,7 +84,8 @@ private:
         return cell.status < no_action_potential ? cell.biomarkers[plan_.score] : NAN;
     }
     [[nodiscard]] std::string score_label() const {
-        return fmt::format("{} ({})", plan_.scored().first, plan_.scored().second);
+        const auto& [name, unit] = plan_.scored();
+        return fmt::format("{} ({})", name == "qnet" ? "qNet" : name, unit == "nC/uF" ? "nC/µF" : unit);
     }
 
     [[nodiscard]] std::vector<SampleScore> score_samples(std::size_t drug) const {
@@ -104,6 +115,38 @@ private:
             warn(
                 "the cells of one whole class of known drugs have no beats, so no thresholds could be "
                 "fitted.");
+    }
+
+    /// How many of the drugs of known risk get that class, and how many there are.
+    [[nodiscard]] std::pair<int, int> count_known_drugs() const {
+        std::pair<int, int> counts;
+        for (auto scores = scores_.begin(); const Drug& drug : plan_.drugs) {
+            counts.first += static_cast<int>(drug.known_risk == median_risk(shares_of_risks(*scores++)));
+            counts.second += static_cast<int>(drug.known_risk.has_value());
+        }
+        return counts;
+    }
+
+    /// No class is better than one from thresholds that do not suit these cells.
+    void check_thresholds(RiskThresholds thresholds) {
+        const double control = score_of(cells_[0]);
+        const int risk = std::isnan(control) ? 0 : thresholds.classify(control);
+        const auto [right, known] = count_known_drugs();
+        if (plan_.control_of_thresholds && !(std::abs(control / *plan_.control_of_thresholds - 1) < 0.03)) {
+            warn(fmt::format(
+                R"(the drug-free cell scores {:.4g}, but that of the published thresholds {:.4g}, so no drug gets a class. Set trial.thresholds = "fit".)",
+                control, *plan_.control_of_thresholds));
+            thresholds_.reset();
+        } else if (plan_.origin_of_thresholds == "fitted" && (risk == 2 || 2 * right <= known)) {
+            warn(
+                fmt::format("the fitted thresholds class {} of the {} known drugs rightly, and the drug-free "
+                            "cell as {} risk, so no drug gets a class. Check the known risks.",
+                            right, known, risk_names.at(risk)));
+            thresholds_.reset();
+        } else if (risk > 0) {
+            warn(fmt::format("by these thresholds, the drug-free cell itself has a{} {} risk.",
+                             risk == 1 ? "n" : "", risk_names.at(risk)));
+        }
     }
 
     void write_cells() {
@@ -186,6 +229,8 @@ private:
                         true);
         IntervalPlot plot{plan_.source.name + ": medians and 95% intervals",
                           score_label() + ", mean over the concentrations"};
+        plot.rows.push_back(
+            {"no drug", score_of(cells_[0]), score_of(cells_[0]), score_of(cells_[0]), "control", 3});
         if (thresholds_) plot.marks = {thresholds_->low, thresholds_->high};
         std::string lines;
         for (auto scores = scores_.begin(); const Drug& drug : plan_.drugs) {
@@ -203,8 +248,7 @@ private:
             const double ead_share =
                 static_cast<double>(std::ranges::count_if(*scores++, &SampleScore::is_arrhythmic)) /
                 static_cast<double>(means.size());
-            // That of the median sample.
-            const int risk = std::isnan(shares[0]) ? -1 : shares[2] >= 0.5 ? 2 : shares[0] > 0.5 ? 0 : 1;
+            const int risk = median_risk(shares);
             const std::string risk_name = risk < 0 ? "" : risk_names.at(risk);
             table.append_labelled(
                 {drug.name, risk_name, drug.known_risk ? risk_names.at(*drug.known_risk) : ""},

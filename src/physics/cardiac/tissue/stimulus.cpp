@@ -33,6 +33,7 @@ StimulusSites locate_group(const Stimulus& stimulus, const Field& pattern, const
                            const MaterialMap& map, const std::function<bool(Slot)>& has_cells) {
     StimulusSites sites{geometry.select(stimulus.where)};
     const bool has_bath = std::erase_if(sites.slots, std::not_fn(has_cells)) > 0;
+    if (sites.slots.empty() && stimulus.has_begun) return {.values = {0}};
     if (sites.slots.empty())
         refuse_empty(stimulus.where, "stimulus", has_bath ? "node but in the bath" : "node", geometry);
     if (map.zones.all().size() > 1)

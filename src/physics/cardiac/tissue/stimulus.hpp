@@ -30,6 +30,7 @@ struct Stimulus {
     /// The stimuli of one group differ only in their pulses, and in the size of a uniform current.
     int group = 0;
     std::optional<Field> delay_ms;  ///< of each node's pulses, from 0 to their spread
+    bool has_begun = false;         ///< before a checkpoint, so that only a lesion can have left it no node
 };
 
 /// A group of stimuli or electrodes at the nodes that it selects.
