@@ -49,6 +49,14 @@ const Mesh* shown_mesh(const Anatomy& anatomy) {
     return anatomy.surface ? anatomy.surface.get() : anatomy.mesh ? &anatomy.mesh->mesh() : nullptr;
 }
 
+/// Whether the pictures show the surface of voxels.
+bool has_skin(const SpatialCase& source) {
+    using enum MapViews::Surface;
+    const VoxelShape& shape = source.anatomy.shape;
+    const MapViews::Surface wanted = source.output.views.surface;
+    return shape.dimension == 3 && (wanted == always || (wanted == shapes && shape.level_set));
+}
+
 /// Of the nodes that one picture shows.
 double panel_bytes(const Anatomy& anatomy, double slots) {
     if (anatomy.mesh || anatomy.cloud) return 4 * slots;
@@ -89,7 +97,10 @@ void add_output(const SpatialCase& source, std::span<const MapStyle> maps, doubl
     double drawing = 0;
     if (output.pictures > 0) {
         constexpr double canvas = 16e6;
-        const double views = anatomy.mesh ? 90e6 : anatomy.cloud ? 30e6 : 0;
+        const double views = anatomy.mesh       ? 90e6
+                             : anatomy.cloud    ? 30e6
+                             : has_skin(source) ? 90e6 + 3e3 * std::pow(slots, 2.0 / 3)
+                                                : 0;
         drawing = std::min<double>(output.pictures + 1, thread_count()) * (canvas + views / 6);
         need.others.push_back({views + drawing, "pictures", "Set output.pictures = false"});
     }

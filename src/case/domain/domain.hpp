@@ -26,6 +26,8 @@ public:
     /// The extension of `path` chooses between XML and HDF.
     virtual void write(const std::filesystem::path& path, std::span<const SlotField> fields,
                        int threads) const = 0;
+    /// Does ahead what all `panels` share. Any thread may call it.
+    virtual void prepare_panels() const {}
     [[nodiscard]] virtual std::vector<MapPanel> panels(std::span<const float> values) const = 0;
     /// What a report shows. `is_bath` is by slot, or empty.
     [[nodiscard]] virtual Scene scene(int most_nodes, std::span<const std::uint8_t> is_bath) const = 0;

@@ -33,10 +33,13 @@ public:
                int threads) const override {
         write_voxel_fields(path, grid_, fields, threads);
     }
-    [[nodiscard]] std::vector<MapPanel> panels(std::span<const float> values) const override {
+    void prepare_panels() const override {
         std::call_once(drawing_, [&] {
             views_ = std::make_unique<VoxelViews>(grid_, shape_of_nodes(anatomy_, std::nullopt), wanted_);
         });
+    }
+    [[nodiscard]] std::vector<MapPanel> panels(std::span<const float> values) const override {
+        prepare_panels();
         return views_->panels(values);
     }
 

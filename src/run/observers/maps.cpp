@@ -46,6 +46,12 @@ public:
         }
     }
 
+    /// The host has little to do while a GPU steps.
+    void start(Run& run) override {
+        if (output_.pictures && run.part.device.is_gpu())
+            drawing_ = start_beside([&fields = run.fields()] { fields.prepare_panels(); });
+    }
+
     void finish(Run& run) override {
         if (run.maps.empty() || !output_.has_final_maps()) return;
         const FieldOutput& fields = run.fields();
@@ -83,6 +89,7 @@ public:
 private:
     const PreparedCase& prepared_;
     const OutputSettings& output_;
+    std::future<void> drawing_;
     std::future<void> writing_;
 };
 
