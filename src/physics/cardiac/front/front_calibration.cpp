@@ -4,6 +4,7 @@
 #include <cstring>
 #include <deque>
 
+#include "device/compile_together.hpp"
 #include "device/cpu_device.hpp"
 #include "device/disk_cache.hpp"
 #include "linalg/least_squares.hpp"
@@ -31,6 +32,7 @@ public:
           options_{settings.scheme, device_.can_compile() ? Precision::mixed : Precision::full} {}
 
     [[nodiscard]] CableTrials trials_of(const TrialCell& cell) const { return {device_, cell, options_}; }
+    [[nodiscard]] const Device& device() const { return device_; }
 
 private:
     std::unique_ptr<Device> cpu_ = make_cpu_device({.vector_bytes = 32});
@@ -115,10 +117,16 @@ public:
         // A longer step spoils a wave on any grid, which is no matter for the correction.
         const double given_ms = settings.step_ms.value_or(step_ms_);
         step_ms_ = std::clamp(given_ms, step_ms_ / 4, step_ms_);
-        for (CableTrials& trials : trials_) {
-            if (trials.survey().stimulus_A_per_F <= 0) continue;
-            trials.prepare_step(step_ms_);
-            add(trials, trials.starting_state(settings.prepacing), 1);
+        std::vector<std::vector<double>> starts(trials_.size());
+        compile_together(bench_.device(), std::ssize(trials_), [&](std::int64_t at) {
+            if (trials_[at].survey().stimulus_A_per_F <= 0) return;
+            trials_[at].prepare_step(step_ms_);
+            starts[at] = trials_[at].starting_state(settings.prepacing);
+        });
+        for (auto start = starts.begin(); CableTrials& trials : trials_) {
+            const std::vector<double>& state = *start++;
+            if (state.empty()) continue;
+            add(trials, state, 1);
             // Some models start far from rest.
             add(trials, trials.survey().samples.back().inputs, 1);
             for (const double share : {0.15, 0.3}) {

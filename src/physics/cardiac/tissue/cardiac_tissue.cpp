@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "base/log.hpp"
+#include "device/compile_together.hpp"
 #include "physics/cardiac/purkinje/purkinje_system.hpp"
 #include "physics/cardiac/tissue/cell_checkpoint.hpp"
 #include "physics/cardiac/tissue/cells_only.hpp"
@@ -30,17 +31,19 @@ CardiacKernels::CardiacKernels(const Part& part, const CardiacPlan& plan)
                      .repeat;
     if (plan.purkinje) purkinje = std::make_shared<PurkinjeKernels>(device, *plan.purkinje);
     Device* for_cells = part.cell_group.empty() ? &device : part.cell_device;
-    for (std::size_t kind = 0; kind < steps.size() && for_cells != nullptr; ++kind) {
+    if (for_cells == nullptr) return;
+    if (!plan.beats.variables.empty()) transients.resize(steps.size());
+    if (plan.local_steps) local_steps.resize(steps.size());
+    compile_together(device, std::ssize(steps), [&](std::int64_t kind) {
         const CellPlan& cells = plan.cells[kind];
-        if (!plan.beats.variables.empty())
-            transients.push_back(load_transient_kernel(device, cells, plan.beats));
+        if (!transients.empty()) transients[kind] = load_transient_kernel(device, cells, plan.beats);
         if (cells.long_program) {
-            local_steps.push_back(load_local_step_kernels(device, cells.program, *cells.long_program,
-                                                          plan.diffusion.rates.arms));
+            local_steps[kind] = load_local_step_kernels(device, cells.program, *cells.long_program,
+                                                        plan.diffusion.rates.arms);
         } else {
             steps[kind] = load_step_kernel(*for_cells, cells.program, plan.fused_arms());
         }
-    }
+    });
 }
 
 namespace {
