@@ -71,8 +71,8 @@ def fit(
         case: A TOML file, or a dict with the same keys, which may hold NumPy arrays.
         out: The output folder. The same call goes on from where it stopped, unless it has a `cost`. Without
             a folder, the files last only as long as the result.
-        cost: Takes a trial, and gives either an array of errors, whose squares are summed, or one such sum. That
-            is added to the cost of any measurements. It is called from several threads.
+        cost: Takes a trial, and gives either an array of errors, whose squares are summed, or one such
+            sum. That is added to the cost of any measurements. It is called from several threads.
         overwrite: Replaces the results in that folder.
         device: "auto" takes a GPU if one can be used.
         set: Changes keys of the case.

@@ -154,7 +154,7 @@ class Simulation(Nodes):
         self.change({name: {"where": where, "scar": True}})
 
     def change(self, set: Mapping[str, Any]) -> None:
-        """Changes keys of the case from now on, as a branch from a checkpoint does. It prepares the case anew."""
+        """Changes keys of the case from now on, as a branch does. It prepares the case anew."""
         changes = {key: value for key, value in self._changes.items() if key not in set} | deepcopy(dict(set))
         log = self._log() if self._call(lambda core, _: core.is_tissue()) else Log()
         with self._built(changes) as (_, built):

@@ -19,8 +19,8 @@ std::vector<NodeId> reachable(const Graph& graph, std::span<const NodeId> roots)
         seen[id] = true;
     };
     std::ranges::for_each(roots, add);
-    for (std::size_t done = 0; done < found.size(); ++done)
-        std::ranges::for_each(graph[found[done]].operands(), add);
+    for (std::size_t done = 0; done < found.size();)
+        std::ranges::for_each(graph[found[done++]].operands(), add);
     if (16 * found.size() < graph.size()) {
         std::ranges::sort(found);
         return found;

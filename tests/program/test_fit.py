@@ -1,4 +1,4 @@
-"""Fits to synthetic measurements with noise, whose truth is known. It comes from another grid than the fit's."""
+"""Fits to synthetic measurements with noise, whose truth is known and comes from another grid."""
 
 import json
 import shutil
@@ -34,7 +34,7 @@ def on_cpu(tmp_path):
 
 
 def record(results, file, *, before_ms=0, gain=2.5, noise=0.02):
-    """Writes the ECG of a run as a recorder would, with noise in shares of its height. Gives the clean leads."""
+    """Writes a run's ECG as a recorder would, with noise in shares of its height. Gives the clean one."""
     clean = np.array([results.numbers("ecg.csv", lead) for lead in LEADS]).T
     clean = gain * np.pad(clean, ((before_ms, 0), (0, 0)))
     noisy = clean + 0.1 + noise * abs(clean).max() * np.random.default_rng(1).normal(size=clean.shape)
@@ -61,7 +61,7 @@ def mean_correlation(results, clean):
 
 
 def write_slab_map(folder, heading="x_mm,y_mm,z_mm,LAT [ms]", spacing="2 mm"):
-    """The exact times at 0.75 and 0.25 m/s, from a reference of their own. Three points are wrong, and three have none."""
+    """The exact times at 0.75 and 0.25 m/s, from their own zero. Three are wrong, and three are missing."""
     random = np.random.default_rng(2)
     points = random.uniform([0, 0, 0], [40, 30, 4], (120, 3))
     times = np.min(

@@ -10,7 +10,10 @@ from program import Program
 RING = """
 physics = "monodomain"
 define.r = "sqrt(x^2 + y^2)"
-geometry = { origin = ["-20 mm", "-20 mm"], size = ["40 mm", "40 mm"], spacing = "0.5 mm", level_set = "abs(r - 18 [mm]) - 2 [mm]" }
+geometry.origin = ["-20 mm", "-20 mm"]
+geometry.size = ["40 mm", "40 mm"]
+geometry.spacing = "0.5 mm"
+geometry.level_set = "abs(r - 18 [mm]) - 2 [mm]"
 model.source = "mitchell-schaeffer2003"
 model.parameters.tau_close = "if(x > 0 [mm] and y > 4 [mm], 170 [ms], 100 [ms])"
 tissue.velocity = "0.3 m/s"
@@ -49,13 +52,13 @@ def test_a_ring_is_inducible_from_beside_its_late_part_and_one_cut_cures_it(teci
 
 
 def test_the_isthmus_is_a_slow_channel_and_the_cycle_is_the_settled_one(tecido):
-    channel = {"where": "x < 0 [mm] and abs(y) < 10 [mm]", "tissue.velocity": "0.12 m/s"}
+    channel = "x < 0 [mm] and abs(y) < 10 [mm]"
     wide = {
         "geometry.spacing": "0.4 mm",
-        "geometry.level_set": "if(x < 0 [mm] and abs(y) < 10 [mm], abs(r - 18 [mm]) - 0.6 [mm], abs(r - 14 [mm]) - 6 [mm])",
+        "geometry.level_set": f"if({channel}, abs(r - 18 [mm]) - 0.6 [mm], abs(r - 14 [mm]) - 6 [mm])",
         "method.resolution": "grid",
-        "region.channel.where": channel["where"],
-        "region.channel.tissue.velocity": channel["tissue.velocity"],
+        "region.channel.where": channel,
+        "region.channel.tissue.velocity": "0.12 m/s",
         "induction.sites": {"near": ["15 mm", "-2 mm"]},
         "induction.ablations": 1,
     }

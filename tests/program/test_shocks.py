@@ -207,7 +207,10 @@ def test_the_correction_of_fronts_leaves_a_shocks_polarisation_alone(tecido):
 def test_a_monodomain_goes_on_as_a_bidomain_in_a_bath(tecido, spacing):
     """With equal anisotropy, and a bath that hardly conducts, both have the same wave."""
     disc = f"""
-geometry = {{ origin = ["-8 mm", "-6 mm"], size = ["16 mm", "12 mm"], spacing = "{spacing}", level_set = "x^2 + y^2 - (7.7 [mm])^2" }}
+geometry.origin = ["-8 mm", "-6 mm"]
+geometry.size = ["16 mm", "12 mm"]
+geometry.spacing = "{spacing}"
+geometry.level_set = "x^2 + y^2 - (7.7 [mm])^2"
 model.source = "mitchell-schaeffer2003"
 stimulus.s = {{ where = "x < -6 [mm]", duration = "2 ms", current = "40 A/F" }}
 probes = {{ early = ["-4 mm", "0 mm"], late = ["6 mm", "2 mm"] }}

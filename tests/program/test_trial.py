@@ -147,9 +147,11 @@ def test_tables_in_any_usual_form_give_the_same(on_cpu):
     clean = trial(
         on_cpu, "drug,cmax_nM,hERG_IC50,hERG_h,INaL_IC50\na,1500,2500,0.9,\na,1500,3500,1.1,\n"
     ).columns("cells.csv")
-    typed = "\ufeffMy drugs\r\nDrug;Cmax (uM);HERG_IC50 [uM];herg_H;INaL_IC50_uM\r\na;1,5;2,5;0,9;NA\r\n\r\na;1,5;3,5;1,1;0\r\n"
+    typed = "\ufeffMy drugs\r\nDrug;Cmax (uM);HERG_IC50 [uM];herg_H;INaL_IC50_uM\r\n"
+    typed += "a;1,5;2,5;0,9;NA\r\n\r\na;1,5;3,5;1,1;0\r\n"
     assert trial(on_cpu, typed, out="typed").columns("cells.csv") == clean
-    of_a_lab = "Compound,Total Cmax (nM),Free Cmax (nM),IKr IC50 (nM),IKr Hill coefficient,Late Nav1.5 IC50\na,9000,1500,2500,0.9,\na,9000,1500,3500,1.1,\n"
+    of_a_lab = "Compound,Total Cmax (nM),Free Cmax (nM),IKr IC50 (nM),IKr Hill coefficient,Late Nav1.5 IC50\n"
+    of_a_lab += "a,9000,1500,2500,0.9,\na,9000,1500,3500,1.1,\n"
     assert trial(on_cpu, of_a_lab, out="lab").columns("cells.csv") == clean
     (on_cpu.folder / "raw/A").mkdir(parents=True)
     (on_cpu.folder / "raw/A/IC50_samples.csv").write_text(

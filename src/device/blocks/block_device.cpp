@@ -31,7 +31,7 @@ struct ReplayKernel {
 
 struct BlockPool {
     BlockPool(GpuCompiler own_compiler, std::string own_name, double own_free_bytes)
-        : compiler(std::move(own_compiler)), name(std::move(own_name)), free_bytes(own_free_bytes) {}
+        : compiler(own_compiler), name(std::move(own_name)), free_bytes(own_free_bytes) {}
 
     GpuCompiler compiler;
     std::string name;
@@ -228,7 +228,7 @@ private:
 }  // namespace
 
 std::shared_ptr<BlockPool> make_block_pool(GpuCompiler compiler, std::string name, double free_bytes) {
-    return std::make_shared<BlockPool>(std::move(compiler), std::move(name), free_bytes);
+    return std::make_shared<BlockPool>(compiler, std::move(name), free_bytes);
 }
 
 std::unique_ptr<Device> open_block_device(const std::shared_ptr<BlockPool>& pool) {

@@ -60,6 +60,7 @@ LiveTissue::Moment LiveTissue::keep() const {
 
 void LiveTissue::go_to(const Moment& moment) {
     std::vector<StimulusSites> stimuli;
+    stimuli.reserve(moment.pacings.size());
     for (const Pacing& each : moment.pacings)
         stimuli.push_back({each.slots, {each.current_A_per_F}, {{each.pulses, 1}}});
     cardiac_.restart(moment.state, std::move(stimuli));

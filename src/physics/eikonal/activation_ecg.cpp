@@ -56,6 +56,7 @@ double ActivationEcg::qrs_ms(std::span<const float> times_ms, double last_ms) co
         }
     }
     std::vector<EcgIntervals> intervals;
+    intervals.reserve(leads.size());
     for (const EcgSignal& lead : leads)
         intervals.push_back(measure_intervals(lead, {.activated_ms = margin + last_ms}));
     const std::optional<QrsComplex> whole = whole_qrs(intervals);

@@ -1,7 +1,7 @@
 #include "render/pictures/png.hpp"
 
+#include <algorithm>
 #include <cstdlib>
-#include <cstring>
 
 #include "base/compression.hpp"
 
@@ -12,9 +12,9 @@ unsigned char* compress_for_stb(const unsigned char* plain, int size, int* packe
     std::string packed;
     tecido::compress({reinterpret_cast<const char*>(plain), static_cast<std::size_t>(size)}, 3, packed);
     *packed_size = static_cast<int>(packed.size());
-    void* copy = std::malloc(packed.size());
-    return static_cast<unsigned char*>(copy == nullptr ? nullptr
-                                                       : std::memcpy(copy, packed.data(), packed.size()));
+    auto* copy = static_cast<unsigned char*>(std::malloc(packed.size()));
+    if (copy != nullptr) std::ranges::copy(packed, copy);
+    return copy;
 }
 
 }  // namespace

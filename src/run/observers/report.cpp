@@ -176,6 +176,7 @@ public:
         if (!scene_)
             scene_.emplace(run.fields().scene(nodes_to_show(most_mapped_values, run.maps.size()), {}));
         std::vector<NodeField> maps;
+        maps.reserve(run.maps.size());
         for (const SlotField& map : run.maps) maps.push_back({map.name, map.values});
         scene_->add_maps(maps);
     }

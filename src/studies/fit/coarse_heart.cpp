@@ -84,6 +84,7 @@ CoarseHeart::CoarseHeart(CaseFile file, const FitSettings& fit, const Targets& t
 
 std::vector<double> CoarseHeart::values_of(const std::string& name) const {
     std::vector<Site> sites;
+    sites.reserve(slots_.size());
     for (const Slot slot : slots_) sites.push_back(prepared_->geometry().site(slot));
     return prepared_->settings().output.extra_maps.at(name).finite_at(sites);
 }
@@ -152,6 +153,7 @@ std::vector<std::vector<float>> CoarseHeart::activate(std::span<const Guess> gue
             }
         });
         std::vector<WaveStart> starts;
+        starts.reserve(sets.size());
         for (const WavePlan::Set& set : sets) starts.push_back({origins_ms, &set});
         for (const Activation& wave : conductor.conduct(starts))
             std::ranges::transform(slots_, std::back_inserter(all.emplace_back()),

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "base/inputs.hpp"
 #include "studies/fit/guess.hpp"
 #include "studies/fit/targets.hpp"
 

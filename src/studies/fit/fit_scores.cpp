@@ -117,6 +117,7 @@ void write_scores(FitFiles& files) {
     for (int number = 0; const FitMember& member : members) {
         const std::vector<int>& left_out = member.comparison.left_out;
         std::vector<std::string> names;
+        names.reserve(left_out.size());
         for (const int lead : left_out) names.push_back(targets.leads[lead]);
         const std::array values = {
             cost_of(files.problem, member.guess, member.prediction, member.comparison),

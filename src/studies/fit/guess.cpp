@@ -91,6 +91,7 @@ void write_keys(const FitSettings& fit, const Guess& guess, Setting& root) {
             continue;
         }
         std::vector<Setting> items;
+        items.reserve(key.bounds.size());
         for (const Bounds& bounds : key.bounds) items.push_back(bounds.setting_at(indices[items.size()]));
         key.assign(key.is_list ? Setting::of(items) : items[0], root);
     }

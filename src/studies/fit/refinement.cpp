@@ -78,8 +78,10 @@ public:
         return guess;
     }
 
+    // NOLINTBEGIN(bugprone-derived-method-shadowing-base-method): the base must know them when it is made
     [[nodiscard]] int inputs() const { return static_cast<int>(differences_.size()); }
     [[nodiscard]] int values() const { return values_; }
+    // NOLINTEND(bugprone-derived-method-shadowing-base-method)
 
     int operator()(const Eigen::VectorXd& changes, Eigen::VectorXd& residuals) const {
         residuals = residuals_at({changes}).col(0);
@@ -100,6 +102,7 @@ private:
         stop_if_asked();
         const FitProblem& problem = surrogate_.problem();
         std::vector<Guess> guesses;
+        guesses.reserve(changes.size());
         for (const Eigen::VectorXd& each : changes) guesses.push_back(guess_at(each));
         Eigen::MatrixXd all;
         for (int at = 0; const Prediction& prediction :

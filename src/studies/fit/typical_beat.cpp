@@ -70,6 +70,7 @@ std::vector<Index> find_complexes(const MatrixXd& signal) {
             peaks.push_back(row);
     }
     std::vector<double> heights;
+    heights.reserve(peaks.size());
     for (const Index peak : peaks) heights.push_back(speed[peak]);
     const double least = 0.5 * quantile(heights, 0.85).value_or(0);
     std::erase_if(peaks, [&](Index peak) { return speed[peak] < least; });
@@ -194,9 +195,11 @@ TypicalBeat find_typical_beat(const RecordedEcg& ecg, std::span<const std::strin
                      .beats = static_cast<int>(onsets.size()),
                      .qrs = {std::max(onset_ms, first_ms), onset_ms + static_cast<double>(end - onset)}};
     std::vector<MatrixXd> beats;
+    beats.reserve(onsets.size());
     for (const Index row : onsets) beats.push_back(excerpt(signal, row - lead_in, lead_in + rows));
     for (Index at = 0; at < beat.leads_mV.size(); ++at) {
         std::vector<double> values;
+        values.reserve(beats.size());
         for (const MatrixXd& each : beats) values.push_back(each(at));
         beat.leads_mV(at) = (quantile(values, 0.499).value_or(0) + quantile(values, 0.5).value_or(0)) / 2;
     }

@@ -94,6 +94,7 @@ private:
     /// Collective.
     InductionRound test_sites(const Substrate& substrate, StudyProgress& progress, int ablations) const {
         std::vector<std::string> keys;
+        keys.reserve(sites_.size());
         for (std::size_t site = 0; site < sites_.size(); ++site)
             keys.push_back(fmt::format("{} {} {}", ablations, lesions_mm_.size(), site));
         options_.share_work(progress, keys, sites_at_once(substrate), [&](std::size_t site, Device& device) {

@@ -209,11 +209,13 @@ void InductionResults::write_maps(const InductionRound& round, const Substrate& 
     has_report_ = wanted.report;
     if (round.circuits.empty()) return;
     std::vector<SlotField> maps;
+    maps.reserve(round.circuits.size());
     for (const InductionRound::Found& found : round.circuits)
         maps.push_back({fmt::format("circuit_{}_ms", maps.size() + 1), times_of(found.circuit)});
     const std::unique_ptr<FieldOutput> output = substrate.prepared->output();
     if (wanted.maps) output->write(folder_.claim("maps" + output->extension()), maps, thread_count());
     std::vector<NodeField> shown;
+    shown.reserve(maps.size());
     for (const SlotField& map : maps) shown.push_back({map.name, map.values});
     if (has_report_) scene_.emplace(output->scene(100'000, {})).add_maps(shown);
 }

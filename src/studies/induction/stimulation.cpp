@@ -105,8 +105,8 @@ private:
         constexpr double strongest_A_per_F = 3000;
         double failed = 0;
         double captured = HUGE_VAL;
-        for (double current = 40; current < strongest_A_per_F && captured > std::max(1.1 * failed, 0.5);
-             current = std::isinf(captured) ? 2 * current : (failed + captured) / 2) {
+        double current = 40;
+        while (current < strongest_A_per_F && captured > std::max(1.1 * failed, 0.5)) {
             electrode_.current_A_per_F = current;
             try {
                 (start_trial(with_pulses(rest, {first_pulse_ms, protocol_.duration_ms}), first_pulse_ms)
@@ -118,6 +118,7 @@ private:
                 if (failed == 0) throw;
                 return 0;
             }
+            current = std::isinf(captured) ? 2 * current : (failed + captured) / 2;
         }
         return std::isinf(captured) ? 0 : captured;
     }

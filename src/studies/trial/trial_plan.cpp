@@ -1,5 +1,6 @@
 #include "studies/trial/trial_plan.hpp"
 
+#include "base/log.hpp"
 #include "base/text.hpp"
 #include "case/case_sections.hpp"
 #include "case/provenance.hpp"

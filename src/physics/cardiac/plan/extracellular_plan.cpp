@@ -189,7 +189,8 @@ void check_balance(const std::map<const Electrode*, Flow>& flows, double end_ms)
         if (holds_potential(*electrode)) {
             voltages += sign;
         } else {
-            if ((currents[electrode] += sign) == 0) currents.erase(electrode);
+            currents[electrode] += sign;
+            if (currents[electrode] == 0) currents.erase(electrode);
             largest_uA = std::max(largest_uA, flows.at(electrode).gross_uA);
         }
         const double until_ms = std::min(end_ms, std::get<0>(switches[at + 1]));

@@ -90,6 +90,7 @@ void StartingStates::for_each_input(int variant, std::span<const Site> sites, co
     const CellInputs& layout = spec.ode.inputs;
     const auto values_of = [&](const std::map<int, Field>& fields) {
         std::vector<std::pair<int, std::vector<double>>> columns;
+        columns.reserve(fields.size());
         for (const auto& [index, field] : fields) columns.emplace_back(index, field.finite_at(sites));
         return columns;
     };
