@@ -92,6 +92,7 @@ TrialPlan::TrialPlan(CaseFile file) : source(std::move(file)) {
         multiples.push_back(as_positive(multiple, "1"));
     std::ranges::sort(multiples);
     std::vector<std::string> names;
+    names.reserve(cells.biomarkers.size());
     for (const auto& each : cells.biomarkers) names.push_back(each.first);
     score = as_choice(names.size() == 1 ? keys.biomarker.get(names[0]) : keys.biomarker.get("qnet"), names);
     read_channels(keys.block, keys.binding);
@@ -270,6 +271,7 @@ void TrialPlan::make_population(const Place& place) {
 
 std::string TrialPlan::describe() const {
     std::vector<std::string> used;
+    used.reserve(channels.size() + 1);
     std::set<std::string> unused;
     for (const auto& entry : channels)
         used.push_back(fmt::format("{} scales {}", entry.second.first, entry.second.second.text));
