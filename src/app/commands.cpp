@@ -91,11 +91,7 @@ DeviceChoice device_choice(const CommandOptions& options) {
 }
 
 void run_command(const CommandOptions& options) {
-    CaseFile file = load_case_file(options.input, options.overrides);
-    if (file.induction && !file.settings.members.contains("time"))
-        throw InputError(file.induction->place,
-                         "this is a study, with no time.end of its own. Give it to tecido induce.");
-    run_file(std::move(file), options);
+    run_file(load_case_file(options.input, options.overrides), options);
 }
 
 void check_command(const CommandOptions& options) {

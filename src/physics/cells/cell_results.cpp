@@ -22,6 +22,13 @@ void add_biomarkers(std::vector<double>& row, const Biomarkers& beat, const Prep
     for (const auto& marker : list_biomarkers(beat, prepared)) row.push_back(or_nan(marker.second));
 }
 
+std::string status_of(const MemberResult& member, const Ode& ode) {
+    if (member.failure)
+        return fmt::format("failed: {} not finite at {:.6g} ms", ode.state_names[member.failure->state],
+                           member.failure->time_ms);
+    return member.beat.apd90_ms ? "ok" : member.beat.upstroke_ms ? "not repolarised" : "no action potential";
+}
+
 Curve histogram(const std::vector<double>& values) {
     const auto [lowest, highest] = std::ranges::minmax(values);
     std::vector<double> counts(

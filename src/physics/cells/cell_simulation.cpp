@@ -23,13 +23,6 @@ std::vector<std::pair<std::string, std::optional<double>>> list_biomarkers(const
     return markers;
 }
 
-std::string status_of(const MemberResult& member, const Ode& ode) {
-    if (member.failure)
-        return fmt::format("failed: {} not finite at {:.6g} ms", ode.state_names[member.failure->state],
-                           member.failure->time_ms);
-    return member.beat.apd90_ms ? "ok" : member.beat.upstroke_ms ? "not repolarised" : "no action potential";
-}
-
 std::unique_ptr<Simulation> PreparedCells::simulate(Run& run) const {
     return std::make_unique<CellSimulation>(*this, run);
 }

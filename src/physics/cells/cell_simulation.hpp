@@ -54,7 +54,5 @@ private:
 /// By their headings in tables, which are their keys in the summary.
 std::vector<std::pair<std::string, std::optional<double>>> list_biomarkers(const Biomarkers& beat,
                                                                            const PreparedCells& prepared);
-/// As in population.csv.
-std::string status_of(const MemberResult& member, const Ode& ode);
 
 }  // namespace tecido

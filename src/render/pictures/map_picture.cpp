@@ -176,9 +176,7 @@ void draw_lines(Canvas& canvas, const PixelBox& frame, const MapPanel& panel, co
                 segments.push_back({project(from), project(to)});
         }
         // What has a true size lets the map show through.
-        if (!is_far && width_px == lines.width_px)
-            canvas.stroke(segments, width_px + 2.5,
-                          rgb(lines.colour) == paper_colour ? ink_colour : paper_colour);
+        if (!is_far && width_px == lines.width_px) canvas.stroke(segments, width_px + 2.5, paper_colour);
         canvas.stroke(segments, width_px, rgb(lines.colour),
                       is_far                      ? 0.25
                       : width_px > lines.width_px ? 0.55
