@@ -43,6 +43,7 @@ void SweepWorker::run(CaseFile source, const fs::path& folder, const Batch& batc
     own.show_progress = say_ && is_only_ && batch.runs == 1;
     // A run of a batch spends much of a burst waiting for a core.
     if (batch.runs > 1) own.burst_s = 1;
+    if (batch.takes_blocks) own.first_burst_steps = 512;
     source.sibling_folder = sibling_folder_;
     CommandOptions options = options_;
     options.threads = batch.threads_each;

@@ -129,7 +129,7 @@ ControlGroupLimits read_control_groups(const fs::path& root) {
     };
     const auto limit_memory = [&](const fs::path& folder, double limit, const char* usage,
                                   const std::string& prefix) {
-        if (limit == unlimited) return;
+        if (limit > 0x1p62) return;  // which is how version 1 says that there is none
         double used = number_in(folder / usage).value_or(0);
         for (const char* cache : {"active_file", "inactive_file", "slab_reclaimable"})
             used -= statistic(folder, prefix + cache).value_or(0);

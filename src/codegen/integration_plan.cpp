@@ -47,6 +47,19 @@ std::optional<double> conserved_total(const std::vector<int>& chain, const Surve
     return std::abs(total - 1) < 1e-3 ? std::optional(total) : std::nullopt;
 }
 
+/// Whether a chain has a state that takes beats to empty, as one that traps a drug does. What rounding adds
+/// to the chain's quick states at rest would gather there.
+bool remembers_beats(const StateUpdate& update, const Survey& survey) {
+    constexpr double beat_ms = 500;
+    const auto is_slow = [&](int state) {
+        return survey.mean([&](const CellSample& sample) { return std::abs(sample.relaxation[state]); }) *
+                   beat_ms <
+               1;
+    };
+    return update.states.size() > 1 && (update.leads || update.goes_second) &&
+           std::ranges::any_of(update.states, is_slow);
+}
+
 std::vector<StateUpdate> plan_automatic(const Structure& structure, const Survey& survey, double step_ms,
                                         bool hold_totals) {
     std::vector<StateUpdate> updates;
@@ -125,6 +138,10 @@ SlowStates find_slow_states(const std::vector<StateUpdate>& updates, const Surve
     constexpr double last_digit = std::numeric_limits<float>::epsilon();
     SlowStates slow;
     for (const StateUpdate& update : updates) {
+        if (remembers_beats(update, survey)) {
+            std::ranges::copy(update.states, std::back_inserter(slow.compensated));
+            continue;
+        }
         for (const int state : update.states) {
             const auto is_still = [&](const CellSample& sample) { return sample.rates[state] == 0; };
             if (survey.range(state) == 0 || std::ranges::all_of(survey.samples, is_still)) continue;

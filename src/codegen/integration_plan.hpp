@@ -48,7 +48,7 @@ std::vector<StateUpdate> plan_updates(const Structure& structure, const Survey& 
 
 /// The states whose increments are so small that plain single precision would lose part of them.
 struct SlowStates {
-    /// Pools, whose increments are near their last digit and whose errors last: kept in two floats.
+    /// Pools and slow chains, whose rounding errors last: kept in two floats.
     std::vector<int> compensated;
     /// Milder cases, for which rounding without bias is enough.
     std::vector<int> dithered;

@@ -83,7 +83,7 @@ private:
     std::unique_ptr<FieldOutput> fields_;
     std::unique_ptr<InterruptionWatch> watch_;
     Observers observers_;
-    std::int64_t burst_steps_ = 8;
+    std::int64_t burst_steps_ = options.first_burst_steps;
     bool is_interrupted_ = false;
 
 public:

@@ -26,6 +26,7 @@ struct RunOptions {
     PartOptions parts;
     /// Steps are queued in bursts of about this long. Between them the host waits for the device.
     double burst_s = 0.05;
+    std::int64_t first_burst_steps = 8;
     /// Started when the work that the timings count began.
     Stopwatch clock;
     /// Takes lines for the terminal.

@@ -37,6 +37,32 @@ target = Kmax * D^n / (D^n + halfmax) * Vhalf / -50 [mV] * Kt / 3.5e-5 [1/ms] in
 dot(bound) = 1000 [ms/s] * Ku * (target - bound) in [1]
 """
 
+# A channel whose closed states exchange quickly at rest, and which traps a drug while it is open.
+TRAPPING_MODEL = """
+[[model]]
+membrane.V = -80 [mV]
+membrane.h = 1
+channel.C1 = 1
+channel.C2 = 0
+channel.O = 0
+channel.trapped = 0
+[engine]
+time = 0 [ms] in [ms] bind time
+[membrane]
+v = (V + 80 [mV]) / 120 [mV] in [1]
+dot(V) = 120 [mV] * (h * v^2 * (1 - v) / 0.3 [ms] - v / 6 [ms]) in [mV]
+    label membrane_potential
+dot(h) = if(v < 0.13, (1 - h) / 120 [ms], -h / 150 [ms]) in [1]
+[channel]
+opening = 0.02 [1/ms] * C2 * (membrane.v + 0.001) - 0.05 [1/ms] * O in [1/ms]
+flicker = 0.3 [1/ms] * C1 - 0.7 [1/ms] * C2 in [1/ms]
+binding = 1e-3 [1/ms] * O - 1e-5 [1/ms] * trapped in [1/ms]
+dot(C1) = -flicker in [1]
+dot(C2) = flicker - opening in [1]
+dot(O) = opening - binding in [1]
+dot(trapped) = binding in [1]
+"""
+
 
 @pytest.fixture
 def on_cpu(tmp_path):
@@ -47,6 +73,22 @@ def trial(tecido, drugs, settings=None, out="out"):
     (tecido.folder / "drugs.csv").write_text(drugs)
     (tecido.folder / "trial.toml").write_text(CELL + 'trial.drugs = "drugs.csv"')
     return tecido("trial", "trial.toml", settings=settings, out=out)
+
+
+def test_rounding_does_not_gather_in_a_state_that_traps_a_drug(tecido):
+    (tecido.folder / "trap.mmt").write_text(TRAPPING_MODEL)
+    settings = {
+        "model.source": "trap.mmt",
+        "pacing.beats": 100,
+        "output.trace_from": "199900 ms",
+        "biomarker.trapped": {"integral": "trapped", "unit": "s"},
+    }
+    mixed, double = (
+        tecido.run_case(CELL, settings | {"method.precision": name}, out=name).numbers("beats.csv", "trapped")
+        for name in ("mixed", "double")
+    )
+    assert double[-1] > 0.2
+    assert mixed[-1] == pytest.approx(double[-1], rel=3e-4)
 
 
 def test_an_integral_is_that_of_the_trace_and_changes_no_beat(tecido):
