@@ -50,6 +50,7 @@ foreach(folder IN ITEMS discretize formats geometry linalg render)
 endforeach()
 tecido_unite(tecido_core base FOLDERS base device expr parallel)
 tecido_unite(tecido_core model LIGHT FOLDERS codegen model)
+tecido_unite(tecido_core sbml LIGHT FOLDERS model/sbml)  # libSBML puts names such as Model outside any namespace
 tecido_unite(tecido_core case LIGHT FOLDERS case)
 tecido_unite(tecido_core run LIGHT FOLDERS app physics/cells run studies)
 tecido_unite(tecido_core fit FOLDERS studies/fit)
@@ -57,14 +58,15 @@ tecido_unite(tecido_core induction FOLDERS studies/induction)
 tecido_unite(tecido_core cardiac LIGHT FOLDERS physics/cardiac)
 tecido_unite(tecido_core analysis FOLDERS physics/cardiac/beats physics/cardiac/reentry physics/cardiac/tissue)
 tecido_unite(tecido_core eikonal LIGHT FOLDERS physics/cardiac/purkinje physics/eikonal)
-tecido_unite(tecido_core species LIGHT FOLDERS physics/potential physics/species)
+tecido_unite(tecido_core species LIGHT FOLDERS physics/species)
+tecido_unite(tecido_core potential FOLDERS physics/potential)
 target_include_directories(tecido_core PUBLIC src)
 target_include_directories(tecido_core PRIVATE cmake)
 target_precompile_headers(tecido_core PRIVATE <precompiled.hpp>)
 target_include_directories(tecido_core SYSTEM PRIVATE ${NIFTI_INCLUDE_DIR} ${hdf5_INCLUDE_DIRS})
 target_link_libraries(tecido_core
     PUBLIC Eigen3::Eigen fmt::fmt OpenMP::OpenMP_CXX Threads::Threads
-    PRIVATE nlohmann_json::nlohmann_json pugixml::pugixml tomlplusplus::tomlplusplus PkgConfig::stb
+    PRIVATE nlohmann_json::nlohmann_json pugixml::pugixml tomlplusplus::tomlplusplus PkgConfig::stb PkgConfig::sbml
             nanoflann::nanoflann PkgConfig::deflate ZLIB::ZLIB ${NIFTI_LIBRARY} ${ZNZ_LIBRARY}
             ${hdf5_LINK_LIBRARIES} ${CMAKE_DL_LIBS})
 # Eigen's matrices are small here, and threads that wait on a busy machine cost more than they save.

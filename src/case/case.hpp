@@ -66,11 +66,11 @@ using TissueSettings = std::map<std::string, std::vector<Field>>;
 
 /// What a case says about how a species moves, or where it is held.
 struct SpeciesSetting {
-    enum class Kind { diffusion, chemotaxis, fixed };
+    enum class Kind { diffusion, chemotaxis, fixed, velocity };
 
     Kind kind = Kind::diffusion;
     Named species;
-    DimensionedField value;
+    std::vector<DimensionedField> values;  ///< one, or by direction
     Named attractant;  ///< of chemotaxis
 };
 

@@ -115,6 +115,7 @@ Values list_values(const Provenance& inputs, const Provenance& other) {
     std::erase_if(values, [](const auto& entry) {
         const auto& [key, value] = entry;
         return (key == "method.resolution" && value.shown == "grid") ||
+               (key == "method.chemotaxis" && value.shown == "upwind") ||
                (is_among(key, "geometry.smooth geometry.weld") && value.shown == "false") ||
                (value.path.size() == 3 && value.path[0] == "region" && value.path[2] == "insulating" &&
                 value.shown == "true");

@@ -36,6 +36,11 @@ struct CaseFile {
     // Results that fix the defaults of the method, since this run continues them or is compared with them.
     std::optional<std::filesystem::path> resumed_folder;
     std::optional<std::filesystem::path> sibling_folder;
+
+    /// Whichever of those it has.
+    [[nodiscard]] const std::optional<std::filesystem::path>& earlier_folder() const {
+        return resumed_folder ? resumed_folder : sibling_folder;
+    }
     bool is_hybrid = false;  ///< its diffusion must then be implicit
 
     // Once the case has been read.

@@ -92,6 +92,12 @@ Field read_extent(const ExtentKeys& extent, const CaseScope& scope, Border borde
     return extent.where ? both(as_condition(*extent.where, scope.fields), tagged) : tagged;
 }
 
+BoundaryClaim read_boundary_claim(const std::string& name, ExtentKeys& extent, const CaseScope& scope) {
+    TECIDO_SOME_KEYS(extent, priority);
+    return {name, extent.tags || extent.where ? read_extent(extent, scope, Border::both) : Field(),
+            as_integer(priority.get(0.0), -1'000'000, 1'000'000)};
+}
+
 void read_regions(const SpatialRoot& root, const CaseScope& scope,
                   const std::function<Layer(RegionKeys& region)>& read_layer, SpatialCase& into) {
     std::vector<ScarRule> rules;

@@ -5,6 +5,7 @@
 #include "case/case.hpp"
 #include "case/pulse_train.hpp"
 #include "case/section.hpp"
+#include "geometry/boundary_choice.hpp"
 #include "linalg/krylov/conjugate_gradient.hpp"
 
 namespace tecido {
@@ -83,6 +84,18 @@ std::vector<Probe> read_probes(const Key& probes, const Anatomy& anatomy);
 
 /// The condition that a table's `where` and `tags` give together; everywhere if it has neither.
 Field read_extent(const ExtentKeys& extent, const CaseScope& scope, Border border);
+
+/// An array's name, or components. A direction has no unit, but those may share one, as in ["-y", "x", 0].
+std::vector<Field> read_direction(const Setting& setting, const CaseScope& scope);
+/// Gives the anatomy's directions to the keys that a coefficient with so many values needs.
+void default_directions(const Key& fibre, const Key& sheet, std::size_t values, const Anatomy& anatomy);
+
+/// Reads a `[boundary.NAME]`, whose other keys the caller declares afterwards.
+BoundaryClaim read_boundary_claim(const std::string& name, ExtentKeys& extent, const CaseScope& scope);
+
+/// The saved case of the run that this one goes on from, or of a sibling in its sweep. Defaults that have
+/// changed since must stay as they were there.
+std::optional<Setting> read_earlier_case(const CaseFile& source);
 
 /// Reads `[region]` into the case's regions and its scar. `read_layer` declares and reads the keys that the
 /// physics adds to a region.

@@ -30,9 +30,10 @@ Zoning::Zoning(const SpatialCase& source) : case_(source) {
 
 Zones Zoning::cut(const Sites& sites) {
     Zones zones(sites, conditions_);
-    most_values_[&case_.whole] = 1;
+    // The physics judges any fibres itself.
+    most_values_[&case_.whole] = 2;
     for (const Zones::Zone& zone : zones.all()) {
-        for (const int region : zone.regions) most_values_[&case_.regions[region]] = 1;
+        for (const int region : zone.regions) most_values_[&case_.regions[region]] = 2;
     }
     return zones;
 }

@@ -101,7 +101,8 @@ CellProgram compile_long_cell(const CellKind& kind, const CellAnalysis& analysis
                               double longest_ms, const CompilerOptions& options);
 
 /// For states that a caller steps. In place of increments the program gives each state's rate, per ms, and
-/// then each state's rate of relaxation: minus the derivative of its rate by itself.
+/// then each state's rate of relaxation: minus the derivative of its rate by itself. Any further outputs of
+/// the Ode's rates come last.
 CellProgram compile_rates(const CellKind& kind, CompilerOptions options);
 
 }  // namespace tecido

@@ -1,59 +1,19 @@
 #include <algorithm>
 #include <cmath>
 #include <map>
-#include <numeric>
 
 #include "codegen/passes.hpp"
 #include "expr/derivative.hpp"
+#include "expr/elimination.hpp"
 
 namespace tecido {
 
 namespace {
 
-using SparseRow = std::map<int, Expr>;
-
-/// The unknown whose elimination fills in the fewest entries (Markowitz's rule).
-int cheapest_pivot(const std::vector<SparseRow>& rows, const std::vector<int>& remaining) {
-    return std::ranges::min(remaining, {}, [&](int pivot) {
-        const auto in_column =
-            std::ranges::count_if(remaining, [&](int row) { return rows[row].contains(pivot); });
-        return (in_column - 1) * (std::ssize(rows[pivot]) - 1);
-    });
-}
-
-/// Writes out Gaussian elimination. Pivots stay on the diagonal, which dominates in I - step J.
-std::vector<Expr> solve(std::vector<SparseRow> rows, std::vector<Expr> right) {
-    std::vector<int> remaining(rows.size());
-    std::iota(remaining.begin(), remaining.end(), 0);
-    std::vector<std::pair<int, Expr>> inverse_pivots;
-    while (!remaining.empty()) {
-        const int pivot = cheapest_pivot(rows, remaining);
-        std::erase(remaining, pivot);
-        const Expr inverse = 1.0 / rows[pivot].extract(pivot).mapped();
-        inverse_pivots.emplace_back(pivot, inverse);
-        for (const int row : remaining) {
-            if (!rows[row].contains(pivot)) continue;
-            const Expr multiple = rows[row].extract(pivot).mapped() * inverse;
-            for (const auto& [column, entry] : rows[pivot]) {
-                const auto old = rows[row].find(column);
-                rows[row].insert_or_assign(
-                    column, old == rows[row].end() ? -(multiple * entry) : old->second - multiple * entry);
-            }
-            right[row] = right[row] - multiple * right[pivot];
-        }
-    }
-    std::ranges::reverse(inverse_pivots);
-    for (const auto& [pivot, inverse] : inverse_pivots) {
-        for (const auto& [column, entry] : rows[pivot]) right[pivot] = right[pivot] - entry * right[column];
-        right[pivot] = right[pivot] * inverse;
-    }
-    return right;
-}
-
 /// Solves (I - step J) change = step f. This keeps every linear invariant of the group.
 std::vector<Expr> implicit_changes(Graph& graph, std::span<const NodeId> rates,
                                    const std::vector<int>& states, Expr step) {
-    std::vector<SparseRow> rows(states.size());
+    std::vector<FormulaRow> rows(states.size());
     std::vector<Expr> right;
     for (int column = 0; column < std::ssize(states); ++column) {
         const std::vector<std::optional<Expr>> derivatives = differentiate(graph, rates, states[column]);
@@ -64,7 +24,7 @@ std::vector<Expr> implicit_changes(Graph& graph, std::span<const NodeId> rates,
         rows[column].try_emplace(column, graph.constant(1));
         right.push_back(graph.at(rates[column]) * step);
     }
-    return solve(rows, right);
+    return eliminate(rows, right);
 }
 
 /// The time over which a rate acts in effect, when it decays with this slope during the step.

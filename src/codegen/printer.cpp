@@ -135,9 +135,9 @@ std::string print_function(const Function& function, const std::function<std::st
     return text + statements;
 }
 
-std::string print_rates(const CellProgram& program) {
+std::string print_rates(const CellProgram& program, const Function& function) {
     return print_function(
-        program.increments, [&](int input) { return print_input(program, input); },
+        function, [&](int input) { return print_input(program, input); },
         [](int index, const std::string& value) { return fmt::format("output[{}] = {};", index, value); });
 }
 

@@ -17,7 +17,8 @@ std::string print_function(const Function& function, const std::function<std::st
 /// The `struct Cell` that codegen/kernels/cell.hpp describes.
 std::string print_cell(const CellProgram& program, const VectorShape& shape);
 
-/// Statements that put the outputs of `compile_rates` into `output[]`, from `word[]`, `time_ms` and `data`.
-std::string print_rates(const CellProgram& program);
+/// Statements that put a function's outputs into `output[]`. It has the inputs of a program from
+/// `compile_rates`, which are in `word[]`, `time_ms` and `data`, and any further ones are in `column[]`.
+std::string print_rates(const CellProgram& program, const Function& function);
 
 }  // namespace tecido

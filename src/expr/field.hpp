@@ -60,6 +60,8 @@ public:
     /// `*this * factor + offset`
     [[nodiscard]] Field scaled(double factor, double offset = 0) const;
     [[nodiscard]] const Function& function() const { return function_; }
+    /// Null where the function does not use one.
+    [[nodiscard]] const std::vector<Source>& sources() const { return sources_; }
     [[nodiscard]] const Place& place() const { return place_; }
 
 private:

@@ -105,6 +105,8 @@ FieldReader::Value FieldReader::lower_name(const std::string& name, const Place&
     if (name == "pi") return {graph_.constant(std::numbers::pi).id};
     const auto found = definitions_.find(name);
     if (found == definitions_.end()) {
+        if (const std::optional<NamedData> data = find_data_ ? find_data_(name) : std::nullopt)
+            return lower_data(*data);
         std::vector<std::string> known = {"x", "y", "z", "pi"};
         for (const auto& entry : definitions_) known.push_back(entry.first);
         throw InputError(place, "\"{}\" is not defined. {}", name,

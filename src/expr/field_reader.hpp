@@ -53,6 +53,10 @@ public:
     void define(const std::string& name, std::string_view text, const Place& place);
     /// Adds a name for some data, unless it is taken or could not be written. They are made when first used.
     void provide(const std::string& name, std::function<NamedData()> make);
+    /// `find` is asked for the names that have no definition.
+    void provide_others(std::function<std::optional<NamedData>(const std::string& name)> find) {
+        find_data_ = std::move(find);
+    }
     /// Lets expressions ask for distances, which `measure` gives in mm.
     void measure_with(std::function<Source(const DistanceRequest&)> measure) {
         measure_ = std::move(measure);
@@ -94,6 +98,7 @@ private:
     std::function<Source(const DistanceRequest&)> measure_;
     std::map<std::string, Value> distances_;  ///< by their calls, so that each is measured once
     Formula::Finder find_variable_;
+    std::function<std::optional<NamedData>(const std::string&)> find_data_;
     std::vector<std::string> in_progress_;
     int depth_ = 0;
 };

@@ -93,7 +93,7 @@ void GeneralSolver::set_matrix(const DeviceMatrix& matrix) {
 GeneralReport GeneralSolver::solve(const Values& right_side, const Values& solution) {
     const System& system = *system_;
     const Share& share = system.share.value();
-    const general::VectorSpace space(system.vector_kernels, share, system.matrix.rows());
+    const general::VectorSpace space(system.vector_kernels, share.part(), share.own(), system.matrix.rows());
     const auto [b, x, r, shadow] = space.vectors<4>();
     system.run(system.tools.kernels.divide_row, system.matrix, system.diagonal, right_side, b);
     space.set(solution, {});

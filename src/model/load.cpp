@@ -158,7 +158,10 @@ const std::vector<std::string>& builtin_model_names() {
 bool is_builtin_model(const std::string& source) { return builtins().contains(source); }
 
 Model parse_model(std::string_view text, const std::string& file) {
-    if (trim(text).starts_with('<')) return read_cellml(text, file);
+    if (trim(text).starts_with('<')) {
+        const bool is_sbml = text.find("http://www.sbml.org/sbml/level") < text.find("<model");
+        return is_sbml ? read_sbml(text, file) : read_cellml(text, file);
+    }
     refuse_other_language(text, file);
     return read_mmt(text, file);
 }

@@ -27,6 +27,9 @@ Model parse_model(std::string_view text, const std::string& file);
 /// where connected variables differ in units.
 Model read_cellml(std::string_view source, const std::string& file);
 
+/// Reads a text in core SBML, of any level. What needs more than ordinary differential equations is refused.
+Model read_sbml(std::string_view source, const std::string& file);
+
 /// Reads the model in a Myokit `.mmt` text. As in Myokit, units convert nothing.
 Model read_mmt(std::string_view source, const std::string& file);
 

@@ -64,6 +64,9 @@ struct Model {
     [[nodiscard]] bool varies(int variable) const;
 };
 
+/// The entry of `Model::metadata` with the unit that its format assumes, if its time has none.
+inline constexpr const char* usual_time_unit_key = "usual_time_unit";
+
 /// A model of more operations than this is refused, so that a bad file cannot exhaust memory.
 inline constexpr NodeId largest_model_nodes = 2'000'000;
 

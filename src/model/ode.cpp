@@ -30,6 +30,16 @@ double factor_to(const Variable& variable, const char* unit) {
     return 1;
 }
 
+double ms_per_time_unit(const Model& model) {
+    if (!model.time) return 1;
+    const Variable& time = model.variables[*model.time];
+    const auto usual = model.metadata.find(usual_time_unit_key);
+    if (usual == model.metadata.end() || !time.unit.is_dimensionless()) return factor_to(time, "ms");
+    warn({model.source}, "it gives no unit of time, so that is taken to be {}. Set model.time_unit if it is another.",
+         usual->second);
+    return conversion_factor(parse_unit(usual->second), parse_unit("ms"));
+}
+
 /// Writes out the model's variables in one graph, each when it is first needed.
 class Flattener {
 public:
@@ -175,7 +185,7 @@ public:
         : model_(model),
           options_(options),
           ode_(ode),
-          ms_per_unit_(model.time ? factor_to(model.variables[*model.time], "ms") : 1),
+          ms_per_unit_(ms_per_time_unit(model)),
           mV_per_unit_(ode.has_membrane ? factor_to(model.variables[ode.state_variables[0]], "mV") : 1),
           own_stimuli_(own_stimuli(model, options)) {}
 

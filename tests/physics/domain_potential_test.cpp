@@ -24,7 +24,7 @@ Field field(const std::string& text) {
 }
 
 Boundary boundary(const std::string& where, Kind kind, const Field& value) {
-    return {.name = where, .where = field(where), .kind = kind, .value = value};
+    return {{where, field(where), 0, kind == Kind::potential}, kind, value};
 }
 
 PotentialProblem problem_in(const Medium& medium, std::vector<Boundary> boundaries) {
@@ -196,7 +196,7 @@ TEST(DomainPotential, ATagSelectsItsOwnSidesAlone) {
     const Anatomy anatomy = meshed(mesh);
     const Field tagged = Field::from_source(from_tags(anatomy.mesh, {7}, Border::both), {});
     const Solved solved(anatomy, problem_in({}, {boundary("X < 0.001", Kind::potential, 0.0),
-                                                 {.where = tagged, .kind = Kind::flux, .value = 1e3}}));
+                                                 {{.where = tagged}, Kind::flux, 1e3}}));
     EXPECT_LT(solved.errors(field("X"))[0], 1e-10);
 }
 

@@ -31,14 +31,14 @@ public:
         const Values& right;
     };
 
-    VectorSpace(const Kernels& kernels, const Share& share, int size)
-        : kernels_(kernels), share_(share), size_(size) {}
+    VectorSpace(const Kernels& kernels, const Part& part, IndexRange own, int size)
+        : kernels_(kernels), part_(part), own_(own), size_(size) {}
 
     /// New vectors of zeros.
     template <std::size_t Count>
     [[nodiscard]] std::array<Values, Count> vectors() const {
         std::array<Values, Count> made;
-        for (Values& vector : made) vector = Values(share_.device(), size_);
+        for (Values& vector : made) vector = Values(part_.device, size_);
         return made;
     }
 
@@ -63,9 +63,10 @@ private:
     void reduce(std::span<const Pair> pairs, double* totals) const;
 
     const Kernels& kernels_;
-    const Share& share_;
+    Part part_;
+    IndexRange own_;
     int size_;
-    Values totals_{share_.device(), kernel::most_sums};
+    Values totals_{part_.device, kernel::most_sums};
 };
 
 using LinearMap = std::function<void(const Values& vector, const Values& image)>;

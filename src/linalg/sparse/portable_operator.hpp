@@ -12,16 +12,21 @@ namespace tecido {
 struct AnyOperator {
     static inline thread_local int arms = 0;
 
-    /// Not for the fourth-order stencil.
+    /// Not for the fourth-order stencil. It is a plain loop, so that each visitor is built only once.
     template <class Visit>
     static void for_each_neighbour(const kernel::OperatorData& data, kernel::Index slot, const Visit& visit) {
-        switch (arms) {
-            case 2: return kernel::Stencil<2>::for_each_neighbour(data, slot, visit);
-            case 4: return kernel::Stencil<4>::for_each_neighbour(data, slot, visit);
-            case 6: return kernel::Stencil<6>::for_each_neighbour(data, slot, visit);
-            case 8: return kernel::Stencil<8>::for_each_neighbour(data, slot, visit);
-            case 18: return kernel::Stencil<18>::for_each_neighbour(data, slot, visit);
-            default: return kernel::SparseRows::for_each_neighbour(data, slot, visit);
+        using kernel::Arm, kernel::Offset, kernel::segment_width;
+        if (arms == NeighbourWeights::sparse) return kernel::SparseRows::for_each_neighbour(data, slot, visit);
+        const Offset segment = slot / segment_width;
+        const double* weights = static_cast<const double*>(data.weights) +
+                                Offset{data.patterns[segment]} * arms * segment_width + slot % segment_width;
+        const kernel::Index* rows =
+            data.neighbours == nullptr ? data.box_row_offsets : data.neighbours + segment * kernel::rows_reached(arms);
+        for (int index = 0; index < arms; ++index) {
+            const Arm arm = kernel::arm_of(arms, index);
+            const Offset place = Offset{slot} + (row_of(arm) < 0 ? 0 : rows[row_of(arm)]) + arm.x;
+            visit(index, kernel::load(weights + Offset{index} * segment_width),
+                  [&](const auto* values) { return kernel::load(values + place); });
         }
     }
 

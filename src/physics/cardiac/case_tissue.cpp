@@ -35,28 +35,6 @@ struct TissueKeys : Section {
     TECIDO_KEYS_IF(kind == Kind::mesh, *this, thickness, cross_section);
 };
 
-/// A direction has no unit, but its components may share one, as in ["-y", "x", 0].
-std::vector<Field> read_direction(const Setting& setting, FieldReader& fields) {
-    std::vector<Field> components;
-    std::optional<Unit> unit;
-    for (const Setting& item : as_list(setting, 2, 3)) {
-        const DimensionedField component = as_field(item, fields);
-        if (component.field.is_uniform() && component.field.at(Point{}) == 0) {
-            components.push_back(component.field);
-            continue;
-        }
-        if (!unit) unit = component.unit;
-        if (!component.unit.converts_to(*unit)) {
-            throw InputError(setting.place,
-                             "one component is {} and another {}. Divide by a unit, as in y / 1 [mm].",
-                             describe_dimension(*unit), describe_dimension(component.unit));
-        }
-        components.push_back(in_unit(component, *unit));
-    }
-    components.resize(3);
-    return components;
-}
-
 /// The tags of the elements that conduct, by their dimension.
 std::array<std::set<int>, 4> conducting_tags(const TissueMesh& tissue) {
     std::array<std::set<int>, 4> tags;
@@ -94,7 +72,7 @@ void default_to_column(const Key& key, const Anatomy& anatomy, std::string_view 
     key.required(fmt::format("\"100 {}\"", example));
 }
 
-void default_directions(const TissueKeys& keys, const Anatomy& anatomy, const std::vector<Layer>& regions) {
+void default_tissue_directions(const TissueKeys& keys, const Anatomy& anatomy, const std::vector<Layer>& regions) {
     std::size_t values = 1;
     for (const Key& key : {keys.intracellular, keys.extracellular, keys.conductivity}) {
         if (!keys.takes(key.name())) continue;
@@ -105,24 +83,7 @@ void default_directions(const TissueKeys& keys, const Anatomy& anatomy, const st
                 values = std::max(values, region.tissue.at(key.name()).size());
         }
     }
-    const auto default_to_components = [](const Key& key) {
-        key.get_list({key.name() + "_x", key.name() + "_y", key.name() + "_z"});
-    };
-    if (values > 1 && anatomy.ventricles) default_to_components(keys.fibre);
-    if (values > 2 && anatomy.ventricles) default_to_components(keys.sheet);
-    for (const DataArray* array : arrays_of(anatomy)) {
-        if (values > 1 && array->name == "fibre_z") default_to_components(keys.fibre);
-        if (array->components != 3) continue;
-        if (values > 1 && is_usual_name(array->name, "fibre")) keys.fibre.get(array->name);
-        if (values > 2 && is_usual_name(array->name, "sheet")) keys.sheet.get(array->name);
-    }
-    if (values == 1 || keys.fibre) return;
-    const Setting& fibre = keys.fibre.get(Setting::of({Setting::of(1), Setting::of(0.0), Setting::of(0.0)}));
-    if (anatomy.mesh || anatomy.image)
-        warn(
-            fmt::format("{}: the geometry has no fibres, so they run along x. Name its array here, read "
-                        "one under [data], or add [ventricles] to make them by rule.",
-                        fibre.place.text()));
+    default_directions(keys.fibre, keys.sheet, values, anatomy);
 }
 
 /// `unused` is a key of the region that a bath must not have.
@@ -158,8 +119,7 @@ TissueSettings read_tissue(const TissueKeys& keys, const CaseScope& scope) {
     read(keys.cytoplasm, "S/m");
     for (const Key& key : {keys.fibre, keys.sheet}) {
         if (!key) continue;
-        tissue[key.name()] = key->kind == Setting::Kind::text ? direction_from_data(scope.anatomy, *key)
-                                                              : read_direction(*key, scope.fields);
+        tissue[key.name()] = read_direction(*key, scope);
     }
     read(keys.surface_to_volume, "1/mm");
     check_conducts(keys.cross_section, 1);
@@ -213,7 +173,7 @@ TissueSettings read_whole_tissue(const CardiacRoot& root, const CaseScope& scope
         keys.interplicate.get("0.33 uS");
         keys.combined_plicate.get("0.062 uS");
     } else if (!is_network) {
-        default_directions(keys, anatomy, regions);
+        default_tissue_directions(keys, anatomy, regions);
         if (anatomy.mesh && !keys.thickness) warn_of_loose_surfaces(anatomy);
     }
     TissueSettings tissue = read_tissue(keys, scope);

@@ -1,18 +1,15 @@
 #pragma once
 
-#include "geometry/facet.hpp"
+#include "geometry/boundary_choice.hpp"
 
 namespace tecido {
 
 inline constexpr double metres_per_mm = 1e-3;
 
 /// What a case says about a part of the boundary. Fluxes go inwards, in A/m^2 or C/m^2.
-struct Boundary {
+struct Boundary : BoundaryClaim {
     enum class Kind { potential, flux, total };
 
-    std::string name;
-    Field where;
-    std::int64_t priority = 0;
     Kind kind = Kind::potential;
     Field value;  ///< in V, as a flux, or as a total that is spread evenly over the area
 };
@@ -34,6 +31,7 @@ double area_in_si(const Facet& facet, int dimension);
 
 /// Refuses a boundary that selects nothing, a tie between two, and a problem with no fixed potential.
 FacetConditions assign_boundaries(std::span<const Boundary> boundaries, std::span<const Facet> facets,
-                                  int dimension);
+                                  std::vector<int> choices, int dimension);
+inline std::vector<BoundaryClaim> claims_of(std::span<const Boundary> boundaries) { return {boundaries.begin(), boundaries.end()}; }
 
 }  // namespace tecido

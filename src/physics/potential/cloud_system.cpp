@@ -95,7 +95,7 @@ CloudSystem::CloudSystem(Device& device, const CloudShape& shape, const std::opt
     find_supports(problem);
     times_.neighbours_s = lap();
     find_facets();
-    conditions_ = assign_boundaries(problem.boundaries, facets_, dimension());
+    conditions_ = assign_boundaries(problem.boundaries, facets_, choose_boundaries(claims_of(problem.boundaries), facets_), dimension());
     const std::vector<kernel::NodeMedium> media = find_media(nodes_, problem, shape.points != nullptr);
     times_.boundary_s = lap();
     assemble(media);

@@ -27,37 +27,6 @@ std::vector<double> sources_at_nodes(const MeshNodes& nodes, std::span<const dou
     return sources;
 }
 
-/// Tags and sets mark nodes, and those on a rim also belong to the sides beyond it. So a condition on data
-/// selects a facet only if it holds with the data of every node of the side.
-std::vector<bool> select_whole_sides(const Field& where, const MeshFacets& outer) {
-    std::vector<bool> selected(outer.facets.size(), true);
-    std::vector<Site> sites(outer.facets.size());
-    for (int corner = 0; corner < 4; ++corner) {
-        for (std::size_t at = 0; at < sites.size(); ++at)
-            sites[at] = {outer.facets[at].sample.position_mm,
-                         outer.sides[at].nodes[corner % outer.sides[at].size]};
-        const std::vector<double> holds = where.finite_at(sites);
-        for (std::size_t at = 0; at < sites.size(); ++at) selected[at] = selected[at] && holds[at] != 0;
-    }
-    return selected;
-}
-
-FacetConditions assign_to_sides(std::vector<Boundary> boundaries, const MeshFacets& outer, int dimension) {
-    // A sample goes by the number of its facet, which formulas of the position ignore.
-    std::vector<Facet> numbered = outer.facets;
-    for (int at = 0; at < std::ssize(numbered); ++at) numbered[at].sample.element = at;
-    for (Boundary& boundary : boundaries) {
-        if (!boundary.where.has_sources()) continue;
-        const Field where = boundary.where;
-        boundary.where = Field::from_source(
-            [where, selected = select_whole_sides(where, outer)](const Site& site) {
-                return site.element < 0 ? where.at(site) : static_cast<double>(selected[site.element]);
-            },
-            where.place());
-    }
-    return assign_boundaries(boundaries, numbered, dimension);
-}
-
 /// The mean over the elements there, weighted by the node's shape function.
 Vector gradient_at_node(const MeshNodes& nodes, const Surroundings& around) {
     const Mesh& mesh = nodes.tissue().mesh();
@@ -93,7 +62,7 @@ std::unique_ptr<PotentialSystem> make_element_system(Device& device, const MeshN
     MeshFacets outer = outer_facets(nodes);
     Balance balance{.dimension = dimension,
                     .sources_A = sources_at_nodes(nodes, media.sources, dimension),
-                    .conditions = assign_to_sides(problem.boundaries, outer, dimension),
+                    .conditions = assign_boundaries(problem.boundaries, outer.facets, choose_boundaries(claims_of(problem.boundaries), outer), dimension),
                     .gradient_V_per_m = std::bind_front(gradient_at_node, std::cref(nodes))};
     balance.facets = std::move(outer.facets);
     // Only a network has materials at its nodes.

@@ -35,7 +35,7 @@ std::unique_ptr<PotentialSystem> make_grid_system(Device& device, const VoxelGri
                                                   const PotentialProblem& problem, std::vector<Slot> probes) {
     Media media(grid, problem);
     Balance balance{grid.dimension(), std::move(media.sources), outer_facets(grid)};
-    balance.conditions = assign_boundaries(problem.boundaries, balance.facets, grid.dimension());
+    balance.conditions = assign_boundaries(problem.boundaries, balance.facets, choose_boundaries(claims_of(problem.boundaries), balance.facets), grid.dimension());
     const double spacing_m = grid.spacing_mm() * metres_per_mm;
     const double volume = std::pow(spacing_m, grid.dimension());
     for (double& source : balance.sources_A) source *= volume;

@@ -66,12 +66,12 @@ void read_materials(const SpatialRoot& root, const Key& whole_material, const Ca
                          most_cloud_regions);
 }
 
-Boundary read_boundary(const std::string& name, const ExtentKeys& extent, const CaseScope& scope,
+Boundary read_boundary(const std::string& name, ExtentKeys extent, const CaseScope& scope,
                        const PotentialCase& source) {
-    TECIDO_KEYS(extent, priority, potential, flux, total);
+    Boundary boundary{read_boundary_claim(name, extent, scope)};
+    TECIDO_KEYS(extent, potential, flux, total);
     if (!extent.tags) extent.where.required(R"("y < 1 [um]")");
-    Boundary boundary{name, read_extent(extent, scope, Border::both),
-                      as_integer(priority.get(0.0), -1'000'000, 1'000'000)};
+    boundary.may_be_point = static_cast<bool>(potential);
     const std::array keys = {potential, flux, total};
     if (std::ranges::count_if(keys, &Key::find) != 1)
         throw InputError(

@@ -5,7 +5,8 @@
 #include "case/anatomy/anatomy_fields.hpp"
 #include "case/zoning.hpp"
 #include "physics/species/species_kernels.hpp"
-#include "physics/species/species_resolver.hpp"
+#include "physics/species/species_links.hpp"
+#include "physics/species/species_walls.hpp"
 #include "run/run_memory.hpp"
 
 namespace tecido {
@@ -21,15 +22,14 @@ PreparedSpecies::PreparedSpecies(SpeciesCase source, const Part& part) try : set
     const CompilerOptions options = settings.method.compiler = settings.method.options_for(device);
     SpeciesResolver resolver(settings);
     names = resolver.names();
-    for (auto name = names.begin(); const Unit& own : resolver.units()) {
-        const std::string spelling = format_unit(own);
+    for (auto name = names.begin(); name != names.end(); ++name) {
+        const std::string spelling = format_unit(resolver.unit_of(static_cast<int>(name - names.begin())));
         const std::string label = spelling == "1" ? *name : fmt::format("{} ({})", *name, spelling);
         maps.push_back({*name,
                         MapStyle::Kind::state,
                         fmt::format("species_{}.png", name_in_expressions(*name)),
                         {*name, label, "not finite"},
                         spelling});
-        ++name;
     }
     // The host holds zones, one row on its way to the device, and the maps on their way to a file.
     require_memory_for_nodes(
@@ -43,16 +43,11 @@ PreparedSpecies::PreparedSpecies(SpeciesCase source, const Part& part) try : set
     Zones zones = zoning.cut(geometry());
     std::vector<LayerStack> stacks;
     for (const Zones::Zone& zone : zones.all()) stacks.push_back(zoning.stack_of(zone, geometry()));
+    SpeciesProblem problem = resolver.resolve(stacks, geometry());
+    SpeciesLinks links = link_species(settings, *domain, zoning, stacks, resolver, problem);
     zoning.check_use();
-
-    Material unit{.conductivity_S_per_m = {1.0}};
-    if (settings.anatomy.mesh)
-        unit.strand_section_mm2 = settings.anatomy.file_spacing_mm * settings.anatomy.file_spacing_mm;
-    const auto uniform = [&](const Sites& sites) { return MaterialMap{{sites, {}}, {unit}}; };
-    const MaterialMap map = uniform(geometry());
-    plan = plan_species(resolver.resolve(stacks), geometry(), std::move(zones),
-                        *domain->discretise(map, uniform, Scope::whole(geometry())), settings.tempers_slivers,
-                        options);
+    add_walls(settings, geometry(), links.volumes.values, zones, stacks, resolver, problem);
+    plan = plan_species(std::move(problem), std::move(links), geometry(), std::move(zones), settings);
     // A dose that starts and ends between two stages would go unseen.
     if (uses_input(plan->program.increments, plan->program.inputs.time()) &&
         std::isinf(settings.control.longest_ms))
@@ -65,7 +60,7 @@ PreparedSpecies::PreparedSpecies(SpeciesCase source, const Part& part) try : set
 
 void PreparedSpecies::check_diffusion_limit() const {
     const double steps = settings.end_ms / plan->diffusion_limit_ms();
-    if (steps < 1e7) return;
+    if (steps < 1e7 || (!settings.step_ms && settings.control.stepping != StepControl::Stepping::explicit_only)) return;
     const Place place{
         settings.file, 0,
         "species." + names[std::ranges::max_element(plan->outflow_per_ms) - plan->outflow_per_ms.begin()] +
@@ -78,7 +73,7 @@ void PreparedSpecies::check_diffusion_limit() const {
 
 void PreparedSpecies::require_memory_to_run(const Device& device) const {
     const double slots = geometry().numbering().owned;
-    const double species = plan->species();
+    const double species = plan->rows();
     MemoryNeed need{.device_bytes = device_bytes(),
                     .kernel_operations = static_cast<int>(plan->program.increments.graph.size())};
     if (settings.output.checkpoint_every_ms)
@@ -97,14 +92,14 @@ std::string PreparedSpecies::kernel_source(const Device& device) const {
 
 std::string PreparedSpecies::describe() const {
     std::string text = domain->describe() + fmt::format("model    {}\n         {} species: {}\n",
-                                                        plan->problem.ode.source, names.size(), join(names));
+                                                        plan->problem.ode.source, plan->species(), join({names.begin(), names.begin() + plan->species()}));
     text += settings.step_ms
                 ? fmt::format("step     {}, by Euler's method", settings.format_time(*settings.step_ms))
                 : fmt::format("step     automatic, to a tolerance of {:g}", settings.control.tolerance);
     if (plan->diffusion_limit_ms() < settings.end_ms)
         text +=
-            fmt::format("; diffusion allows stages of {}", settings.format_time(plan->diffusion_limit_ms()));
-    if (const int tempered = plan->weights.softened_nodes; tempered > 0)
+            fmt::format("; diffusion allows explicit stages of {}", settings.format_time(plan->diffusion_limit_ms()));
+    if (const int tempered = plan->links[0].softened_nodes; tempered > 0)
         text += fmt::format("\nslivers  tempered around {} nodes", format_count(tempered));
     return text + "\n" + describe_memory(device_bytes(), geometry().nodes(), plan->precision());
 }

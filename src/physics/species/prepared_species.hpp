@@ -21,7 +21,7 @@ struct PreparedSpecies final : PreparedCase {
     [[nodiscard]] double device_bytes() const { return plan->device_bytes(geometry().numbering()); }
 
     SpeciesCase settings;
-    std::vector<std::string> names;
+    std::vector<std::string> names;  ///< of the species, and then of the recorded variables
     std::optional<SpeciesPlan> plan;
 
 private:

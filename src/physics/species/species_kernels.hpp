@@ -7,14 +7,32 @@
 
 namespace tecido {
 
+// The plan must outlive the kernels.
+
 struct SpeciesKernels : KernelModule {
     /// With `is_euler` the stage is a whole step of Euler's method; otherwise it is one of an adaptive step.
-    /// The plan must outlive the kernels.
-    SpeciesKernels(const SpeciesPlan& plan, bool is_euler);
+    SpeciesKernels(const SpeciesPlan& plan, bool is_euler)
+        : SpeciesKernels(plan, is_euler ? Stepping::euler : Stepping::explicit_steps) {}
 
     Kernel<kernel::SpeciesArguments> stage;
+    Kernel<kernel::SpeciesArguments> limit_slopes;      ///< if the plan has any
+    Kernel<kernel::SpeciesArguments> record_variables;  ///< likewise
     TECIDO_DECLARE_SUMMING_KERNEL(total, MeanArguments, WeightedTotal);
     TECIDO_DECLARE_KERNEL(gather, GatherArguments, gather);
+
+protected:
+    enum class Stepping { euler, explicit_steps, implicit_steps };
+    SpeciesKernels(const SpeciesPlan& plan, Stepping stepping);
+};
+
+/// These take the place of `stage`.
+struct ImplicitSpeciesKernels : SpeciesKernels {
+    explicit ImplicitSpeciesKernels(const SpeciesPlan& plan);
+
+    Kernel<kernel::LinearisedArguments> weigh_rates;
+    Kernel<kernel::LinearisedArguments> solve_nodes;
+    Kernel<kernel::LinearisedArguments> subtract_inflows;
+    Kernel<kernel::LinearisedArguments> add_to_start;
 };
 
 inline SpeciesKernels load_species_kernels(Device& device, const SpeciesPlan& plan, bool is_euler) {

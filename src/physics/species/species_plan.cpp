@@ -1,7 +1,9 @@
 #include "physics/species/species_plan.hpp"
 
 #include <algorithm>
-#include <numeric>
+
+#include "physics/species/linearisation.hpp"
+#include "physics/species/species_case.hpp"
 
 namespace tecido {
 
@@ -23,82 +25,141 @@ double unit_outflow(const DiffusionOperator& weights) {
     return greatest;
 }
 
-void plan_reactions(SpeciesPlan& plan, const Geometry& geometry, const CompilerOptions& options) {
-    CellKind kind{.ode = plan.problem.ode};
+void plan_reactions(SpeciesPlan& plan, const Geometry& geometry, const SpeciesCase& settings) {
+    plan.kind.ode = plan.problem.ode;
     std::vector<double> typical;
+    std::vector<Patchwork::Range> ranges = plan.initial_ranges;
     for (const Patchwork& parameter : plan.problem.parameters) {
-        if (!parameter.uniform_value()) {
-            kind.varying_parameters.push_back(static_cast<int>(typical.size()));
+        const std::optional<double> uniform = parameter.uniform_value();
+        if (!uniform) {
+            plan.kind.varying_parameters.push_back(static_cast<int>(typical.size()));
             plan.fields.emplace_back(parameter, 1);
+            ranges.push_back(parameter.range(geometry, plan.zones));
         }
-        typical.push_back(parameter.range(geometry, plan.zones).highest);
+        typical.push_back(uniform.value_or(ranges.back().highest));
     }
-    plan.typical_inputs = kind.inputs = kind.ode.initial_inputs(typical);
-    plan.program = compile_rates(kind, options);
-    std::ranges::copy(plan.program.uniforms, std::back_inserter(plan.typical_inputs));
-    if (plan.program.words() > most_species_words)
+    if (ranges.size() > most_species_words)
         throw InputError({.key = "model"}, "{} parameters vary in space, and the limit is {}. Use fewer.",
                          plan.fields.size(), most_species_words - plan.species());
+    plan.kind.inputs = plan.kind.ode.initial_inputs(typical);
+    plan.compile(settings.method.compiler);
+    plan.growth_per_ms = settings.step_ms
+                             ? std::vector<double>(plan.species())
+                             : find_growth_per_ms(plan.program, plan.typical_inputs, ranges, settings.end_ms);
 }
 
-void plan_flows(SpeciesPlan& plan, const Geometry& geometry) {
-    const double outflow_per_mm2 = unit_outflow(plan.weights);
-    plan.outflow_per_ms.resize(plan.species());
-    for (const Movement& movement : plan.problem.movements) {
+void add_flow(SpeciesPlan& plan, const Movement& movement, const Geometry& geometry,
+              std::span<const double> outflows_per_mm2) {
+    kernel::Flow flow{.kind = movement.kind,
+                      .species = movement.species,
+                      .attractant = movement.attractant,
+                      .field = -1,
+                      .formula = movement.formula.value_or(-1),
+                      .sign = 1,
+                      .links = movement.links,
+                      .slopes = -1};
+    double scale = flow.kind == kernel::Flow::carriage ? movement.period : 1;
+    if (!movement.formula) {
+        const bool diffuses = flow.kind == kernel::Flow::diffusion;
         const Patchwork& coefficient = movement.coefficient_mm2_per_ms;
-        const auto [lowest, highest] = coefficient.range(geometry, plan.zones, !movement.attractant);
-        const double scale = std::max(-lowest, highest);
-        if (!(scale > 0)) continue;
-        const bool varies = !coefficient.uniform_value();
-        plan.flows.push_back({movement.species, movement.attractant.value_or(-1),
-                              varies ? static_cast<int>(plan.fields.size()) : -1,
-                              !varies && highest < 0 ? -1 : 1});
-        plan.scales_mm2_per_ms.push_back(scale);
-        if (varies) plan.fields.emplace_back(coefficient, 1 / scale);
-        if (!movement.attractant) plan.outflow_per_ms[movement.species] = scale * outflow_per_mm2;
+        const auto [lowest, highest] = coefficient.range(geometry, plan.zones, diffuses);
+        scale = std::max(-lowest, highest);
+        if (!(scale > 0)) return;
+        if (!coefficient.uniform_value()) {
+            flow.field = static_cast<int>(plan.fields.size());
+            plan.fields.emplace_back(coefficient, 1 / scale);
+        } else if (highest < 0) {
+            flow.sign = -1;
+        }
+        if (diffuses) plan.outflow_per_ms[flow.species] = scale * outflows_per_mm2[flow.links];
+    }
+    plan.flows.push_back(flow);
+    plan.flow_scales.push_back(scale);
+}
+
+/// For the flows of one species. Taxis needs no limiter if diffusion has the same links.
+void choose_drift(SpeciesPlan& plan, std::span<kernel::Flow> flows, bool is_upwind) {
+    const auto drifts = flows.size() - std::ranges::count(flows, kernel::Flow::diffusion, &kernel::Flow::kind);
+    if (drifts == 0) return;
+    kernel::Flow& last = flows[drifts - 1];
+    last.ends_drift = true;
+    const bool is_carried = std::ranges::count(flows, kernel::Flow::carriage, &kernel::Flow::kind) > 0;
+    if (is_upwind && !is_carried) return;
+    if (!is_carried && drifts < flows.size() && flows.back().links == last.links) {
+        flows.back().is_fitted = true;
+    } else {
+        last.slopes = std::exchange(plan.slope_rows, plan.slope_rows + 2);
+    }
+}
+
+void plan_flows(SpeciesPlan& plan, const Geometry& geometry, bool is_upwind) {
+    std::vector<double> outflows_per_mm2(plan.links.size());
+    std::ranges::transform(plan.links, outflows_per_mm2.begin(), unit_outflow);
+    plan.outflow_per_ms.resize(plan.species());
+    std::ranges::stable_partition(plan.problem.movements,
+                                  [](const Movement& each) { return each.kind != kernel::Flow::diffusion; });
+    for (int species = 0; species < plan.species(); ++species) {
+        const std::size_t first = plan.flows.size();
+        for (const Movement& movement : plan.problem.movements) {
+            if (movement.species == species) add_flow(plan, movement, geometry, outflows_per_mm2);
+        }
+        choose_drift(plan, std::span(plan.flows).subspan(first), is_upwind);
     }
     if (plan.flows.size() > kernel::most_flows) {
         throw InputError({.key = "species"},
-                         "there are {} terms of diffusion and chemotaxis, and the limit is {}. Use fewer.",
+                         "there are {} terms of diffusion, chemotaxis and velocity, and the limit is {}. Use "
+                         "fewer.",
                          plan.flows.size(), kernel::most_flows);
     }
 }
 
 }  // namespace
 
+bool SpeciesPlan::has_formula_flows() const {
+    return std::ranges::any_of(
+        flows, [&](const kernel::Flow& flow) { return flow.formula >= 0 || flow.attractant >= species(); });
+}
+
+IndexRange SpeciesPlan::reach_of(IndexRange slots) const {
+    IndexRange reach = slots;
+    for (const DiffusionOperator& weights : links) reach = reach.around(weights.reach_of(slots));
+    return reach;
+}
+
 double SpeciesPlan::diffusion_limit_ms() const { return 1 / std::ranges::max(outflow_per_ms); }
 
 double SpeciesPlan::device_bytes(const Numbering& numbering) const {
-    const auto rows =
-        static_cast<double>(fields.size() + (volumes.values.empty() ? 0 : 1)) + species_copies * species();
-    return rows * numbering.owned * static_cast<double>(scalar_bytes(precision())) +
-           weights.device_bytes(precision()) +
-           (1.0 + std::ranges::max(mask_rows)) * numbering.segments() * sizeof(unsigned short);
+    const double all_rows = static_cast<double>(fields.size() + (volumes.values.empty() ? 0 : 1)) +
+                            slope_rows + species_copies * rows();
+    double bytes = all_rows * numbering.owned * static_cast<double>(scalar_bytes(precision())) +
+                   (1.0 + std::ranges::max(mask_rows)) * numbering.segments() * sizeof(unsigned short);
+    for (const DiffusionOperator& weights : links) bytes += weights.device_bytes(precision());
+    return bytes;
 }
 
-SpeciesPlan plan_species(SpeciesProblem problem, const Geometry& geometry, Zones zones, Discretisation& unit,
-                         bool tempers_slivers, const CompilerOptions& options) {
-    SpeciesPlan plan{std::move(problem), std::move(zones),
-                     tempers_slivers ? unit.assemble_tempered() : unit.assemble()};
-    if (plan.species() > kernel::most_species) {
-        throw InputError({plan.problem.ode.source},
-                         "the model has {} states, and the limit for species is {}. Use a smaller one.",
-                         plan.species(), kernel::most_species);
-    }
-    if (plan.weights.arms == NeighbourWeights::sparse) {
-        plan.has_negative_weights =
-            std::ranges::any_of(plan.weights.weights, [](double weight) { return weight < 0; });
-        plan.volumes = masses_of(unit, geometry, Scope::whole(geometry).own);
-        const double mean = std::reduce(plan.volumes.values.begin(), plan.volumes.values.end()) /
-                            static_cast<double>(geometry.nodes());
-        for (double& volume : plan.volumes.values) volume /= mean;
-    }
-    plan_reactions(plan, geometry, options);
-    plan_flows(plan, geometry);
+void SpeciesPlan::compile(const CompilerOptions& options) {
+    program = compile_rates(kind, options);
+    typical_inputs = kind.inputs;
+    std::ranges::copy(program.uniforms, std::back_inserter(typical_inputs));
+}
+
+SpeciesPlan plan_species(SpeciesProblem problem, SpeciesLinks links, const Geometry& geometry, Zones zones,
+                         const SpeciesCase& settings) {
+    SpeciesPlan plan{std::move(links), std::move(problem), std::move(zones)};
+    plan.has_negative_weights = std::ranges::any_of(plan.links, [](const DiffusionOperator& weights) {
+        return std::ranges::any_of(weights.weights, [](double weight) { return weight < 0; });
+    });
     for (int species = 0, rows = 0; species < plan.species(); ++species) {
-        plan.mask_rows.push_back(std::ranges::count(plan.problem.is_held[species], true) > 0 ? ++rows : 0);
-        plan.initial_ranges.push_back(plan.problem.initial[species].range(geometry, plan.zones));
+        const std::map<Slot, double>& at_walls = plan.problem.held_by_walls[species];
+        const bool is_held = std::ranges::count(plan.problem.is_held[species], true) > 0 || !at_walls.empty();
+        plan.mask_rows.push_back(is_held ? ++rows : 0);
+        Patchwork::Range range = plan.problem.initial[species].range(geometry, plan.zones);
+        for (const auto& [slot, value] : at_walls)
+            range = {std::min(range.lowest, value), std::max(range.highest, value)};
+        plan.initial_ranges.push_back(range);
     }
+    plan_reactions(plan, geometry, settings);
+    plan_flows(plan, geometry, settings.is_upwind);
     return plan;
 }
 

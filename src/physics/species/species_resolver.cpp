@@ -26,42 +26,78 @@ Field own_initial(const SpeciesProblem& problem, int species, std::size_t zone) 
     return Field::combine(parameters, formula, {ode.source, 0, ode.state_names[species]});
 }
 
+Field in_mm2_per_ms(const DimensionedField& value) { return in_unit(value, parse_unit("mm^2/ms")); }
+
+/// Of the two values of diffusion, one over the larger; 0 where both are 0.
+Field share_of_larger(const std::vector<DimensionedField>& values, int which) {
+    const std::array both = {in_mm2_per_ms(values[0]), in_mm2_per_ms(values.back())};
+    const auto share = [&](std::span<const Expr> each) {
+        const Expr larger = make(Op::max, make(Op::abs, each[0]), make(Op::abs, each[1]));
+        return select(make(Op::equal, larger, larger.number(0)), larger, each[which] / larger);
+    };
+    const Field ratio = Field::combine(both, share, both.at(which).place());
+    // The variables must cancel, whichever values stand for them.
+    const auto with = [&](double scale) {
+        return with_variables(ratio, [&](int variable) { return scale / (1.7 + variable); });
+    };
+    Field fixed = with(1e-3);
+    const Point somewhere_mm = {0.37, 0.59, 0.83};
+    if (uses_model(ratio) && std::abs(fixed.at(somewhere_mm) - with(0.61).at(somewhere_mm)) > 1e-9)
+        throw InputError(ratio.place(),
+                         "the ratio of the two values depends on the model's variables. Give both the same "
+                         "factor of those, as in [\"D * (1 - u)\", \"0.1 * D * (1 - u)\"].");
+    return fixed;
+}
+
+/// A coordinate from the domain's corner, in spacings, so that floats hold those of voxels exactly.
+Field coordinate_of(const Geometry& geometry, int axis) {
+    Function function;
+    function.outputs = {function.graph.input(axis).id};
+    const double per_mm = 1 / geometry.spacing_mm();
+    return Field(function, {}).scaled(per_mm, -per_mm * geometry.bounds_mm()[0].at(axis));
+}
+
 }  // namespace
 
 SpeciesResolver::SpeciesResolver(const SpeciesCase& source)
-    : cells_(source, false), model_(cells_.model(source.whole.model.source.value())) {
+    : source_(source), cells_(source, false), model_(cells_.model(source.whole.model.source.value())) {
     for (int index = 0; index < std::ssize(model_.variables); ++index) {
         if (model_.variables[index].is_state()) variables_.push_back(index);
     }
+    species_ = static_cast<int>(variables_.size());
+    if (species_ > kernel::most_species) {
+        throw InputError({model_.source},
+                         "the model has {} states, and the limit for species is {}. Use a smaller one.",
+                         species_, kernel::most_species);
+    }
+    for (const auto& [name, place] : source.recorded) {
+        if (const int variable = model_.find(name, place); std::ranges::count(variables_, variable) == 0)
+            variables_.push_back(variable);
+    }
     for (const int variable : variables_) {
         const std::string& full = model_.variables[variable].name;
+        const auto rivals = std::span(variables_).first(std::ssize(names_) < species_ ? species_ : variables_.size());
         const auto namesakes = std::ranges::count(
-            variables_, last_name(full), [&](int other) { return last_name(model_.variables[other].name); });
+            rivals, last_name(full), [&](int other) { return last_name(model_.variables[other].name); });
         names_.push_back(namesakes == 1 ? last_name(full) : full);
     }
     for (const Named& named : source.listed) static_cast<void>(find(named));
 }
 
-std::vector<Unit> SpeciesResolver::units() const {
-    std::vector<Unit> units(variables_.size());
-    std::ranges::transform(variables_, units.begin(),
-                           [&](int variable) { return model_.variables[variable].unit; });
-    return units;
-}
-
-int SpeciesResolver::find(const Named& named) const {
-    if (const auto found = std::ranges::find(names_, named.name); found != names_.end())
-        return static_cast<int>(found - names_.begin());
-    if (model_.has(named.name)) {
-        const auto found = std::ranges::find(variables_, model_.find(named.name, named.place));
-        if (found != variables_.end()) return static_cast<int>(found - variables_.begin());
+int SpeciesResolver::find(const Named& species) const {
+    const std::vector<std::string> names(names_.begin(), names_.begin() + species_);
+    if (const auto found = std::ranges::find(names, species.name); found != names.end())
+        return static_cast<int>(found - names.begin());
+    if (model_.has(species.name)) {
+        const auto found = std::ranges::find(variables_, model_.find(species.name, species.place));
+        if (found < variables_.begin() + species_) return static_cast<int>(found - variables_.begin());
     }
-    throw InputError(named.place, "\"{}\" is no state of {}. {}", named.name, model_.source,
-                     suggestion(named.name, names_, "Its states are " + join(names_) + "."));
+    throw InputError(species.place, "\"{}\" is no state of {}. {}", species.name, model_.source,
+                     suggestion(species.name, names, "Its states are " + join(names) + "."));
 }
 
 /// One kernel serves all zones, so it takes every parameter that any of them adjusts.
-void SpeciesResolver::merge_parameters(const CellResolver::Cells& cells, SpeciesProblem& problem) const {
+void SpeciesResolver::merge_parameters(const CellResolver::Cells& cells, SpeciesProblem& problem) {
     // By variable, kind, and position among those of the same, since a variable may have several factors.
     std::map<std::tuple<int, Adjustment::Kind, int>, Patchwork> merged;
     for (std::size_t zone = 0; zone < cells.of_zone.size(); ++zone) {
@@ -74,7 +110,6 @@ void SpeciesResolver::merge_parameters(const CellResolver::Cells& cells, Species
             parameter.by_zone[zone] = field;
         }
     }
-    OdeOptions options{.has_membrane = false};
     for (auto& [key, parameter] : merged) {
         const auto [variable, kind, position] = key;
         const std::optional<double> usual =
@@ -88,71 +123,136 @@ void SpeciesResolver::merge_parameters(const CellResolver::Cells& cells, Species
                     model_.variables[variable].name);
             if (!field) field = *usual;
         }
-        options.adjustments.push_back({variable, kind});
+        options_.adjustments.push_back({variable, kind});
         problem.parameters.push_back(std::move(parameter));
     }
-    problem.ode = make_ode(model_, options);
+    problem.ode = make_ode(model_, options_);
 }
 
-Field SpeciesResolver::convert(const SpeciesSetting& setting) const {
-    const auto unit_of = [&](const Named& named) { return model_.variables[variables_[find(named)]].unit; };
-    if (setting.kind == Kind::fixed) return in_unit(setting.value, unit_of(setting.species));
+Field SpeciesResolver::convert(const Target& target, const SpeciesSetting& setting, int axis) const {
+    const auto [kind, species, variable] = target;
+    const std::vector<DimensionedField>& values = setting.values;
+    if (kind == Kind::fixed) return in_unit(values[0], unit_of(species));
+    if (kind == Kind::velocity) {
+        const bool is_still = axis >= std::ssize(values) ||
+                              (values[axis].field.is_uniform() && values[axis].field.at(Point{}) == 0);
+        return is_still ? Field() : in_unit(values[axis], parse_unit("mm/ms"));
+    }
+    if (kind == Kind::diffusion) {
+        if (values.size() == 1) return in_mm2_per_ms(values[0]);
+        return Field::combine(
+            std::array{in_mm2_per_ms(values[0]), in_mm2_per_ms(values[1])},
+            [](std::span<const Expr> each) { return make(Op::max, each[0], each[1]); }, values[0].field.place());
+    }
     const Unit spreading = parse_unit("mm^2/ms");
-    if (setting.kind == Kind::diffusion) return in_unit(setting.value, spreading);
-    const Unit attractant = unit_of(setting.attractant);
-    if (attractant.is_dimensionless() || !setting.value.unit.converts_to(spreading))
-        return in_unit(setting.value, spreading / attractant);
-    warn(fmt::format("{}: it is taken to be per {}, the unit of {}.", setting.value.field.place().text(),
-                     format_unit(attractant), setting.attractant.name));
-    return in_unit(setting.value, spreading);
+    const Unit attractant = model_.variables[variable].unit;
+    if (attractant.is_dimensionless() || !values[0].unit.converts_to(spreading))
+        return in_unit(values[0], spreading / attractant);
+    warn(values[0].field.place(), "it is taken to be per {}, the unit of {}.", format_unit(attractant),
+         setting.attractant.name);
+    return in_mm2_per_ms(values[0]);
 }
 
-void SpeciesResolver::add_settings(const std::vector<LayerStack>& stacks, SpeciesProblem& problem) const {
-    // By kind, species and attractant.
-    using Target = std::tuple<Kind, int, int>;
-    std::map<Target, Patchwork> chosen;
+std::map<SpeciesResolver::Target, const SpeciesSetting*> SpeciesResolver::choose_settings(
+    const LayerStack& stack) const {
+    const auto attractant_of = [&](const Named& named) {
+        const bool is_computed = std::ranges::count(names_, named.name) == 0 && model_.has(named.name);
+        const auto listed = std::ranges::find(names_, named.name);
+        return is_computed ? model_.find(named.name, named.place)
+                           : variables_[listed == names_.end() ? find(named) : listed - names_.begin()];
+    };
+    std::map<Target, std::map<const Layer*, const SpeciesSetting*>> offers;
+    for (const Layer* layer : stack.layers()) {
+        for (const SpeciesSetting& setting : layer->species) {
+            const Target key{setting.kind, find(setting.species),
+                             setting.kind == Kind::chemotaxis ? attractant_of(setting.attractant) : -1};
+            if (const auto [other, is_new] = offers[key].emplace(layer, &setting); !is_new)
+                throw InputError(setting.values[0].field.place(), "this is also set at {}. Remove one.",
+                                 other->second->values[0].field.place().text());
+        }
+    }
+    std::map<Target, const SpeciesSetting*> chosen;
+    for (const auto& [key, offer] : offers) {
+        const std::string what = fmt::format("species.{}.{}", names_[std::get<1>(key)],
+                                             std::array{"diffusion", "chemotaxis", "fixed", "velocity"}.at(
+                                                 static_cast<std::size_t>(std::get<0>(key))));
+        chosen[key] =
+            offer.at(stack.winner(what, [&given = offer](const Layer& each) { return given.contains(&each); }));
+    }
+    return chosen;
+}
+
+Material SpeciesResolver::anisotropy(const LayerStack& stack, int species) const {
+    const SpeciesSetting* setting = choose_settings(stack)[{Kind::diffusion, species, -1}];
+    Material material{.conductivity_S_per_m = {0.0}};
+    if (setting == nullptr) return material;
+    material.conductivity_S_per_m = {share_of_larger(setting->values, 0)};
+    if (setting->values.size() == 1) return material;
+    material.conductivity_S_per_m.push_back(share_of_larger(setting->values, 1));
+    const Layer* layer = stack.winner("tissue.fibre", [](const Layer& each) { return each.tissue.contains("fibre"); });
+    std::ranges::copy(layer->tissue.at("fibre"), material.fibre.begin());
+    return material;
+}
+
+void SpeciesResolver::add_settings(const std::vector<LayerStack>& stacks, const Geometry& geometry,
+                                   SpeciesProblem& problem) const {
+    // Each with the axis of a velocity.
+    std::map<std::pair<Target, int>, Movement> chosen;
     for (std::size_t zone = 0; zone < stacks.size(); ++zone) {
-        std::map<Target, std::map<const Layer*, const SpeciesSetting*>> offers;
-        for (const Layer* layer : stacks[zone].layers()) {
-            for (const SpeciesSetting& setting : layer->species) {
-                const Target key{setting.kind, find(setting.species),
-                                 setting.kind == Kind::chemotaxis ? find(setting.attractant) : -1};
-                if (const auto [other, is_new] = offers[key].emplace(layer, &setting); !is_new)
-                    throw InputError(setting.value.field.place(), "this is also set at {}. Remove one.",
-                                     other->second->value.field.place().text());
+        for (const auto& [target, setting] : choose_settings(stacks[zone])) {
+            if (setting->kind == Kind::fixed) {
+                problem.initial[std::get<1>(target)].by_zone[zone] = convert(target, *setting, 0);
+                problem.is_held[std::get<1>(target)][zone] = true;
+                continue;
+            }
+            for (int axis = 0; axis < (setting->kind == Kind::velocity ? 3 : 1); ++axis) {
+                Movement& movement = chosen[{target, axis}];
+                movement.coefficient_mm2_per_ms.by_zone.resize(stacks.size());
+                movement.coefficient_mm2_per_ms.by_zone[zone] = convert(target, *setting, axis);
+                movement.is_anisotropic |= setting->kind == Kind::diffusion && setting->values.size() > 1;
             }
         }
-        for (const auto& [key, offer] : offers) {
-            const std::string what = fmt::format("species.{}.{}", names_[std::get<1>(key)],
-                                                 std::array{"diffusion", "chemotaxis", "fixed"}.at(
-                                                     static_cast<std::size_t>(std::get<0>(key))));
-            const Layer* layer = stacks[zone].winner(
-                what, [&given = offer](const Layer& each) { return given.contains(&each); });
-            chosen[key].by_zone.resize(stacks.size());
-            chosen[key].by_zone[zone] = convert(*offer.at(layer));
-        }
     }
-    for (auto& [key, patchwork] : chosen) {
-        const auto [kind, species, attractant] = key;
-        for (std::size_t zone = 0; zone < stacks.size() && kind == Kind::fixed; ++zone) {
-            if (!patchwork.by_zone[zone]) continue;
-            problem.initial[species].by_zone[zone] = patchwork.by_zone[zone];
-            problem.is_held[species][zone] = true;
+    FormulaWriter writer = writer_for(problem);
+    for (const int variable : std::span(variables_).subspan(species_)) writer.add_formula(writer.variable(variable));
+    std::map<int, int> coordinates;
+    for (auto& [key, movement] : chosen) {
+        const auto [kind, species, variable] = key.first;
+        const Patchwork& coefficient = movement.coefficient_mm2_per_ms;
+        movement.species = species;
+        if (kind == Kind::velocity) {
+            const int axis = key.second;
+            if (coefficient.uniform_value() == 0.0) continue;
+            if (!coordinates.contains(axis))
+                coordinates[axis] = writer.add_formula(writer.write(coordinate_of(geometry, axis)));
+            movement.kind = kernel::Flow::carriage;
+            movement.attractant = species_ + coordinates[axis];
+            movement.period = source_.period_mm(axis) / geometry.spacing_mm();
+            movement.formula = writer.add_formula(writer.write(coefficient) * geometry.spacing_mm());
+            movement.axis = axis;
+        } else if (uses_model(coefficient)) {
+            movement.formula = writer.add_formula(writer.write(coefficient));
         }
-        if (kind != Kind::fixed)
-            problem.movements.push_back(
-                {species, attractant < 0 ? std::nullopt : std::optional(attractant), std::move(patchwork)});
+        if (kind == Kind::chemotaxis) {
+            movement.kind = kernel::Flow::taxis;
+            movement.attractant = static_cast<int>(std::ranges::find(variables_, variable) - variables_.begin());
+            if (movement.attractant == std::ssize(variables_))
+                movement.attractant = species_ + writer.add_formula(writer.variable(variable));
+        }
+        problem.movements.push_back(std::move(movement));
     }
 }
 
-SpeciesProblem SpeciesResolver::resolve(const std::vector<LayerStack>& stacks) {
+SpeciesProblem SpeciesResolver::resolve(const std::vector<LayerStack>& stacks, const Geometry& geometry) {
     for (const LayerStack& stack : stacks) cells_.add_zone(stack);
     const CellResolver::Cells cells = cells_.finish();
 
-    SpeciesProblem problem{.initial = std::vector<Patchwork>(names_.size()),
-                           .is_held = std::vector(names_.size(), std::vector<bool>(stacks.size()))};
+    SpeciesProblem problem{.recorded = static_cast<int>(variables_.size()) - species_,
+                           .initial = std::vector<Patchwork>(species_),
+                           .is_held = std::vector(species_, std::vector<bool>(stacks.size())),
+                           .held_by_walls = std::vector<std::map<Slot, double>>(species_)};
     merge_parameters(cells, problem);
-    for (int species = 0; species < std::ssize(names_); ++species) {
+    for (int species = 0; species < species_; ++species) {
         for (std::size_t zone = 0; zone < stacks.size(); ++zone) {
             const auto [kind, variant] = cells.of_zone[zone];
             const std::map<int, Field>& initial = cells.kinds[kind].variants[variant].initial;
@@ -161,7 +261,7 @@ SpeciesProblem SpeciesResolver::resolve(const std::vector<LayerStack>& stacks) {
                 given == initial.end() ? own_initial(problem, species, zone) : given->second);
         }
     }
-    add_settings(stacks, problem);
+    add_settings(stacks, geometry, problem);
     return problem;
 }
 

@@ -1,8 +1,8 @@
 #pragma once
 
 #include "physics/cells/cell_resolver.hpp"
+#include "physics/species/formula_writer.hpp"
 #include "physics/species/species_case.hpp"
-#include "physics/species/species_plan.hpp"
 
 namespace tecido {
 
@@ -12,21 +12,36 @@ public:
     /// The case must outlive it. A name that is no state of the model is refused.
     explicit SpeciesResolver(const SpeciesCase& source);
 
-    /// In the model's order: each state's last name, or its full name if another has the same.
+    /// The species in the model's order, and then the recorded variables. Each has its last name, or its full
+    /// name if another has the same.
     [[nodiscard]] const std::vector<std::string>& names() const { return names_; }
-    [[nodiscard]] std::vector<Unit> units() const;
+    [[nodiscard]] Unit unit_of(int row) const { return model_.variables[variables_[row]].unit; }
+    [[nodiscard]] int find(const Named& species) const;
 
-    /// From the layers over each zone.
-    SpeciesProblem resolve(const std::vector<LayerStack>& stacks);
+    /// From the layers over each zone. It has no walls yet.
+    SpeciesProblem resolve(const std::vector<LayerStack>& stacks, const Geometry& geometry);
+    /// For the problem that `resolve` gave.
+    [[nodiscard]] FormulaWriter writer_for(SpeciesProblem& problem) const { return {model_, options_, problem}; }
+
+    /// A species' diffusion along and across the fibres, over its movement's coefficient.
+    [[nodiscard]] Material anisotropy(const LayerStack& stack, int species) const;
 
 private:
-    [[nodiscard]] int find(const Named& named) const;
-    void merge_parameters(const CellResolver::Cells& cells, SpeciesProblem& problem) const;
-    [[nodiscard]] Field convert(const SpeciesSetting& setting) const;
-    void add_settings(const std::vector<LayerStack>& stacks, SpeciesProblem& problem) const;
+    /// A kind of setting, its species, and the variable of its attractant or -1.
+    using Target = std::tuple<SpeciesSetting::Kind, int, int>;
 
+    [[nodiscard]] std::map<Target, const SpeciesSetting*> choose_settings(const LayerStack& stack) const;
+    void merge_parameters(const CellResolver::Cells& cells, SpeciesProblem& problem);
+    /// For diffusion, the larger value.
+    [[nodiscard]] Field convert(const Target& target, const SpeciesSetting& setting, int axis) const;
+    void add_settings(const std::vector<LayerStack>& stacks, const Geometry& geometry,
+                      SpeciesProblem& problem) const;
+
+    const SpeciesCase& source_;
     CellResolver cells_;
     const Model& model_;
+    OdeOptions options_{.has_membrane = false};
+    int species_ = 0;
     std::vector<int> variables_;
     std::vector<std::string> names_;
 };

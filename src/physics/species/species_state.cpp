@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <bit>
 #include <cmath>
+#include <numeric>
 #include <utility>
 
 #include "base/host.hpp"
@@ -30,8 +31,7 @@ std::vector<unsigned short> make_masks(const SpeciesPlan& plan, const Geometry& 
                 unsigned free = masks[segment - first];
                 for (int lane = 0; lane < numbering.segment_width; ++lane) {
                     if ((free >> lane & 1U) != 0 &&
-                        plan.problem
-                            .is_held[species][plan.zones.zone_of(segment * numbering.segment_width + lane)])
+plan.is_held(species, segment * numbering.segment_width + lane))
                         free &= ~(1U << lane);
                 }
                 masks[plan.mask_rows[species] * row_length + segment - first] = free;
@@ -62,28 +62,28 @@ kernel::SpeciesRecord empty_record() {
 
 SpeciesState::SpeciesState(const Part& part, const SpeciesPlan& plan, const Geometry& geometry,
                            SpeciesKernels kernels, std::span<const Slot> probes)
-    : share_(take_share(part, plan.precision(), geometry, plan.weights)),
+    : share_(take_share(part, plan.precision(), geometry, plan)),
       plan_(plan),
       kernels_(std::move(kernels)),
-      nodes_(static_cast<double>(geometry.nodes())),
+      volume_(plan.volumes.values.empty() ? static_cast<double>(geometry.nodes()) : std::reduce(plan.volumes.values.begin(), plan.volumes.values.end())),
       stride_(stride_for(held_slots(share_, geometry).size())),
       fields_(part.device, plan.precision(), plan.fields.size() * stride_, share_.margin(),
               share_.own().begin),
+      slopes_(part.device, plan.precision(), plan.slope_rows * stride_, share_.margin(), share_.own().begin),
       uniforms_(part.device, plan.precision(), plan.program.uniforms),
-      weights_(part.device, plan.precision(), plan.weights, share_.own()),
       masks_(part.device, make_masks(plan, geometry, share_.own(), stride_)),
       record_(part.device, std::vector{empty_record()}),
-      totals_(part.device, Precision::full, plan.species()),
+      totals_(part.device, Precision::full, plan.rows()),
       probes_(probes.begin(), probes.end()),
-      probe_values_(part.device, plan.precision(), probes.size() * plan.species()) {
+      probe_values_(part.device, plan.precision(), probes.size() * plan.rows()) {
     Device& device = part.device;
     const IndexRange own = share_.own();
     for (int copy = 0; copy < species_copies; ++copy) {
-        copies_.emplace_back(device, plan.precision(), plan.species() * stride_, share_.margin(), own.begin);
+        copies_.emplace_back(device, plan.precision(), plan.rows() * stride_, share_.margin(), own.begin);
         halos_.push_back(coupled_rows(copy));
     }
     for (int species = 0; species < plan.species(); ++species) {
-        fill_row(copies_[0], species, plan.problem.initial[species], 1, geometry);
+        fill_row(copies_[0], species, plan.problem.initial[species], 1, geometry, plan.problem.held_by_walls[species]);
         set_sign_rule(species, plan.initial_ranges[species].lowest < 0 ? SignRule::free : SignRule::watched);
     }
     for (std::size_t row = 0; row < plan.fields.size(); ++row)
@@ -92,15 +92,17 @@ SpeciesState::SpeciesState(const Part& part, const SpeciesPlan& plan, const Geom
     std::vector<kernel::Offset> offsets(probe_values_.size());
     for (std::size_t at = 0; at < offsets.size(); ++at)
         offsets[at] =
-            at % plan.species() * stride_ + std::clamp(probes[at / plan.species()], own.begin, own.end - 1);
+            at % plan.rows() * stride_ + std::clamp(probes[at / plan.rows()], own.begin, own.end - 1);
     probe_offsets_ = {device, offsets};
 
     for (int flow = 0; flow < std::ssize(plan.flows); ++flow)
-        set_number(kernel::number_scales + flow, plan.scales_mm2_per_ms[flow]);
+        set_number(kernel::number_scales + flow, plan.flow_scales[flow]);
     arguments_.fields = fields_.data();
     arguments_.stride = static_cast<kernel::Offset>(stride_);
     arguments_.masks = masks_.data() - own.begin / geometry.numbering().segment_width;
-    arguments_.weights = weights_.data();
+    arguments_.slopes = slopes_.data();
+    for (std::size_t links = 0; links < plan.links.size(); ++links)
+        arguments_.weights[links] = weights_.emplace_back(device, plan.precision(), plan.links[links], own).data();
     arguments_.cell = {uniforms_.data()};
     arguments_.record = record_.data();
 
@@ -110,8 +112,8 @@ SpeciesState::SpeciesState(const Part& part, const SpeciesPlan& plan, const Geom
 std::vector<HaloRows> SpeciesState::coupled_rows(int copy) const {
     std::vector<HaloRows> runs;
     for (int species = 0, last = -2; species < plan_.species(); ++species) {
-        if (std::ranges::none_of(plan_.flows, [&](const kernel::Flow& flow) {
-                return flow.species == species || flow.attractant == species;
+        if (!plan_.has_formula_flows() && std::ranges::none_of(plan_.flows, [&](const kernel::Flow& flow) {
+                return flow.species == species || (flow.kind == kernel::Flow::taxis && flow.attractant == species);
             }))
             continue;
         if (std::exchange(last, species) + 1 != species)
@@ -144,7 +146,7 @@ void SpeciesState::restore(const StateSource& source) {
         std::vector<double> values = given;
         source.take("state/" + ode.state_names[species], share_.own().begin, values);
         for (int at = 0; at < std::ssize(values) && plan_.mask_rows[species] > 0; ++at) {
-            if (plan_.problem.is_held[species][plan_.zones.zone_of(share_.own().begin + at)])
+            if (plan_.is_held(species, share_.own().begin + at))
                 values[at] = given[at];
         }
         copies_[0].write(species * stride_ + share_.own().begin, values);
@@ -154,11 +156,14 @@ void SpeciesState::restore(const StateSource& source) {
 }
 
 void SpeciesState::fill_row(ScalarArray& rows, std::size_t row, const Patchwork& source, double factor,
-                            const Geometry& geometry) const {
-    if (source.uniform_value() == 0.0) return;
+                            const Geometry& geometry, const std::map<Slot, double>& exceptions) const {
+    if (source.uniform_value() == 0.0 && exceptions.empty()) return;
     const IndexRange slots = held_slots(share_, geometry);
     std::vector<double> values = source.values(geometry, plan_.zones, slots);
     for (double& value : values) value *= factor;
+    for (const auto& [slot, value] : exceptions) {
+        if (slots.contains(slot)) values[slot - slots.begin] = value;
+    }
     rows.write(row * stride_ + slots.begin, values);
 }
 
@@ -170,7 +175,7 @@ void SpeciesState::set_number(int index, double value) {
     }
 }
 
-void SpeciesState::queue(const Stage& stage) {
+const kernel::SpeciesArguments& SpeciesState::arguments_for(const Stage& stage) {
     arguments_.input = copies_[stage.from].data();
     arguments_.output = copies_[stage.to].data();
     arguments_.start = stage.start ? copies_[*stage.start].data() : nullptr;
@@ -183,11 +188,38 @@ void SpeciesState::queue(const Stage& stage) {
     set_number(kernel::number_time_ms, stage.time_ms);
     set_number(kernel::number_weight_ms, stage.weight_ms);
     set_number(kernel::number_keep, stage.keep);
+    return arguments_;
+}
+
+int SpeciesState::cost() const { return plan_.species() * (10 + 3 * plan_.links[0].row_length()); }
+
+void SpeciesState::limit_slopes() const {
+    if (plan_.slope_rows == 0) return;
+    const std::array rows = {HaloRows{slopes_.data(), scalar_bytes(plan_.precision()),
+                                      static_cast<std::size_t>(plan_.slope_rows), stride_}};
+    share_.produce(rows, [&](IndexRange slots) { kernels_.limit_slopes(arguments_, share_.launch(slots, cost())); });
+}
+
+void SpeciesState::queue(const Stage& stage) {
+    arguments_for(stage);
+    limit_slopes();
     is_backwards_ = share_.device().is_gpu() && !is_backwards_;
-    const int cost = plan_.species() * (10 + 3 * plan_.weights.row_length());
     share_.produce(halos_[stage.to], [&](IndexRange slots) {
-        kernels_.stage(arguments_, share_.launch(slots, cost, is_backwards_));
+        kernels_.stage(arguments_, share_.launch(slots, cost(), is_backwards_));
     });
+}
+
+void SpeciesState::record_variables(int copy, double time_ms) {
+    if (plan_.problem.recorded > 0)
+        kernels_.record_variables(arguments_for({.to = copy, .time_ms = time_ms}), share_.launch(cost()));
+}
+
+void SpeciesState::take_from(const SpeciesState& other, int copy) {
+    for (int species = 0; species < plan_.species(); ++species) {
+        copies_[copy].write(species * stride_ + share_.own().begin, other.read(copy, species));
+        set_sign_rule(species, other.sign_rule(species));
+    }
+    exchange(copy);
 }
 
 SpeciesState::Record SpeciesState::take_record() {
@@ -208,14 +240,26 @@ SpeciesState::Record SpeciesState::take_record() {
     return record;
 }
 
-SignRule SpeciesState::rule_at(int copy, const Culprit& where, double time_ms) const {
-    const CellProgram& program = plan_.program;
-    std::vector<double> words(program.words());
-    for (int index = 0; index < program.words(); ++index) {
+std::vector<double> SpeciesState::words_at(int copy, Slot slot) const {
+    std::vector<double> words(plan_.program.words());
+    for (int index = 0; index < std::ssize(words); ++index) {
         const bool is_species = index < plan_.species();
-        words[index] = share_.value_at(is_species ? copies_[copy] : fields_, where.slot,
+        words[index] = share_.value_at(is_species ? copies_[copy] : fields_, slot,
                                        (is_species ? index : index - plan_.species()) * stride_);
     }
+    return words;
+}
+
+double SpeciesState::fastest_reaction_per_ms(int copy, Slot slot, double time_ms) const {
+    const CellProgram& program = plan_.program;
+    const std::vector<double> outputs =
+        evaluate(program.increments, program.inputs_from(words_at(copy, slot), plan_.typical_inputs, time_ms));
+    return std::ranges::max(std::span(outputs).subspan(plan_.species(), plan_.species()));
+}
+
+SignRule SpeciesState::rule_at(int copy, const Culprit& where, double time_ms) const {
+    const CellProgram& program = plan_.program;
+    std::vector<double> words = words_at(copy, where.slot);
     const auto output_at = [&](double value, int first) {
         words[where.species] = value;
         return evaluate(program.increments,
@@ -236,13 +280,13 @@ void SpeciesState::set_sign_rule(int species, SignRule rule) {
 }
 
 std::vector<double> SpeciesState::means(int copy) const {
-    for (int species = 0; species < plan_.species(); ++species)
+    for (int species = 0; species < plan_.rows(); ++species)
         kernels_.total(
             {row(copy, species).data(), volumes_.data(), static_cast<double*>(totals_.data(species))},
             share_.launch(4));
-    std::vector<double> values = totals_.read(0, plan_.species());
+    std::vector<double> values = totals_.read(0, plan_.rows());
     share_.team().reduce_each(std::span(values), std::plus());
-    for (double& value : values) value /= nodes_;
+    for (double& value : values) value /= volume_;
     return values;
 }
 
@@ -252,7 +296,7 @@ std::vector<double> SpeciesState::at_probes(int copy) const {
         {.items = static_cast<int>(probe_values_.size())});
     std::vector<double> values = probe_values_.read_all();
     for (std::size_t at = 0; at < values.size(); ++at)
-        values[at] = share_.own().contains(probes_[at / plan_.species()]) ? values[at] : 0;
+        values[at] = share_.own().contains(probes_[at / plan_.rows()]) ? values[at] : 0;
     share_.team().reduce_each(std::span(values), std::plus());
     return values;
 }
@@ -266,7 +310,7 @@ void SpeciesState::write(int copy, int species, std::span<const double> values) 
     for (int at = 0; at < std::ssize(values); ++at) {
         if (std::isnan(values[at]) ||
             (plan_.mask_rows[species] > 0 &&
-             plan_.problem.is_held[species][plan_.zones.zone_of(share_.own().begin + at)]))
+             plan_.is_held(species, share_.own().begin + at)))
             continue;
         merged[at] = values[at];
     }

@@ -44,6 +44,19 @@ public:
     };
     void queue(const Stage& stage);
 
+    // The parts of `queue`, for other kernels.
+    const kernel::SpeciesArguments& arguments_for(const Stage& stage);
+    /// Those of the last arguments' input.
+    void limit_slopes() const;
+    /// Of a launch that walks along the links.
+    [[nodiscard]] int cost() const;
+    void exchange(int copy) const { share_.exchange(halos_[copy]); }
+
+    /// Brings the rows after the species' up to date.
+    void record_variables(int copy, double time_ms);
+    /// One copy, and the rules of sign, from the same problem in any precision.
+    void take_from(const SpeciesState& other, int copy);
+
     /// Sets one of the kernel::SpeciesNumber.
     void set_number(int index, double value);
 
@@ -66,9 +79,11 @@ public:
 
     /// The rule that the model calls for, judged by how a species reacts near 0 at a node.
     [[nodiscard]] SignRule rule_at(int copy, const Culprit& where, double time_ms) const;
+    [[nodiscard]] double fastest_reaction_per_ms(int copy, Slot slot, double time_ms) const;
     [[nodiscard]] SignRule sign_rule(int species) const { return sign_rules_[species]; }
     void set_sign_rule(int species, SignRule rule);
 
+    // These have the recorded variables too.
     [[nodiscard]] std::vector<double> means(int copy) const;
     /// For each probe, each species.
     [[nodiscard]] std::vector<double> at_probes(int copy) const;
@@ -83,20 +98,22 @@ public:
 
 private:
     void fill_row(ScalarArray& rows, std::size_t row, const Patchwork& source, double factor,
-                  const Geometry& geometry) const;
+                  const Geometry& geometry, const std::map<Slot, double>& exceptions = {}) const;
+    [[nodiscard]] std::vector<double> words_at(int copy, Slot slot) const;
     [[nodiscard]] std::vector<HaloRows> coupled_rows(int copy) const;
 
     Share share_;
     const SpeciesPlan& plan_;
     SpeciesKernels kernels_;
-    double nodes_;
+    double volume_;  ///< in the unit of `volumes_`
 
     std::size_t stride_;
     std::vector<ScalarArray> copies_;
     ScalarArray fields_;
+    ScalarArray slopes_;
     ScalarArray uniforms_;
     ScalarArray volumes_;
-    DeviceOperator weights_;
+    std::vector<DeviceOperator> weights_;
     DeviceArray<unsigned short> masks_;
     DeviceArray<kernel::SpeciesRecord> record_;
     ScalarArray totals_;

@@ -44,8 +44,9 @@ protected:
 std::unique_ptr<SpeciesStepper> make_euler_stepper(SpeciesState& state, double step_ms);
 
 /// The four-stage, third-order strong-stability-preserving method of Kraaijevanger, with steps that keep the
-/// estimated relative error of each below the tolerance at every node.
-std::unique_ptr<SpeciesStepper> make_adaptive_stepper(SpeciesState& state, double end_ms,
+/// estimated relative error of each below the tolerance at every node. ImplicitSteps take its place while
+/// they are cheaper. The geometry must outlive it.
+std::unique_ptr<SpeciesStepper> make_adaptive_stepper(SpeciesState& state, const Geometry& geometry, double end_ms,
                                                       const StepControl& control);
 
 }  // namespace tecido

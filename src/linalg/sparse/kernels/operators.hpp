@@ -5,7 +5,11 @@
 
 namespace tecido::kernel {
 
-constexpr int segment_width = lanes > 8 ? lanes : 8;
+// A module sets it if its nodes were numbered for another precision.
+#ifndef TECIDO_SEGMENT_WIDTH
+#define TECIDO_SEGMENT_WIDTH (lanes > 8 ? lanes : 8)
+#endif
+constexpr int segment_width = TECIDO_SEGMENT_WIDTH;
 
 /// Weights between the voxels of a grid.
 template <int Arms>

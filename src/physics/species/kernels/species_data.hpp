@@ -10,12 +10,24 @@ namespace tecido::kernel {
 constexpr int most_species = 80;
 constexpr int most_flows = 120;
 
-/// One way in which a species moves.
+/// Sets of weights: that of isotropic movement, and one for each anisotropy.
+constexpr int most_links = 4;
+
+/// One way in which a species moves. A species' flows stand together, with its diffusion last.
 struct Flow {
+    enum Kind { diffusion, taxis, carriage };
+
+    Kind kind;
     int species;
-    int attractant;  ///< -1 for diffusion
-    int field;       ///< the row that holds its coefficient, over the largest; -1 if it is uniform
-    int sign;        ///< of a uniform coefficient
+    /// A species, or their number plus that of a formula. For carriage it is a coordinate, in spacings.
+    int attractant;
+    int field;    ///< the row that holds its coefficient, over the largest; or -1
+    int formula;  ///< that gives its coefficient; or -1
+    int sign;     ///< of a uniform coefficient
+    int links;
+    int slopes;       ///< the first of the two rows that limit the species' drift; or -1
+    bool is_fitted;   ///< whether drift and diffusion give one flux, after Scharfetter and Gummel
+    bool ends_drift;  ///< whether it is the last of the species' taxis and carriage
 };
 
 /// How much more of a species than it has a node may seem to lose along a coupling that is negative.
@@ -27,7 +39,7 @@ enum SpeciesNumber {
     number_weight_ms,  ///< of the rate
     number_keep,       ///< how far the result is moved towards the start
     number_dither,     ///< from -1/2 to 1/2
-    number_scales,     ///< for each flow, its largest coefficient
+    number_scales,     ///< for each flow, its largest coefficient; for carriage, the period or 0
     /// For each species: 0 if it must not turn negative, and minus infinity otherwise.
     number_lowest = number_scales + most_flows,
     number_clamps = number_lowest + most_species,  ///< to which lower values are raised
@@ -57,10 +69,11 @@ struct SpeciesArguments {
     void* output;
     const void* start;   ///< of the whole step; null if it plays no part
     const void* fields;  ///< rows of varying parameters, then of coefficients
+    void* slopes;
     Offset stride;
     /// The slots of each segment that are free to change: in row 0 the tissue, and more for held species.
     const unsigned short* masks;
-    OperatorData weights;  ///< of a unit diffusion coefficient
+    OperatorData weights[most_links];  ///< of a unit diffusion coefficient
     CellData cell;
 
     SpeciesRecord* record;
@@ -71,6 +84,15 @@ struct SpeciesArguments {
         float single[species_numbers];
         double full[species_numbers];
     };
+};
+
+/// Its vectors hold each species' own slots in turn, in units of that species' allowed error there.
+struct LinearisedArguments {
+    SpeciesArguments species;  ///< whose `start` has the values at which all is linearised
+    const void* given;
+    void* result;
+    Index first_slot;
+    Index slots;
 };
 
 struct MeanArguments {

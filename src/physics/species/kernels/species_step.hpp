@@ -1,73 +1,10 @@
 #pragma once
 
 // One stage of reaction, diffusion and chemotaxis for all species in one trip through memory.
-//
-// `Species` is generated. It has `capacity`, `flow_capacity` and `has_negative_weights`, and the functions
-// count(), parameters(), flows(), flow(index), mask_row(species) and react(word, time_ms, data, output).
 
-#include "codegen/kernels/cell.hpp"
-#include "device/kernels/scalar.hpp"
-#include "linalg/sparse/kernels/operators.hpp"
-#include "physics/species/kernels/species_data.hpp"
+#include "physics/species/kernels/species_flows.hpp"
 
 namespace tecido::kernel {
-
-TECIDO_INLINE Real number(const SpeciesArguments& arguments, int index) {
-    return splat(is_single ? arguments.single[index] : arguments.full[index]);
-}
-
-/// Two halves of a path in series. Nothing passes if either is closed, or if they pull opposite ways.
-TECIDO_INLINE Real in_series(Real own, Real other) {
-    return select(own * other > splat(0), splat(2) * own * other / (own + other), splat(0));
-}
-
-/// Adds what moves to each species' rate, and what leaves by chemotaxis to its rate of relaxation. The flux
-/// along a coupling is the same seen from either end, so nothing is lost.
-template <class Species, class Operator>
-TECIDO_INLINE void add_flows(const SpeciesArguments& arguments, Index slot, const Real* word, Real* rate,
-                             Real* relaxation) {
-    const auto* input = static_cast<const Scalar*>(arguments.input);
-    const int flows = Species::flows();
-    Real gain[Species::flow_capacity] = {};
-    Real loss[Species::flow_capacity] = {};
-    Operator::for_each_neighbour(arguments.weights, slot, [&](int /*arm*/, Real weight, const auto& at) {
-        TECIDO_UNROLL
-        for (int index = 0; index < flows; ++index) {
-            const Flow flow = Species::flow(index);
-            Real coupling = flow.sign < 0 ? -weight : weight;
-            if (flow.field >= 0) {
-                const Scalar* field =
-                    static_cast<const Scalar*>(arguments.fields) + flow.field * arguments.stride;
-                coupling *= in_series(load(field + slot), at(field));
-            }
-            const Real own = word[flow.species];
-            const Real other = at(input + flow.species * arguments.stride);
-            if (flow.attractant >= 0) {
-                const Real pull =
-                    coupling * (word[flow.attractant] - at(input + flow.attractant * arguments.stride));
-                const Real inwards = max(pull, splat(0));
-                gain[index] += inwards * other;
-                loss[index] += inwards - pull;
-            } else if (Species::has_negative_weights) {
-                // An obtuse element takes from the lower node, which must not give more than it has.
-                const Real reach = splat(antidiffusion_reach) *
-                                   (min(own, other) - number(arguments, number_lowest + flow.species));
-                gain[index] +=
-                    coupling * select(weight < splat(0), max(min(other - own, reach), -reach), other - own);
-            } else {
-                gain[index] += coupling * (other - own);
-            }
-        }
-    });
-    TECIDO_UNROLL
-    for (int index = 0; index < flows; ++index) {
-        const Flow flow = Species::flow(index);
-        const Real scale = number(arguments, number_scales + index);
-        rate[flow.species] +=
-            scale * (flow.attractant < 0 ? gain[index] : gain[index] - loss[index] * word[flow.species]);
-        if (flow.attractant >= 0) relaxation[flow.species] += scale * loss[index];
-    }
-}
 
 TECIDO_INLINE FailureCode place_code(Index slot, int species) {
     return static_cast<FailureCode>(slot) << trouble_slot_shift | static_cast<FailureCode>(species);
@@ -89,9 +26,24 @@ TECIDO_INLINE void watch_for_trouble(const SpeciesArguments& arguments, Index sl
     }
 }
 
-TECIDO_INLINE void watch_error(const SpeciesArguments& arguments, Index slot, int species, Real value,
-                               Real error) {
-    const Real share = abs(error) / (abs(value) + number(arguments, number_levels + species));
+/// The estimated relative error of a step in a value that grows at this rate. A stage weighs half a step.
+TECIDO_INLINE Real growth_error(const SpeciesArguments& arguments, Real rate_per_ms) {
+    const Real half = rate_per_ms * number(arguments, number_weight_ms);
+    return half * half * half * splat(1.0 / 3);
+}
+
+/// `relaxation` is that of the species' reaction. An error in a small value counts only as far as it may grow.
+template <class Species>
+TECIDO_INLINE void watch_error(const SpeciesArguments& arguments, Index slot, int species, Mask is_free,
+                               Real value, Real error, Real relaxation) {
+    Real growing = growth_error(arguments, -relaxation);
+    if (Species::growth_per_ms(species) > 0) {
+        const Real fastest = max(abs(relaxation), splat(Species::growth_per_ms(species)));
+        growing = max(growing, min(abs(error / value), growth_error(arguments, fastest)));
+    }
+    const Real level = number(arguments, number_levels + species);
+    growing = select((abs(value) > splat(1e-30)) & (level < splat(infinity)), min(growing, splat(1)), splat(0));
+    const Real share = select(is_free, max(abs(error) / (abs(value) + level), growing), splat(0));
     const Mask is_large = share > splat(arguments.least_error);
     const Mask is_peak = abs(value) > number(arguments, number_sizes + species);
     if (!any(is_large | is_peak)) return;
@@ -115,7 +67,7 @@ TECIDO_INLINE void fetch_ahead([[maybe_unused]] const SpeciesArguments& argument
     TECIDO_UNROLL
     for (int row = 1; row < 4; ++row)
         __builtin_prefetch(static_cast<const Scalar*>(arguments.input) + at + ahead +
-                           arguments.weights.box_row_offsets[row]);
+                           arguments.weights[0].box_row_offsets[row]);
     __builtin_prefetch(static_cast<Scalar*>(arguments.output) + at + ahead, 1);
 #endif
 }
@@ -124,50 +76,66 @@ TECIDO_INLINE void fetch_ahead([[maybe_unused]] const SpeciesArguments& argument
 template <class Species, class Operator, bool IsEuler>
 TECIDO_INLINE void species_stage(const SpeciesArguments& arguments, Index item) {
     const Index slot = item * lanes;
-    const auto row = [&](const void* rows, int index) {
-        return load(static_cast<const Scalar*>(rows) + index * arguments.stride + slot);
-    };
     const int count = Species::count();
-    const int words = count + Species::parameters();
     Real word[Species::capacity];
-    TECIDO_UNROLL
-    for (int index = 0; index < words; ++index)
-        word[index] = index < count ? row(arguments.input, index) : row(arguments.fields, index - count);
+    load_own_words<Species>(arguments, arguments.input, slot, word);
     Real rate[2 * Species::capacity];
-    Real* relaxation = rate + count;
+    const Real* relaxation = rate + count;
+    Real outflow[Species::capacity] = {};
     Species::react(word, number(arguments, number_time_ms), arguments.cell, rate);
-    add_flows<Species, Operator>(arguments, slot, word, rate, relaxation);
+    add_flows<Species, Operator>(arguments, slot, word, rate, outflow);
 
     Real back[Species::capacity] = {};
     if (!IsEuler && arguments.start != nullptr) {
         TECIDO_UNROLL
         for (int species = 0; species < count; ++species)
-            back[species] = row(arguments.start, species) - word[species];
+            back[species] = load(row_in(arguments, arguments.start, species) + slot) - word[species];
     }
-    const auto segment = static_cast<unsigned>(slot) / segment_width;
-    unsigned masks[Species::capacity];
+    Real values[Species::capacity];
+    Mask are_free[Species::capacity];
     TECIDO_UNROLL
     for (int species = 0; species < count; ++species)
-        masks[species] =
-            arguments.masks[Species::mask_row(species) * (arguments.stride / segment_width) + segment];
+        are_free[species] = free_lanes(arguments, Species::mask_row(species), slot);
     TECIDO_UNROLL
     for (int species = 0; species < count; ++species) {
         fetch_ahead(arguments, species * arguments.stride + slot);
-        const Mask is_free = lanes_in(masks[species] >> static_cast<unsigned>(slot) % segment_width);
+        const Mask is_free = are_free[species];
         Real change = number(arguments, number_weight_ms) * rate[species];
         if (!IsEuler) change += number(arguments, number_keep) * back[species];
         Real value = word[species];
         add_dithered(value, change, select(change == splat(0), splat(0), number(arguments, number_dither)));
         value = select(is_free, max(value, number(arguments, number_clamps + species)), word[species]);
-        store(static_cast<Scalar*>(arguments.output) + species * arguments.stride + slot, value);
+        store_in(arguments, arguments.output, species, slot, value);
         if (IsEuler) {
+            const Real fastest = number(arguments, number_levels + species);
             watch_for_trouble(arguments, slot, species, value,
-                              is_free & (relaxation[species] > number(arguments, number_levels + species)));
-        } else if (arguments.least_error > 0) {
-            watch_for_trouble(arguments, slot, species, value, Mask{});
-            // The embedded solution is twice the input less the start.
-            watch_error(arguments, slot, species, value, select(is_free, change + back[species], splat(0)));
+                              is_free & (relaxation[species] + outflow[species] > fastest));
         }
+        values[species] = value;
+        // The embedded solution is twice the input less the start, so this becomes the error.
+        back[species] += change;
+    }
+    if (IsEuler || !(arguments.least_error > 0)) return;
+    TECIDO_UNROLL
+    for (int species = 0; species < count; ++species) {
+        watch_for_trouble(arguments, slot, species, values[species], Mask{});
+        watch_error<Species>(arguments, slot, species, are_free[species], values[species], back[species],
+                             relaxation[species]);
+    }
+}
+
+/// Writes the recorded variables, which are the first formulas, into the rows after the species'.
+template <class Species>
+TECIDO_INLINE void record_variables(const SpeciesArguments& arguments, Index item) {
+    const Index slot = item * lanes;
+    Real word[Species::capacity];
+    load_own_words<Species>(arguments, arguments.output, slot, word);
+    const int recorded = Species::recorded();
+    TECIDO_UNROLL
+    for (int index = 0; index < recorded; ++index) {
+        const Real value = Species::formula(index, word, number(arguments, number_time_ms), arguments.cell);
+        store_in(arguments, arguments.output, Species::count() + index, slot,
+                 select(free_lanes(arguments, 0, slot), value, splat(0)));
     }
 }
 
