@@ -14,6 +14,7 @@ using Overrides = std::vector<std::string>;
 
 constexpr std::string_view plates = R"(physics = "potential"
 geometry = { type = "cloud", size = ["1 m", "1 m"], spacing = "1 mm", jitter = 0.2 }
+method.shape_functions = "mls"
 boundary.ground = { where = "y < 1 [um]", potential = "0 V" }
 boundary.plate = { where = "y > 0.999999 [m]", potential = "10 V" }
 )";

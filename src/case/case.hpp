@@ -71,7 +71,7 @@ struct SpeciesSetting {
     Kind kind = Kind::diffusion;
     Named species;
     std::vector<DimensionedField> values;  ///< one, or by direction
-    Named attractant;  ///< of chemotaxis
+    Named attractant;                      ///< of chemotaxis
 };
 
 /// The settings of the whole tissue, or of a region in it.

@@ -261,7 +261,8 @@ CellProgram compile_rates(const CellKind& kind, CompilerOptions options) {
     auto& [graph, outputs] = program.increments;
     for (int state = 0; state < program.inputs.states; ++state) {
         const std::optional<Expr> slope = differentiate(graph, std::array{outputs[state]}, state)[0];
-        outputs.insert(outputs.begin() + program.inputs.states + state, (slope ? -*slope : graph.constant(0)).id);
+        outputs.insert(outputs.begin() + program.inputs.states + state,
+                       (slope ? -*slope : graph.constant(0)).id);
     }
     options.skipped.insert(Pass::tables);
     optimise(program, kind, options);

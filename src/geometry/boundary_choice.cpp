@@ -62,7 +62,8 @@ std::vector<int> choose_boundaries(std::span<const BoundaryClaim> claims, std::s
         throw InputError(later.where.place(),
                          "the boundaries \"{}\" and \"{}\" overlap, at {} for one. Keep them apart, or give "
                          "one a higher priority.",
-                         claims[tied[facet]].name, later.name, format_point(facets[facet].sample.position_mm));
+                         claims[tied[facet]].name, later.name,
+                         format_point(facets[facet].sample.position_mm));
     }
     for (int index = 0; index < std::ssize(claims); ++index) {
         if (std::ranges::find(choices, index) == choices.end())

@@ -35,7 +35,8 @@ double ms_per_time_unit(const Model& model) {
     const Variable& time = model.variables[*model.time];
     const auto usual = model.metadata.find(usual_time_unit_key);
     if (usual == model.metadata.end() || !time.unit.is_dimensionless()) return factor_to(time, "ms");
-    warn({model.source}, "it gives no unit of time, so that is taken to be {}. Set model.time_unit if it is another.",
+    warn({model.source},
+         "it gives no unit of time, so that is taken to be {}. Set model.time_unit if it is another.",
          usual->second);
     return conversion_factor(parse_unit(usual->second), parse_unit("ms"));
 }

@@ -56,18 +56,18 @@ struct Solved {
     Solved(const Anatomy& anatomy, const PotentialProblem& problem, const std::optional<Field>& scar = {})
         : domain((anatomy.mesh ? make_mesh_domain : make_voxel_domain)(anatomy, scar, 8)),
           system(make_domain_system(cpu(), anatomy, *domain, problem)),
-          solution(solve(system->conditions(), true)) {}
+          solution(solve(system->conditions())) {}
 
-    [[nodiscard]] DeviceArray<double> solve(const FacetConditions& conditions, bool with_sources) const {
+    [[nodiscard]] DeviceArray<double> solve(const FacetConditions& conditions) const {
         static GeneralSolver solver({cpu()}, {.tolerance = 1e-12});
         DeviceArray<double> result(cpu(), system->matrix().rows());
         solver.set_matrix(system->matrix());
-        EXPECT_TRUE(solver.solve(system->right_side(conditions, with_sources), result).converged);
+        EXPECT_TRUE(solver.solve(system->right_side(conditions), result).converged);
         return result;
     }
 
     [[nodiscard]] double inflow(int index) const {
-        const std::vector<double> inflows = system->at_facets(solution).inflows;
+        const std::vector<double> inflows = system->at_facets(solution, system->conditions()).inflows;
         double sum = 0;
         for (std::size_t at = 0; at < inflows.size(); ++at)
             sum += system->conditions().boundary[at] == index ? inflows[at] : 0;
@@ -84,14 +84,15 @@ struct Solved {
         };
         std::vector<Site> nodes;
         std::vector<double> values;
-        const std::vector<LocalValue> by_row = system->at_nodes(solution);
+        const std::vector<LocalValue> by_row = system->at_nodes(solution, system->conditions());
         for (const Slot slot : domain->geometry().select(1.0)) {
             nodes.push_back(domain->geometry().site(slot));
             values.push_back(by_row[slot].potential_V);
         }
         std::vector<Site> facets(system->facets().size());
         std::ranges::transform(system->facets(), facets.begin(), &Facet::site);
-        return {size(nodes, values), size(facets, system->at_facets(solution).potentials_V)};
+        return {size(nodes, values),
+                size(facets, system->at_facets(solution, system->conditions()).potentials_V)};
     }
 
     std::unique_ptr<Domain> domain;
@@ -109,7 +110,8 @@ std::vector<Anatomy> all_boxes() {
 TEST(DomainPotential, TwoDielectricsInSeriesAreExact) {
     const PotentialProblem problem{
         .regions = {field("X > 0.5")},
-        .medium_of = [](const auto& regions, const auto&) { return Medium{regions.empty() ? 1e-12 : 4e-12}; },
+        .medium_of = [](const auto& regions,
+                        const auto&) { return Medium{{regions.empty() ? 1e-12 : 4e-12}}; },
         .boundaries = {boundary("X < 0.001", Kind::potential, 0.0),
                        boundary("X > 0.999", Kind::potential, 5.0)},
         .probes = {{{0.25, 0, 0}}, {{1, 0, 0}}}};
@@ -120,7 +122,8 @@ TEST(DomainPotential, TwoDielectricsInSeriesAreExact) {
         const double charge = 8e-9 * std::pow(1e-3, solved.system->dimension() - 1);
         EXPECT_NEAR(solved.inflow(0) / charge, -1, 1e-9);
         EXPECT_NEAR(solved.inflow(1) / charge, 1, 1e-9);
-        const std::vector<LocalValue> probes = solved.system->at_probes(solved.solution);
+        const std::vector<LocalValue> probes =
+            solved.system->at_probes(solved.solution, solved.system->conditions());
         EXPECT_NEAR(probes[0].potential_V, 2, 1e-9);
         EXPECT_LT(length_of(difference(probes[0].gradient_V_per_m, {8000, 0, 0})), 1e-5);
         EXPECT_LT(length_of(difference(probes[1].gradient_V_per_m, {2000, 0, 0})), 1e-5);
@@ -143,15 +146,15 @@ TEST(DomainPotential, AFluxThroughUnevenFacesGivesAUniformField) {
     for (Point& point : mesh.points) {
         if (point[1] == 0.5 && point[2] == 0.5) point = {point[0], 0.7, 0.4};
     }
-    const Solved solved(meshed(mesh), problem_in({2.0}, {boundary("X < 0.001", Kind::potential, 0.0),
-                                                         boundary("X > 0.999", Kind::total, 2e-3)}));
+    const Solved solved(meshed(mesh), problem_in({{2.0}}, {boundary("X < 0.001", Kind::potential, 0.0),
+                                                           boundary("X > 0.999", Kind::total, 2e-3)}));
     EXPECT_LT(solved.errors(field("X"))[0], 1e-10);
 }
 
 TEST(DomainPotential, ASourceAndAFluxConvergeWithOrderTwo) {
     const Field exact = field("sin(X) * cos(Y)");
     const PotentialProblem problem =
-        problem_in({field("1 + X"), field("1e6 * (2 * (1 + X) * sin(X) - cos(X)) * cos(Y)")},
+        problem_in({{field("1 + X")}, field("1e6 * (2 * (1 + X) * sin(X) - cos(X)) * cos(Y)")},
                    {boundary("X < 0.001 or Y > 0.999", Kind::potential, exact),
                     boundary("X > 0.999", Kind::flux, field("2e3 * cos(1) * cos(Y)"))});
     const std::vector<std::pair<Anatomy, Anatomy>> pairs = {
@@ -171,19 +174,20 @@ TEST(DomainPotential, ASourceAndAFluxConvergeWithOrderTwo) {
 
 TEST(DomainPotential, InflowsBalanceTheSources) {
     const PotentialProblem problem = problem_in(
-        {field("1 + X * Y"), 3e6},
+        {{field("1 + X * Y")}, 3e6},
         {boundary("X < 0.001", Kind::potential, field("Y")), boundary("Y < 0.001", Kind::total, 0.25),
          boundary("X > 0.1 and Y > 0.1 and X < 0.9", Kind::potential, 2.0)});
     const Field hole = field("abs(X - 0.5) < 0.25 and abs(Y - 0.5) < 0.25");
     for (const Anatomy& anatomy : {voxel_box(2, 12), mesh_box(Shape::triangle, 8)}) {
         const Solved solved(anatomy, problem, hole);
-        const std::vector<double> inflows = solved.system->at_facets(solved.solution).inflows;
+        const std::vector<double> inflows =
+            solved.system->at_facets(solved.solution, solved.system->conditions()).inflows;
         EXPECT_NEAR(std::reduce(inflows.begin(), inflows.end()), -3 * 0.75, 1e-9);
         EXPECT_NEAR(solved.inflow(1), 0.25, 1e-12);
 
         FacetConditions level = solved.system->conditions().cleared();
         std::ranges::copy(level.is_held, level.values.begin());
-        const std::vector<double> potentials_V = solved.solve(level, false).read();
+        const std::vector<double> potentials_V = solved.solve(level).read();
         for (Slot slot = 0; slot < std::ssize(potentials_V); ++slot)
             EXPECT_NEAR(potentials_V[slot], solved.domain->geometry().is_used(slot) ? 1 : 0, 1e-9);
     }
@@ -207,7 +211,8 @@ TEST(DomainPotential, TheHigherPriorityHoldsASharedNode) {
     for (const int priority : {-1, 0, 1}) {
         problem.boundaries[1].priority = priority;
         const Solved solved(mesh_box(Shape::quadrilateral, 2), problem);
-        EXPECT_NEAR(solved.system->at_probes(solved.solution)[0].potential_V, 2 + priority, 1e-10);
+        EXPECT_NEAR(solved.system->at_probes(solved.solution, solved.system->conditions())[0].potential_V,
+                    2 + priority, 1e-10);
     }
 }
 
@@ -222,7 +227,7 @@ TEST(DomainPotential, RefusesBadInput) {
     for (const Anatomy& anatomy : {voxel_box(1, 4), mesh_box(Shape::line, 4)}) {
         EXPECT_THAT(refusal(anatomy, problem_in({}, ground), field("X > 0.5 and X < 0.75")),
                     HasSubstr("no fixed potential reaches the piece of the domain at ("));
-        EXPECT_THAT(refusal(anatomy, problem_in({field("if(X > 0.75, 0, 1)")}, ground)),
+        EXPECT_THAT(refusal(anatomy, problem_in({{field("if(X > 0.75, 0, 1)")}}, ground)),
                     HasSubstr("given: it is zero at (0.875, 0, 0) mm"));
         EXPECT_THAT(refusal(anatomy, probed), AllOf(HasSubstr("probes.far"), HasSubstr("far outside")));
     }

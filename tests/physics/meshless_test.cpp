@@ -20,6 +20,7 @@ geometry = { type = "cloud", size = ["1 m", "1 m"], spacing = "50 mm", jitter = 
 material = { conductivity = "2 S/m" }
 boundary.low = { where = "Y < 1e-6", potential = "0 V" }
 boundary.high = { where = "Y > 1 - 1e-6", potential = "10 V" }
+method.shape_functions = "mls"
 solver = { tolerance = 1e-11 }
 output = { maps = false, pictures = false }
 )toml";
@@ -51,17 +52,17 @@ Errors measure(const Workspace& space, const Overrides& overrides, const Exact& 
     GeneralSolver solver({space.device()}, prepared.settings().solver);
     solver.set_matrix(system.matrix());
     const DeviceArray<double> solution(space.device(), system.nodes());
-    const GeneralReport report = solver.solve(system.right_side(system.conditions(), true), solution);
+    const GeneralReport report = solver.solve(system.right_side(system.conditions()), solution);
     EXPECT_TRUE(report.converged);
     EXPECT_LE(report.iterations, 20);
-    const std::vector<LocalValue> values = system.at_nodes(solution);
+    const std::vector<LocalValue> values = system.at_nodes(solution, system.conditions());
     double sum = 0;
     for (auto value = values.begin(); const kernel::CloudNode& node : system.read_nodes())
         sum += std::pow(value++->potential_V -
                             exact(node.position[0] / 1e3, node.position[1] / 1e3, node.position[2] / 1e3),
                         2);
     return {std::sqrt(sum / static_cast<double>(values.size())),
-            measure_terminals(system, prepared.settings().boundaries.size(), solution)};
+            measure_terminals(system, prepared.settings().boundaries.size(), solution, system.conditions())};
 }
 
 /// Gives the errors at the finer spacing. Those of shaken clouds scatter, so several may be averaged.

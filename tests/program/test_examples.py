@@ -66,6 +66,21 @@ SEARCHES = {"twin": ["files", "qrs.from_ms", "qrs.to_ms"]}
 PLAIN = {"method.resolution": "grid"}
 
 REDUCTIONS = {
+    "abscess": {"geometry.spacing": "0.1 mm", "time.end": "2 day"},
+    "brain-lead": {
+        "geometry": {
+            "type": "cloud",
+            "origin": ["0 mm", "0 mm", "-6 mm"],
+            "size": ["4 mm", "4 mm", "12 mm"],
+            "spacing": "1 mm",
+            "level_set": "-lead",
+        },
+        "boundary.far.where": "max(x, y) > 3.99 [mm]",
+        "output.pictures": False,
+    },
+    "glioma": {"geometry.spacing": "2 mm"},
+    "oxygen": {"geometry.spacing": "20 um", "time.end": "2 day"},
+    "transcranial": {"geometry.spacing": "11.5 mm", "region": {}},
     "ablation": {
         **PLAIN,
         "geometry.spacing": "2 mm",

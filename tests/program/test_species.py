@@ -95,7 +95,10 @@ SECOND_ORDER = {
             "model.parameters.k": "1 1/s",
             "species.u": {"diffusion": "1 mm^2/s"},
             "boundary.a": {"where": LEFT, "species": {"u": {"flux": "1 mm/s"}}},
-            "boundary.b": {"where": RIGHT, "species": {"u": {"transfer": "2 mm/s", "outside": "exp(-1) / 2"}}},
+            "boundary.b": {
+                "where": RIGHT,
+                "species": {"u": {"transfer": "2 mm/s", "outside": "exp(-1) / 2"}},
+            },
             "time.end": "20 s",
         },
         "exp(-X)",
@@ -117,7 +120,10 @@ SECOND_ORDER = {
             **SQUARE,
             "geometry.level_set": "0.3 - sqrt(X^2 + Y^2)",
             "species.u": {"diffusion": "1 mm^2/s", "initial": "log(sqrt(X^2 + Y^2) / 0.3)"},
-            "boundary.hole": {"where": "X^2 + Y^2 < 0.2 and min(X, Y) > 1e-3", "species": {"u": {"value": 0}}},
+            "boundary.hole": {
+                "where": "X^2 + Y^2 < 0.2 and min(X, Y) > 1e-3",
+                "species": {"u": {"value": 0}},
+            },
             "boundary.far": {
                 "where": "max(X, Y) > 0.999",
                 "species": {"u": {"value": "log(sqrt(X^2 + Y^2) / 0.3)"}},
@@ -132,7 +138,10 @@ SECOND_ORDER = {
         {
             **SQUARE,
             "periodic": ["x", "y"],
-            "species.u": {"velocity": ["1 mm/s", "-0.5 mm/s"], "initial": "2 + sin(2 * pi * (X + 2 * Y + 0.1))"},
+            "species.u": {
+                "velocity": ["1 mm/s", "-0.5 mm/s"],
+                "initial": "2 + sin(2 * pi * (X + 2 * Y + 0.1))",
+            },
             "time.end": "0.4 s",
         },
         "2 + sin(2 * pi * (X + 2 * Y + 0.1))",
@@ -183,7 +192,10 @@ def test_a_flux_through_a_curved_wall_has_its_true_area(tecido):
         **SQUARE,
         "geometry.spacing": "0.02 mm",
         "region.vessel": {"where": "(X - 0.5)^2 + (Y - 0.5)^2 < 0.09", "scar": True},
-        "boundary.vessel": {"where": "(X - 0.5)^2 + (Y - 0.5)^2 < 0.16", "species": {"u": {"flux": "1 mm/s"}}},
+        "boundary.vessel": {
+            "where": "(X - 0.5)^2 + (Y - 0.5)^2 < 0.16",
+            "species": {"u": {"flux": "1 mm/s"}},
+        },
     }
     summary = solve(tecido, settings)
     assert summary["means"]["u"] * summary["nodes"] * 0.02**2 == pytest.approx(2 * math.pi * 0.3, rel=0.01)
@@ -232,7 +244,9 @@ def test_a_seed_that_grows_only_through_another_species_does_too(tecido):
         "output.trace_every": "20 s",
     }
     rates = {"du": "(2 * a / (1 + a) - u) / 1 [s]", "da": "(2 * u / (1 + u) - a) / 1 [s]"}
-    assert solve(tecido, settings, **rates)["probes"]["seed"]["u"] == pytest.approx(1e-14 * math.exp(20), rel=5e-3)
+    assert solve(tecido, settings, **rates)["probes"]["seed"]["u"] == pytest.approx(
+        1e-14 * math.exp(20), rel=5e-3
+    )
 
 
 ROBERTSON = {

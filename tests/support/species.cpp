@@ -47,8 +47,9 @@ SpeciesEnd solve_species(const Workspace& space, const Overrides& overrides, con
     SpeciesState state({space.device()}, *prepared.plan, geometry,
                        load_species_kernels(space.device(), *prepared.plan, settings.step_ms.has_value()),
                        {});
-    const auto stepper = settings.step_ms ? make_euler_stepper(state, *settings.step_ms)
-                                          : make_adaptive_stepper(state, geometry, settings.end_ms, settings.control);
+    const auto stepper = settings.step_ms
+                             ? make_euler_stepper(state, *settings.step_ms)
+                             : make_adaptive_stepper(state, geometry, settings.end_ms, settings.control);
     SpeciesEnd end{.values = std::vector<std::vector<double>>(prepared.names.size()),
                    .first_means = state.means(0)};
     while (stepper->time_ms() < settings.end_ms) {

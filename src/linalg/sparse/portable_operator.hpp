@@ -16,12 +16,14 @@ struct AnyOperator {
     template <class Visit>
     static void for_each_neighbour(const kernel::OperatorData& data, kernel::Index slot, const Visit& visit) {
         using kernel::Arm, kernel::Offset, kernel::segment_width;
-        if (arms == NeighbourWeights::sparse) return kernel::SparseRows::for_each_neighbour(data, slot, visit);
+        if (arms == NeighbourWeights::sparse)
+            return kernel::SparseRows::for_each_neighbour(data, slot, visit);
         const Offset segment = slot / segment_width;
         const double* weights = static_cast<const double*>(data.weights) +
                                 Offset{data.patterns[segment]} * arms * segment_width + slot % segment_width;
-        const kernel::Index* rows =
-            data.neighbours == nullptr ? data.box_row_offsets : data.neighbours + segment * kernel::rows_reached(arms);
+        const kernel::Index* rows = data.neighbours == nullptr
+                                        ? data.box_row_offsets
+                                        : data.neighbours + segment * kernel::rows_reached(arms);
         for (int index = 0; index < arms; ++index) {
             const Arm arm = kernel::arm_of(arms, index);
             const Offset place = Offset{slot} + (row_of(arm) < 0 ? 0 : rows[row_of(arm)]) + arm.x;

@@ -17,18 +17,33 @@ Expr truncated(Expr x) {
 }
 
 /// Those that case files have too, by their names there.
-const std::map<ASTNodeType_t, const char*> sbml_names = {
-    {AST_PLUS, "+"}, {AST_MINUS, "-"}, {AST_TIMES, "*"}, {AST_DIVIDE, "/"}, {AST_POWER, "^"},
-    {AST_FUNCTION_POWER, "^"}, {AST_FUNCTION_EXP, "exp"}, {AST_FUNCTION_LN, "log"}, {AST_FUNCTION_ABS, "abs"},
-    {AST_FUNCTION_FLOOR, "floor"}, {AST_FUNCTION_CEILING, "ceil"}, {AST_FUNCTION_SIN, "sin"},
-    {AST_FUNCTION_COS, "cos"}, {AST_FUNCTION_TAN, "tan"}, {AST_FUNCTION_TANH, "tanh"},
-    {AST_FUNCTION_ARCSIN, "asin"}, {AST_FUNCTION_ARCCOS, "acos"}, {AST_FUNCTION_ARCTAN, "atan"},
-    {AST_FUNCTION_MIN, "min"}, {AST_FUNCTION_MAX, "max"}, {AST_LOGICAL_AND, "and"}, {AST_LOGICAL_OR, "or"},
-    {AST_LOGICAL_NOT, "not"}};
+const std::map<ASTNodeType_t, const char*> sbml_names = {{AST_PLUS, "+"},
+                                                         {AST_MINUS, "-"},
+                                                         {AST_TIMES, "*"},
+                                                         {AST_DIVIDE, "/"},
+                                                         {AST_POWER, "^"},
+                                                         {AST_FUNCTION_POWER, "^"},
+                                                         {AST_FUNCTION_EXP, "exp"},
+                                                         {AST_FUNCTION_LN, "log"},
+                                                         {AST_FUNCTION_ABS, "abs"},
+                                                         {AST_FUNCTION_FLOOR, "floor"},
+                                                         {AST_FUNCTION_CEILING, "ceil"},
+                                                         {AST_FUNCTION_SIN, "sin"},
+                                                         {AST_FUNCTION_COS, "cos"},
+                                                         {AST_FUNCTION_TAN, "tan"},
+                                                         {AST_FUNCTION_TANH, "tanh"},
+                                                         {AST_FUNCTION_ARCSIN, "asin"},
+                                                         {AST_FUNCTION_ARCCOS, "acos"},
+                                                         {AST_FUNCTION_ARCTAN, "atan"},
+                                                         {AST_FUNCTION_MIN, "min"},
+                                                         {AST_FUNCTION_MAX, "max"},
+                                                         {AST_LOGICAL_AND, "and"},
+                                                         {AST_LOGICAL_OR, "or"},
+                                                         {AST_LOGICAL_NOT, "not"}};
 
 const std::map<ASTNodeType_t, const char*> sbml_relations = {
-    {AST_RELATIONAL_EQ, "=="}, {AST_RELATIONAL_NEQ, "!="}, {AST_RELATIONAL_LT, "<"},
-    {AST_RELATIONAL_LEQ, "<="}, {AST_RELATIONAL_GT, ">"}, {AST_RELATIONAL_GEQ, ">="}};
+    {AST_RELATIONAL_EQ, "=="},  {AST_RELATIONAL_NEQ, "!="}, {AST_RELATIONAL_LT, "<"},
+    {AST_RELATIONAL_LEQ, "<="}, {AST_RELATIONAL_GT, ">"},   {AST_RELATIONAL_GEQ, ">="}};
 
 std::optional<Expr> of_one(ASTNodeType_t type, Expr x) {
     switch (type) {
@@ -83,19 +98,22 @@ Expr translate_sbml(const ASTNode* node, const SbmlSymbols& symbols, const Place
     if (type == AST_CONSTANT_PI) return graph.constant(std::numbers::pi);
     if (type == AST_CONSTANT_E) return graph.constant(std::numbers::e);
     if (node->isNumber() || node->isConstant()) return graph.constant(node->getValue());
-    if (type == AST_FUNCTION_RATE_OF && node->getNumChildren() == 1 && node->getChild(0)->getType() == AST_NAME)
+    if (type == AST_FUNCTION_RATE_OF && node->getNumChildren() == 1 &&
+        node->getChild(0)->getType() == AST_NAME)
         return symbols.rate_of(node->getChild(0)->getName());
     std::vector<Expr> arguments;
     arguments.reserve(node->getNumChildren());
     for (unsigned child = 0; child < node->getNumChildren(); ++child)
         arguments.push_back(translate_sbml(node->getChild(child), symbols, place, depth + 1));
-    if (arguments.empty() && (type == AST_PLUS || type == AST_TIMES)) return graph.constant(type == AST_TIMES ? 1 : 0);
+    if (arguments.empty() && (type == AST_PLUS || type == AST_TIMES))
+        return graph.constant(type == AST_TIMES ? 1 : 0);
     if (sbml_names.contains(type)) return call_function(sbml_names.at(type), arguments, place);
     if (type == AST_FUNCTION_PIECEWISE) return choose_piece(arguments, graph);
     if (sbml_relations.contains(type) && arguments.size() > 1) {
         std::vector<Expr> links;
         for (std::size_t at = 1; at < arguments.size(); ++at)
-            links.push_back(call_function(sbml_relations.at(type), std::span(arguments).subspan(at - 1, 2), place));
+            links.push_back(
+                call_function(sbml_relations.at(type), std::span(arguments).subspan(at - 1, 2), place));
         return call_function("and", links, place);
     }
     const std::optional<Expr> result = arguments.size() == 1   ? of_one(type, arguments[0])
@@ -103,7 +121,9 @@ Expr translate_sbml(const ASTNode* node, const SbmlSymbols& symbols, const Place
                                                                : std::nullopt;
     if (result) return *result;
     throw InputError(place, "tecido cannot solve a model with \"{}\". Write the formula without it.",
-                     type == AST_FUNCTION_DELAY ? "delay" : node->getName() == nullptr ? "?" : node->getName());
+                     type == AST_FUNCTION_DELAY   ? "delay"
+                     : node->getName() == nullptr ? "?"
+                                                  : node->getName());
 }
 
 }  // namespace tecido

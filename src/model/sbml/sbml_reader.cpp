@@ -1,9 +1,9 @@
 // A species of an SBML model becomes a variable with the value that its symbol has in the file's formulas:
 // its concentration, or its amount if it has only substance units.
 
-#include <sbml/SBMLReader.h>
-#include <sbml/SBMLDocument.h>
 #include <sbml/Model.h>
+#include <sbml/SBMLDocument.h>
+#include <sbml/SBMLReader.h>
 #include <sbml/SBMLTransforms.h>
 
 #include <mutex>
@@ -40,7 +40,8 @@ Unit sbml_unit(const UnitDefinition* definition) {
 
 class SbmlReader {
 public:
-    SbmlReader(::Model& source, const std::string& file) : source_(source), file_(file), model_{.source = file} {}
+    SbmlReader(::Model& source, const std::string& file)
+        : source_(source), file_(file), model_{.source = file} {}
 
     Model read() {
         refuse_what_cannot_be_solved();
@@ -54,7 +55,8 @@ public:
         for (Species* each : items_of<Species>(source_.getListOfSpecies())) declare_species(*each);
         const std::vector<Reaction*> reactions = items_of<Reaction>(source_.getListOfReactions());
         for (Reaction* each : reactions) declare_reaction(*each);
-        for (const InitialAssignment* each : items_of<InitialAssignment>(source_.getListOfInitialAssignments()))
+        for (const InitialAssignment* each :
+             items_of<InitialAssignment>(source_.getListOfInitialAssignments()))
             starts_[find(each->getSymbol(), *each)] = formula(each->getMath(), *each).id;
         for (Reaction* each : reactions) read_reaction(*each);
         for (const Rule* each : items_of<Rule>(source_.getListOfRules())) read_rule(*each);
@@ -76,11 +78,13 @@ private:
             refuse(*source_.getEvent(0), "events",
                    "Remove them. A switch at a given time can be an assignment rule with piecewise.");
         for (const Rule* rule : items_of<Rule>(source_.getListOfRules())) {
-            if (rule->isAlgebraic()) refuse(*rule, "algebraic rules", "Solve each for a variable, as an assignment rule.");
+            if (rule->isAlgebraic())
+                refuse(*rule, "algebraic rules", "Solve each for a variable, as an assignment rule.");
         }
         for (const Reaction* reaction : items_of<Reaction>(source_.getListOfReactions())) {
             if (reaction->isSetFast() && reaction->getFast())
-                refuse(*reaction, "fast reactions", "Remove that attribute, and give them large rate constants.");
+                refuse(*reaction, "fast reactions",
+                       "Remove that attribute, and give them large rate constants.");
             if (!reaction->isSetKineticLaw())
                 refuse(*reaction, "reactions that have no kinetic law", "Give each a rate.");
         }
@@ -143,7 +147,9 @@ private:
     }
 
     static double stoichiometry_of(const SpeciesReference& reference) {
-        return std::isnan(reference.getStoichiometry()) ? 1 : reference.getStoichiometry() / reference.getDenominator();
+        return std::isnan(reference.getStoichiometry())
+                   ? 1
+                   : reference.getStoichiometry() / reference.getDenominator();
     }
 
     void declare_reaction(Reaction& reaction) {
@@ -151,11 +157,13 @@ private:
         KineticLaw& law = *reaction.getKineticLaw();
         for (unsigned at = 0; at < law.getNumParameters(); ++at) {
             Parameter& own = *law.getParameter(at);
-            declare(own, reaction.getId() + "." + own.getId(), own.isSetUnits() ? own.getDerivedUnitDefinition() : nullptr,
+            declare(own, reaction.getId() + "." + own.getId(),
+                    own.isSetUnits() ? own.getDerivedUnitDefinition() : nullptr,
                     own.isSetValue() ? std::optional(own.getValue()) : std::nullopt);
         }
         for (const auto& [reference, sign] : references_of(reaction)) {
-            if (reference->isSetId()) declare(*reference, reference->getId(), nullptr, stoichiometry_of(*reference));
+            if (reference->isSetId())
+                declare(*reference, reference->getId(), nullptr, stoichiometry_of(*reference));
         }
     }
 
@@ -173,22 +181,24 @@ private:
         const auto index_of = [&](const std::string& id) {
             return find(indices_.contains(scope + "." + id) ? scope + "." + id : id, owner);
         };
-        return translate_sbml(expanded.get(),
-                              {[&](const std::string& id) { return model_.value_of(index_of(id)); },
-                               [&](const std::string& id) { return model_.rate_of(index_of(id)); },
-                               model_.value_of(0)},
-                              place_of(owner));
+        return translate_sbml(
+            expanded.get(),
+            {[&](const std::string& id) { return model_.value_of(index_of(id)); },
+             [&](const std::string& id) { return model_.rate_of(index_of(id)); }, model_.value_of(0)},
+            place_of(owner));
     }
 
     void read_reaction(Reaction& reaction) {
         const int index = find(reaction.getId(), reaction);
-        model_.variables[index].definition = formula(reaction.getKineticLaw()->getMath(), reaction, reaction.getId()).id;
+        model_.variables[index].definition =
+            formula(reaction.getKineticLaw()->getMath(), reaction, reaction.getId()).id;
         for (const auto& [reference, sign] : references_of(reaction)) {
             const Expr count = reference->isSetStoichiometryMath()
                                    ? formula(reference->getStoichiometryMath()->getMath(), reaction)
                                : reference->isSetId() ? model_.value_of(find(reference->getId(), reaction))
                                                       : model_.graph.constant(stoichiometry_of(*reference));
-            Expr& total = made_.try_emplace(find(reference->getSpecies(), reaction), model_.graph.constant(0)).first->second;
+            Expr& total = made_.try_emplace(find(reference->getSpecies(), reaction), model_.graph.constant(0))
+                              .first->second;
             total = total + count * sign * model_.value_of(index);
         }
     }
@@ -206,31 +216,37 @@ private:
         if (model_.variables[index].definition) return;
         const bool is_diluted = is_concentration(species) && model_.variables[compartment].definition;
         if (is_diluted && (!states_.contains(compartment) || species.getConstant()))
-            throw InputError(place_of(species),
-                             "tecido cannot solve for a concentration in a compartment with an assignment rule. "
-                             "Give the compartment a rate rule, or the species hasOnlySubstanceUnits.");
+            throw InputError(
+                place_of(species),
+                "tecido cannot solve for a concentration in a compartment with an assignment rule. "
+                "Give the compartment a rate rule, or the species hasOnlySubstanceUnits.");
         if (species.getConstant() || (species.getBoundaryCondition() && !is_diluted)) return;
-        Expr rate = made_.contains(index) && !species.getBoundaryCondition() ? made_.at(index) : model_.graph.constant(0);
-        if (const std::string factor =
-                species.isSetConversionFactor() ? species.getConversionFactor() : source_.getConversionFactor();
+        Expr rate = made_.contains(index) && !species.getBoundaryCondition() ? made_.at(index)
+                                                                             : model_.graph.constant(0);
+        if (const std::string factor = species.isSetConversionFactor() ? species.getConversionFactor()
+                                                                       : source_.getConversionFactor();
             !factor.empty())
             rate = rate * model_.value_of(find(factor, species));
         if (is_diluted) rate = rate - model_.value_of(index) * model_.rate_of(compartment);
-        model_.variables[index].definition = (is_concentration(species) ? rate / model_.value_of(compartment) : rate).id;
+        model_.variables[index].definition =
+            (is_concentration(species) ? rate / model_.value_of(compartment) : rate).id;
         states_.insert(index);
     }
 
     /// A formula at time 0, in which only constants are left.
     Expr at_start(NodeId root, const Place& asker, int depth) {
-        if (depth > 200) throw InputError(asker, "initial values depend on each other in a circle. Break it.");
+        if (depth > 200)
+            throw InputError(asker, "initial values depend on each other in a circle. Break it.");
         const Function copy = extract(model_.graph, {&root, 1});
         return substitute(copy.graph, copy.outputs[0], model_.graph, [&](int input) {
             const int index = Model::variable_of(input);
             const Variable& variable = model_.variables[index];
             if (index == model_.time) return model_.graph.constant(0);
             if (!variable.definition) return model_.graph.input(input);
-            if (const auto known = values_at_start_.find(input); known != values_at_start_.end()) return known->second;
-            const NodeId own = states_.contains(index) && !Model::is_rate(input) ? start_of(index) : *variable.definition;
+            if (const auto known = values_at_start_.find(input); known != values_at_start_.end())
+                return known->second;
+            const NodeId own =
+                states_.contains(index) && !Model::is_rate(input) ? start_of(index) : *variable.definition;
             return values_at_start_.emplace(input, at_start(own, variable.place(), depth + 1)).first->second;
         });
     }
@@ -270,21 +286,24 @@ Model read_sbml(std::string_view source, const std::string& file) {
     const std::scoped_lock lock(mutex);
     // The text is UTF-8 by now, whatever it declares. libSBML adds a line to a text that declares nothing.
     const std::size_t declared = trim(source).starts_with("<?xml") ? source.find("?>") + 2 : 0;
-    const std::unique_ptr<SBMLDocument> document(SBMLReader().readSBMLFromString(
-        "<?xml version=\"1.0\" encoding=\"UTF-8\"?>" + std::string(source.substr(std::min(declared, source.size())))));
+    const std::unique_ptr<SBMLDocument> document(
+        SBMLReader().readSBMLFromString("<?xml version=\"1.0\" encoding=\"UTF-8\"?>" +
+                                        std::string(source.substr(std::min(declared, source.size())))));
     for (unsigned at = 0; at < document->getNumErrors(); ++at) {
         const SBMLError& error = *document->getError(at);
         if (error.isFatal() || (error.isError() && (document->getModel() == nullptr || error.isXML() ||
                                                     error.getCategory() == LIBSBML_CAT_MATHML_CONSISTENCY ||
                                                     error.getErrorId() == RequiredPackagePresent)))
-            throw InputError({file, static_cast<int>(error.getLine())}, "this is not valid SBML: {}. Correct it.",
-                             error.getShortMessage());
+            throw InputError({file, static_cast<int>(error.getLine())},
+                             "this is not valid SBML: {}. Correct it.", error.getShortMessage());
     }
-    if (document->getModel() == nullptr) throw InputError({file}, "this SBML file has no model. Give one that has.");
+    if (document->getModel() == nullptr)
+        throw InputError({file}, "this SBML file has no model. Give one that has.");
     for (const char* package : {"comp", "qual", "multi", "spatial", "distrib", "arrays"}) {
         if (document->isPackageEnabled(package) && document->getLevel() > 2)
-            throw InputError({file}, "tecido cannot solve a model with the SBML package \"{}\". Export it as core SBML.",
-                             package);
+            throw InputError(
+                {file}, "tecido cannot solve a model with the SBML package \"{}\". Export it as core SBML.",
+                package);
     }
     return SbmlReader(*document->getModel(), file).read();
 }

@@ -72,7 +72,8 @@ void default_to_column(const Key& key, const Anatomy& anatomy, std::string_view 
     key.required(fmt::format("\"100 {}\"", example));
 }
 
-void default_tissue_directions(const TissueKeys& keys, const Anatomy& anatomy, const std::vector<Layer>& regions) {
+void default_tissue_directions(const TissueKeys& keys, const Anatomy& anatomy,
+                               const std::vector<Layer>& regions) {
     std::size_t values = 1;
     for (const Key& key : {keys.intracellular, keys.extracellular, keys.conductivity}) {
         if (!keys.takes(key.name())) continue;

@@ -1,48 +1,90 @@
 #pragma once
 
-// What voxels and meshes share: a balance of fluxes at each node, from the operator of diffusion.
+// What voxels, meshes and fitted elements share: a balance of fluxes at each node.
 
 #include "discretize/diffusion_operator.hpp"
-#include "discretize/material.hpp"
-#include "geometry/geometry.hpp"
 #include "physics/potential/potential_system.hpp"
 
 namespace tecido {
 
 /// A problem's media on voxels or on elements.
 struct Media {
-    /// Refuses a coefficient that is not positive.
-    Media(const Sites& cells, const PotentialProblem& problem);
+    /// The zones may have been cut by further conditions, after the problem's regions.
+    Media(const Sites& cells, Zones zones, const PotentialProblem& problem);
 
-    MaterialMap map;  ///< with a capacity of 1, so that masses are volumes
-    std::vector<double> coefficients;
-    std::vector<double> sources;
+    MaterialMap map;             ///< with a capacity of 1, so that masses are volumes
+    std::vector<Field> sources;  ///< by zone
 };
 
-/// The solution at one node and on its facets.
-struct Surroundings {
-    Slot slot = 0;
-    std::span<const double> potentials_V;  ///< of all slots
-    std::span<const Facet> facets;
-    std::span<const double> facet_potentials_V;
-};
+/// Appends the conductances from a node to its neighbours. It is called from several threads at once.
+using Conductances = std::function<void(Slot, SparseRow&)>;
+
+/// Those of the operator of diffusion. The discretisation must outlive the result.
+Conductances conductances_of(Discretisation& discretisation, int dimension);
 
 /// In SI units, as for currents; with fewer dimensions, per m or m^2.
-struct Balance {
-    int dimension = 3;
-    std::vector<double> sources_A;  ///< by slot
-    std::vector<Facet> facets;      ///< in the order of their rows
-    FacetConditions conditions;
-    /// From each facet to its node. Empty if facets lie at their nodes.
-    std::vector<double> contacts_S;
-    /// It is called from several threads at once.
-    std::function<Vector(const Surroundings&)> gradient_V_per_m;
-};
+class BalanceSystem : public PotentialSystem {
+public:
+    [[nodiscard]] int dimension() const override { return dimension_; }
+    [[nodiscard]] const std::vector<Facet>& facets() const override { return facets_; }
+    [[nodiscard]] const FacetConditions& conditions() const override { return conditions_; }
+    [[nodiscard]] const DeviceMatrix& matrix() const override { return matrix_; }
+    [[nodiscard]] std::optional<std::array<double, 2>> source_totals() const override;
 
-/// Refuses a piece that no fixed potential holds. The geometry must outlive the result.
-std::unique_ptr<PotentialSystem> make_balance_system(Device& device, const Geometry& geometry,
-                                                     Discretisation& discretisation, Balance balance,
-                                                     const PotentialProblem& problem,
-                                                     std::vector<Slot> probes);
+    [[nodiscard]] DeviceArray<double> right_side(const FacetConditions& given) const override;
+    [[nodiscard]] std::vector<LocalValue> at_probes(const DeviceArray<double>& solution,
+                                                    const FacetConditions& given) const override;
+    [[nodiscard]] FacetValues at_facets(const DeviceArray<double>& solution,
+                                        const FacetConditions& given) const override;
+    [[nodiscard]] std::vector<LocalValue> at_nodes(const DeviceArray<double>& solution,
+                                                   const FacetConditions& given) const override;
+
+protected:
+    BalanceSystem(Device& device, int dimension, const PotentialProblem& problem)
+        : dimension_(dimension), device_(device), probes_(static_cast<int>(problem.probes.size())) {}
+
+    /// A solution on the host.
+    struct Solved {
+        std::vector<double> potentials_V;  ///< by row
+        FacetValues outer;
+    };
+
+    /// The constructor of each kind ends with this, once it has set the members below. It refuses a piece
+    /// that nothing holds.
+    void assemble(const Sites& rows, const Conductances& conductances, const PotentialProblem& problem);
+    [[nodiscard]] IndexRange facets_at(Slot row) const;
+
+    // These are called from several threads at once.
+    [[nodiscard]] virtual LocalValue at_probe(int probe, const Solved& solved) const = 0;
+    [[nodiscard]] virtual LocalValue at_node(Slot slot, const Solved& solved) const = 0;
+
+    int dimension_;
+    Slot output_slots_ = 0;
+    std::vector<double> sources_A_;  ///< by row
+    std::vector<Facet> facets_;      ///< in the order of their rows
+    FacetConditions conditions_;
+    /// From each facet to its node, for a unit area. Empty if facets lie at their nodes.
+    std::vector<double> depths_ohm_m2_;
+
+private:
+    /// A node whose potential is given. Its row and its column keep only the diagonal.
+    struct Pin {
+        Slot row;
+        SparseRow conductances;
+        SparseRow shares;  ///< of the facets that hold it
+    };
+
+    [[nodiscard]] double area_of(int facet) const { return area_in_si(facets_[facet], dimension_); }
+    [[nodiscard]] Solved read(const DeviceArray<double>& solution, const FacetConditions& given) const;
+    void pin_nodes(const Conductances& conductances, std::span<const Boundary> boundaries);
+
+    Device& device_;
+    int probes_;
+    /// By facet, from its node to what holds it; infinite if that pins the node.
+    std::vector<double> contacts_S_;
+    std::vector<Pin> pins_;
+    std::vector<bool> is_pinned_;
+    DeviceMatrix matrix_;
+};
 
 }  // namespace tecido

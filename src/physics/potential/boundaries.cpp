@@ -20,7 +20,8 @@ void set_values(const Boundary& boundary, int index, std::span<const Facet> face
     }
     const std::vector<double> values = boundary.value.finite_at(sites);
     for (std::size_t at = 0; at < own.size(); ++at) {
-        conditions.is_held[own[at]] = boundary.kind == Boundary::Kind::potential;
+        conditions.is_held[own[at]] = boundary.is_metal();
+        if (boundary.kind == Boundary::Kind::conductor) continue;
         conditions.values[own[at]] = values[at] / (boundary.kind == Boundary::Kind::total ? area : 1);
     }
 }
@@ -33,13 +34,6 @@ double area_in_si(const Facet& facet, int dimension) {
 
 FacetConditions assign_boundaries(std::span<const Boundary> boundaries, std::span<const Facet> facets,
                                   std::vector<int> choices, int dimension) {
-    if (std::ranges::count(boundaries, Boundary::Kind::potential, &Boundary::kind) == 0) {
-        throw InputError(
-            {.key = "boundary"},
-            "no potential is fixed, so the solution has no level, and the case is refused. Ground some of "
-            "the "
-            "boundary, as in [boundary.ground] with where = \"y < 1 [um]\" and potential = \"0 V\".");
-    }
     FacetConditions conditions{std::move(choices), std::vector<bool>(facets.size()),
                                std::vector<double>(facets.size())};
     for (int index = 0; index < std::ssize(boundaries); ++index)

@@ -11,7 +11,7 @@ namespace tecido {
 namespace {
 
 std::vector<kernel::NodeMedium> evaluate(const Medium& medium, std::span<const Site> sites) {
-    const std::vector<double> coefficients = positive_values(medium.coefficient, sites, false);
+    const std::vector<double> coefficients = positive_values(medium.coefficients[0], sites, false);
     const std::vector<double> sources = medium.source.finite_at(sites);
     std::vector<kernel::NodeMedium> media(sites.size());
     for (std::size_t at = 0; at < sites.size(); ++at)
@@ -46,7 +46,7 @@ std::vector<kernel::NodeMedium> find_media(const DeviceArray<kernel::CloudNode>&
     if (problem.regions.empty()) {
         const std::array first = {Site{to_point(nodes.at(0).position)}};
         const Medium medium = problem.medium_of({}, first[0].position_mm);
-        if (medium.coefficient.is_uniform() && medium.source.is_uniform()) return evaluate(medium, first);
+        if (medium.coefficients[0].is_uniform() && medium.source.is_uniform()) return evaluate(medium, first);
     }
     std::vector<kernel::CloudNode> all = nodes.read();
     if (are_own_points) assign_zones(all, zone_field({}, {}, problem.regions));

@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "base/log.hpp"
-#include "base/random.hpp"
 #include "base/text.hpp"
 #include "geometry/cloud/cloud_generator.hpp"
 #include "geometry/facet.hpp"
@@ -23,15 +22,6 @@ std::vector<CloudNode> nodes_of(const PointCloud& cloud) {
                        .beyond = cloud.normals[node] == Vector{} ? 0 : kernel::outside};
     }
     return nodes;
-}
-
-/// A kernel would take NaN for the outside, so a sample is checked first.
-void refuse_undefined(const Field& level_set, const CloudBox& box) {
-    const CounterRandom random(1, "level set");
-    std::vector<Site> sites(2000, {box.origin_mm});
-    for (std::size_t at = 0; at < 3 * sites.size(); ++at)
-        sites[at / 3].position_mm[at % 3] += random.uniform(at) * box.size_mm[at % 3];
-    static_cast<void>(level_set.finite_at(sites));
 }
 
 std::vector<Vector> outward_normals(const CloudNode& node) {
@@ -79,7 +69,6 @@ CloudSystem::CloudSystem(Device& device, const CloudShape& shape, const std::opt
         device.synchronize();
         return std::exchange(clock, {}).elapsed_s();
     };
-    if (level_set) refuse_undefined(*level_set, shape.box);
     std::optional<CloudGenerator> generator;
     if (!shape.points) generator.emplace(device, zones_);
     mlpg_.emplace(device, dimension(), settings);
@@ -95,7 +84,8 @@ CloudSystem::CloudSystem(Device& device, const CloudShape& shape, const std::opt
     find_supports(problem);
     times_.neighbours_s = lap();
     find_facets();
-    conditions_ = assign_boundaries(problem.boundaries, facets_, choose_boundaries(claims_of(problem.boundaries), facets_), dimension());
+    conditions_ = assign_boundaries(problem.boundaries, facets_,
+                                    choose_boundaries(claims_of(problem.boundaries), facets_), dimension());
     const std::vector<kernel::NodeMedium> media = find_media(nodes_, problem, shape.points != nullptr);
     times_.boundary_s = lap();
     assemble(media);
@@ -175,7 +165,7 @@ void CloudSystem::locate_probes(Device& device, const std::vector<PotentialProbe
         probes_.push_back(
             {to_vec(probe.position_mm), spacing_mm(), zone == kernel::outside ? kernel::any_zone : zone});
     }
-    const std::vector<LocalValue> trial = at_probes({device, nodes_.size()});
+    const std::vector<LocalValue> trial = at_probes({device, nodes_.size()}, conditions_);
     for (std::size_t probe = 0; probe < probes.size(); ++probe) {
         if (std::isnan(trial[probe].potential_V))
             throw InputError(probes[probe].place, "{} is far from all nodes. Move the probe inside.",
@@ -183,7 +173,7 @@ void CloudSystem::locate_probes(Device& device, const std::vector<PotentialProbe
     }
 }
 
-DeviceArray<double> CloudSystem::right_side(const FacetConditions& conditions, bool with_sources) const {
+DeviceArray<double> CloudSystem::right_side(const FacetConditions& conditions) const {
     std::vector<double> values(boundary_rows_.size());
     std::vector<int> held(values.size());
     for (std::size_t facet = 0; facet < facets_.size(); ++facet)
@@ -194,28 +184,31 @@ DeviceArray<double> CloudSystem::right_side(const FacetConditions& conditions, b
                                                               : conditions.is_held[facet] ? 1.0 / count
                                                                                           : 0);
     }
-    return mlpg_->right_side(boundary_rows_, values, with_sources);
+    return mlpg_->right_side(boundary_rows_, values, conditions.has_sources);
 }
 
-std::vector<LocalValue> CloudSystem::at_probes(const DeviceArray<double>& solution) const {
+std::vector<LocalValue> CloudSystem::at_probes(const DeviceArray<double>& solution,
+                                               const FacetConditions& /*conditions*/) const {
     return to_local_values(mlpg_->read_points(solution, probes_));
 }
 
-FacetValues CloudSystem::at_facets(const DeviceArray<double>& solution) const {
+FacetValues CloudSystem::at_facets(const DeviceArray<double>& solution,
+                                   const FacetConditions& conditions) const {
     const std::vector<kernel::Reading> readings = mlpg_->read_nodes(solution, &boundary_rows_);
     FacetValues values;
     for (std::size_t at = 0; at < facets_.size(); ++at) {
         const kernel::Reading& reading = readings[owners_[at]];
-        const double flux = conditions_.is_held[at]
+        const double flux = conditions.is_held[at]
                                 ? dot(to_point(reading.flux), facets_[at].normal) / metres_per_mm
-                                : conditions_.values[at];
+                                : conditions.values[at];
         values.potentials_V.push_back(reading.potential);
         values.inflows.push_back(flux * area_in_si(facets_[at], dimension()));
     }
     return values;
 }
 
-std::vector<LocalValue> CloudSystem::at_nodes(const DeviceArray<double>& solution) const {
+std::vector<LocalValue> CloudSystem::at_nodes(const DeviceArray<double>& solution,
+                                              const FacetConditions& /*conditions*/) const {
     return to_local_values(mlpg_->read_nodes(solution, nullptr));
 }
 

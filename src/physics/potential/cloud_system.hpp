@@ -31,12 +31,15 @@ public:
     [[nodiscard]] const FacetConditions& conditions() const override { return conditions_; }
 
     [[nodiscard]] const DeviceMatrix& matrix() const override { return mlpg_->matrix(); }
-    [[nodiscard]] DeviceArray<double> right_side(const FacetConditions& conditions,
-                                                 bool with_sources) const override;
+    [[nodiscard]] std::optional<std::array<double, 2>> source_totals() const override { return std::nullopt; }
+    [[nodiscard]] DeviceArray<double> right_side(const FacetConditions& conditions) const override;
 
-    [[nodiscard]] std::vector<LocalValue> at_probes(const DeviceArray<double>& solution) const override;
-    [[nodiscard]] FacetValues at_facets(const DeviceArray<double>& solution) const override;
-    [[nodiscard]] std::vector<LocalValue> at_nodes(const DeviceArray<double>& solution) const override;
+    [[nodiscard]] std::vector<LocalValue> at_probes(const DeviceArray<double>& solution,
+                                                    const FacetConditions& conditions) const override;
+    [[nodiscard]] FacetValues at_facets(const DeviceArray<double>& solution,
+                                        const FacetConditions& conditions) const override;
+    [[nodiscard]] std::vector<LocalValue> at_nodes(const DeviceArray<double>& solution,
+                                                   const FacetConditions& conditions) const override;
 
     [[nodiscard]] const CloudTimes& stage_times() const { return times_; }
     [[nodiscard]] std::vector<kernel::CloudNode> read_nodes() const { return nodes_.read(); }

@@ -1,4 +1,5 @@
 #include "base/text.hpp"
+#include "physics/potential/driven_solver.hpp"
 #include "physics/potential/prepared_potential.hpp"
 #include "physics/potential/terminals.hpp"
 #include "run/observers/observers.hpp"
@@ -51,15 +52,15 @@ std::optional<RunFailure> check_convergence(const GeneralReport& report, const P
         0, cause,
         !solver.has_multigrid ? "Set solver.preconditioner = \"algebraic\", or raise solver.max_iterations."
         : solver.method != KrylovMethod::bicgstab ? "Set solver.method = \"bicgstab\"."
-        : settings.anatomy.cloud ? "Raise solver.max_iterations or method.support, or use more even points."
-                                 : "Raise solver.max_iterations or solver.tolerance.",
+        : settings.meshless ? "Raise solver.max_iterations or method.support, or use more even points."
+                            : "Raise solver.max_iterations or solver.tolerance.",
         false};
 }
 
 void warn_if_uncertain(const PreparedPotential& prepared, std::span<const Terminal> terminals,
                        bool has_lumped_value) {
     const char* flows = prepared.settings().is_conductor ? "currents" : "charges";
-    const char* remedy = "Voxels (type = \"box\") and meshes conserve the flux.";
+    const char* remedy = "Meshes, and lattices without method.shape_functions, conserve the flux.";
     if (const double share = imbalance(terminals); share > tolerable_imbalance) {
         warn(fmt::format(
             "the boundaries' {} differ by {:.0f}%, and the results are uncertain by about as much. {}", flows,
@@ -110,25 +111,31 @@ public:
             part_.device.synchronize();
             stages_[name] = std::exchange(stage, {}).elapsed_s();
         };
-        solver_->set_matrix(system_.matrix());
+        DrivenSolver driven(*solver_, part_, system_, settings_.boundaries);
         end_stage("preconditioner_s");
-        const DeviceArray<double> solution(part_.device, system_.matrix().rows());
-        report_ = solver_->solve(system_.right_side(system_.conditions(), true), solution);
-        failure_ = check_convergence(report_, settings_);
-        if (failure_) return;
+        const auto accept = [&](const GeneralReport& report) {
+            report_.iterations += report.iterations;
+            report_.restarts += report.restarts;
+            report_.residual = std::max(report_.residual, report.residual);
+            failure_ = check_convergence(report, settings_);
+            return !failure_;
+        };
+        FacetConditions conditions = system_.conditions();
+        if (!driven.solve(conditions, accept)) return;
         end_stage("iterations_s");
         const bool has_maps = part_.team.is_leader() && settings_.output.has_final_maps();
-        if (part_.team.is_leader()) measure(solution);
-        if (has_maps) add_maps(system_.at_nodes(solution));
+        level_V_ = prepared_.reference_V() + driven.level_V(conditions);
+        if (part_.team.is_leader()) measure(driven.solution(), conditions);
+        if (has_maps) add_maps(system_.at_nodes(driven.solution(), conditions));
         end_stage("results_s");
         for (auto electrode = settings_.electrodes.begin();
-             const FacetConditions& conditions : prepared_.lead_conditions()) {
-            const GeneralReport lead = solver_->solve(system_.right_side(conditions, false), solution);
-            failure_ = check_convergence(lead, settings_);
-            if (failure_) return;
-            report_.iterations += lead.iterations;
-            report_.residual = std::max(report_.residual, lead.residual);
-            if (has_maps) add_map(electrode++->name, system_.at_nodes(solution), &LocalValue::potential_V);
+             FacetConditions lead : prepared_.lead_conditions()) {
+            if (!driven.solve(lead, accept)) return;
+            if (!has_maps) continue;
+            add_map(electrode++->name, system_.at_nodes(driven.solution(), lead),
+                    [level_V = driven.level_V(lead)](const LocalValue& value) {
+                        return value.potential_V + level_V;
+                    });
         }
         if (!settings_.electrodes.empty()) end_stage("lead_fields_s");
         is_solved_ = true;
@@ -157,14 +164,21 @@ public:
                 {"mean_potential_V", terminal->mean_potential_V}, {inflow.key(dimension), terminal->inflow}};
             if (dimension > 1) entry[dimension == 3 ? "area_m2" : "length_m"] = terminal->area;
             if (terminals_.size() <= most_lines)
-                lines +=
-                    fmt::format("boundary {}: {}\n", boundary.name, inflow.text(terminal->inflow, dimension));
+                lines += fmt::format("boundary {}: {}{}\n", boundary.name,
+                                     inflow.text(terminal->inflow, dimension),
+                                     boundary.kind == Boundary::Kind::potential
+                                         ? ""
+                                         : fmt::format(", at {:.6g} V", terminal->mean_potential_V));
             ++terminal;
+        }
+        if (const auto totals = system_.source_totals(); totals && settings_.has_sources()) {
+            results["sources"][inflow.key(dimension)] = (*totals)[0];
+            lines += fmt::format("sources  {}\n", inflow.text((*totals)[0], dimension));
         }
         results[lumped.key(dimension)] = or_null(lumped_value_);
         if (lumped_value_) lines += fmt::format("         {}\n", lumped.text(*lumped_value_, dimension));
         for (auto probe = settings_.probes.begin(); const LocalValue& value : probes_) {
-            const double potential_V = value.potential_V + prepared_.reference_V();
+            const double potential_V = value.potential_V + level_V_;
             results["probes"][probe->name] = {{"potential_V", potential_V},
                                               {"gradient_V_per_m", value.gradient_V_per_m}};
             if (probes_.size() <= most_lines)
@@ -188,10 +202,10 @@ public:
     }
 
 private:
-    void measure(const DeviceArray<double>& solution) {
-        probes_ = system_.at_probes(solution);
-        terminals_ = measure_terminals(system_, settings_.boundaries.size(), solution);
-        for (Terminal& terminal : terminals_) terminal.mean_potential_V += prepared_.reference_V();
+    void measure(const DeviceArray<double>& solution, const FacetConditions& conditions) {
+        probes_ = system_.at_probes(solution, conditions);
+        terminals_ = measure_terminals(system_, settings_.boundaries.size(), solution, conditions);
+        for (Terminal& terminal : terminals_) terminal.mean_potential_V += level_V_;
         if (settings_.has_sources()) return;
         if (const std::optional<double> per_volt = inflow_per_volt(settings_.boundaries, terminals_))
             lumped_value_ = std::pow(*per_volt, settings_.is_conductor ? -1 : 1);
@@ -208,7 +222,7 @@ private:
 
     void add_maps(const std::vector<LocalValue>& values) {
         add_map(electric_potential_map, values,
-                [&](const LocalValue& value) { return value.potential_V + prepared_.reference_V(); });
+                [&](const LocalValue& value) { return value.potential_V + level_V_; });
         add_map(gradient_map, values,
                 [](const LocalValue& value) { return length_of(value.gradient_V_per_m); });
         for (int axis = 0; axis < 3; ++axis)
@@ -225,6 +239,7 @@ private:
     GeneralReport report_;
     std::optional<RunFailure> failure_;
     bool is_solved_ = false;
+    double level_V_ = 0;  ///< what the system's potentials lack
     std::vector<SlotField> maps_;
     std::vector<LocalValue> probes_;
     std::vector<Terminal> terminals_;

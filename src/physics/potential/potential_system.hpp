@@ -2,6 +2,7 @@
 
 // -div(k grad u) = f, with u in V. For currents k is in S/m and f in A/m^3; for charges, in F/m and C/m^3.
 
+#include "discretize/material.hpp"
 #include "geometry/mesh/mesh_nodes.hpp"
 #include "geometry/voxels/voxel_grid.hpp"
 #include "linalg/sparse/device_matrix.hpp"
@@ -11,8 +12,18 @@ namespace tecido {
 
 /// The k and f of a zone.
 struct Medium {
-    Field coefficient = 1.0;
+    std::vector<Field> coefficients = {1.0};  ///< as in Material
     Field source;
+    DirectionField fibre = {1.0, 0.0, 0.0};
+    DirectionField sheet = {0.0, 1.0, 0.0};
+};
+
+/// A current or a charge at a point, or the moment of a dipole there. In SI units; in 2D, per m.
+struct PointSource {
+    Point position_mm;
+    Place place;
+    double total = 0;
+    Vector moment = {};
 };
 
 struct PotentialProbe {
@@ -26,6 +37,8 @@ struct PotentialProblem {
     std::function<Medium(const std::vector<int>& regions, const Point& example_mm)> medium_of;
     std::vector<Boundary> boundaries;
     std::vector<PotentialProbe> probes;
+    std::vector<PointSource> point_sources;
+    std::vector<Field> jumps;  ///< conditions within the media's formulas
     /// The rows that this part assembles; see DeviceMatrix.
     std::function<std::optional<IndexRange>(const Sites& nodes)> take_rows = [](const Sites&) {
         return std::nullopt;
@@ -56,15 +69,20 @@ public:
     [[nodiscard]] virtual const FacetConditions& conditions() const = 0;
 
     [[nodiscard]] virtual const DeviceMatrix& matrix() const = 0;
-    /// The conditions hold the same facets as the problem's own.
-    [[nodiscard]] virtual DeviceArray<double> right_side(const FacetConditions& conditions,
-                                                         bool with_sources) const = 0;
+    /// The sum of the sources, and that with all parts counted as positive, if the method integrates them.
+    [[nodiscard]] virtual std::optional<std::array<double, 2>> source_totals() const = 0;
+    /// Lines for `tecido check`.
+    [[nodiscard]] virtual std::string describe() const { return ""; }
 
-    // Of a solution for the problem's own conditions and sources.
-    [[nodiscard]] virtual std::vector<LocalValue> at_probes(const DeviceArray<double>& solution) const = 0;
-    [[nodiscard]] virtual FacetValues at_facets(const DeviceArray<double>& solution) const = 0;
-    /// By row. The potentials are right for any solution.
-    [[nodiscard]] virtual std::vector<LocalValue> at_nodes(const DeviceArray<double>& solution) const = 0;
+    // The conditions hold the same facets as the problem's own.
+    [[nodiscard]] virtual DeviceArray<double> right_side(const FacetConditions& conditions) const = 0;
+    [[nodiscard]] virtual std::vector<LocalValue> at_probes(const DeviceArray<double>& solution,
+                                                            const FacetConditions& conditions) const = 0;
+    [[nodiscard]] virtual FacetValues at_facets(const DeviceArray<double>& solution,
+                                                const FacetConditions& conditions) const = 0;
+    /// By the slots of the user's domain, or by the points of a cloud.
+    [[nodiscard]] virtual std::vector<LocalValue> at_nodes(const DeviceArray<double>& solution,
+                                                           const FacetConditions& conditions) const = 0;
 };
 
 /// Linear finite elements, all of one dimension, with fixed potentials at nodes. The nodes must outlive the

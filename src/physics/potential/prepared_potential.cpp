@@ -3,12 +3,14 @@
 #include <algorithm>
 
 #include "base/log.hpp"
+#include "base/random.hpp"
 #include "base/text.hpp"
+#include "case/anatomy/anatomy_fields.hpp"
 #include "case/domain/domain.hpp"
 #include "case/layer_stack.hpp"
 #include "geometry/cloud/cloud_generator.hpp"
 #include "parallel/ranks.hpp"
-#include "physics/potential/potential_system.hpp"
+#include "physics/potential/fitted_system.hpp"
 #include "physics/potential/terminals.hpp"
 #include "run/run_memory.hpp"
 
@@ -47,16 +49,90 @@ Medium medium_of(const PotentialCase& source, const LayerStack& stack, const Poi
     const auto find = [&](const char* key) {
         const Layer* layer = stack.winner(fmt::format("the material's {}", key),
                                           [&](const Layer& each) { return each.tissue.contains(key); });
-        return layer == nullptr ? std::nullopt : std::optional(layer->tissue.at(key)[0]);
+        return layer == nullptr ? std::nullopt : std::optional(layer->tissue.at(key));
     };
-    const std::optional<Field> coefficient = find("coefficient");
+    const std::optional<std::vector<Field>> coefficient = find("coefficient");
     if (!coefficient) {
         throw InputError({source.file, 0, "material"},
                          "no region gives a conductivity at {}. Give one for the whole, as in "
                          "material.conductivity = \"0.2 S/m\".",
                          format_point(example_mm));
     }
-    return {*coefficient, find("source").value_or(Field())};
+    Medium medium{*coefficient, find("source").value_or(std::vector<Field>(1))[0]};
+    for (std::size_t which = 0; which + 1 < coefficient->size(); ++which) {
+        const char* key = which == 0 ? "fibre" : "sheet";
+        const std::optional<std::vector<Field>> direction = find(key);
+        if (!direction)
+            throw InputError(coefficient->front().place(),
+                             "{} values need a direction. Add material.{}, as in [0, 1, 0].",
+                             coefficient->size(), key);
+        std::ranges::copy(*direction, (which == 0 ? medium.fibre : medium.sheet).begin());
+    }
+    return medium;
+}
+
+/// NaN would be taken for the outside, so a sample is checked first.
+void refuse_undefined(const Field& level_set, const CloudBox& box) {
+    const CounterRandom random(1, "level set");
+    std::vector<Site> sites(2000, {box.origin_mm});
+    for (std::size_t at = 0; at < 3 * sites.size(); ++at)
+        sites[at / 3].position_mm[at % 3] += random.uniform(at) * box.size_mm[at % 3];
+    static_cast<void>(level_set.finite_at(sites));
+}
+
+Field inside_of(const PotentialCase& source) {
+    const Field level_set = source.anatomy.shape.level_set.value_or(-1.0);
+    return Field::combine(
+        std::array{level_set, source.scar.value_or(0.0)},
+        [](std::span<const Expr> values) {
+            return make(Op::logical_and, make(Op::less, values[0], values[0].number(0)),
+                        make(Op::logical_not, values[1]));
+        },
+        level_set.is_uniform() && source.scar ? source.scar->place() : level_set.place());
+}
+
+CellLattice lattice_of(const Anatomy& anatomy) {
+    const CloudBox* box = anatomy.cloud ? &anatomy.cloud->box : nullptr;
+    CellLattice lattice = box != nullptr ? CellLattice{box->dimension, box->origin_mm}
+                                         : CellLattice{anatomy.shape.dimension, anatomy.shape.origin_mm};
+    for (int axis = 0; axis < lattice.dimension; ++axis) {
+        lattice.cells[axis] =
+            static_cast<int>(box != nullptr ? box->points_along(axis) - 1 : anatomy.shape.voxels[axis]);
+        lattice.step_mm[axis] =
+            box != nullptr ? box->size_mm[axis] / lattice.cells[axis] : anatomy.shape.spacing_mm;
+    }
+    if (lattice.cell_count() > 250'000'000)
+        throw InputError(anatomy.size_place, "the box has over 250 million cells. Give a larger spacing.");
+    return lattice;
+}
+
+std::vector<Field> find_jumps(const PotentialCase& source) {
+    std::vector<Field> jumps;
+    const auto add = [&](const Layer& layer) {
+        for (const auto& entry : layer.tissue) {
+            for (const Field& field : entry.second)
+                std::ranges::copy(comparisons_in(field), std::back_inserter(jumps));
+        }
+    };
+    add(source.whole);
+    std::ranges::for_each(source.regions, add);
+    return jumps;
+}
+
+/// Without a ground, all that flows in must flow out.
+void refuse_unbalanced(const PotentialCase& source, const PotentialSystem& system) {
+    auto [net, traffic] = total_inflow(system, system.conditions());
+    for (const Boundary& boundary : source.boundaries) {
+        const double inflow = boundary.kind == Boundary::Kind::conductor ? boundary.value.at(Point{}) : 0;
+        net += inflow;
+        traffic += std::abs(inflow);
+    }
+    if (std::abs(net) <= 0.01 * traffic && (traffic > 0 || !source.electrodes.empty())) return;
+    throw InputError({source.file, 0, "boundary"},
+                     "no potential is fixed, so what flows in must also flow out, but {}. Balance it, or add "
+                     "[boundary.ground] with where = \"y < 1 [um]\" and potential = \"0 V\".",
+                     traffic == 0 ? "nothing flows"
+                                  : fmt::format("the sum is {:.3g}% of all that flows", 100 * net / traffic));
 }
 
 /// The uniform fixed potential that is nearest to 0, if there is one.
@@ -95,11 +171,14 @@ void require_one_dimension(const MeshNodes& nodes, const Place& place) {
 
 void require_memory_to_plan(const PotentialCase& source, const Part& part) {
     const CloudShape* cloud = source.anatomy.cloud.get();
-    const double entries = cloud != nullptr ? source.meshless.support : source.anatomy.mesh ? 15 : 7;
+    const double entries = source.meshless                           ? source.meshless->support
+                           : source.anatomy.mesh || source.is_fitted ? 15
+                                                                     : 7;
     const double on_device =
-        (cloud != nullptr ? 200 : 30) + 12 * entries + GeneralSolver::device_bytes(1, entries);
+        (source.meshless ? 200 : 30) + 12 * entries + GeneralSolver::device_bytes(1, entries);
     // Parts that are threads each hold the whole geometry.
-    const double on_host = (320 + 4 * count(source.electrodes) + assembly_bytes(source.anatomy)) *
+    const double on_host = ((source.is_fitted ? 300 * dimension_of(source.anatomy) : 320) +
+                            4 * count(source.electrodes) + assembly_bytes(source.anatomy)) *
                            (all_ranks().size() > 1 ? 1 : part.team.size());
     if (cloud == nullptr || !cloud->points)
         return require_memory_for_nodes(source.anatomy, on_device, on_host, part.device);
@@ -155,7 +234,9 @@ PreparedPotential::PreparedPotential(PotentialCase source, const Part& part) try
     // No part may take memory while another measures what is free.
     part.team.meet();
     std::set<const Layer*> reached;
-    PotentialProblem problem{.boundaries = settings_.boundaries};
+    PotentialProblem problem{.boundaries = settings_.boundaries,
+                             .point_sources = settings_.point_sources,
+                             .jumps = find_jumps(settings_)};
     for (Boundary& boundary : problem.boundaries) {
         if (boundary.kind == Boundary::Kind::potential)
             boundary.value = boundary.value.scaled(1, -reference_V_);
@@ -165,18 +246,32 @@ PreparedPotential::PreparedPotential(PotentialCase source, const Part& part) try
         return medium_of(settings_, {settings_, regions, example_mm}, example_mm, reached);
     };
     for (const Layer& region : settings_.regions)
-        problem.regions.push_back(settings_.anatomy.cloud ? visible_part(region, settings_.regions)
-                                                          : region.where);
+        problem.regions.push_back(settings_.anatomy.cloud || settings_.is_fitted
+                                      ? visible_part(region, settings_.regions)
+                                      : region.where);
     for (const Probe& probe : settings_.probes) problem.probes.push_back({probe.position_mm, probe.place});
 
     const Anatomy& anatomy = settings_.anatomy;
-    if (anatomy.cloud) {
+    if (anatomy.cloud && anatomy.shape.level_set)
+        refuse_undefined(*anatomy.shape.level_set, anatomy.cloud->box);
+    if (!anatomy.cloud) domain = make_domain(settings_, device.shape(Precision::full));
+    if (settings_.meshless) {
         system_ = std::make_unique<CloudSystem>(device, *anatomy.cloud, anatomy.shape.level_set,
-                                                settings_.scar, problem, settings_.meshless);
+                                                settings_.scar, problem, *settings_.meshless);
+    } else if (settings_.is_fitted) {
+        // A box's probes read the centres of its voxels.
+        for (auto probe = problem.probes.begin();
+             const Slot slot : domain ? slots_of_probes(*domain, problem.probes) : std::vector<Slot>())
+            probe++->position_mm = geometry().position_mm(slot);
+        system_ =
+            std::make_unique<FittedSystem>(device, lattice_of(anatomy), inside_of(settings_), problem,
+                                           domain ? dynamic_cast<const VoxelGrid*>(&geometry()) : nullptr);
     } else {
-        domain = make_domain(settings_, device.shape(Precision::full));
         system_ = make_domain_system(device, anatomy, *domain, problem);
     }
+    if (!settings_.has_ground()) refuse_unbalanced(settings_, *system_);
+    if (const auto totals = system_->source_totals(); settings_.has_sources() && totals && (*totals)[1] == 0)
+        warn({settings_.file}, "the sources are 0 throughout the domain. Check their place and their units.");
     for (const Layer& region : settings_.regions) {
         if (!reached.contains(&region))
             warn(fmt::format("{}: the region is left with no node, so it has no effect.",
@@ -199,16 +294,18 @@ PreparedPotential::PreparedPotential(PotentialCase source, const Part& part) try
 
 std::unique_ptr<FieldOutput> PreparedPotential::output() const {
     if (domain) return domain->output();
-    std::vector<Point> points_mm;
-    std::vector<double> spacings_mm;
-    for (const kernel::CloudNode& node : cloud()->read_nodes()) {
+    const auto* fitted = dynamic_cast<const FittedSystem*>(system_.get());
+    std::vector<Point> points_mm = fitted == nullptr ? std::vector<Point>() : fitted->points_mm();
+    std::vector<double> spacings_mm = fitted == nullptr ? std::vector<double>() : fitted->spacings_mm();
+    for (const kernel::CloudNode& node :
+         fitted == nullptr ? cloud()->read_nodes() : std::vector<kernel::CloudNode>()) {
         points_mm.push_back(to_point(node.position));
         spacings_mm.push_back(node.spacing);
     }
     std::function<bool(const Point&)> is_inside;
     if (!settings_.anatomy.cloud->points)
-        is_inside = [zones = cloud()->zones()](const Point& point_mm) {
-            return zones.at(Site{point_mm}) != kernel::outside;
+        is_inside = [inside = inside_of(settings_)](const Point& point_mm) {
+            return inside.at(Site{point_mm}) != 0;
         };
     return make_cloud_output(std::move(points_mm), system_->dimension(), std::move(spacings_mm), is_inside,
                              settings_.output.vtk_format);
@@ -220,27 +317,28 @@ std::string PreparedPotential::map_extension() const {
 }
 
 std::string PreparedPotential::kernel_source(const Device& device) const {
-    return domain
+    return cloud() == nullptr
                ? ""
                : device.complete_source(CloudGenerator::Kernels(cloud()->zones()).source(), Precision::full);
 }
 
 std::string PreparedPotential::describe() const {
-    const MlpgSettings& meshless = settings_.meshless;
     const auto entries = static_cast<double>(system_->matrix().values.size());
     const auto rows = static_cast<double>(system_->matrix().rows());
     std::string text = domain ? domain->describe()
-                              : fmt::format(
-                                    "nodes    {} in a {}D cloud, about {:.4g} mm apart\nmethod   MLPG5 with "
-                                    "{}, on supports of {} nodes\n",
-                                    format_count(rows), system_->dimension(), system_->spacing_mm(),
-                                    meshless.is_radial ? "RPIM" : "MLS", meshless.support);
+                              : fmt::format("nodes    {} in a {}D cloud, about {:.4g} mm apart\n",
+                                            format_count(static_cast<double>(system_->nodes())),
+                                            system_->dimension(), system_->spacing_mm());
+    text += system_->describe();
+    if (const std::optional<MlpgSettings>& meshless = settings_.meshless)
+        text += fmt::format("method   MLPG5 with {}, on supports of {} nodes\n",
+                            meshless->is_radial ? "RPIM" : "MLS", meshless->support);
     text += fmt::format("solver   {}{}, to a tolerance of {:g}\n",
                         krylov_names.at(static_cast<std::size_t>(settings_.solver.method)),
                         settings_.solver.has_multigrid ? " with multigrid" : "", settings_.solver.tolerance);
-    return text + describe_memory(
-                      (domain ? 30 : 200) * rows + 12 * entries + GeneralSolver::device_bytes(rows, entries),
-                      system_->nodes(), Precision::full);
+    return text + describe_memory((settings_.meshless ? 200 : 30) * rows + 12 * entries +
+                                      GeneralSolver::device_bytes(rows, entries),
+                                  system_->nodes(), Precision::full);
 }
 
 }  // namespace tecido

@@ -15,7 +15,7 @@ public:
 
     [[nodiscard]] const PotentialCase& settings() const { return settings_; }
     [[nodiscard]] const PotentialSystem& system() const { return *system_; }
-    /// Null on voxels and meshes.
+    /// Null unless the method is MLPG5.
     [[nodiscard]] const CloudSystem* cloud() const { return dynamic_cast<const CloudSystem*>(system_.get()); }
     /// What is taken from all of the system's potentials, so that a common bias costs no digits.
     [[nodiscard]] double reference_V() const { return reference_V_; }

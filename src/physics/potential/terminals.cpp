@@ -8,20 +8,34 @@
 namespace tecido {
 
 std::vector<Terminal> measure_terminals(const PotentialSystem& system, std::size_t boundaries,
-                                        const DeviceArray<double>& solution) {
-    const FacetValues values = system.at_facets(solution);
+                                        const DeviceArray<double>& solution,
+                                        const FacetConditions& conditions) {
+    const FacetValues values = system.at_facets(solution, conditions);
     std::vector<Terminal> terminals(boundaries);
     for (std::size_t facet = 0; facet < values.inflows.size(); ++facet) {
         const int boundary = system.conditions().boundary[facet];
         if (boundary < 0) continue;
         const double area = area_in_si(system.facets()[facet], system.dimension());
         terminals[boundary].area += area;
-        terminals[boundary].mean_potential_V += area * values.potentials_V[facet];
+        terminals[boundary].mean_potential_V +=
+            area * (conditions.is_held[facet] ? conditions.values[facet] : values.potentials_V[facet]);
         terminals[boundary].inflow += values.inflows[facet];
         terminals[boundary].traffic += std::abs(values.inflows[facet]);
     }
     for (Terminal& terminal : terminals) terminal.mean_potential_V /= terminal.area;
     return terminals;
+}
+
+std::array<double, 2> total_inflow(const PotentialSystem& system, const FacetConditions& conditions) {
+    std::array<double, 2> totals = {};
+    if (conditions.has_sources) totals = system.source_totals().value_or(totals);
+    for (std::size_t facet = 0; facet < conditions.values.size(); ++facet) {
+        if (conditions.is_held[facet]) continue;
+        const double inflow =
+            conditions.values[facet] * area_in_si(system.facets()[facet], system.dimension());
+        totals = {totals[0] + inflow, totals[1] + std::abs(inflow)};
+    }
+    return totals;
 }
 
 std::optional<double> inflow_per_volt(std::span<const Boundary> boundaries,
@@ -38,6 +52,11 @@ std::optional<double> inflow_per_volt(std::span<const Boundary> boundaries,
             driven.push_back(terminals[at]);
         }
     }
+    if (by_potential.empty())
+        return driven.size() == 2 && driven[0].mean_potential_V != driven[1].mean_potential_V
+                   ? std::optional(driven[0].inflow /
+                                   (driven[0].mean_potential_V - driven[1].mean_potential_V))
+                   : std::nullopt;
     const auto [low_V, low] = *by_potential.begin();
     const auto [high_V, high] = *by_potential.rbegin();
     // The field is smoother, and so better resolved, at the larger terminal.
@@ -95,9 +114,9 @@ FacetConditions electrode_conditions(const PotentialSystem& system, const Potent
     }
     FacetConditions conditions = system.conditions().cleared();
     if (conditions.is_held[nearest - facets.begin()])
-        throw InputError(electrode.place,
-                         "the potential is fixed where the electrode is, so it would read nothing. Move it, "
-                         "or the ground.");
+        throw InputError(
+            electrode.place,
+            "the potential is fixed or floats where the electrode is. Move it, or that boundary.");
     double total = 0;
     for (std::size_t at = 0; at < facets.size(); ++at) {
         if (conditions.is_held[at]) continue;

@@ -15,10 +15,14 @@ struct Terminal {
 
 /// By boundary.
 std::vector<Terminal> measure_terminals(const PotentialSystem& system, std::size_t boundaries,
-                                        const DeviceArray<double>& solution);
+                                        const DeviceArray<double>& solution,
+                                        const FacetConditions& conditions);
 
-/// The conductance or the capacitance, if the boundaries are two terminals: two fixed potentials, or one and
-/// a boundary with a flux. There must be no sources.
+/// What the sources and the given fluxes bring in, and the same with all parts counted as positive.
+std::array<double, 2> total_inflow(const PotentialSystem& system, const FacetConditions& conditions);
+
+/// The conductance or the capacitance, if the boundaries are two terminals: two fixed potentials, or two
+/// boundaries of which one or both are driven. There must be no sources.
 std::optional<double> inflow_per_volt(std::span<const Boundary> boundaries,
                                       std::span<const Terminal> terminals);
 
@@ -28,7 +32,8 @@ double imbalance(std::span<const Terminal> terminals);
 /// A point at which a fixed potential ends on a smooth side, if there is one.
 std::optional<Point> find_open_rim(const PotentialSystem& system);
 
-/// A unit current enters through a patch around an electrode, and leaves where the potential is fixed.
+/// A unit current enters through a patch around an electrode, and leaves where the potential is fixed, or
+/// else evenly through the boundary.
 FacetConditions electrode_conditions(const PotentialSystem& system, const PotentialProbe& electrode);
 
 }  // namespace tecido

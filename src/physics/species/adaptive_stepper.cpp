@@ -29,7 +29,11 @@ constexpr double fewest_steps_to_replace = 1500;
 class AdaptiveStepper final : public SpeciesStepper {
 public:
     AdaptiveStepper(SpeciesState& state, const Geometry& geometry, double end_ms, const StepControl& control)
-        : state_(state), geometry_(geometry), end_ms_(end_ms), control_(control), step_ms_(first_step * end_ms) {
+        : state_(state),
+          geometry_(geometry),
+          end_ms_(end_ms),
+          control_(control),
+          step_ms_(first_step * end_ms) {
         for (const auto [lowest, highest] : state.plan().initial_ranges)
             peaks_.push_back(std::max(-lowest, highest));
     }
@@ -43,7 +47,8 @@ public:
         const SpeciesState::Record record = try_step(step_ms);
         const bool is_shortest = step_ms <= shortest_ms;
         // A reaction may be quicker than the shortest step.
-        if (is_shortest && (record.trouble || forced_steps_ > 3) && begins_trial(step_ms)) return std::nullopt;
+        if (is_shortest && (record.trouble || forced_steps_ > 3) && begins_trial(step_ms))
+            return std::nullopt;
         if (record.trouble == kernel::Trouble::negative && changes_rule(record.troubled, is_shortest))
             return std::nullopt;
         if (record.trouble && is_shortest) return SpeciesFailure{false, time_ms_, record.troubled};
@@ -109,7 +114,8 @@ private:
 
     [[nodiscard]] double longest_ms() const {
         // Each explicit stage is half a step of Euler's method.
-        return std::min(control_.longest_ms, implicit_ ? HUGE_VAL : 2 * 0.95 * state_.plan().diffusion_limit_ms());
+        return std::min(control_.longest_ms,
+                        implicit_ ? HUGE_VAL : 2 * 0.95 * state_.plan().diffusion_limit_ms());
     }
 
     /// Whether it is stability, and not accuracy or output, that keeps many explicit steps short.
@@ -117,7 +123,8 @@ private:
         if (control_.stepping == StepControl::Stepping::implicit_only) return true;
         // The landing may be close by chance, so the review waits for one that is far.
         if (!choice_.is_due() || end_ms_ - time_ms_ < fewest_steps_to_replace * step_ms) return false;
-        if (steps_to_landing < implicit_step_cost / 4 || control_.longest_ms < implicit_step_cost / 4 * step_ms) {
+        if (steps_to_landing < implicit_step_cost / 4 ||
+            control_.longest_ms < implicit_step_cost / 4 * step_ms) {
             choice_.steps_to_review = 0;
             return false;
         }
@@ -172,13 +179,14 @@ private:
                                      peaks_[species] +
                                  1e-30);
             active().set_number(kernel::number_sizes + species,
-                              is_surveyed(species) ? 0 : 1.5 * peaks_[species]);
+                                is_surveyed(species) ? 0 : 1.5 * peaks_[species]);
         }
         const int a = spare(shown_, 0);
         const int b = spare(shown_, 1);
         const double least_error = control_.tolerance * std::pow(safety / most_growth, 3);
         if (implicit_) {
-            const auto [iterations, is_solved] = implicit_->try_step(shown_, b, time_ms_, step_ms, least_error);
+            const auto [iterations, is_solved] =
+                implicit_->try_step(shown_, b, time_ms_, step_ms, least_error);
             counts_.iterations += last_iterations_ = iterations;
             if (is_solved) return active().take_record();
             return {.trouble = kernel::Trouble::not_finite, .troubled = last_trouble_, .error = HUGE_VAL};
@@ -214,16 +222,16 @@ private:
     std::unique_ptr<ImplicitSteps> implicit_;  ///< while the steps are implicit
     int last_iterations_ = 0;
     SpeciesState::Culprit last_trouble_;  ///< of an explicit step, since a failed solve names no place
-    double step_ms_;        ///< the next to try
-    int wariness_ = 0;      ///< steps for which growth is slow, after one was rejected
-    int forced_steps_ = 0;  ///< in a row
+    double step_ms_;                      ///< the next to try
+    int wariness_ = 0;                    ///< steps for which growth is slow, after one was rejected
+    int forced_steps_ = 0;                ///< in a row
     std::vector<double> peaks_;
 };
 
 }  // namespace
 
-std::unique_ptr<SpeciesStepper> make_adaptive_stepper(SpeciesState& state, const Geometry& geometry, double end_ms,
-                                                      const StepControl& control) {
+std::unique_ptr<SpeciesStepper> make_adaptive_stepper(SpeciesState& state, const Geometry& geometry,
+                                                      double end_ms, const StepControl& control) {
     return std::make_unique<AdaptiveStepper>(state, geometry, end_ms, control);
 }
 

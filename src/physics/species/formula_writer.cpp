@@ -13,20 +13,21 @@ const ModelVariable* variable_at(const Field& field, int input) {
 
 Patchwork within(const std::vector<bool>& is_in, const Field& field) {
     Patchwork values;
-    for (const bool is_given : is_in) values.by_zone.push_back(is_given ? std::optional(field) : std::nullopt);
+    for (const bool is_given : is_in)
+        values.by_zone.push_back(is_given ? std::optional(field) : std::nullopt);
     return values;
 }
 
 }  // namespace
 
 bool uses_model(const Field& field) {
-    return std::ranges::any_of(field.sources(), [](const Source& source) {
-        return source.target<ModelVariable>() != nullptr;
-    });
+    return std::ranges::any_of(
+        field.sources(), [](const Source& source) { return source.target<ModelVariable>() != nullptr; });
 }
 
 bool uses_model(const Patchwork& patchwork) {
-    return std::ranges::any_of(patchwork.by_zone, [](const auto& field) { return field && uses_model(*field); });
+    return std::ranges::any_of(patchwork.by_zone,
+                               [](const auto& field) { return field && uses_model(*field); });
 }
 
 Field with_variables(const Field& field, const std::function<double(int variable)>& value_of) {
@@ -42,8 +43,8 @@ Expr FormulaWriter::variable(int index) {
         OdeOptions options = options_;
         options.recorded = {index};
         const Function own = make_ode(model_, options).recorded;
-        variables_.emplace(
-            index, substitute(own.graph, own.outputs[0], graph_, [&](int input) { return graph_.input(input); }));
+        variables_.emplace(index, substitute(own.graph, own.outputs[0], graph_,
+                                             [&](int input) { return graph_.input(input); }));
     }
     return variables_.at(index);
 }
@@ -65,7 +66,9 @@ Expr FormulaWriter::write_in_zones(const Field& field, const std::vector<bool>& 
     const auto expression_of = [&](NodeId id) {
         if (!written.contains(id)) {
             const Field part(extract(own, {&id, 1}), field.place(), field.sources());
-            written.emplace(id, parameter(within(part.is_uniform() ? std::vector(is_in.size(), true) : is_in, part), move));
+            written.emplace(
+                id,
+                parameter(within(part.is_uniform() ? std::vector(is_in.size(), true) : is_in, part), move));
         }
         return written.at(id);
     };
@@ -77,8 +80,8 @@ Expr FormulaWriter::write_in_zones(const Field& field, const std::vector<bool>& 
             const bool is_exponent = node.op == Op::pow && position == 1 && operand.op == Op::constant;
             node.args[position] = (is_exponent ? graph_.add(operand) : expression_of(node.args[position])).id;
         }
-        written.emplace(id,
-                        node.op == Op::input ? variable(variable_at(field, node.input)->index) : graph_.add(node));
+        written.emplace(
+            id, node.op == Op::input ? variable(variable_at(field, node.input)->index) : graph_.add(node));
     }
     return expression_of(field.function().outputs[0]);
 }
@@ -90,14 +93,16 @@ Expr FormulaWriter::write(const Patchwork& patchwork, const std::function<Site(c
     for (std::size_t zone = 0; zone < rest.by_zone.size(); ++zone) {
         const std::optional<Field>& field = patchwork.by_zone[zone];
         if (!field || !uses_model(*field)) continue;
-        groups.try_emplace(field->place().key, &*field, rest.by_zone.size()).first->second.second[zone] = true;
+        groups.try_emplace(field->place().key, &*field, rest.by_zone.size()).first->second.second[zone] =
+            true;
         rest.by_zone[zone].reset();
     }
     Expr value = rest.is_absent() ? graph_.constant(0) : parameter(rest, move);
     for (const auto& entry : groups) {
         const auto& [field, is_in] = entry.second;
         const Expr own = write_in_zones(*field, is_in, move);
-        value = std::ranges::count(is_in, false) == 0 ? own : select(parameter(within(is_in, 1.0), {}), own, value);
+        value = std::ranges::count(is_in, false) == 0 ? own
+                                                      : select(parameter(within(is_in, 1.0), {}), own, value);
     }
     return value;
 }

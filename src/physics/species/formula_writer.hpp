@@ -17,8 +17,8 @@ bool uses_model(const Patchwork& patchwork);
 /// The field with a value in place of each variable of the model.
 Field with_variables(const Field& field, const std::function<double(int variable)>& value_of);
 
-/// Writes a case's expressions into the graph of a problem's rates. All in them that the model does not decide
-/// becomes parameters.
+/// Writes a case's expressions into the graph of a problem's rates. All in them that the model does not
+/// decide becomes parameters.
 class FormulaWriter {
 public:
     /// The options are those of the problem's Ode. All must outlive it.

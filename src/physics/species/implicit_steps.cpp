@@ -9,12 +9,20 @@ namespace {
 constexpr double ros_gamma = 0.435866521508459;
 using RosRow = std::array<double, 4>;
 constexpr RosRow ros_times = {0, 0.871733043016918, 0.7315799577888524, 1};
-constexpr std::array<RosRow, 4> ros_shifts = {{{0, 0, 0, 0}, {2, 0, 0, 0}, {1.419217317455765, -0.2592322116729698, 0, 0}, {4.184760482319161, -0.285192017355496, 2.294280360279042, 0}}};
-constexpr std::array<RosRow, 4> ros_carries = {{{0, 0, 0, 0}, {-2, 0, 0, 0}, {-1.823996994774514, 0.1243056525667201, 0, 0}, {-2.775676116302469, -2.961983662554789, 1.25097989505606, 0}}};
+constexpr std::array<RosRow, 4> ros_shifts = {
+    {{0, 0, 0, 0},
+     {2, 0, 0, 0},
+     {1.419217317455765, -0.2592322116729698, 0, 0},
+     {4.184760482319161, -0.285192017355496, 2.294280360279042, 0}}};
+constexpr std::array<RosRow, 4> ros_carries = {
+    {{0, 0, 0, 0},
+     {-2, 0, 0, 0},
+     {-1.823996994774514, 0.1243056525667201, 0, 0},
+     {-2.775676116302469, -2.961983662554789, 1.25097989505606, 0}}};
 constexpr RosRow ros_weights = {4.184760482319162, -0.2851920173554956, 2.294280360279042, 1};
 constexpr RosRow ros_errors = {0.2777499476582923, -1.403239895175999, 1.772630127667551, 0.5};
 
-/// Of the tolerance, for the norm of a residual. Its error leaves the totals of the species.
+/// Of the tolerance, for the root mean square of a residual. Its error leaves the totals of the species.
 constexpr double residual_share = 1e-3;
 constexpr int most_implicit_iterations = 2000;
 
@@ -34,13 +42,15 @@ ImplicitSteps::ImplicitSteps(const SpeciesState& other, const Geometry& geometry
       state_(other.share().part(), plan_, geometry, kernels_, {}),
       vector_kernels_(load_kernels(other.share().device(), Precision::full, general::VectorSpace::Kernels())),
       space_(vector_kernels_, other.share().part(), {0, vector_size(state_)}, vector_size(state_)),
-      tolerance_(tolerance) {}
+      tolerance_(tolerance),
+      residual_norm_(residual_share * tolerance * std::sqrt(static_cast<double>(geometry.nodes()))) {}
 
 double ImplicitSteps::device_bytes(const SpeciesState& other) {
     const SpeciesPlan& plan = other.plan();
     const double slots = other.share().own().size();
     if (slots * plan.species() > 2e9) return HUGE_VAL;
-    return 2 * plan.device_bytes({other.share().own().size()}) + 12.0 * sizeof(double) * plan.species() * slots;
+    return 2 * plan.device_bytes({other.share().own().size()}) +
+           12.0 * sizeof(double) * plan.species() * slots;
 }
 
 void ImplicitSteps::launch(const Kernel<kernel::LinearisedArguments>& work, const SpeciesState::Stage& stage,
@@ -65,7 +75,7 @@ bool ImplicitSteps::solve(SpeciesState::Stage stage, const Values& vector, int& 
     space_.set(residual, {{1, vector}, {-1, residual}});
     const auto [squared_start, squared_size] = space_.dots({{residual, residual}, {vector, vector}});
     if (!std::isfinite(squared_start + squared_size)) return false;
-    const double goal = std::max(residual_share * tolerance_, 1e-13 * std::sqrt(squared_size));
+    const double goal = std::max(residual_norm_, 1e-13 * std::sqrt(squared_size));
     double start = std::sqrt(squared_start);
     for (int restart = 0; start > goal; ++restart) {
         if (restart == 3) return false;
@@ -94,7 +104,9 @@ std::pair<int, bool> ImplicitSteps::try_step(int from, int to, double time_ms, d
     const int work = species_copies - from - to;
     const Values& sum = vectors_[4];
     const auto combine = [&](const Values& result, const RosRow& factors) {
-        space_.set(result, {{factors[0], vectors_[0]}, {factors[1], vectors_[1]}, {factors[2], vectors_[2]},
+        space_.set(result, {{factors[0], vectors_[0]},
+                            {factors[1], vectors_[1]},
+                            {factors[2], vectors_[2]},
                             {factors[3], vectors_[3]}});
     };
     for (int index = 0; index < 4; ++index) space_.set(vectors_.at(index), {});
@@ -122,7 +134,11 @@ std::pair<int, bool> ImplicitSteps::try_step(int from, int to, double time_ms, d
     combine(sum, ros_weights);
     combine(vectors_[5], ros_errors);
     launch(kernels_.add_to_start,
-           {.to = to, .time_ms = time_ms, .weight_ms = step_ms / 2, .start = from, .keep = tolerance_,
+           {.to = to,
+            .time_ms = time_ms,
+            .weight_ms = step_ms / 2,
+            .start = from,
+            .keep = tolerance_,
             .least_error = least_error},
            sum, vectors_[5]);
     state_.exchange(to);

@@ -36,6 +36,7 @@ private:
     general::VectorSpace space_;
     std::array<Values, 7> vectors_ = space_.vectors<7>();
     double tolerance_;
+    double residual_norm_;  ///< at which a linear solve ends
 };
 
 }  // namespace tecido

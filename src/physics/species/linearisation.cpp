@@ -17,7 +17,8 @@ std::vector<FormulaRow> write_jacobian(const CellProgram& program, Graph& graph)
     const std::span rates = std::span(program.increments.outputs).first(program.inputs.states);
     std::vector<FormulaRow> rows(rates.size());
     for (int column = 0; column < std::ssize(rates); ++column) {
-        for (auto row = rows.begin(); const std::optional<Expr>& slope : differentiate(graph, rates, column)) {
+        for (auto row = rows.begin();
+             const std::optional<Expr>& slope : differentiate(graph, rates, column)) {
             if (slope)
                 row->emplace(column, select(make(Op::less, make(Op::abs, *slope), graph.constant(HUGE_VAL)),
                                             *slope, graph.constant(0)));
@@ -78,8 +79,12 @@ std::vector<double> find_growth_per_ms(const CellProgram& program, const std::ve
             const bool is_species = std::ssize(words) < count;
             // The first samples lack all that is scarce somewhere at the start.
             const bool is_scarce = std::abs(lowest) <= 1e-3 * std::abs(highest);
-            const bool is_low = is_species && sample < samples / 6 ? is_scarce : random.uniform(drawn++) < 0.5;
-            words.push_back(!is_species ? (is_low ? lowest : highest) : is_low ? 0 : highest == 0 ? 1 : highest);
+            const bool is_low =
+                is_species && sample < samples / 6 ? is_scarce : random.uniform(drawn++) < 0.5;
+            words.push_back(!is_species    ? (is_low ? lowest : highest)
+                            : is_low       ? 0
+                            : highest == 0 ? 1
+                                           : highest);
         }
         const std::vector<double> values = evaluate_nodes(
             graph, program.inputs_from(words, typical_inputs, end_ms * random.uniform(drawn++)));

@@ -60,7 +60,9 @@ PreparedSpecies::PreparedSpecies(SpeciesCase source, const Part& part) try : set
 
 void PreparedSpecies::check_diffusion_limit() const {
     const double steps = settings.end_ms / plan->diffusion_limit_ms();
-    if (steps < 1e7 || (!settings.step_ms && settings.control.stepping != StepControl::Stepping::explicit_only)) return;
+    if (steps < 1e7 ||
+        (!settings.step_ms && settings.control.stepping != StepControl::Stepping::explicit_only))
+        return;
     const Place place{
         settings.file, 0,
         "species." + names[std::ranges::max_element(plan->outflow_per_ms) - plan->outflow_per_ms.begin()] +
@@ -91,14 +93,15 @@ std::string PreparedSpecies::kernel_source(const Device& device) const {
 }
 
 std::string PreparedSpecies::describe() const {
-    std::string text = domain->describe() + fmt::format("model    {}\n         {} species: {}\n",
-                                                        plan->problem.ode.source, plan->species(), join({names.begin(), names.begin() + plan->species()}));
+    std::string text = domain->describe() +
+                       fmt::format("model    {}\n         {} species: {}\n", plan->problem.ode.source,
+                                   plan->species(), join({names.begin(), names.begin() + plan->species()}));
     text += settings.step_ms
                 ? fmt::format("step     {}, by Euler's method", settings.format_time(*settings.step_ms))
                 : fmt::format("step     automatic, to a tolerance of {:g}", settings.control.tolerance);
     if (plan->diffusion_limit_ms() < settings.end_ms)
-        text +=
-            fmt::format("; diffusion allows explicit stages of {}", settings.format_time(plan->diffusion_limit_ms()));
+        text += fmt::format("; diffusion allows explicit stages of {}",
+                            settings.format_time(plan->diffusion_limit_ms()));
     if (const int tempered = plan->links[0].softened_nodes; tempered > 0)
         text += fmt::format("\nslivers  tempered around {} nodes", format_count(tempered));
     return text + "\n" + describe_memory(device_bytes(), geometry().nodes(), plan->precision());

@@ -28,7 +28,8 @@ FieldReader with_model_variables(FieldReader fields, const Named& source) {
 
 /// From -1 to 1, and another for each species.
 Source read_noise(const std::string& species, const Key& seed, const Key& size) {
-    const auto own_seed = static_cast<std::uint64_t>(CounterRandom(read_seed(seed), species).uniform(0) * 0x1p52);
+    const auto own_seed =
+        static_cast<std::uint64_t>(CounterRandom(read_seed(seed), species).uniform(0) * 0x1p52);
     const double size_mm = size ? as_positive(*size, "mm") : 0;
     const Source share = size ? patchy_noise(own_seed, {size_mm, size_mm, size_mm})
                               : diffuse_noise(own_seed, [](const Site& site) { return site.node; });
@@ -38,7 +39,9 @@ Source read_noise(const std::string& species, const Key& seed, const Key& size) 
 class SpeciesReader {
 public:
     SpeciesReader(const CaseScope& scope, SpeciesCase& into)
-        : scope_(scope), into_(into), formulas_(with_model_variables(scope.fields, into.whole.model.source.value())) {}
+        : scope_(scope),
+          into_(into),
+          formulas_(with_model_variables(scope.fields, into.whole.model.source.value())) {}
 
     void read_species(const Key& table, Layer& layer) {
         using Kind = SpeciesSetting::Kind;
@@ -60,7 +63,9 @@ public:
                 layer.species.push_back(
                     {Kind::chemotaxis, species, {as_field(value, formulas_)}, {attractant, value.place}});
             has_taxis_ = has_taxis_ || !chemotaxis.members().empty();
-            if (fixed) initial.refuse_if_given("a fixed species has its value from the start. Remove one of the two.");
+            if (fixed)
+                initial.refuse_if_given(
+                    "a fixed species has its value from the start. Remove one of the two.");
             read_start(species, initial, seed, noise_size, layer);
             if (fixed) layer.species.push_back({Kind::fixed, species, {as_field(*fixed, scope_.fields)}});
         }
@@ -72,7 +77,8 @@ public:
         if (model) {
             Section(*model).peek("source").refuse_if_given(
                 "species have one model throughout. Give the region other parameters instead.");
-            layer.model = read_model({*model, ModelKeys::Use::species_in_region}, scope_.fields, scope_.folder);
+            layer.model =
+                read_model({*model, ModelKeys::Use::species_in_region}, scope_.fields, scope_.folder);
         }
         read_species(species, layer);
         if (tissue) {
@@ -87,7 +93,8 @@ public:
         if (directions_ == 1 && !tissue) return;
         TECIDO_KEYS(tissue.get_table(), fibre);
         if (directions_ == 1 && fibre)
-            warn(fibre->place, "no diffusion has a value along and one across them, so fibres have no effect.");
+            warn(fibre->place,
+                 "no diffusion has a value along and one across them, so fibres have no effect.");
         default_directions(fibre, {}, directions_, scope_.anatomy);
         if (fibre) into_.whole.tissue["fibre"] = read_direction(*fibre, scope_);
     }
@@ -100,7 +107,8 @@ public:
             TECIDO_KEYS(entry, value, flux, transfer, outside, outflow);
             if (std::ranges::count_if(std::array{value, flux, transfer}, &Key::find) + (outflow ? 1 : 0) != 1)
                 throw InputError(entry.place, "a wall needs just one of value, flux, transfer and outflow.");
-            if (!transfer) outside.refuse_if_given("it needs a transfer coefficient. Add one, or write value.");
+            if (!transfer)
+                outside.refuse_if_given("it needs a transfer coefficient. Add one, or write value.");
             if (transfer) outside.required("0");
             const auto read = [&](const Key& key) {
                 return key ? std::optional(as_field(*key, formulas_)) : std::nullopt;
@@ -115,9 +123,11 @@ public:
     [[nodiscard]] bool has_taxis() const { return has_taxis_; }
 
 private:
-    std::vector<DimensionedField> read_formulas(const Setting& setting, std::size_t fewest, std::size_t most) {
+    std::vector<DimensionedField> read_formulas(const Setting& setting, std::size_t fewest,
+                                                std::size_t most) {
         std::vector<DimensionedField> values;
-        for (const Setting& item : as_list(setting, fewest, most)) values.push_back(as_field(item, formulas_));
+        for (const Setting& item : as_list(setting, fewest, most))
+            values.push_back(as_field(item, formulas_));
         return values;
     }
 
@@ -135,7 +145,8 @@ private:
         }
         for (const Key& unused : {seed, noise_size}) {
             if (!is_noisy)
-                unused.refuse_if_given("the initial value has no noise. Write it as in \"1 + 0.01 * noise\".");
+                unused.refuse_if_given(
+                    "the initial value has no noise. Write it as in \"1 + 0.01 * noise\".");
         }
     }
 
@@ -148,7 +159,8 @@ private:
 
 void read_periodic(const Setting& axes, SpeciesCase& into) {
     const Anatomy& anatomy = into.anatomy;
-    if (anatomy.mesh) throw InputError(axes.place, "only a box or an image can be periodic. Remove this key.");
+    if (anatomy.mesh)
+        throw InputError(axes.place, "only a box or an image can be periodic. Remove this key.");
     std::vector<std::string> names = {"x", "y", "z"};
     names.resize(anatomy.shape.dimension);
     for (const Setting& axis : as_list(axes, 0, 3)) into.is_periodic.at(as_choice(axis, names)) = true;
@@ -234,7 +246,8 @@ SpeciesCase read_species_case(CaseFile file) {
     result.probes = read_probes(root.probes, result.anatomy);
     Section output = root.output.get_table();
     TECIDO_SOME_KEYS(output, record);
-    for (const Setting& name : record ? as_list(*record, 0, kernel::most_species) : std::span<const Setting>())
+    for (const Setting& name :
+         record ? as_list(*record, 0, kernel::most_species) : std::span<const Setting>())
         result.recorded.push_back({as_text(name), name.place});
     read_timed_output(
         output, result,

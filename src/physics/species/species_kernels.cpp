@@ -119,7 +119,8 @@ std::string print_species(const SpeciesPlan& plan, const std::vector<Function>& 
         fmt::arg("words", plan.program.words()), fmt::arg("flow_count", plan.flows.size()),
         fmt::arg("negative", plan.has_negative_weights), fmt::arg("count", plan.species()),
         fmt::arg("recorded", plan.problem.recorded), fmt::arg("links", plan.links.size()),
-        fmt::arg("slope_rows", plan.slope_rows), fmt::arg("flows", print_choice<std::string>(flows, "Flow{}")),
+        fmt::arg("slope_rows", plan.slope_rows),
+        fmt::arg("flows", print_choice<std::string>(flows, "Flow{}")),
         fmt::arg("mask_rows", print_choice(plan.mask_rows, 0)),
         fmt::arg("growth", print_choice(plan.growth_per_ms, 0.0)),
         fmt::arg("rates", print_rates(plan.program, functions[0])),
@@ -153,10 +154,11 @@ RunTimeType species_with(const SpeciesPlan& plan, bool is_implicit) {
 }  // namespace
 
 SpeciesKernels::SpeciesKernels(const SpeciesPlan& plan, Stepping stepping)
-    : KernelModule({"device/kernels/arrays.hpp", "physics/species/kernels/species_implicit.hpp"},
-                   {species_with(plan, stepping == Stepping::implicit_steps), operator_with(plan.links[0].arms)},
-                   {{"TECIDO_CELL_WORDS", plan.program.words() + static_cast<int>(plan.flows.size())},
-                    {"TECIDO_SEGMENT_WIDTH", plan.links[0].segment_width}}) {
+    : KernelModule(
+          {"device/kernels/arrays.hpp", "physics/species/kernels/species_implicit.hpp"},
+          {species_with(plan, stepping == Stepping::implicit_steps), operator_with(plan.links[0].arms)},
+          {{"TECIDO_CELL_WORDS", plan.program.words() + static_cast<int>(plan.flows.size())},
+           {"TECIDO_SEGMENT_WIDTH", plan.links[0].segment_width}}) {
     using Species = InterpretedSpecies;
     using Operator = AnyOperator;
     if (plan.slope_rows > 0)

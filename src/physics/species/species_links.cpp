@@ -7,8 +7,8 @@ namespace tecido {
 namespace {
 
 /// The links of a box whose opposite sides meet: those of a larger box that repeats it, folded back.
-DiffusionOperator assemble_periodic(const SpeciesCase& settings, const VoxelGrid& grid, const MaterialMap& map,
-                                    bool is_anisotropic) {
+DiffusionOperator assemble_periodic(const SpeciesCase& settings, const VoxelGrid& grid,
+                                    const MaterialMap& map, bool is_anisotropic) {
     VoxelShape shape = grid.shape();
     Voxel margin = {};
     for (int axis = 0; axis < 3; ++axis) {
@@ -58,13 +58,15 @@ DiffusionOperator assemble_periodic(const SpeciesCase& settings, const VoxelGrid
         Voxel voxel = grid.voxel_of(slot);
         for (int axis = 0; axis < 3; ++axis) voxel[axis] += margin[axis];
         weights.append_row(larger.slot_of(voxel), 1, row);
-        for (SparseMatrix::Entry& entry : row) entry.column = grid.slot_of(folded(larger.voxel_of(entry.column)));
+        for (SparseMatrix::Entry& entry : row)
+            entry.column = grid.slot_of(folded(larger.voxel_of(entry.column)));
     };
     return {pack_rows(grid.numbering().owned, grid.numbering().segment_width, fill)};
 }
 
 /// The same for two species only if their links are.
-std::string name_anisotropy(const SpeciesResolver& resolver, std::span<const LayerStack> stacks, int species) {
+std::string name_anisotropy(const SpeciesResolver& resolver, std::span<const LayerStack> stacks,
+                            int species) {
     std::string name;
     for (const LayerStack& stack : stacks) {
         for (const Field& share : resolver.anisotropy(stack, species).conductivity_S_per_m)
@@ -93,9 +95,11 @@ SpeciesLinks link_species(const SpeciesCase& settings, const Domain& domain, Zon
             MaterialMap map{anisotropic_species ? zoning.cut(sites) : Zones(sites, {})};
             for (const Zones::Zone& zone : map.zones.all()) {
                 Material& material = map.materials.emplace_back(
-                    anisotropic_species ? resolver.anisotropy(zoning.stack_of(zone, sites), *anisotropic_species)
-                                        : Material{.conductivity_S_per_m = {1.0}});
-                if (settings.anatomy.mesh) material.strand_section_mm2 = std::pow(settings.anatomy.file_spacing_mm, 2);
+                    anisotropic_species
+                        ? resolver.anisotropy(zoning.stack_of(zone, sites), *anisotropic_species)
+                        : Material{.conductivity_S_per_m = {1.0}});
+                if (settings.anatomy.mesh)
+                    material.strand_section_mm2 = std::pow(settings.anatomy.file_spacing_mm, 2);
             }
             return map;
         };
@@ -115,9 +119,9 @@ SpeciesLinks link_species(const SpeciesCase& settings, const Domain& domain, Zon
     };
     std::map<std::string, int> known;
     for (Movement& movement : problem.movements) {
-        const auto [entry, is_new] =
-            known.try_emplace(movement.is_anisotropic ? name_anisotropy(resolver, stacks, movement.species) : "",
-                              result.links.size());
+        const auto [entry, is_new] = known.try_emplace(
+            movement.is_anisotropic ? name_anisotropy(resolver, stacks, movement.species) : "",
+            result.links.size());
         if (is_new) add_links(movement.is_anisotropic ? std::optional(movement.species) : std::nullopt);
         movement.links = entry->second;
     }

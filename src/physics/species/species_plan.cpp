@@ -79,7 +79,8 @@ void add_flow(SpeciesPlan& plan, const Movement& movement, const Geometry& geome
 
 /// For the flows of one species. Taxis needs no limiter if diffusion has the same links.
 void choose_drift(SpeciesPlan& plan, std::span<kernel::Flow> flows, bool is_upwind) {
-    const auto drifts = flows.size() - std::ranges::count(flows, kernel::Flow::diffusion, &kernel::Flow::kind);
+    const auto drifts =
+        flows.size() - std::ranges::count(flows, kernel::Flow::diffusion, &kernel::Flow::kind);
     if (drifts == 0) return;
     kernel::Flow& last = flows[drifts - 1];
     last.ends_drift = true;

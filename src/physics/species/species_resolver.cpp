@@ -76,7 +76,8 @@ SpeciesResolver::SpeciesResolver(const SpeciesCase& source)
     }
     for (const int variable : variables_) {
         const std::string& full = model_.variables[variable].name;
-        const auto rivals = std::span(variables_).first(std::ssize(names_) < species_ ? species_ : variables_.size());
+        const auto rivals =
+            std::span(variables_).first(std::ssize(names_) < species_ ? species_ : variables_.size());
         const auto namesakes = std::ranges::count(
             rivals, last_name(full), [&](int other) { return last_name(model_.variables[other].name); });
         names_.push_back(namesakes == 1 ? last_name(full) : full);
@@ -142,7 +143,8 @@ Field SpeciesResolver::convert(const Target& target, const SpeciesSetting& setti
         if (values.size() == 1) return in_mm2_per_ms(values[0]);
         return Field::combine(
             std::array{in_mm2_per_ms(values[0]), in_mm2_per_ms(values[1])},
-            [](std::span<const Expr> each) { return make(Op::max, each[0], each[1]); }, values[0].field.place());
+            [](std::span<const Expr> each) { return make(Op::max, each[0], each[1]); },
+            values[0].field.place());
     }
     const Unit spreading = parse_unit("mm^2/ms");
     const Unit attractant = model_.variables[variable].unit;
@@ -176,8 +178,8 @@ std::map<SpeciesResolver::Target, const SpeciesSetting*> SpeciesResolver::choose
         const std::string what = fmt::format("species.{}.{}", names_[std::get<1>(key)],
                                              std::array{"diffusion", "chemotaxis", "fixed", "velocity"}.at(
                                                  static_cast<std::size_t>(std::get<0>(key))));
-        chosen[key] =
-            offer.at(stack.winner(what, [&given = offer](const Layer& each) { return given.contains(&each); }));
+        chosen[key] = offer.at(
+            stack.winner(what, [&given = offer](const Layer& each) { return given.contains(&each); }));
     }
     return chosen;
 }
@@ -189,7 +191,8 @@ Material SpeciesResolver::anisotropy(const LayerStack& stack, int species) const
     material.conductivity_S_per_m = {share_of_larger(setting->values, 0)};
     if (setting->values.size() == 1) return material;
     material.conductivity_S_per_m.push_back(share_of_larger(setting->values, 1));
-    const Layer* layer = stack.winner("tissue.fibre", [](const Layer& each) { return each.tissue.contains("fibre"); });
+    const Layer* layer =
+        stack.winner("tissue.fibre", [](const Layer& each) { return each.tissue.contains("fibre"); });
     std::ranges::copy(layer->tissue.at("fibre"), material.fibre.begin());
     return material;
 }
@@ -214,7 +217,8 @@ void SpeciesResolver::add_settings(const std::vector<LayerStack>& stacks, const 
         }
     }
     FormulaWriter writer = writer_for(problem);
-    for (const int variable : std::span(variables_).subspan(species_)) writer.add_formula(writer.variable(variable));
+    for (const int variable : std::span(variables_).subspan(species_))
+        writer.add_formula(writer.variable(variable));
     std::map<int, int> coordinates;
     for (auto& [key, movement] : chosen) {
         const auto [kind, species, variable] = key.first;
@@ -235,7 +239,8 @@ void SpeciesResolver::add_settings(const std::vector<LayerStack>& stacks, const 
         }
         if (kind == Kind::chemotaxis) {
             movement.kind = kernel::Flow::taxis;
-            movement.attractant = static_cast<int>(std::ranges::find(variables_, variable) - variables_.begin());
+            movement.attractant =
+                static_cast<int>(std::ranges::find(variables_, variable) - variables_.begin());
             if (movement.attractant == std::ssize(variables_))
                 movement.attractant = species_ + writer.add_formula(writer.variable(variable));
         }

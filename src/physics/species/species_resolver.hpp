@@ -21,7 +21,9 @@ public:
     /// From the layers over each zone. It has no walls yet.
     SpeciesProblem resolve(const std::vector<LayerStack>& stacks, const Geometry& geometry);
     /// For the problem that `resolve` gave.
-    [[nodiscard]] FormulaWriter writer_for(SpeciesProblem& problem) const { return {model_, options_, problem}; }
+    [[nodiscard]] FormulaWriter writer_for(SpeciesProblem& problem) const {
+        return {model_, options_, problem};
+    }
 
     /// A species' diffusion along and across the fibres, over its movement's coefficient.
     [[nodiscard]] Material anisotropy(const LayerStack& stack, int species) const;

@@ -19,7 +19,8 @@ public:
           })),
           state_(run.part, *prepared.plan, prepared.geometry(), kernels_, prepared.probe_slots),
           stepper_(settings_.step_ms ? make_euler_stepper(state_, *settings_.step_ms)
-                                     : make_adaptive_stepper(state_, prepared.geometry(), settings_.end_ms, settings_.control)),
+                                     : make_adaptive_stepper(state_, prepared.geometry(), settings_.end_ms,
+                                                             settings_.control)),
           landings_{Schedule(times_every(settings_.output.trace_every_ms)),
                     Schedule(times_every(settings_.output.frame_every_ms))} {
         if (const StateSource* saved = run.saved_state()) stepper_->restore(*saved);
@@ -83,7 +84,8 @@ public:
                                {"time_unit", settings_.time_unit}};
         summary.lines = fmt::format("steps    {}, in {} stages", summary.steps, counts.stages);
         if (counts.implicit_steps > 0)
-            summary.lines += fmt::format("; {} of the steps are implicit, with {} iterations", counts.implicit_steps, counts.iterations);
+            summary.lines += fmt::format("; {} of the steps are implicit, with {} iterations",
+                                         counts.implicit_steps, counts.iterations);
         if (counts.most_substeps > 1)
             summary.lines += fmt::format("; up to {} sub-steps in one, to be stable", counts.most_substeps);
         std::vector<std::string> texts;
@@ -116,7 +118,9 @@ public:
     [[nodiscard]] ScalarArray field(const std::string& map) const override {
         return state_.row(stepper_->shown(), index_of(map));
     }
-    [[nodiscard]] std::vector<std::string> state_names() const override { return {prepared_.names.begin(), prepared_.names.begin() + prepared_.plan->species()}; }
+    [[nodiscard]] std::vector<std::string> state_names() const override {
+        return {prepared_.names.begin(), prepared_.names.begin() + prepared_.plan->species()};
+    }
     [[nodiscard]] std::vector<double> read_state(const std::string& name) const override {
         return field(name).read_all();
     }
@@ -134,11 +138,11 @@ private:
     void warn_if_stiff() const {
         constexpr std::int64_t trial_steps = 50000;
         if (settings_.step_ms || steps() != trial_steps || time_ms() > 0.05 * settings_.end_ms) return;
-        warn(fmt::format(
-            "{}: {} steps have reached only {}. Check the units of the rates. "
-            "If an if() switches a rate on and off at "
-            "a level, smooth it or give a fixed time.step.",
-            prepared_.plan->problem.ode.source, trial_steps, settings_.format_time(time_ms())));
+        warn(
+            fmt::format("{}: {} steps have reached only {}. Check the units of the rates. "
+                        "If an if() switches a rate on and off at "
+                        "a level, smooth it or give a fixed time.step.",
+                        prepared_.plan->problem.ode.source, trial_steps, settings_.format_time(time_ms())));
     }
 
     const PreparedSpecies& prepared_;

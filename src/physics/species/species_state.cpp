@@ -31,7 +31,7 @@ std::vector<unsigned short> make_masks(const SpeciesPlan& plan, const Geometry& 
                 unsigned free = masks[segment - first];
                 for (int lane = 0; lane < numbering.segment_width; ++lane) {
                     if ((free >> lane & 1U) != 0 &&
-plan.is_held(species, segment * numbering.segment_width + lane))
+                        plan.is_held(species, segment * numbering.segment_width + lane))
                         free &= ~(1U << lane);
                 }
                 masks[plan.mask_rows[species] * row_length + segment - first] = free;
@@ -65,7 +65,9 @@ SpeciesState::SpeciesState(const Part& part, const SpeciesPlan& plan, const Geom
     : share_(take_share(part, plan.precision(), geometry, plan)),
       plan_(plan),
       kernels_(std::move(kernels)),
-      volume_(plan.volumes.values.empty() ? static_cast<double>(geometry.nodes()) : std::reduce(plan.volumes.values.begin(), plan.volumes.values.end())),
+      volume_(plan.volumes.values.empty()
+                  ? static_cast<double>(geometry.nodes())
+                  : std::reduce(plan.volumes.values.begin(), plan.volumes.values.end())),
       stride_(stride_for(held_slots(share_, geometry).size())),
       fields_(part.device, plan.precision(), plan.fields.size() * stride_, share_.margin(),
               share_.own().begin),
@@ -83,7 +85,8 @@ SpeciesState::SpeciesState(const Part& part, const SpeciesPlan& plan, const Geom
         halos_.push_back(coupled_rows(copy));
     }
     for (int species = 0; species < plan.species(); ++species) {
-        fill_row(copies_[0], species, plan.problem.initial[species], 1, geometry, plan.problem.held_by_walls[species]);
+        fill_row(copies_[0], species, plan.problem.initial[species], 1, geometry,
+                 plan.problem.held_by_walls[species]);
         set_sign_rule(species, plan.initial_ranges[species].lowest < 0 ? SignRule::free : SignRule::watched);
     }
     for (std::size_t row = 0; row < plan.fields.size(); ++row)
@@ -102,7 +105,8 @@ SpeciesState::SpeciesState(const Part& part, const SpeciesPlan& plan, const Geom
     arguments_.masks = masks_.data() - own.begin / geometry.numbering().segment_width;
     arguments_.slopes = slopes_.data();
     for (std::size_t links = 0; links < plan.links.size(); ++links)
-        arguments_.weights[links] = weights_.emplace_back(device, plan.precision(), plan.links[links], own).data();
+        arguments_.weights[links] =
+            weights_.emplace_back(device, plan.precision(), plan.links[links], own).data();
     arguments_.cell = {uniforms_.data()};
     arguments_.record = record_.data();
 
@@ -113,7 +117,8 @@ std::vector<HaloRows> SpeciesState::coupled_rows(int copy) const {
     std::vector<HaloRows> runs;
     for (int species = 0, last = -2; species < plan_.species(); ++species) {
         if (!plan_.has_formula_flows() && std::ranges::none_of(plan_.flows, [&](const kernel::Flow& flow) {
-                return flow.species == species || (flow.kind == kernel::Flow::taxis && flow.attractant == species);
+                return flow.species == species ||
+                       (flow.kind == kernel::Flow::taxis && flow.attractant == species);
             }))
             continue;
         if (std::exchange(last, species) + 1 != species)
@@ -146,8 +151,7 @@ void SpeciesState::restore(const StateSource& source) {
         std::vector<double> values = given;
         source.take("state/" + ode.state_names[species], share_.own().begin, values);
         for (int at = 0; at < std::ssize(values) && plan_.mask_rows[species] > 0; ++at) {
-            if (plan_.is_held(species, share_.own().begin + at))
-                values[at] = given[at];
+            if (plan_.is_held(species, share_.own().begin + at)) values[at] = given[at];
         }
         copies_[0].write(species * stride_ + share_.own().begin, values);
         set_sign_rule(species, static_cast<SignRule>(std::clamp(static_cast<int>(rules.at(species)), 0, 2)));
@@ -197,7 +201,8 @@ void SpeciesState::limit_slopes() const {
     if (plan_.slope_rows == 0) return;
     const std::array rows = {HaloRows{slopes_.data(), scalar_bytes(plan_.precision()),
                                       static_cast<std::size_t>(plan_.slope_rows), stride_}};
-    share_.produce(rows, [&](IndexRange slots) { kernels_.limit_slopes(arguments_, share_.launch(slots, cost())); });
+    share_.produce(
+        rows, [&](IndexRange slots) { kernels_.limit_slopes(arguments_, share_.launch(slots, cost())); });
 }
 
 void SpeciesState::queue(const Stage& stage) {
@@ -252,8 +257,8 @@ std::vector<double> SpeciesState::words_at(int copy, Slot slot) const {
 
 double SpeciesState::fastest_reaction_per_ms(int copy, Slot slot, double time_ms) const {
     const CellProgram& program = plan_.program;
-    const std::vector<double> outputs =
-        evaluate(program.increments, program.inputs_from(words_at(copy, slot), plan_.typical_inputs, time_ms));
+    const std::vector<double> outputs = evaluate(
+        program.increments, program.inputs_from(words_at(copy, slot), plan_.typical_inputs, time_ms));
     return std::ranges::max(std::span(outputs).subspan(plan_.species(), plan_.species()));
 }
 
@@ -309,8 +314,7 @@ void SpeciesState::write(int copy, int species, std::span<const double> values) 
     std::vector<double> merged = read(copy, species);
     for (int at = 0; at < std::ssize(values); ++at) {
         if (std::isnan(values[at]) ||
-            (plan_.mask_rows[species] > 0 &&
-             plan_.is_held(species, share_.own().begin + at)))
+            (plan_.mask_rows[species] > 0 && plan_.is_held(species, share_.own().begin + at)))
             continue;
         merged[at] = values[at];
     }

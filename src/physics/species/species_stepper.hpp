@@ -46,7 +46,7 @@ std::unique_ptr<SpeciesStepper> make_euler_stepper(SpeciesState& state, double s
 /// The four-stage, third-order strong-stability-preserving method of Kraaijevanger, with steps that keep the
 /// estimated relative error of each below the tolerance at every node. ImplicitSteps take its place while
 /// they are cheaper. The geometry must outlive it.
-std::unique_ptr<SpeciesStepper> make_adaptive_stepper(SpeciesState& state, const Geometry& geometry, double end_ms,
-                                                      const StepControl& control);
+std::unique_ptr<SpeciesStepper> make_adaptive_stepper(SpeciesState& state, const Geometry& geometry,
+                                                      double end_ms, const StepControl& control);
 
 }  // namespace tecido

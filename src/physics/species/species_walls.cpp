@@ -83,10 +83,12 @@ public:
             gain = rate * (*outside - own);
         }
         for (const Movement& movement : problem_.movements) {
-            if (!wall.has_outflow || movement.species != species_ || movement.kind != kernel::Flow::carriage) continue;
-            const Expr outwards = formula(movement) * (1 / spacing_mm) * of_contacts([axis = movement.axis](const Contact& each) {
-                           return each.opening_per_mm[axis];
-                       });
+            if (!wall.has_outflow || movement.species != species_ || movement.kind != kernel::Flow::carriage)
+                continue;
+            const Expr outwards = formula(movement) * (1 / spacing_mm) *
+                                  of_contacts([axis = movement.axis](const Contact& each) {
+                                      return each.opening_per_mm[axis];
+                                  });
             gain = gain - outwards * select(make(Op::less, zero, outwards), own, outside.value_or(zero));
         }
         NodeId& rate = problem_.ode.rates.outputs[species_];
@@ -105,7 +107,8 @@ private:
 
     /// Nodes that are not on the wall get some value of it, so that all are finite.
     Expr at_wall(const DimensionedField& value, const Unit& unit) {
-        if (value.field.is_uniform() && value.field.at(Point{}) == 0 && !value.has_units) return graph_.constant(0);
+        if (value.field.is_uniform() && value.field.at(Point{}) == 0 && !value.has_units)
+            return graph_.constant(0);
         return writer_.write(in_unit(value, unit), [contacts = contacts_](const Site& site) {
             const auto found = contacts->find(site.node);
             return (found == contacts->end() ? contacts->begin() : found)->second.site;
@@ -122,7 +125,8 @@ private:
             return each.species == species_ && each.kind == kernel::Flow::diffusion;
         });
         if (movement == problem_.movements.end()) return graph_.constant(0);
-        const Expr at_node = movement->formula ? formula(*movement) : writer_.write(movement->coefficient_mm2_per_ms);
+        const Expr at_node =
+            movement->formula ? formula(*movement) : writer_.write(movement->coefficient_mm2_per_ms);
         const Function copy = extract(graph_, {&at_node.id, 1});
         const Expr halfway = substitute(copy.graph, copy.outputs[0], graph_, [&](int input) {
             return input == species_ ? (graph_.input(input) + outside) * 0.5 : graph_.input(input);
@@ -140,7 +144,8 @@ private:
 
 /// `anisotropy_at` gives a slot's diffusion over the species' coefficient.
 Contacts gather_contacts(const OuterFaces& faces, std::span<const int> own, const Geometry& geometry,
-                         std::span<const double> volumes_mm3, const std::function<Tensor(Slot)>& anisotropy_at) {
+                         std::span<const double> volumes_mm3,
+                         const std::function<Tensor(Slot)>& anisotropy_at) {
     Contacts contacts;
     const double spacing_mm = geometry.spacing_mm();
     for (const int at : own) {
@@ -191,9 +196,10 @@ void add_walls(const SpeciesCase& settings, const Geometry& geometry, std::span<
         std::ranges::transform(walls, claims.begin(), &SpeciesWall::claim);
         const std::vector<int> choices =
             is_mesh ? choose_boundaries(claims, faces.outer) : choose_boundaries(claims, faces.outer.facets);
-        const bool is_anisotropic = !is_mesh && std::ranges::any_of(problem.movements, [&](const Movement& each) {
-            return each.species == species && each.is_anisotropic;
-        });
+        const bool is_anisotropic =
+            !is_mesh && std::ranges::any_of(problem.movements, [&](const Movement& each) {
+                return each.species == species && each.is_anisotropic;
+            });
         std::vector<Material> materials;
         for (const LayerStack& stack : stacks)
             materials.push_back(is_anisotropic ? resolver.anisotropy(stack, species) : Material{{1.0}});
@@ -201,21 +207,23 @@ void add_walls(const SpeciesCase& settings, const Geometry& geometry, std::span<
         for (int index = 0; index < std::ssize(walls); ++index) {
             const SpeciesWall& wall = *walls[index];
             if (wall.value && std::ranges::count(problem.movements, species, &Movement::species) == 0)
-                throw InputError(wall.species.place,
-                                 "the species does not diffuse or drift, so it cannot cross the wall. Give it "
-                                 "a diffusion, or hold it in a region with fixed.");
+                throw InputError(
+                    wall.species.place,
+                    "the species does not diffuse or drift, so it cannot cross the wall. Give it "
+                    "a diffusion, or hold it in a region with fixed.");
             std::vector<int> own;
             for (int at = 0; at < std::ssize(choices); ++at) {
                 if (choices[at] == index) own.push_back(at);
             }
             if (is_mesh && wall.value && !wall.transfer) {
                 const bool is_zero = wall.value->field.is_uniform() && wall.value->field.at(Point{}) == 0;
-                hold_nodes(is_zero ? Field() : in_unit(*wall.value, resolver.unit_of(species)), faces.outer.facets,
-                           own, problem.held_by_walls[species]);
+                hold_nodes(is_zero ? Field() : in_unit(*wall.value, resolver.unit_of(species)),
+                           faces.outer.facets, own, problem.held_by_walls[species]);
                 continue;
             }
             const auto anisotropy_at = [&](Slot slot) { return tensors.at(slot).conductivity_S_per_m; };
-            WallTerms(gather_contacts(faces, own, geometry, volumes_mm3, anisotropy_at), species, writer, problem)
+            WallTerms(gather_contacts(faces, own, geometry, volumes_mm3, anisotropy_at), species, writer,
+                      problem)
                 .add(wall, resolver.unit_of(species), geometry.spacing_mm(), !is_mesh);
         }
     }

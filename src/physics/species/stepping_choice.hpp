@@ -33,7 +33,8 @@ struct SteppingChoice {
         gain = 0;
     }
 
-    /// Counts an implicit step, which went nowhere if it was rejected. A trial lasts while its steps grow quickly.
+    /// Counts an implicit step, which went nowhere if it was rejected. A trial lasts while its steps grow
+    /// quickly.
     void charge(double cost, double advance_ms, bool is_growing) {
         const double saved = cost_per_ms * advance_ms - cost;
         gain += saved;

@@ -59,7 +59,8 @@ RunTimeType recorder_with(const CellProgram& program) {
 {2}    }}
 }};
 )",
-                        program.words(), program.increments.outputs.size(), print_rates(program, program.increments)),
+                        program.words(), program.increments.outputs.size(),
+                        print_rates(program, program.increments)),
             interpreting(program)};
 }
 

@@ -45,7 +45,8 @@ TECIDO_INLINE void load_own_words(const SpeciesArguments& arguments, const void*
 /// The lanes that are tissue, and in which a species is not held.
 TECIDO_INLINE Mask free_lanes(const SpeciesArguments& arguments, int mask_row, Index slot) {
     const auto own = static_cast<unsigned>(slot);
-    const unsigned mask = arguments.masks[mask_row * (arguments.stride / segment_width) + own / segment_width];
+    const unsigned mask =
+        arguments.masks[mask_row * (arguments.stride / segment_width) + own / segment_width];
     return lanes_in(mask >> own % segment_width);
 }
 
@@ -86,8 +87,8 @@ TECIDO_INLINE Real link_coefficient(const SpeciesArguments& arguments, const Flo
     return max(in_series(at(halves[0]), at(halves[1])), splat(0));
 }
 
-/// For a link of unit weight, the share of the other end that a flow pulls in per ms; if negative, that of this
-/// end which it pulls out.
+/// For a link of unit weight, the share of the other end that a flow pulls in per ms; if negative, that of
+/// this end which it pulls out.
 template <class Species>
 TECIDO_INLINE Real link_pull(const SpeciesArguments& arguments, const Flow& flow, Real scale, Real coupling,
                              const Real* own, const Real* other) {
@@ -129,7 +130,8 @@ TECIDO_INLINE void for_each_flux(const SpeciesArguments& arguments, const void* 
                 }
                 // Beyond a wall, a formula may give anything.
                 const auto within = [&](Real value) { return select(weight == splat(0), splat(0), value); };
-                if (flow.formula >= 0) coupling = within(link_coefficient<Species>(arguments, flow, word, other));
+                if (flow.formula >= 0)
+                    coupling = within(link_coefficient<Species>(arguments, flow, word, other));
                 if (flow.kind == Flow::diffusion) {
                     if (flow.is_fitted)
                         coupling *= fitted_share<Species>(
@@ -210,7 +212,8 @@ TECIDO_INLINE void add_flows(const SpeciesArguments& arguments, Index slot, cons
             rise = select(coupling < splat(0), max(min(rise, reach), -reach), rise);
         }
         gain[index] += coupling * rise;
-        if (flow.formula >= 0) relaxation[flow.species] += max(coupling, splat(-antidiffusion_reach) * coupling);
+        if (flow.formula >= 0)
+            relaxation[flow.species] += max(coupling, splat(-antidiffusion_reach) * coupling);
     };
     for_each_flux<Species, Operator>(arguments, arguments.input, slot, word, drift, diffuse);
     const int flows = Species::flows();

@@ -75,7 +75,8 @@ TECIDO_INLINE void solve_nodes(const LinearisedArguments& all, Index item) {
     for (int species = 0; species < count; ++species) {
         column[species] =
             load_given(all, species, slot) * vector_unit(arguments, species, word[species]) * per_ms;
-        diagonal[species] = select(free_lanes(arguments, Species::mask_row(species), slot), per_ms, splat(1e60));
+        diagonal[species] =
+            select(free_lanes(arguments, Species::mask_row(species), slot), per_ms, splat(1e60));
     }
     for_each_exchange<Species, Operator>(
         arguments, slot, word,
@@ -84,14 +85,16 @@ TECIDO_INLINE void solve_nodes(const LinearisedArguments& all, Index item) {
     Species::solve(word, number(arguments, number_time_ms), arguments.cell, column, solution);
     TECIDO_UNROLL
     for (int species = 0; species < count; ++species) {
-        store_in(arguments, arguments.output, species, slot,
-                 select(free_lanes(arguments, Species::mask_row(species), slot), solution[species], splat(0)));
-        if (all.result != nullptr) store_result<Species>(all, species, slot, word[species], solution[species]);
+        store_in(
+            arguments, arguments.output, species, slot,
+            select(free_lanes(arguments, Species::mask_row(species), slot), solution[species], splat(0)));
+        if (all.result != nullptr)
+            store_result<Species>(all, species, slot, word[species], solution[species]);
     }
 }
 
-/// result = input - weight J input, if `input` is what `solve_nodes` made of `given`. That has settled all but
-/// what comes in from the neighbours.
+/// result = input - weight J input, if `input` is what `solve_nodes` made of `given`. That has settled all
+/// but what comes in from the neighbours.
 template <class Species, class Operator>
 TECIDO_INLINE void subtract_inflows(const LinearisedArguments& all, Index item) {
     const SpeciesArguments& arguments = all.species;
@@ -106,9 +109,10 @@ TECIDO_INLINE void subtract_inflows(const LinearisedArguments& all, Index item) 
     const int count = Species::count();
     TECIDO_UNROLL
     for (int species = 0; species < count; ++species)
-        store_result<Species>(all, species, slot, word[species],
-                              load_given(all, species, slot) * vector_unit(arguments, species, word[species]) -
-                                  number(arguments, number_weight_ms) * inflow[species]);
+        store_result<Species>(
+            all, species, slot, word[species],
+            load_given(all, species, slot) * vector_unit(arguments, species, word[species]) -
+                number(arguments, number_weight_ms) * inflow[species]);
 }
 
 /// output = start + given. At the end of a step, `result` holds the error of that.
@@ -130,7 +134,8 @@ TECIDO_INLINE void add_to_start(const LinearisedArguments& all, Index item) {
             const Mask is_free = free_lanes(arguments, Species::mask_row(species), slot);
             const Real lowest = number(arguments, number_lowest + species);
             // A value that is negative by less than its allowed error is 0.
-            value = select((value < lowest) & (value > -number(arguments, number_keep) * unit), lowest, value);
+            value =
+                select((value < lowest) & (value > -number(arguments, number_keep) * unit), lowest, value);
             // A step that is longer than the time of some growth could pass a blow-up unseen.
             const Real relaxation = rate[count + species];
             watch_for_trouble(arguments, slot, species, value,

@@ -32,7 +32,8 @@ TECIDO_INLINE Real growth_error(const SpeciesArguments& arguments, Real rate_per
     return half * half * half * splat(1.0 / 3);
 }
 
-/// `relaxation` is that of the species' reaction. An error in a small value counts only as far as it may grow.
+/// `relaxation` is that of the species' reaction. An error in a small value counts only as far as it may
+/// grow.
 template <class Species>
 TECIDO_INLINE void watch_error(const SpeciesArguments& arguments, Index slot, int species, Mask is_free,
                                Real value, Real error, Real relaxation) {
@@ -42,7 +43,8 @@ TECIDO_INLINE void watch_error(const SpeciesArguments& arguments, Index slot, in
         growing = max(growing, min(abs(error / value), growth_error(arguments, fastest)));
     }
     const Real level = number(arguments, number_levels + species);
-    growing = select((abs(value) > splat(1e-30)) & (level < splat(infinity)), min(growing, splat(1)), splat(0));
+    growing =
+        select((abs(value) > splat(1e-30)) & (level < splat(infinity)), min(growing, splat(1)), splat(0));
     const Real share = select(is_free, max(abs(error) / (abs(value) + level), growing), splat(0));
     const Mask is_large = share > splat(arguments.least_error);
     const Mask is_peak = abs(value) > number(arguments, number_sizes + species);

@@ -1,0 +1,280 @@
+#include "geometry/fitted/cut_mesh.hpp"
+
+#include <mutex>
+#include <set>
+
+#include "expr/interpreter.hpp"
+#include "geometry/crossings.hpp"
+
+namespace tecido {
+
+namespace {
+
+/// A surface that passes closer to a node, as a share of an edge, is taken to pass through it.
+constexpr double least_cut = 2e-3;
+constexpr int logic_batch = 128;
+
+bool are_opposite(float one, float other) { return (one < 0 && other > 0) || (one > 0 && other < 0); }
+
+std::vector<int> inputs_used(const Function& function) {
+    std::set<int> inputs;
+    for (const NodeId output : function.outputs)
+        std::ranges::copy(inputs_of(function.graph, output), std::inserter(inputs, inputs.end()));
+    return {inputs.begin(), inputs.end()};
+}
+
+double sum_of_levels(std::span<const float> levels, std::span<const int> nodes) {
+    double sum = 0;
+    for (const int node : nodes) sum += levels[node];
+    return sum;
+}
+
+template <class Visit>
+void for_each_edge(std::span<const int> nodes, const Visit& visit) {
+    for (std::size_t one = 0; one < nodes.size(); ++one) {
+        for (std::size_t other = 0; other < one; ++other) visit(std::minmax(nodes[one], nodes[other]));
+    }
+}
+
+template <class Item>
+void keep_distinct(std::vector<Item>& items) {
+    std::ranges::sort(items);
+    items.erase(std::unique(items.begin(), items.end()), items.end());
+}
+
+}  // namespace
+
+void CutMesh::add_levels(const Field& surface) {
+    std::vector<double> values = values_at_points(surface, points_mm);
+    double largest = 1e-300;
+    for (const double value : values)
+        largest = std::isfinite(value) ? std::max(largest, std::abs(value)) : largest;
+    std::vector<float>& own = levels.emplace_back(values.size());
+    // A formula may have no value where another condition guards it.
+    std::ranges::transform(values, own.begin(), [&](double value) {
+        return static_cast<float>(std::isnan(value) ? 1 : std::clamp(value / largest, -1.0, 1.0));
+    });
+    scales_.push_back(largest);
+}
+
+bool CutMesh::crosses(int surface, std::span<const int> nodes) const {
+    float lowest = 0;
+    float highest = 0;
+    for (const int node : nodes) {
+        lowest = std::min(lowest, levels[surface][node]);
+        highest = std::max(highest, levels[surface][node]);
+    }
+    return lowest < 0 && highest > 0;
+}
+
+void CutMesh::cut_elements(int surface, const Function& logic, const Field* exact) {
+    const std::vector<int> inputs = inputs_used(logic);
+    if (std::ranges::count(inputs, surface) == 0) return;
+    const auto find_edges = [&](std::int64_t begin, std::int64_t end, std::vector<Edge>& edges) {
+        std::optional<Interpreter> flipped;
+        for (const Element& element : std::span(elements).subspan(begin, end - begin)) {
+            const std::span<const int> nodes = nodes_of(element);
+            if (!crosses(surface, nodes)) continue;
+            if (!flipped) flipped.emplace(logic, static_cast<int>(levels.size()), 2);
+            bool matters = false;
+            for (const int input : inputs) {
+                std::ranges::fill(flipped->input(input), sum_of_levels(levels[input], nodes) < 0 ? -1 : 1);
+                matters = matters || (input != surface && crosses(input, nodes));
+            }
+            flipped->input(surface)[0] *= -1;
+            flipped->run();
+            for (int output = 0; output < std::ssize(logic.outputs); ++output)
+                matters = matters || flipped->output(output)[0] != flipped->output(output)[1];
+            for_each_edge(nodes, [&](const Edge& edge) {
+                if (matters && are_opposite(levels[surface][edge.first], levels[surface][edge.second]))
+                    edges.push_back(edge);
+            });
+        }
+        keep_distinct(edges);
+    };
+    split(surface, gather_ranges<Edge>(std::ssize(elements), find_edges), exact);
+}
+
+void CutMesh::cut_boundary(int surface) {
+    const auto find_edges = [&](std::int64_t begin, std::int64_t end, std::vector<Edge>& edges) {
+        for (const Element& element : std::span(elements).subspan(begin, end - begin)) {
+            if (!crosses(surface, nodes_of(element))) continue;
+            for_each_edge(nodes_of(element), [&](const Edge& edge) {
+                // An allowance for rounding must keep its sign at the nodes, however small it is.
+                const float one = levels[surface][edge.first];
+                const double share = one / (one - levels[surface][edge.second]);
+                if (may_be_outer[edge.first] != 0 && may_be_outer[edge.second] != 0 &&
+                    share > 2 * least_cut && share < 1 - 2 * least_cut)
+                    edges.push_back(edge);
+            });
+        }
+    };
+    split(surface, gather_ranges<Edge>(std::ssize(elements), find_edges), nullptr);
+}
+
+void CutMesh::add_nodes(int surface, std::span<const Edge> edges, const Field* exact) {
+    // Each is a bracket of shares along its edge, with the levels there.
+    struct Bracket {
+        std::array<double, 2> shares = {0, 1};
+        std::array<double, 2> levels;
+
+        [[nodiscard]] double root() const {
+            return std::lerp(shares[0], shares[1], levels[0] / (levels[0] - levels[1]));
+        }
+    };
+    std::vector<Bracket> brackets(edges.size());
+    std::vector<Point> added_mm(edges.size());
+    std::vector<double> shares(edges.size());
+    std::ranges::transform(edges, brackets.begin(), [&](const Edge& edge) {
+        return Bracket{.levels = {levels[surface][edge.first], levels[surface][edge.second]}};
+    });
+    for (int rounds = exact == nullptr ? 0 : 6;; --rounds) {
+        for (std::size_t at = 0; at < edges.size(); ++at) {
+            shares[at] = std::clamp(brackets[at].root(), least_cut / 2, 1 - least_cut / 2);
+            added_mm[at] = points_mm[edges[at].first];
+            add_times(added_mm[at], shares[at], difference(points_mm[edges[at].second], added_mm[at]));
+        }
+        if (rounds == 0) break;
+        for (std::size_t at = 0; const double level : values_at_points(*exact, added_mm)) {
+            Bracket& bracket = brackets[at];
+            const int end = (level < 0) == (bracket.levels[0] < 0) ? 0 : 1;
+            if (std::isfinite(level))
+                std::tie(bracket.shares.at(end), bracket.levels.at(end)) =
+                    std::pair(shares[at], level / scales_[surface]);
+            ++at;
+        }
+    }
+    const std::size_t first = points_mm.size();
+    if (first + edges.size() > 1'000'000'000) throw std::bad_alloc();
+    points_mm.insert(points_mm.end(), added_mm.begin(), added_mm.end());
+    parallel_ranges(std::ssize(levels), 1, [&](std::int64_t each, std::int64_t) {
+        std::vector<float>& own = levels[each];
+        own.resize(points_mm.size());
+        for (std::size_t at = 0; at < edges.size() && each != surface; ++at)
+            own[first + at] =
+                static_cast<float>(std::lerp(own[edges[at].first], own[edges[at].second], shares[at]));
+    });
+    if (may_be_outer.empty()) return;
+    for (const auto& [one, other] : edges)
+        may_be_outer.push_back(static_cast<char>(may_be_outer[one] & may_be_outer[other]));
+}
+
+void CutMesh::move_on_to(const Field& surface, std::span<const int> nodes) {
+    const std::array<Point, 2> bounds_mm = lattice.bounds_mm();
+    const double aside_mm = 1e-6 * lattice.step_mm[0];
+    std::vector<Point> samples_mm;
+    for (const int node : nodes) {
+        for (int axis = 0; axis < 3; ++axis) {
+            // A node stays on its sides of the box.
+            double& place_mm = samples_mm.emplace_back(points_mm[node])[axis];
+            if (place_mm != bounds_mm[0][axis] && place_mm != bounds_mm[1][axis]) place_mm += aside_mm;
+        }
+        samples_mm.push_back(points_mm[node]);
+    }
+    const std::vector<double> values = values_at_points(surface, samples_mm);
+    for (const double* own = values.data(); const int node : nodes) {
+        const Vector rise = {own[0] - own[3], own[1] - own[3], own[2] - own[3]};
+        const Vector move_mm = times(-own[3] * aside_mm / dot(rise, rise), rise);
+        own += 4;
+        const bool is_on_another =
+            std::ranges::any_of(levels, [&](const auto& each) { return each[node] == 0; });
+        if (!is_on_another && length_of(move_mm) < 4 * least_cut * lattice.step_mm[0])
+            add_times(points_mm[node], 1, move_mm);
+    }
+}
+
+void CutMesh::split(int surface, std::vector<Edge> edges, const Field* exact) {
+    keep_distinct(edges);
+    std::vector<int> touched;
+    for (const auto& [one, other] : edges) {
+        const float share = levels[surface][one] / (levels[surface][one] - levels[surface][other]);
+        if (share < least_cut || share > 1 - least_cut) touched.push_back(share < least_cut ? one : other);
+    }
+    keep_distinct(touched);
+    if (exact != nullptr) move_on_to(*exact, touched);
+    for (const int node : touched) levels[surface][node] = 0;
+    std::erase_if(edges, [&](const Edge& edge) {
+        return levels[surface][edge.first] == 0 || levels[surface][edge.second] == 0;
+    });
+    if (edges.empty()) return;
+    const auto first = static_cast<int>(points_mm.size());
+    add_nodes(surface, edges, exact);
+    // All elements split their edges in one order, so neighbours agree on the faces between them.
+    const auto halve = [&](Element& element) -> std::optional<Element> {
+        auto chosen = edges.end();
+        for_each_edge(nodes_of(element), [&](const Edge& edge) {
+            if (!are_opposite(levels[surface][edge.first], levels[surface][edge.second])) return;
+            if (const auto found = std::lower_bound(edges.begin(), chosen, edge);
+                found != chosen && *found == edge)
+                chosen = found;
+        });
+        if (chosen == edges.end()) return std::nullopt;
+        Element other = element;
+        const int node = first + static_cast<int>(chosen - edges.begin());
+        *std::ranges::find(element.nodes, chosen->first) = *std::ranges::find(other.nodes, chosen->second) =
+            node;
+        return other;
+    };
+    const std::vector<Element> added =
+        gather_ranges<Element>(std::ssize(elements), [&](std::int64_t begin, std::int64_t end, auto& found) {
+            for (Element& element : std::span(elements).subspan(begin, end - begin)) {
+                if (!crosses(surface, nodes_of(element))) continue;
+                std::size_t next = found.size();
+                while (const std::optional<Element> half = halve(element)) found.push_back(*half);
+                for (; next < found.size(); ++next) {
+                    while (const std::optional<Element> half = halve(found[next])) found.push_back(*half);
+                }
+            }
+        });
+    elements.insert(elements.end(), added.begin(), added.end());
+}
+
+std::vector<int> CutMesh::classify(std::int64_t count,
+                                   const std::function<std::span<const int>(std::int64_t)>& nodes_at,
+                                   const Function& logic, std::vector<std::vector<bool>>& classes,
+                                   const std::function<double(int, const Point&)>& tie_of) const {
+    const std::vector<int> inputs = inputs_used(logic);
+    std::vector<int> numbers(count);
+    std::map<std::vector<bool>, int> known;
+    std::mutex noting;
+    parallel_ranges(count, 64 * logic_batch, [&](std::int64_t begin, std::int64_t end) {
+        Interpreter interpreter(logic, static_cast<int>(levels.size()), logic_batch);
+        std::vector<bool> holds(logic.outputs.size());
+        int number = -1;
+        for (std::int64_t first = begin; first < end; first += logic_batch) {
+            const auto size = static_cast<int>(std::min<std::int64_t>(logic_batch, end - first));
+            for (int at = 0; at < size; ++at) {
+                const std::span<const int> nodes = nodes_at(first + at);
+                for (const int input : inputs) {
+                    const double sum = sum_of_levels(levels[input], nodes);
+                    interpreter.input(input)[at] =
+                        (sum == 0 && tie_of ? tie_of(input, centre_mm(nodes)) : sum) < 0 ? -1 : 1;
+                }
+            }
+            interpreter.run(size);
+            for (int at = 0; at < size; ++at) {
+                for (int output = 0; output < std::ssize(holds); ++output) {
+                    if (holds[output] == (interpreter.output(output)[at] != 0)) continue;
+                    holds[output].flip();
+                    number = -1;
+                }
+                if (number < 0) {
+                    const std::scoped_lock lock(noting);
+                    number = known.try_emplace(holds, known.size()).first->second;
+                }
+                numbers[first + at] = number;
+            }
+        }
+    });
+    // The order in which threads met them must not matter.
+    std::vector<int> places(known.size());
+    classes.clear();
+    for (const auto& [holds, number] : known) {
+        places[number] = static_cast<int>(classes.size());
+        classes.push_back(holds);
+    }
+    for (int& number : numbers) number = places[number];
+    return numbers;
+}
+
+}  // namespace tecido

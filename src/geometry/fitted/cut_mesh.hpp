@@ -1,0 +1,64 @@
+#pragma once
+
+#include <utility>
+
+#include "base/host.hpp"
+#include "geometry/fitted/fitted_mesh.hpp"
+#include "geometry/fitted/grading.hpp"
+
+namespace tecido {
+
+/// A mesh while it is fitted, with the levels of some surfaces at its nodes. Each level is linear in each
+/// element, so surfaces that are parallel stay so.
+struct CutMesh : FittedMesh {
+    /// The elements of those cells of the graded lattice that the shape may reach.
+    CutMesh(const FittedShape& shape, const ShapeSurfaces& surfaces, const Grading& grading);
+
+    /// Adds the true levels of a further surface.
+    void add_levels(const Field& surface);
+
+    /// Splits the edges that a surface crosses, in the elements where it changes an output of `logic`. With
+    /// `exact`, which is that surface, the new nodes lie on it and not on its chords.
+    void cut_elements(int surface, const Function& logic, const Field* exact = nullptr);
+    /// Splits those that it crosses between two nodes on the boundary.
+    void cut_boundary(int surface);
+
+    /// For each list of nodes, a number that stands for the outputs of `logic` there, which `classes` gets.
+    /// Where a level is 0 at all of them, `tie_of(surface, centre)` gives its sign.
+    std::vector<int> classify(std::int64_t count,
+                              const std::function<std::span<const int>(std::int64_t)>& nodes_at,
+                              const Function& logic, std::vector<std::vector<bool>>& classes,
+                              const std::function<double(int, const Point&)>& tie_of = {}) const;
+
+    std::vector<std::vector<float>> levels;  ///< by surface and node
+    std::vector<char> may_be_outer;          ///< by node, once the outside is cut away
+
+private:
+    using Edge = std::pair<int, int>;
+
+    [[nodiscard]] bool crosses(int surface, std::span<const int> nodes) const;
+    /// For nodes that are all but on it, since a boundary's condition may allow very little.
+    void move_on_to(const Field& surface, std::span<const int> nodes);
+    void split(int surface, std::vector<Edge> edges, const Field* exact);
+    void add_nodes(int surface, std::span<const Edge> edges, const Field* exact);
+
+    std::vector<double> scales_;  ///< by surface, what its levels were divided by
+};
+
+/// What `work(begin, end, found)` finds in each range of some items, in their order.
+template <class Item, class Work>
+std::vector<Item> gather_ranges(std::int64_t count, const Work& work) {
+    constexpr std::int64_t grain = 1 << 13;
+    std::vector<std::vector<Item>> parts(count / grain + 1);
+    parallel_ranges(count, grain,
+                    [&](std::int64_t begin, std::int64_t end) { work(begin, end, parts[begin / grain]); });
+    std::vector<std::size_t> first = {0};
+    for (const std::vector<Item>& part : parts) first.push_back(first.back() + part.size());
+    std::vector<Item> items(first.back());
+    parallel_ranges(std::ssize(parts), 1, [&](std::int64_t part, std::int64_t) {
+        std::ranges::copy(std::exchange(parts[part], {}), items.data() + first[part]);
+    });
+    return items;
+}
+
+}  // namespace tecido

@@ -1,0 +1,51 @@
+#pragma once
+
+#include "geometry/fitted/fitted_shape.hpp"
+#include "geometry/simplex.hpp"
+
+namespace tecido {
+
+/// Triangles or tetrahedra that fill a shape, with no surface of it passing through any. They are those of a
+/// graded lattice, cut along each surface in turn, so corners stay sharp and layers may be of any thinness.
+struct FittedMesh {
+    struct Element {
+        std::array<int, 4> nodes;
+        int cell = 0;  ///< of the lattice
+        int zone = 0;
+    };
+    /// A face of an element on the boundary.
+    struct Side {
+        std::array<int, 3> nodes;
+        int part = 0;
+    };
+
+    CellLattice lattice;
+    std::vector<Point> points_mm;
+    std::vector<Element> elements;  ///< in the order of their cells
+    std::vector<Side> sides;
+    std::vector<std::vector<bool>> regions_of_zone;
+    std::vector<std::vector<bool>> boundaries_of_part;
+    std::optional<Point> unresolved_mm;  ///< see Grading
+
+    [[nodiscard]] int corners() const { return lattice.dimension + 1; }
+    [[nodiscard]] SimplexShape shape_of(std::span<const int> nodes) const {
+        std::array<Point, 4> corners_mm{};
+        std::ranges::transform(nodes, corners_mm.begin(), [&](int node) { return points_mm[node]; });
+        return SimplexShape(std::span(corners_mm).first(nodes.size()));
+    }
+    [[nodiscard]] std::span<const int> nodes_of(const Element& element) const {
+        return std::span(element.nodes).first(corners());
+    }
+    [[nodiscard]] Point centre_mm(std::span<const int> nodes) const;
+    [[nodiscard]] std::span<const Element> elements_in(const LatticeIndex& cell) const;
+    /// Those of its cell.
+    [[nodiscard]] std::span<const Element> elements_around(const Element& element) const {
+        return elements_in(lattice.cell_at(element.cell));
+    }
+    /// The element that holds a point, or nearly does. Null if none is near.
+    [[nodiscard]] const Element* locate(const Point& point_mm) const;
+};
+
+FittedMesh fit_mesh(const FittedShape& shape);
+
+}  // namespace tecido

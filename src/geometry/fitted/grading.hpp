@@ -1,0 +1,32 @@
+#pragma once
+
+#include <unordered_set>
+
+#include "geometry/fitted/fitted_shape.hpp"
+
+namespace tecido {
+
+struct LatticeIndexHash {
+    std::size_t operator()(const LatticeIndex& index) const {
+        std::uint64_t bits = 0;
+        for (const int part : index) {
+            bits = (bits + static_cast<unsigned>(part)) * 0x9E3779B97F4A7C15ULL;
+            bits ^= bits >> 32;
+        }
+        return bits;
+    }
+};
+
+/// The nodes that are added to a lattice. Each halves an edge of Kuhn's simplices, and the set holds all that
+/// Maubach's bisection needs to stay conforming.
+struct Grading {
+    int steps = 1;  ///< in a cell
+    std::unordered_set<LatticeIndex, LatticeIndexHash> nodes;
+    /// Where the limit on the nodes left a small feature coarser than it needs.
+    std::optional<Point> unresolved_mm;
+};
+
+/// Grades towards inner corners, the rims of boundaries, tightly curved surfaces, and peaks.
+Grading grade_lattice(const FittedShape& shape, const ShapeSurfaces& surfaces);
+
+}  // namespace tecido
