@@ -67,7 +67,7 @@ target_include_directories(tecido_core SYSTEM PRIVATE ${NIFTI_INCLUDE_DIR} ${hdf
 target_link_libraries(tecido_core
     PUBLIC Eigen3::Eigen fmt::fmt OpenMP::OpenMP_CXX Threads::Threads
     PRIVATE nlohmann_json::nlohmann_json pugixml::pugixml tomlplusplus::tomlplusplus PkgConfig::stb PkgConfig::sbml
-            nanoflann::nanoflann PkgConfig::deflate ZLIB::ZLIB ${NIFTI_LIBRARY} ${ZNZ_LIBRARY}
+            nanoflann::nanoflann PkgConfig::deflate PkgConfig::qhull ZLIB::ZLIB ${NIFTI_LIBRARY} ${ZNZ_LIBRARY}
             ${hdf5_LINK_LIBRARIES} ${CMAKE_DL_LIBS})
 # Eigen's matrices are small here, and threads that wait on a busy machine cost more than they save.
 target_compile_definitions(tecido_core PUBLIC EIGEN_DONT_PARALLELIZE)

@@ -85,7 +85,7 @@ void GeneralSolver::set_matrix(const DeviceMatrix& matrix) {
     if (needs_transpose)
         system.transposed_matrix = transposed(tools, general::widened(share, matrix), system.diagonal);
     if (!settings_.has_multigrid) return;
-    system.multigrid = coarsen(tools, system.multigrid_kernels, share, matrix, system.diagonal);
+    system.multigrid = coarsen(tools, system.multigrid_kernels, share, matrix, system.diagonal, settings_.most_inverted_rows);
     if (needs_transpose) system.transposed_multigrid = transposed(tools, *system.multigrid);
     system.between = Values(tools.device, matrix.rows());
 }
@@ -154,6 +154,14 @@ GeneralReport GeneralSolver::solve(const Values& right_side, const Values& solut
     }
     whole.exchange(solution.data());
     return report;
+}
+
+void GeneralSolver::precondition(const Values& vector, const Values& scales, const Values& inverse_scales,
+                                 const Values& result) const {
+    const System& system = *system_;
+    system.run(system.tools.kernels.divide_row, system.matrix, scales, vector, result);
+    system.run(system.tools.kernels.divide_row, system.matrix, inverse_scales, system.preconditioned(result),
+               result);
 }
 
 std::vector<int> GeneralSolver::level_sizes() const {

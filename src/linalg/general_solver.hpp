@@ -14,6 +14,7 @@ struct GeneralSettings {
     bool has_multigrid = true;  ///< otherwise the rows are only scaled
     double tolerance = 1e-10;   ///< of the true residual over the right side, both with scaled rows
     int most_iterations = 1000;
+    int most_inverted_rows = 250;  ///< on the last level of the multigrid
 };
 
 struct GeneralReport {
@@ -37,6 +38,11 @@ public:
     /// Starts from zero. Both arrays have a place for each row. Only the own rows of the right side are
     /// read, and every part gets the whole solution.
     GeneralReport solve(const DeviceArray<double>& right_side, const DeviceArray<double>& solution);
+
+    /// result = scales * cycle(vector / scales), element by element. The cycle of multigrid is nearly the
+    /// inverse of the matrix whose rows are divided by their diagonals.
+    void precondition(const DeviceArray<double>& vector, const DeviceArray<double>& scales,
+                      const DeviceArray<double>& inverse_scales, const DeviceArray<double>& result) const;
 
     /// The rows on each level of the multigrid.
     [[nodiscard]] std::vector<int> level_sizes() const;

@@ -5,6 +5,7 @@
 #include "formats/mesh_files.hpp"
 #include "formats/tables/geometry_tables.hpp"
 #include "geometry/cloud/point_survey.hpp"
+#include "geometry/mesh/shape_faces.hpp"
 
 namespace tecido {
 
@@ -196,6 +197,16 @@ PointCloud read_mesh_nodes(const std::filesystem::path& path, const Place& named
              "for nodes that are corners of no {} ({} of them), the boundary is guessed from the points. "
              "Narrow gaps and inner corners may be missed. To be sure, give a table with normals.",
              bulk, format_count(static_cast<double>(loose)));
+        return cloud;
+    }
+    for (int element = 0; element < mesh.elements(); ++element) {
+        const auto [shape, nodes] = true_element(mesh, element);
+        if (dimension_of(shape) < cloud.dimension) continue;
+        if (corner_count(shape) != cloud.dimension + 1) {
+            cloud.simplices = {};
+            break;
+        }
+        std::copy_n(nodes.begin(), corner_count(shape), cloud.simplices.emplace_back().begin());
     }
     return cloud;
 }

@@ -12,7 +12,9 @@ namespace tecido {
 /// element, so surfaces that are parallel stay so.
 struct CutMesh : FittedMesh {
     /// The elements of those cells of the graded lattice that the shape may reach.
-    CutMesh(const FittedShape& shape, const ShapeSurfaces& surfaces, const Grading& grading);
+    CutMesh(const ShapeSurfaces& surfaces, const Grading& grading);
+    /// The elements between some points. A cell of its lattice is as large as the largest of them.
+    CutMesh(const PointCloud& cloud, const CellLattice& box);
 
     /// Adds the true levels of a further surface.
     void add_levels(const Field& surface);

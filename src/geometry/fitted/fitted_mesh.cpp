@@ -34,7 +34,8 @@ std::vector<int> classify_elements(const CutMesh& mesh, const Function& logic,
         classes);
 }
 
-void cut_away_outside(CutMesh& mesh, const ShapeSurfaces& surfaces) {
+CutMesh fill_lattice(const FittedShape& shape, const ShapeSurfaces& surfaces) {
+    CutMesh mesh(surfaces, grade_lattice(shape, surfaces));
     for (int surface = 0; surface < surfaces.outer_end; ++surface)
         mesh.add_levels(surfaces.surfaces[surface]);
     for (int surface = 0; surface < surfaces.outer_end; ++surface)
@@ -57,6 +58,7 @@ void cut_away_outside(CutMesh& mesh, const ShapeSurfaces& surfaces) {
         }
         mesh.may_be_outer[node] = static_cast<char>(is_outer);
     }
+    return mesh;
 }
 
 /// The faces that no second element has.
@@ -83,8 +85,19 @@ void find_sides(CutMesh& mesh) {
     }
 }
 
-/// Puts the elements in the order of their cells, and the nodes that they use in that order too.
-void put_in_order(FittedMesh& mesh) {
+CutMesh fill_points(const FittedShape& shape) {
+    CutMesh mesh(*shape.points, shape.lattice);
+    mesh.may_be_outer.assign(mesh.points_mm.size(), 1);
+    find_sides(mesh);
+    std::ranges::fill(mesh.may_be_outer, 0);
+    for (const FittedMesh::Side& side : std::exchange(mesh.sides, {})) {
+        for (const int node : std::span(side.nodes).first(shape.lattice.dimension)) mesh.may_be_outer[node] = 1;
+    }
+    return mesh;
+}
+
+/// Puts the elements in the order of their cells, and so the nodes that they use, after those that stay.
+void put_in_order(FittedMesh& mesh, int staying) {
     const auto by_cell = [](const FittedMesh::Element& a, const FittedMesh::Element& b) {
         return a.cell < b.cell;
     };
@@ -97,8 +110,11 @@ void put_in_order(FittedMesh& mesh) {
         if (end == mesh.elements.end()) std::inplace_merge(mesh.elements.begin(), middle, end, by_cell);
     }
     std::vector<int> numbers(mesh.points_mm.size(), -1);
-    std::vector<Point> used_mm;
+    std::iota(numbers.begin(), numbers.begin() + staying, 0);
+    std::vector<Point> used_mm(mesh.points_mm.begin(), mesh.points_mm.begin() + staying);
+    mesh.first_of_cell.resize(mesh.lattice.cell_count() + 1);
     for (FittedMesh::Element& element : mesh.elements) {
+        ++mesh.first_of_cell[element.cell + 1];
         for (int& node : std::span(element.nodes).first(mesh.corners())) {
             if (numbers[node] < 0) {
                 numbers[node] = static_cast<int>(used_mm.size());
@@ -110,7 +126,23 @@ void put_in_order(FittedMesh& mesh) {
     for (FittedMesh::Side& side : mesh.sides) {
         for (int& node : std::span(side.nodes).first(mesh.lattice.dimension)) node = numbers[node];
     }
+    std::partial_sum(mesh.first_of_cell.begin(), mesh.first_of_cell.end(), mesh.first_of_cell.begin());
     mesh.points_mm = std::move(used_mm);
+}
+
+/// It needs no division, and most elements fail early.
+bool tetrahedron_holds(std::span<const Point> points_mm, const std::array<int, 4>& nodes, const Point& point_mm) {
+    const auto way = [&](int corner) { return difference(points_mm[nodes[corner]], point_mm); };
+    const Vector a = way(0);
+    const Vector b = way(1);
+    const Vector c = way(2);
+    const Vector d = way(3);
+    const Vector ab = cross(a, b);
+    if (dot(ab, c) * dot(ab, d) > 0) return false;
+    const Vector cd = cross(c, d);
+    const std::array volumes = {-dot(ab, c), dot(ab, d), dot(cd, b), -dot(cd, a)};
+    const double whole = volumes[0] + volumes[1] + volumes[2] + volumes[3];
+    return std::ranges::all_of(volumes, [&](double part) { return part * whole > -1e-9 * whole * whole; });
 }
 
 }  // namespace
@@ -135,34 +167,38 @@ Point FittedMesh::centre_mm(std::span<const int> nodes) const {
     return centre;
 }
 
-std::span<const FittedMesh::Element> FittedMesh::elements_in(const LatticeIndex& cell) const {
-    return std::ranges::equal_range(elements, lattice.number_of(cell), {}, &Element::cell);
+std::array<double, 4> FittedMesh::weights_in(const Element& element, const Point& point_mm) const {
+    std::array<double, 4> weights = shape_of(nodes_of(element)).weights_at(point_mm);
+    double sum = 0;
+    for (double& weight : weights) sum += weight = std::max(weight, 0.0);
+    for (double& weight : weights) weight /= sum;
+    return weights;
 }
 
 const FittedMesh::Element* FittedMesh::locate(const Point& point_mm) const {
+    const auto elements_in = [&](const LatticeIndex& cell) {
+        const int* first = &first_of_cell[lattice.number_of(cell)];
+        return std::span(elements.data() + first[0], elements.data() + first[1]);
+    };
+    const LatticeIndex own = lattice.cell_near(point_mm);
+    for (const Element& element : elements_in(own)) {
+        if (lattice.dimension == 3 && tetrahedron_holds(points_mm, element.nodes, point_mm)) return &element;
+    }
     const Element* best = nullptr;
-    double least_gap_mm = 0.5 * lattice.step_mm[0];
+    double least_gap_mm = 0.5 * spacing_mm;
     // Its own cell comes first, and then those around it.
-    for (int near = 0; near < (lattice.dimension == 3 ? 27 : 9) && least_gap_mm > 1e-9 * lattice.step_mm[0];
-         ++near) {
-        LatticeIndex cell = {};
-        for (int axis = 0, rest = near; axis < lattice.dimension; ++axis, rest /= 3) {
-            const double place =
-                std::floor((point_mm[axis] - lattice.origin_mm[axis]) / lattice.step_mm[axis]);
-            cell[axis] =
-                static_cast<int>(std::clamp(place + (rest + 1) % 3 - 1, 0.0, lattice.cells[axis] - 1.0));
-        }
+    for (int near = 0; near < (lattice.dimension == 3 ? 27 : 9); ++near) {
+        LatticeIndex cell = own;
+        for (int axis = 0, rest = near; axis < lattice.dimension; ++axis, rest /= 3)
+            cell[axis] = std::clamp(cell[axis] + (rest + 1) % 3 - 1, 0, lattice.cells[axis] - 1);
         for (const Element& element : elements_in(cell)) {
-            if (least_gap_mm <= 1e-9 * lattice.step_mm[0]) break;
-            std::array<double, 4> weights = shape_of(nodes_of(element)).weights_at(point_mm);
-            double sum = 0;
-            for (double& weight : weights) sum += weight = std::max(weight, 0.0);
-            Point nearest_mm = {};
+            const std::array<double, 4> weights = weights_in(element, point_mm);
+            Point nearest_mm = {0, 0, lattice.dimension == 3 ? 0 : point_mm[2] - lattice.origin_mm[2]};
             for (int corner = 0; corner < corners(); ++corner)
-                add_times(nearest_mm, weights[corner] / sum, points_mm[element.nodes[corner]]);
-            nearest_mm[2] = lattice.dimension == 3 ? nearest_mm[2] : point_mm[2];
-            if (const double gap_mm = length_of(difference(nearest_mm, point_mm)); gap_mm < least_gap_mm)
-                std::tie(best, least_gap_mm) = std::pair(&element, gap_mm);
+                add_times(nearest_mm, weights[corner], points_mm[element.nodes[corner]]);
+            const double gap_mm = length_of(difference(nearest_mm, point_mm));
+            if (gap_mm < 1e-9 * spacing_mm) return &element;
+            if (gap_mm < least_gap_mm) std::tie(best, least_gap_mm) = std::pair(&element, gap_mm);
         }
     }
     return best;
@@ -170,8 +206,7 @@ const FittedMesh::Element* FittedMesh::locate(const Point& point_mm) const {
 
 FittedMesh fit_mesh(const FittedShape& shape) {
     const ShapeSurfaces surfaces(shape);
-    CutMesh mesh(shape, surfaces, grade_lattice(shape, surfaces));
-    cut_away_outside(mesh, surfaces);
+    CutMesh mesh = shape.points == nullptr ? fill_lattice(shape, surfaces) : fill_points(shape);
     const auto count = static_cast<int>(surfaces.surfaces.size());
     for (int surface = surfaces.outer_end; surface < count; ++surface) {
         const Field& level = surfaces.surfaces[surface];
@@ -195,7 +230,7 @@ FittedMesh fit_mesh(const FittedShape& shape) {
         [&](int surface, const Point& centre_mm) { return surfaces.surfaces[surface].at(Site{centre_mm}); });
     for (std::size_t at = 0; at < parts.size(); ++at) mesh.sides[at].part = parts[at];
     mesh.levels = {};
-    put_in_order(mesh);
+    put_in_order(mesh, shape.points == nullptr ? 0 : static_cast<int>(shape.points->points_mm.size()));
     FittedMesh& result = mesh;
     return std::move(result);
 }

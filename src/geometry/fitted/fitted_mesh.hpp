@@ -20,8 +20,10 @@ struct FittedMesh {
     };
 
     CellLattice lattice;
+    double spacing_mm = lattice.step_mm[0];  ///< that of most nodes
     std::vector<Point> points_mm;
     std::vector<Element> elements;  ///< in the order of their cells
+    std::vector<int> first_of_cell;  ///< among the elements, and the end
     std::vector<Side> sides;
     std::vector<std::vector<bool>> regions_of_zone;
     std::vector<std::vector<bool>> boundaries_of_part;
@@ -37,11 +39,8 @@ struct FittedMesh {
         return std::span(element.nodes).first(corners());
     }
     [[nodiscard]] Point centre_mm(std::span<const int> nodes) const;
-    [[nodiscard]] std::span<const Element> elements_in(const LatticeIndex& cell) const;
-    /// Those of its cell.
-    [[nodiscard]] std::span<const Element> elements_around(const Element& element) const {
-        return elements_in(lattice.cell_at(element.cell));
-    }
+    /// The shape functions at a point, or at one close to it within the element.
+    [[nodiscard]] std::array<double, 4> weights_in(const Element& element, const Point& point_mm) const;
     /// The element that holds a point, or nearly does. Null if none is near.
     [[nodiscard]] const Element* locate(const Point& point_mm) const;
 };

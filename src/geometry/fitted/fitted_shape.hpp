@@ -1,5 +1,6 @@
 #pragma once
 
+#include "geometry/cloud/cloud_shape.hpp"
 #include "geometry/fitted/surface_set.hpp"
 
 namespace tecido {
@@ -28,6 +29,13 @@ struct CellLattice {
         return {static_cast<int>(number % cells[0]), static_cast<int>(number / cells[0] % cells[1]),
                 static_cast<int>(number / cells[0] / cells[1])};
     }
+    [[nodiscard]] LatticeIndex cell_near(const Point& point_mm) const {
+        LatticeIndex cell = {};
+        for (int axis = 0; axis < dimension; ++axis)
+            cell[axis] = static_cast<int>(
+                std::clamp((point_mm[axis] - origin_mm[axis]) / step_mm[axis], 0.0, cells[axis] - 1.0));
+        return cell;
+    }
     /// The lattice whose cells are this one's corners.
     [[nodiscard]] CellLattice of_corners() const {
         return {
@@ -41,7 +49,11 @@ struct FittedShape {
     Field is_inside = 1.0;
     std::vector<Field> regions;
     std::vector<Field> boundaries;  ///< parts of the boundary
+    std::vector<Field> electrodes;  ///< those parts at whose rims the flux is singular
     std::vector<Point> peaks_mm;    ///< where the solution is steep
+    /// How many times as wide a cell may be, away from edges and from tight curves.
+    double coarsening = 1;
+    const PointCloud* points = nullptr;  ///< nodes to take in place of the lattice's
 };
 
 /// A shape's surfaces: first those of its outside, then those of its regions, and then any more of its

@@ -31,10 +31,10 @@ struct LocalSurface {
 /// Judges the cubes of one level.
 class CubeJudge {
 public:
-    CubeJudge(const FittedShape& shape, const ShapeSurfaces& surfaces)
-        : shape_(shape), surfaces_(surfaces), lattice_(shape.lattice), bounds_mm_(lattice_.bounds_mm()) {}
+    CubeJudge(const FittedShape& shape, const ShapeSurfaces& surfaces, const CellLattice& lattice)
+        : shape_(shape), surfaces_(surfaces), lattice_(lattice), bounds_mm_(lattice_.bounds_mm()) {}
 
-    enum Verdict : char { plain, near_surface, curved, singular, bent };
+    enum Verdict : char { plain, near_surface, kinked, curved, singular, bent };
 
     /// `side` is that of the cubes, in cells.
     void judge(std::span<const LatticeIndex> cubes, double side, std::span<Verdict> verdicts) const {
@@ -110,12 +110,12 @@ private:
         return Field::combine(conditions, formula, {});
     }
 
-    /// Whether the solution is singular along the line where two surfaces meet. `solid` is the second.
-    [[nodiscard]] bool is_singular(const std::function<Point(const Vector&)>& point_at,
+    /// How rough the solution is along the line where two surfaces meet. `solid` is the second.
+    [[nodiscard]] Verdict judge_edge(const std::function<Point(const Vector&)>& point_at,
                                    const LocalSurface& first, const LocalSurface& solid) const {
         const double cosine = dot(first.normal, solid.normal);
         const double squared_sine = 1 - cosine * cosine;
-        if (squared_sine < 0.06) return false;
+        if (squared_sine < 0.06) return plain;
         // The point that is at given distances from both.
         const auto beside = [&](double from_first, double from_solid) {
             const double one = from_first - first.distance;
@@ -124,7 +124,7 @@ private:
             add_times(offset, (other - cosine * one) / squared_sine, solid.normal);
             return offset;
         };
-        if (std::ranges::any_of(beside(0, 0), [](double part) { return std::abs(part) > 0.6; })) return false;
+        if (std::ranges::any_of(beside(0, 0), [](double part) { return std::abs(part) > 0.6; })) return plain;
         constexpr double aside = 0.2;
         std::array<double, 4> zones{};
         for (int quadrant = 0; quadrant < 4; ++quadrant)
@@ -136,10 +136,12 @@ private:
         // Neither an outer corner nor an interface that meets the boundary squarely is singular.
         if (changes_across_first && changes_across_solid &&
             (outside < 2 || (outside == 2 && std::abs(cosine) > 0.2)))
-            return true;
-        return outside == 2 && (zones[0] < 0) == (zones[1] < 0) &&
-               boundaries_.at(Site{point_at(beside(-aside, 0))}) !=
-                   boundaries_.at(Site{point_at(beside(aside, 0))});
+            return singular;
+        if (outside != 2 || (zones[0] < 0) != (zones[1] < 0)) return plain;
+        const auto ends_here = [&](const Field& parts) {
+            return parts.at(Site{point_at(beside(-aside, 0))}) != parts.at(Site{point_at(beside(aside, 0))});
+        };
+        return ends_here(electrodes_) ? singular : ends_here(boundaries_) ? kinked : plain;
     }
 
     [[nodiscard]] Verdict judge_cube(const LatticeIndex& cube, double side,
@@ -153,6 +155,8 @@ private:
         }
         const bool is_on_wall = std::ranges::any_of(
             near, [&](const LocalSurface& surface) { return surface.index < surfaces_.outer_end; });
+        const bool is_coarsened = side * lattice_.step_mm[0] > 1.4 * shape_.lattice.step_mm[0];
+        const double allowed_bend = is_coarsened ? largest_bend / 4 : largest_bend;
         Verdict verdict = plain;
         for (std::size_t at = 0; at < own; ++at) {
             const LocalSurface& surface = near[at];
@@ -162,16 +166,15 @@ private:
             // One that is this bent may lie anywhere in the cube.
             if (surface.bend > 1 && (is_on_wall || (surface.is_solid && zone_at(point_at({})) >= 0)))
                 return bent;
-            if (surface.is_solid && surface.bend > largest_bend && zone_beside(-0.3) != zone_beside(0.3)) {
+            if (surface.is_solid && surface.bend > allowed_bend && zone_beside(-0.3) != zone_beside(0.3)) {
                 if (surface.bend > 2 * largest_bend) return bent;
                 verdict = std::max(verdict, curved);
             }
             for (std::size_t other = 0; other < near.size(); ++other) {
-                if (other == at || !near[other].is_solid || (surface.is_solid && other < at) ||
-                    !is_singular(point_at, surface, near[other]))
-                    continue;
-                if (surface.bend > largest_bend / 5) return bent;
-                verdict = singular;
+                if (other == at || !near[other].is_solid || (surface.is_solid && other < at)) continue;
+                const Verdict edge = judge_edge(point_at, surface, near[other]);
+                if (edge != plain && surface.bend > largest_bend / (edge == singular ? 5 : 2)) return bent;
+                verdict = std::max(verdict, edge);
             }
         }
         return verdict;
@@ -183,6 +186,7 @@ private:
     std::array<Point, 2> bounds_mm_;
     Field zones_ = weigh(shape_.is_inside, shape_.regions);
     Field boundaries_ = weigh(1.0, shape_.boundaries);
+    Field electrodes_ = weigh(1.0, shape_.electrodes);
 };
 
 /// Calls `visit` for each index from `low` to `high` along the lattice's axes.
@@ -229,16 +233,15 @@ void add_graded_node(const CellLattice& lattice, const LatticeIndex& node, Gradi
     });
 }
 
-}  // namespace
-
-Grading grade_lattice(const FittedShape& shape, const ShapeSurfaces& surfaces) {
-    const CellLattice& lattice = shape.lattice;
+/// `lattice` is the shape's, or has larger cells.
+Grading grade_from(const CellLattice& lattice, const FittedShape& shape, const ShapeSurfaces& surfaces,
+                   double most_nodes) {
     const int levels =
         std::min(12, std::countl_zero(static_cast<unsigned>(std::ranges::max(lattice.cells))) - 2);
-    const int singular_levels = lattice.dimension == 2 ? 6 : 3;
-    const double most_nodes = std::max(400'000.0, 0.25 * static_cast<double>(lattice.cell_count()));
-    Grading grading{.steps = 1 << levels};
-    const CubeJudge judge(shape, surfaces);
+    const int coarse_levels = std::ilogb(lattice.step_mm[0] / shape.lattice.step_mm[0]);
+    const int singular_levels = coarse_levels + (lattice.dimension == 2 ? 6 : 3);
+    Grading grading{.lattice = lattice, .steps = 1 << levels};
+    const CubeJudge judge(shape, surfaces, lattice);
     CellLattice blocks = lattice;
     for (int& count : blocks.cells) count = ((count - 1) >> block_levels) + 1;
     std::vector<LatticeIndex> cubes(blocks.cell_count());
@@ -256,9 +259,11 @@ Grading grade_lattice(const FittedShape& shape, const ShapeSurfaces& surfaces) {
         std::optional<Point> bent_mm;
         for (std::size_t at = 0; at < cubes.size(); ++at) {
             if (verdicts[at] == CubeJudge::bent) bent_mm = lattice.position_mm(cubes[at], side);
-            if (verdicts[at] != CubeJudge::plain &&
-                (verdicts[at] != CubeJudge::singular || level < singular_levels))
-                marked.emplace_back(cubes[at], verdicts[at] == CubeJudge::curved ? 1 : 2);
+            if (verdicts[at] == CubeJudge::plain ||
+                (verdicts[at] == CubeJudge::singular && level >= singular_levels) ||
+                (verdicts[at] == CubeJudge::kinked && level >= singular_levels - 2))
+                continue;
+            marked.emplace_back(cubes[at], verdicts[at] <= CubeJudge::curved ? 1 : 2);
         }
         cubes.clear();
         for (const auto& cube : marked) {
@@ -269,7 +274,7 @@ Grading grade_lattice(const FittedShape& shape, const ShapeSurfaces& surfaces) {
             });
         }
         if (level < 0) continue;
-        for (const Point& peak_mm : level < 4 ? shape.peaks_mm : std::vector<Point>()) {
+        for (const Point& peak_mm : level < coarse_levels + 4 ? shape.peaks_mm : std::vector<Point>()) {
             LatticeIndex& cube = marked.emplace_back(LatticeIndex{}, 2).first;
             for (int axis = 0; axis < lattice.dimension; ++axis)
                 cube[axis] = static_cast<int>(std::clamp(
@@ -288,6 +293,7 @@ Grading grade_lattice(const FittedShape& shape, const ShapeSurfaces& surfaces) {
             });
         }
         if (!fits()) {
+            grading.is_cut_short = level < 3 || bent_mm;
             grading.unresolved_mm = bent_mm;
             break;
         }
@@ -299,6 +305,32 @@ Grading grade_lattice(const FittedShape& shape, const ShapeSurfaces& surfaces) {
         }
     }
     return grading;
+}
+
+/// Such a surface has no ripples or bumps that could hide between the samples of a large cell.
+bool is_algebraic(const Field& surface) {
+    const Graph& graph = surface.function().graph;
+    for (NodeId id = 0; id < graph.size(); ++id) {
+        const Op op = graph[id].op;
+        if (op > Op::negate && op < Op::add && op != Op::sqrt && op != Op::abs) return false;
+    }
+    return true;
+}
+
+}  // namespace
+
+Grading grade_lattice(const FittedShape& shape, const ShapeSurfaces& surfaces) {
+    const auto cells = static_cast<double>(shape.lattice.cell_count());
+    if (shape.coarsening > 1 && std::ranges::all_of(surfaces.surfaces, is_algebraic)) {
+        CellLattice coarse = shape.lattice;
+        for (int axis = 0; axis < coarse.dimension; ++axis) {
+            coarse.cells[axis] = static_cast<int>(std::ceil(coarse.cells[axis] / shape.coarsening));
+            coarse.step_mm[axis] *= static_cast<double>(shape.lattice.cells[axis]) / coarse.cells[axis];
+        }
+        Grading grading = grade_from(coarse, shape, surfaces, std::max(400'000.0, 0.05 * cells));
+        if (!grading.is_cut_short) return grading;
+    }
+    return grade_from(shape.lattice, shape, surfaces, std::max(400'000.0, 0.25 * cells));
 }
 
 }  // namespace tecido

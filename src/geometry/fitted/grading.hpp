@@ -20,13 +20,16 @@ struct LatticeIndexHash {
 /// The nodes that are added to a lattice. Each halves an edge of Kuhn's simplices, and the set holds all that
 /// Maubach's bisection needs to stay conforming.
 struct Grading {
+    CellLattice lattice;
     int steps = 1;  ///< in a cell
     std::unordered_set<LatticeIndex, LatticeIndexHash> nodes;
-    /// Where the limit on the nodes left a small feature coarser than it needs.
+    bool is_cut_short = false;  ///< by the limit on the nodes, while it was still coarse
+    /// Where that left a small feature coarser than it needs.
     std::optional<Point> unresolved_mm;
 };
 
-/// Grades towards inner corners, the rims of boundaries, tightly curved surfaces, and peaks.
+/// Grades towards inner corners, the rims of boundaries, tightly curved surfaces, and peaks. It starts from
+/// larger cells if the shape allows them and they serve.
 Grading grade_lattice(const FittedShape& shape, const ShapeSurfaces& surfaces);
 
 }  // namespace tecido

@@ -1,6 +1,7 @@
 #include <unordered_map>
 
 #include "expr/interpreter.hpp"
+#include "geometry/cloud/triangulation.hpp"
 #include "geometry/fitted/cut_mesh.hpp"
 
 namespace tecido {
@@ -86,8 +87,8 @@ struct Bisector {
 
 }  // namespace
 
-CutMesh::CutMesh(const FittedShape& shape, const ShapeSurfaces& surfaces, const Grading& grading)
-    : FittedMesh{.lattice = shape.lattice, .unresolved_mm = grading.unresolved_mm} {
+CutMesh::CutMesh(const ShapeSurfaces& surfaces, const Grading& grading)
+    : FittedMesh{.lattice = grading.lattice, .unresolved_mm = grading.unresolved_mm} {
     const CellLattice corners = lattice.of_corners();
     const auto for_each_corner = [&](std::int64_t cell, const auto& visit) {
         const LatticeIndex low = lattice.cell_at(cell);
@@ -133,6 +134,23 @@ CutMesh::CutMesh(const FittedShape& shape, const ShapeSurfaces& surfaces, const 
                 if (uses[cell] != unused) bisector.add_cell(cell, uses[cell] == graded, found);
             }
         });
+}
+
+CutMesh::CutMesh(const PointCloud& cloud, const CellLattice& box)
+    : FittedMesh{.lattice = box, .points_mm = cloud.points_mm} {
+    double longest_mm = 0;
+    for (const std::array<int, 4>& nodes : join_points(cloud)) {
+        for (const int node : nodes_of(elements.emplace_back(Element{nodes})))
+            longest_mm = std::max(longest_mm, length_of(difference(points_mm[node], points_mm[nodes[0]])));
+    }
+    for (int axis = 0; axis < lattice.dimension; ++axis) {
+        const double size_mm = box.cells[axis] * box.step_mm[axis];
+        lattice.cells[axis] = static_cast<int>(std::clamp(size_mm / (2 * longest_mm), 1.0, 1000.0));
+        lattice.step_mm[axis] = size_mm / lattice.cells[axis];
+    }
+    for (Element& element : elements)
+        element.cell = static_cast<int>(lattice.number_of(lattice.cell_near(centre_mm(nodes_of(element)))));
+    std::ranges::stable_sort(elements, {}, &Element::cell);
 }
 
 }  // namespace tecido

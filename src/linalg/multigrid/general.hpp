@@ -77,7 +77,7 @@ struct Hierarchy {
 
 /// Makes the levels for the matrix with its rows divided by `diagonal`.
 Hierarchy coarsen(const RowTools& tools, const MultigridKernels& kernels, const Share& share,
-                  const DeviceMatrix& matrix, const Values& diagonal);
+                  const DeviceMatrix& matrix, const Values& diagonal, int most_inverted_rows);
 
 /// The levels of the transposed V-cycle, for BiCG. They share the work arrays of `hierarchy`.
 Hierarchy transposed(const RowTools& tools, const Hierarchy& hierarchy);

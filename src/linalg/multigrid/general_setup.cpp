@@ -6,8 +6,6 @@ namespace tecido::general {
 
 namespace {
 
-/// A level of this size is inverted.
-constexpr int most_inverted_rows = 250;
 /// A level that keeps more of the rows than this is not worth its cost.
 constexpr double most_kept_share = 0.8;
 
@@ -36,7 +34,6 @@ ShortMatrix coarse_matrix(const RowTools& tools, const MultigridKernels& kernels
 Values add_transfers(const RowTools& tools, const MultigridKernels& kernels, GridLevel& level,
                      const Values& scales, const Values& pulls) {
     const int rows = level.matrix.rows();
-    if (rows <= most_inverted_rows) return {};
     constexpr kernel::StrengthShares least = {.bond = 0.25, .smoothing = 0.02, .weight = 0.05};
     const Aggregates aggregates =
         aggregate(tools, kernels, level.share, level.matrix, scales, pulls, least, Election::in_rounds);
@@ -96,7 +93,7 @@ std::vector<double> full_inverse(const ShortMatrix& matrix) {
 }  // namespace
 
 Hierarchy coarsen(const RowTools& tools, const MultigridKernels& kernels, const Share& share,
-                  const DeviceMatrix& matrix, const Values& diagonal) {
+                  const DeviceMatrix& matrix, const Values& diagonal, int most_inverted_rows) {
     const Values row_sums(tools.device, matrix.rows());
     ShortMatrix finest =
         build_rows(tools, kernels.shorten_row, {{}, view_of(matrix), diagonal.data(), row_sums.data()},
@@ -108,6 +105,7 @@ Hierarchy coarsen(const RowTools& tools, const MultigridKernels& kernels, const 
         const Values& pulls = level.spare;
         kernels.settle_diagonal.run({level.matrix.view(), level.steps.data(), pulls.data(), scales.data()},
                                     level.matrix.own, level.matrix.cost());
+        if (level.matrix.rows() <= most_inverted_rows) break;
         scales = add_transfers(tools, kernels, level, scales, pulls);
         if (scales.size() == 0) break;
         hierarchy.levels.push_back(level_below(tools, kernels, level, scales));

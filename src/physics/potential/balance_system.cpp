@@ -214,7 +214,8 @@ FacetValues BalanceSystem::at_facets(const DeviceArray<double>& solution,
 
 std::vector<LocalValue> BalanceSystem::at_nodes(const DeviceArray<double>& solution,
                                                 const FacetConditions& given) const {
-    const Solved solved = read(solution, given);
+    Solved solved = read(solution, given);
+    recover_gradients(solved);
     std::vector<LocalValue> values(output_slots_);
     for_each_row({0, output_slots_}, [&](Slot slot) { values[slot] = at_node(slot, solved); });
     return values;

@@ -47,12 +47,17 @@ protected:
     struct Solved {
         std::vector<double> potentials_V;  ///< by row
         FacetValues outer;
+        /// By row, within the first of its zones and the last; empty unless `recover_gradients` fills it.
+        std::vector<std::array<Vector, 2>> gradients_V_per_m;
     };
 
     /// The constructor of each kind ends with this, once it has set the members below. It refuses a piece
     /// that nothing holds.
     void assemble(const Sites& rows, const Conductances& conductances, const PotentialProblem& problem);
     [[nodiscard]] IndexRange facets_at(Slot row) const;
+
+    /// Before `at_node` is called for all.
+    virtual void recover_gradients(Solved& /*solved*/) const {}
 
     // These are called from several threads at once.
     [[nodiscard]] virtual LocalValue at_probe(int probe, const Solved& solved) const = 0;

@@ -10,14 +10,17 @@ namespace tecido {
 
 namespace {
 
-FittedMesh fit_problem(const CellLattice& lattice, const Field& is_inside, const PotentialProblem& problem) {
-    FittedShape shape{lattice, is_inside, problem.regions};
+FittedMesh fit_problem(FittedShape shape, const PotentialProblem& problem) {
+    shape.regions = problem.regions;
     shape.regions.insert(shape.regions.end(), problem.jumps.begin(), problem.jumps.end());
-    for (const Boundary& boundary : problem.boundaries) shape.boundaries.push_back(boundary.where);
+    for (const Boundary& boundary : problem.boundaries) {
+        shape.boundaries.push_back(boundary.where);
+        if (boundary.is_metal()) shape.electrodes.push_back(boundary.where);
+    }
     for (const PointSource& source : problem.point_sources) shape.peaks_mm.push_back(source.position_mm);
     FittedMesh mesh = fit_mesh(shape);
     if (mesh.elements.empty())
-        throw InputError(is_inside.place(),
+        throw InputError(shape.is_inside.place(),
                          "no node is left. The domain is where the level set is negative and there is no "
                          "scar: check the sign, the origin and the units.");
     if (mesh.unresolved_mm)
@@ -30,17 +33,25 @@ FittedMesh fit_problem(const CellLattice& lattice, const Field& is_inside, const
 
 }  // namespace
 
-FittedSystem::FittedSystem(Device& device, const CellLattice& lattice, const Field& is_inside,
-                           const PotentialProblem& problem, const VoxelGrid* voxels)
-    : BalanceSystem(device, lattice.dimension, problem),
+FittedSystem::FittedSystem(Device& device, const FittedShape& domain, const PotentialProblem& problem,
+                           const VoxelGrid* voxels)
+    : BalanceSystem(device, domain.lattice.dimension, problem),
       voxels_(voxels),
-      mesh_(fit_problem(lattice, is_inside, problem)) {
+      mesh_(fit_problem(domain, problem)) {
     const auto count = static_cast<int>(mesh_.points_mm.size());
-    output_slots_ = voxels == nullptr ? count : voxels->numbering().owned;
+    output_slots_ = voxels != nullptr          ? voxels->numbering().owned
+                    : domain.points != nullptr ? static_cast<int>(domain.points->points_mm.size())
+                                               : count;
     elements_at_ = IndexLists::collect(count, [&](const auto& put) {
         for (int at = 0; at < std::ssize(mesh_.elements); ++at) {
             for (const int node : mesh_.nodes_of(mesh_.elements[at])) put(node, at);
         }
+    });
+    zones_at_.resize(count);
+    for_each_row({0, count}, [&](int node) {
+        const auto zone_of = [&](int at) { return mesh_.elements[at].zone; };
+        const auto [first, last] = std::ranges::minmax(elements_at_[node] | std::views::transform(zone_of));
+        zones_at_[node] = {first, last};
     });
     for (const PotentialProbe& probe : problem.probes) {
         if (probes_.emplace_back(probe.position_mm, mesh_.locate(probe.position_mm)).second == nullptr)
@@ -68,12 +79,12 @@ FittedSystem::FittedSystem(Device& device, const CellLattice& lattice, const Fie
 }
 
 std::string FittedSystem::describe() const {
-    return fmt::format("method   linear elements that follow the surfaces, on {} nodes\n",
-                       format_count(static_cast<double>(mesh_.points_mm.size())));
+    return fmt::format("method   linear elements that follow the surfaces, on {} nodes, most {:.3g} mm apart\n",
+                       format_count(static_cast<double>(mesh_.points_mm.size())), spacing_mm());
 }
 
 std::vector<double> FittedSystem::spacings_mm() const {
-    std::vector<double> spacings(mesh_.points_mm.size());
+    std::vector<double> spacings(output_slots_);
     for_each_row({0, static_cast<int>(spacings.size())}, [&](int node) {
         for (const int at : elements_at_[node]) {
             for (const int other : mesh_.nodes_of(mesh_.elements[at]))
@@ -129,13 +140,9 @@ void FittedSystem::find_sources(const Media& media, const PotentialProblem& prob
         SparseRow row;
         const Element* element = mesh_.locate(point_mm);
         if (element == nullptr) return row;
-        const std::array<double, 4> weights = mesh_.shape_of(mesh_.nodes_of(*element)).weights_at(point_mm);
-        double sum = 0;
+        const std::array<double, 4> weights = mesh_.weights_in(*element, point_mm);
         for (int corner = 0; corner <= dimension_; ++corner)
-            sum += row.emplace_back(
-                          SparseMatrix::Entry{element->nodes.at(corner), std::max(weights.at(corner), 0.0)})
-                       .value;
-        for (SparseMatrix::Entry& entry : row) entry.value /= sum;
+            row.push_back({element->nodes.at(corner), weights.at(corner)});
         return row;
     };
     add_point_sources(problem.point_sources, weights_at, spacing_mm() / 16, sources_A_);
@@ -165,11 +172,14 @@ void FittedSystem::append_conductances(const CoefficientField& coefficients, Slo
     }
 }
 
-template <class Elements>
-Vector FittedSystem::mean_gradient(const Elements& elements, int zone, const Solved& solved) const {
+Vector FittedSystem::gradient_at(int node, int zone, const Solved& solved) const {
+    for (int which = 0; which < 2 && !solved.gradients_V_per_m.empty(); ++which) {
+        if (zones_at_[node].at(which) == zone) return solved.gradients_V_per_m[node].at(which);
+    }
     Vector sum = {};
     double volume = 0;
-    for (const Element& element : elements) {
+    for (const int at : elements_at_[node]) {
+        const Element& element = mesh_.elements[at];
         if (element.zone != zone) continue;
         const SimplexShape shape = mesh_.shape_of(mesh_.nodes_of(element));
         for (int corner = 0; corner <= dimension_; ++corner)
@@ -179,43 +189,38 @@ Vector FittedSystem::mean_gradient(const Elements& elements, int zone, const Sol
     return times(1 / (volume * metres_per_mm), sum);
 }
 
-Vector FittedSystem::gradient_at(int node, int zone, const Solved& solved) const {
-    return mean_gradient(
-        elements_at_[node] | std::views::transform([&](int at) { return mesh_.elements[at]; }), zone, solved);
+void FittedSystem::recover_gradients(Solved& solved) const {
+    std::vector<std::array<Vector, 2>> gradients(zones_at_.size());
+    for_each_row({0, static_cast<int>(gradients.size())}, [&](int node) {
+        const auto [first, last] = zones_at_[node];
+        gradients[node].fill(gradient_at(node, first, solved));
+        if (last != first) gradients[node][1] = gradient_at(node, last, solved);
+    });
+    solved.gradients_V_per_m = std::move(gradients);
+}
+
+LocalValue FittedSystem::interpolate(const Point& position_mm, const Element& element,
+                                     const Solved& solved) const {
+    const std::array<double, 4> weights = mesh_.weights_in(element, position_mm);
+    LocalValue value;
+    for (int corner = 0; corner <= dimension_; ++corner) {
+        const int node = element.nodes.at(corner);
+        value.potential_V += weights.at(corner) * solved.potentials_V[node];
+        add_times(value.gradient_V_per_m, weights.at(corner), gradient_at(node, element.zone, solved));
+    }
+    return value;
 }
 
 LocalValue FittedSystem::at_probe(int probe, const Solved& solved) const {
-    const auto& [position_mm, element] = probes_[probe];
-    if (voxels_ != nullptr) return at_node(voxels_->nearest(position_mm).value(), solved);
-    const std::array<double, 4> weights = mesh_.shape_of(mesh_.nodes_of(*element)).weights_at(position_mm);
-    LocalValue value;
-    double sum = 0;
-    for (int corner = 0; corner <= dimension_; ++corner) {
-        const int node = element->nodes.at(corner);
-        const double weight = std::max(weights.at(corner), 0.0);
-        value.potential_V += weight * solved.potentials_V[node];
-        add_times(value.gradient_V_per_m, weight, gradient_at(node, element->zone, solved));
-        sum += weight;
-    }
-    return {value.potential_V / sum, times(1 / sum, value.gradient_V_per_m)};
+    return interpolate(probes_[probe].first, *probes_[probe].second, solved);
 }
 
 LocalValue FittedSystem::at_node(Slot slot, const Solved& solved) const {
-    if (voxels_ == nullptr)
-        return {solved.potentials_V[slot],
-                gradient_at(slot, mesh_.elements[elements_at_[slot][0]].zone, solved)};
+    if (voxels_ == nullptr) return {solved.potentials_V[slot], gradient_at(slot, zones_at_[slot][0], solved)};
     if (!voxels_->is_used(slot)) return {};
     const Point centre_mm = voxels_->position_mm(slot);
     const Element* element = mesh_.locate(centre_mm);
-    if (element == nullptr) return {std::nan("")};
-    const std::array<double, 4> weights = mesh_.shape_of(mesh_.nodes_of(*element)).weights_at(centre_mm);
-    double potential_V = 0;
-    double sum = 0;
-    for (int corner = 0; corner <= dimension_; ++corner) {
-        potential_V += std::max(weights.at(corner), 0.0) * solved.potentials_V[element->nodes.at(corner)];
-        sum += std::max(weights.at(corner), 0.0);
-    }
-    return {potential_V / sum, mean_gradient(mesh_.elements_around(*element), element->zone, solved)};
+    return element == nullptr ? LocalValue{std::nan("")} : interpolate(centre_mm, *element, solved);
 }
 
 }  // namespace tecido

@@ -9,17 +9,19 @@ namespace tecido {
 /// Linear elements that are fitted to the formulas of a cloud or a box.
 class FittedSystem final : public BalanceSystem {
 public:
-    /// With `voxels`, which must outlive it, results are at their centres. Otherwise they are at its own
-    /// nodes.
-    FittedSystem(Device& device, const CellLattice& lattice, const Field& is_inside,
-                 const PotentialProblem& problem, const VoxelGrid* voxels);
+    /// The problem adds its surfaces to `domain`. With `voxels`, which must outlive it, results are at their
+    /// centres. Otherwise they are at the domain's points, or at all its own nodes.
+    FittedSystem(Device& device, const FittedShape& domain, const PotentialProblem& problem,
+                 const VoxelGrid* voxels);
 
     [[nodiscard]] std::int64_t nodes() const override {
-        return voxels_ == nullptr ? std::ssize(mesh_.points_mm) : voxels_->nodes();
+        return voxels_ == nullptr ? output_slots_ : voxels_->nodes();
     }
-    [[nodiscard]] double spacing_mm() const override { return mesh_.lattice.step_mm[0]; }
+    [[nodiscard]] double spacing_mm() const override { return mesh_.spacing_mm; }
     [[nodiscard]] std::string describe() const override;
-    [[nodiscard]] const std::vector<Point>& points_mm() const { return mesh_.points_mm; }
+    [[nodiscard]] std::vector<Point> points_mm() const {
+        return {mesh_.points_mm.begin(), mesh_.points_mm.begin() + output_slots_};
+    }
     /// The side of the cube that each point stands for, roughly.
     [[nodiscard]] std::vector<double> spacings_mm() const;
 
@@ -30,16 +32,18 @@ private:
     void find_sources(const Media& media, const PotentialProblem& problem);
     void append_conductances(const CoefficientField& coefficients, Slot node, SparseRow& entries) const;
 
-    /// The mean gradient, by volume, of those of some elements that are in a zone.
-    template <class Elements>
-    [[nodiscard]] Vector mean_gradient(const Elements& elements, int zone, const Solved& solved) const;
+    /// The mean gradient, by volume, of a node's elements in one zone.
     [[nodiscard]] Vector gradient_at(int node, int zone, const Solved& solved) const;
+    void recover_gradients(Solved& solved) const override;
+    [[nodiscard]] LocalValue interpolate(const Point& position_mm, const Element& element,
+                                         const Solved& solved) const;
     [[nodiscard]] LocalValue at_probe(int probe, const Solved& solved) const override;
     [[nodiscard]] LocalValue at_node(Slot slot, const Solved& solved) const override;
 
     const VoxelGrid* voxels_;
     FittedMesh mesh_;
     IndexLists elements_at_;
+    std::vector<std::array<int, 2>> zones_at_;  ///< by node, the first and the last
     std::vector<std::pair<Point, const Element*>> probes_;
 };
 

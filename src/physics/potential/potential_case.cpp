@@ -154,10 +154,8 @@ void refuse_beyond_meshless(const PotentialCase& source, const Place& place) {
                           : !source.has_ground() ? "a case in which no potential is fixed"
                                                  : nullptr;
     if (feature != nullptr)
-        throw InputError(place, "MLPG5 cannot solve {}. {}", feature,
-                         source.anatomy.cloud->points
-                             ? "Use a mesh or a level set in place of your own points."
-                             : "Remove method.shape_functions, support and penalty.");
+        throw InputError(place, "MLPG5 cannot solve {}. Remove method.shape_functions, support and penalty.",
+                         feature);
 }
 
 /// Results that name no method are of plain voxels, or of MLPG5.
@@ -173,20 +171,19 @@ void read_potential_method(Section method, PotentialCase& into) {
     const auto usual = [&](const Key& key, const char* first, const char* now) {
         return earlier ? Key(earlier->members["method"], key.name()).get(first).text : now;
     };
-    if (is_box)
-        into.is_fitted =
-            as_choice(resolution.get(usual(resolution, "grid", "auto")), {"auto", "grid"}) == 0 &&
-            into.anatomy.shape.dimension > 1 && is_given_by_formulas(into);
+    if (is_box) {
+        const int choice =
+            as_choice(resolution.get(usual(resolution, "grid", "auto")), {"auto", "fine", "grid"});
+        into.is_fitted = choice < 2 && into.anatomy.shape.dimension > 1 && is_given_by_formulas(into);
+        into.may_coarsen = choice == 0;
+    }
     if (cloud == nullptr) return;
     const int choice =
         as_choice(shape_functions.get(
-                      usual(shape_functions, "mls", cloud->points || support || penalty ? "mls" : "linear")),
+                      usual(shape_functions, "mls", support || penalty ? "mls" : "linear")),
                   {"linear", "mls", "rpim"});
     into.is_fitted = choice == 0;
     if (into.is_fitted) {
-        if (cloud->points)
-            throw InputError(shape_functions->place,
-                             "your own points take \"mls\" or \"rpim\". Give one of those.");
         for (const Key& unused : {support, penalty})
             unused.refuse_if_given("it serves only \"mls\" and \"rpim\". Remove it.");
         if (cloud->box.jitter > 0)

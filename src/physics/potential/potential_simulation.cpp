@@ -60,7 +60,7 @@ std::optional<RunFailure> check_convergence(const GeneralReport& report, const P
 void warn_if_uncertain(const PreparedPotential& prepared, std::span<const Terminal> terminals,
                        bool has_lumped_value) {
     const char* flows = prepared.settings().is_conductor ? "currents" : "charges";
-    const char* remedy = "Meshes, and lattices without method.shape_functions, conserve the flux.";
+    const char* remedy = "Without method.shape_functions, a cloud conserves the flux.";
     if (const double share = imbalance(terminals); share > tolerable_imbalance) {
         warn(fmt::format(
             "the boundaries' {} differ by {:.0f}%, and the results are uncertain by about as much. {}", flows,

@@ -3,13 +3,13 @@
 #include <algorithm>
 
 #include "base/log.hpp"
-#include "base/random.hpp"
 #include "base/text.hpp"
 #include "case/anatomy/anatomy_fields.hpp"
 #include "case/domain/domain.hpp"
 #include "case/layer_stack.hpp"
 #include "geometry/cloud/cloud_generator.hpp"
 #include "parallel/ranks.hpp"
+#include "physics/potential/fitted_domain.hpp"
 #include "physics/potential/fitted_system.hpp"
 #include "physics/potential/terminals.hpp"
 #include "run/run_memory.hpp"
@@ -69,41 +69,6 @@ Medium medium_of(const PotentialCase& source, const LayerStack& stack, const Poi
         std::ranges::copy(*direction, (which == 0 ? medium.fibre : medium.sheet).begin());
     }
     return medium;
-}
-
-/// NaN would be taken for the outside, so a sample is checked first.
-void refuse_undefined(const Field& level_set, const CloudBox& box) {
-    const CounterRandom random(1, "level set");
-    std::vector<Site> sites(2000, {box.origin_mm});
-    for (std::size_t at = 0; at < 3 * sites.size(); ++at)
-        sites[at / 3].position_mm[at % 3] += random.uniform(at) * box.size_mm[at % 3];
-    static_cast<void>(level_set.finite_at(sites));
-}
-
-Field inside_of(const PotentialCase& source) {
-    const Field level_set = source.anatomy.shape.level_set.value_or(-1.0);
-    return Field::combine(
-        std::array{level_set, source.scar.value_or(0.0)},
-        [](std::span<const Expr> values) {
-            return make(Op::logical_and, make(Op::less, values[0], values[0].number(0)),
-                        make(Op::logical_not, values[1]));
-        },
-        level_set.is_uniform() && source.scar ? source.scar->place() : level_set.place());
-}
-
-CellLattice lattice_of(const Anatomy& anatomy) {
-    const CloudBox* box = anatomy.cloud ? &anatomy.cloud->box : nullptr;
-    CellLattice lattice = box != nullptr ? CellLattice{box->dimension, box->origin_mm}
-                                         : CellLattice{anatomy.shape.dimension, anatomy.shape.origin_mm};
-    for (int axis = 0; axis < lattice.dimension; ++axis) {
-        lattice.cells[axis] =
-            static_cast<int>(box != nullptr ? box->points_along(axis) - 1 : anatomy.shape.voxels[axis]);
-        lattice.step_mm[axis] =
-            box != nullptr ? box->size_mm[axis] / lattice.cells[axis] : anatomy.shape.spacing_mm;
-    }
-    if (lattice.cell_count() > 250'000'000)
-        throw InputError(anatomy.size_place, "the box has over 250 million cells. Give a larger spacing.");
-    return lattice;
 }
 
 std::vector<Field> find_jumps(const PotentialCase& source) {
@@ -263,9 +228,8 @@ PreparedPotential::PreparedPotential(PotentialCase source, const Part& part) try
         for (auto probe = problem.probes.begin();
              const Slot slot : domain ? slots_of_probes(*domain, problem.probes) : std::vector<Slot>())
             probe++->position_mm = geometry().position_mm(slot);
-        system_ =
-            std::make_unique<FittedSystem>(device, lattice_of(anatomy), inside_of(settings_), problem,
-                                           domain ? dynamic_cast<const VoxelGrid*>(&geometry()) : nullptr);
+        const auto* voxels = domain ? dynamic_cast<const VoxelGrid*>(&geometry()) : nullptr;
+        system_ = std::make_unique<FittedSystem>(device, fitted_domain(settings_, voxels), problem, voxels);
     } else {
         system_ = make_domain_system(device, anatomy, *domain, problem);
     }

@@ -20,9 +20,8 @@ constexpr int most_shortest_steps = 1000;
 constexpr int steps_between_surveys = 8;
 constexpr double most_growth = 3;
 constexpr double safety = 0.85;
-// In explicit stages: an implicit step without its iterations, and one of those.
-constexpr double implicit_step_cost = 50;
-constexpr double iteration_cost = 12;
+/// An implicit step costs as much as so many explicit ones, at the least.
+constexpr double least_steps_replaced = 12;
 /// Fewer explicit steps take less time than compiling the implicit ones.
 constexpr double fewest_steps_to_replace = 1500;
 
@@ -85,6 +84,7 @@ public:
     void save(StateSink& sink) const override {
         (choice_.is_implicit() ? active() : state_).save(shown_, sink);
         sink.put_numbers("stepping choice", choice_.numbers());
+        sink.put_numbers("multigrid", std::array{last_outcome_.is_hard ? 1.0 : 0.0});
         sink.put_numbers("time_ms", std::array{time_ms_});
         sink.put_numbers("adaptive", std::array{step_ms_, static_cast<double>(counts_.steps), 1.0 * wariness_,
                                                 1.0 * forced_steps_});
@@ -104,6 +104,7 @@ public:
         peaks_.resize(state_.plan().species());
         const std::vector<double> choice = source.numbers("stepping choice");
         if (choice.size() != choice_.numbers().size()) return;
+        last_outcome_.is_hard = source.numbers("multigrid") == std::vector{1.0};
         if (choice[2] > 0 && !makes_implicit()) return;
         choice_ = {choice[0], choice[1], choice[2], choice[3], choice[4]};
         if (implicit_) implicit_->state().restore(source);
@@ -123,8 +124,8 @@ private:
         if (control_.stepping == StepControl::Stepping::implicit_only) return true;
         // The landing may be close by chance, so the review waits for one that is far.
         if (!choice_.is_due() || end_ms_ - time_ms_ < fewest_steps_to_replace * step_ms) return false;
-        if (steps_to_landing < implicit_step_cost / 4 ||
-            control_.longest_ms < implicit_step_cost / 4 * step_ms) {
+        if (steps_to_landing < least_steps_replaced ||
+            control_.longest_ms < least_steps_replaced * step_ms) {
             choice_.steps_to_review = 0;
             return false;
         }
@@ -153,7 +154,7 @@ private:
 
     void charge(double advance_ms, bool is_growing) {
         if (implicit_ && control_.stepping == StepControl::Stepping::cheaper)
-            choice_.charge(implicit_step_cost + iteration_cost * last_iterations_, advance_ms, is_growing);
+            choice_.charge(last_outcome_.cost, advance_ms, is_growing);
     }
 
     [[nodiscard]] bool is_surveyed(int species) const {
@@ -185,10 +186,11 @@ private:
         const int b = spare(shown_, 1);
         const double least_error = control_.tolerance * std::pow(safety / most_growth, 3);
         if (implicit_) {
-            const auto [iterations, is_solved] =
-                implicit_->try_step(shown_, b, time_ms_, step_ms, least_error);
-            counts_.iterations += last_iterations_ = iterations;
-            if (is_solved) return active().take_record();
+            // Now and then, a step finds out whether it still needs multigrid.
+            last_outcome_ = implicit_->try_step(shown_, b, time_ms_, step_ms, least_error,
+                                                last_outcome_.is_hard && counts_.steps % steps_between_surveys != 0);
+            counts_.iterations += last_outcome_.iterations;
+            if (last_outcome_.is_solved) return active().take_record();
             return {.trouble = kernel::Trouble::not_finite, .troubled = last_trouble_, .error = HUGE_VAL};
         }
         const double half_ms = step_ms / 2;
@@ -220,7 +222,7 @@ private:
     StepControl control_;
     SteppingChoice choice_;
     std::unique_ptr<ImplicitSteps> implicit_;  ///< while the steps are implicit
-    int last_iterations_ = 0;
+    ImplicitSteps::Outcome last_outcome_;
     SpeciesState::Culprit last_trouble_;  ///< of an explicit step, since a failed solve names no place
     double step_ms_;                      ///< the next to try
     int wariness_ = 0;                    ///< steps for which growth is slow, after one was rejected

@@ -22,9 +22,16 @@ constexpr std::array<RosRow, 4> ros_carries = {
 constexpr RosRow ros_weights = {4.184760482319162, -0.2851920173554956, 2.294280360279042, 1};
 constexpr RosRow ros_errors = {0.2777499476582923, -1.403239895175999, 1.772630127667551, 0.5};
 
-/// Of the tolerance, for the root mean square of a residual. Its error leaves the totals of the species.
+/// Of the tolerance, for the root mean square of a residual.
 constexpr double residual_share = 1e-3;
 constexpr int most_implicit_iterations = 2000;
+/// A solve that needs more goes on with multigrid.
+constexpr int most_plain_iterations = 25;
+// In explicit stages.
+constexpr double implicit_step_cost = 50;
+constexpr double iteration_cost = 12;
+constexpr double multigrid_cost = 500;
+constexpr double cycled_iteration_cost = 40;
 
 SpeciesPlan in_double_precision(SpeciesPlan plan) {
     plan.problem.recorded = 0;
@@ -50,7 +57,7 @@ double ImplicitSteps::device_bytes(const SpeciesState& other) {
     const double slots = other.share().own().size();
     if (slots * plan.species() > 2e9) return HUGE_VAL;
     return 2 * plan.device_bytes({other.share().own().size()}) +
-           12.0 * sizeof(double) * plan.species() * slots;
+           (15.0 * sizeof(double) + GeneralSolver::device_bytes(1, 20)) * plan.species() * slots;
 }
 
 void ImplicitSteps::launch(const Kernel<kernel::LinearisedArguments>& work, const SpeciesState::Stage& stage,
@@ -60,7 +67,14 @@ void ImplicitSteps::launch(const Kernel<kernel::LinearisedArguments>& work, cons
          state_.share().launch(state_.cost()));
 }
 
-bool ImplicitSteps::solve(SpeciesState::Stage stage, const Values& vector, int& iterations) {
+void ImplicitSteps::add_multigrid(const SpeciesState::Stage& stage, Outcome& outcome) {
+    if (!multigrid_) multigrid_.emplace(state_, kernels_);
+    multigrid_->prepare(stage);
+    outcome.is_hard = true;
+    outcome.cost += multigrid_cost;
+}
+
+bool ImplicitSteps::solve(SpeciesState::Stage stage, const Values& vector, Outcome& outcome) {
     const Values& x = vectors_[5];
     const Values& shadow = vectors_[6];
     stage.from = stage.to;
@@ -68,6 +82,10 @@ bool ImplicitSteps::solve(SpeciesState::Stage stage, const Values& vector, int& 
         launch(kernels_.solve_nodes, stage, given, {});
         state_.exchange(stage.to);
         launch(kernels_.subtract_inflows, stage, given, image);
+    };
+    const auto preconditioned = [&](const Values& given) {
+        if (outcome.is_hard) multigrid_->apply(given, vectors_[7]);
+        return outcome.is_hard ? vectors_[7] : given;
     };
     // Each node by itself gives the first guess, which is exact if nothing moves.
     const Values& residual = vectors_[4];
@@ -78,29 +96,34 @@ bool ImplicitSteps::solve(SpeciesState::Stage stage, const Values& vector, int& 
     const double goal = std::max(residual_norm_, 1e-13 * std::sqrt(squared_size));
     double start = std::sqrt(squared_start);
     for (int restart = 0; start > goal; ++restart) {
-        if (restart == 3) return false;
+        if (restart == 4) return false;
         space_.set(x, {});
         restart == 0 ? space_.set(shadow, {{1 / start, residual}}) : space_.randomise(shadow, restart);
-        general::KrylovRun run{.space = space_,
-                               .apply = apply,
-                               .x = x,
-                               .r = residual,
-                               .shadow = shadow,
-                               .start = start,
-                               .goal = goal,
-                               .most_iterations = most_implicit_iterations};
-        const general::Outcome outcome = general::bicgstab(run);
-        iterations += run.iterations;
-        space_.set(vector, {{1, vector}, {1, x}});
+        general::KrylovRun run{
+            .space = space_,
+            .apply = [&](const Values& given, const Values& image) { apply(preconditioned(given), image); },
+            .x = x,
+            .r = residual,
+            .shadow = shadow,
+            .start = start,
+            .goal = goal,
+            .most_iterations = outcome.is_hard ? most_implicit_iterations : most_plain_iterations};
+        const bool is_slow = general::bicgstab(run) == general::Outcome::out_of_iterations;
+        outcome.iterations += run.iterations;
+        outcome.cost += run.iterations * (outcome.is_hard ? cycled_iteration_cost : iteration_cost);
+        space_.set(vector, {{1, vector}, {1, preconditioned(x)}});
         start = std::sqrt(space_.dot(residual, residual));
-        if (outcome == general::Outcome::out_of_iterations || !std::isfinite(start)) return false;
+        if ((is_slow && outcome.is_hard) || !std::isfinite(start)) return false;
+        if (is_slow) add_multigrid(stage, outcome);
     }
     launch(kernels_.solve_nodes, stage, vector, vector);
+    // What the solve has left over belongs to the totals of the species.
+    space_.set(vector, {{1, vector}, {1, residual}});
     return true;
 }
 
-std::pair<int, bool> ImplicitSteps::try_step(int from, int to, double time_ms, double step_ms,
-                                             double least_error) {
+ImplicitSteps::Outcome ImplicitSteps::try_step(int from, int to, double time_ms, double step_ms,
+                                               double least_error, bool is_hard) {
     const int work = species_copies - from - to;
     const Values& sum = vectors_[4];
     const auto combine = [&](const Values& result, const RosRow& factors) {
@@ -112,7 +135,8 @@ std::pair<int, bool> ImplicitSteps::try_step(int from, int to, double time_ms, d
     for (int index = 0; index < 4; ++index) space_.set(vectors_.at(index), {});
     const SpeciesState::Stage at_start{
         .from = from, .to = work, .time_ms = time_ms, .weight_ms = ros_gamma * step_ms, .start = from};
-    int iterations = 0;
+    Outcome outcome{.cost = implicit_step_cost};
+    if (is_hard) add_multigrid(at_start, outcome);
     for (int index = 0; index < 4; ++index) {
         SpeciesState::Stage stage = at_start;
         if (index > 0) {
@@ -129,7 +153,7 @@ std::pair<int, bool> ImplicitSteps::try_step(int from, int to, double time_ms, d
         RosRow carries = ros_carries.at(index);
         carries.at(index) = 1;
         combine(own, carries);
-        if (!solve(at_start, own, iterations)) return {iterations, false};
+        if (!solve(at_start, own, outcome)) return outcome;
     }
     combine(sum, ros_weights);
     combine(vectors_[5], ros_errors);
@@ -142,7 +166,8 @@ std::pair<int, bool> ImplicitSteps::try_step(int from, int to, double time_ms, d
             .least_error = least_error},
            sum, vectors_[5]);
     state_.exchange(to);
-    return {iterations, true};
+    outcome.is_solved = true;
+    return outcome;
 }
 
 }  // namespace tecido

@@ -180,6 +180,7 @@ ImplicitSpeciesKernels::ImplicitSpeciesKernels(const SpeciesPlan& plan)
     subtract_inflows =
         TECIDO_ADD_KERNEL(subtract_inflows, LinearisedArguments, subtract_inflows<Species, Operator>);
     add_to_start = TECIDO_ADD_KERNEL(add_to_start, LinearisedArguments, add_to_start<Species>);
+    list_links = TECIDO_ADD_KERNEL(list_links, LinkListArguments, list_links<Species, Operator>);
 }
 
 }  // namespace tecido

@@ -33,6 +33,7 @@ struct ImplicitSpeciesKernels : SpeciesKernels {
     Kernel<kernel::LinearisedArguments> solve_nodes;
     Kernel<kernel::LinearisedArguments> subtract_inflows;
     Kernel<kernel::LinearisedArguments> add_to_start;
+    Kernel<kernel::LinkListArguments> list_links;
 };
 
 inline SpeciesKernels load_species_kernels(Device& device, const SpeciesPlan& plan, bool is_euler) {

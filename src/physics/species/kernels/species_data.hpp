@@ -95,6 +95,14 @@ struct LinearisedArguments {
     Index slots;
 };
 
+/// Its arrays are vectors, or several in turn.
+struct LinkListArguments {
+    LinearisedArguments linearised;  ///< whose `species.output` has its own number at each slot, in row 0
+    void* inflows;                   ///< by link; if null, the result is the number of links
+    void* sources;                   ///< by link, the slot at its other end
+    void* diagonals;
+};
+
 struct MeanArguments {
     const void* values;
     const void* weights;  ///< null if all are 1

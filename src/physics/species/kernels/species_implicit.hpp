@@ -115,6 +115,52 @@ TECIDO_INLINE void subtract_inflows(const LinearisedArguments& all, Index item) 
                 number(arguments, number_weight_ms) * inflow[species]);
 }
 
+/// Each species' equations as they would be without the others' movement. The result is the diagonal over the
+/// vector's unit.
+template <class Species, class Operator>
+TECIDO_INLINE void list_links(const LinkListArguments& list, Index item) {
+    const LinearisedArguments& all = list.linearised;
+    const SpeciesArguments& arguments = all.species;
+    const Index slot = item * lanes;
+    const int count = Species::count();
+    const auto put = [&](void* vectors, int vector, int species, Real value) {
+        store(static_cast<Scalar*>(vectors) + vector_place(all, vector * count + species, slot), value);
+    };
+    Real word[Species::capacity];
+    load_own_words<Species>(arguments, arguments.start, slot, word);
+    const Real per_ms = splat(1) / number(arguments, number_weight_ms);
+    Real column[2 * Species::capacity] = {};
+    Real* diagonal = column + count;
+    int links[Species::capacity] = {};
+    for (int species = 0; species < count; ++species)
+        diagonal[species] =
+            select(free_lanes(arguments, Species::mask_row(species), slot), per_ms, splat(1e60));
+    for_each_exchange<Species, Operator>(
+        arguments, slot, word, [&](int species, Real inwards, Real outwards, const auto& at) {
+            diagonal[species] += outwards;
+            const int link = links[species]++;
+            if (list.inflows == nullptr) return;
+            put(list.inflows, link, species, inwards);
+            put(list.sources, link, species, at(row_in(arguments, arguments.output, 0)));
+        });
+    for (int species = 0; species < count; ++species) {
+        if (list.inflows == nullptr || links[species] == 0) {
+            put(all.result, 0, species, splat(list.inflows == nullptr ? links[species] : 1));
+            continue;
+        }
+        Real solution[Species::capacity];
+        column[species] = splat(1);
+        Species::solve(word, number(arguments, number_time_ms), arguments.cell, column, solution);
+        column[species] = splat(0);
+        // Growth must not make the equations singular.
+        const Real own = max(splat(1) / solution[species], diagonal[species] - splat(0.5) * per_ms);
+        const Mask is_free = free_lanes(arguments, Species::mask_row(species), slot);
+        put(list.diagonals, 0, species, select(is_free, own, splat(0)));
+        put(all.result, 0, species,
+            select(is_free, own / vector_unit(arguments, species, word[species]), splat(1)));
+    }
+}
+
 /// output = start + given. At the end of a step, `result` holds the error of that.
 template <class Species>
 TECIDO_INLINE void add_to_start(const LinearisedArguments& all, Index item) {

@@ -1,0 +1,20 @@
+#pragma once
+
+// The domain of a case as formulas, to which elements can be fitted.
+
+#include "geometry/fitted/fitted_shape.hpp"
+#include "geometry/voxels/voxel_grid.hpp"
+#include "physics/potential/potential_case.hpp"
+
+namespace tecido {
+
+/// NaN would be taken for the outside, so a sample is checked first.
+void refuse_undefined(const Field& level_set, const CloudBox& box);
+
+/// The condition that a position is in the domain, if it is in the box.
+Field inside_of(const PotentialCase& source);
+
+/// Without regions and boundaries. `voxels` are those of a box, and null for a cloud.
+FittedShape fitted_domain(const PotentialCase& source, const VoxelGrid* voxels);
+
+}  // namespace tecido
