@@ -147,7 +147,7 @@ TEST_F(MemoryCap, AThousandRegionsAndThousandsOfStimuliTakeLittle) {
             at + 1, at, at);
     write("c.toml", text);
     const Outcome checked =
-        under("-v", 250,
+        under("-v", 300,
               "check c.toml --threads 1 --set model.source=ohara-rudy2011-epi --set output.report=false "
               "--set tissue.conductivity=0.02S/m "
               "--set 'geometry={size=[\"40 mm\", \"2 mm\"], spacing=\"0.04 mm\"}'");

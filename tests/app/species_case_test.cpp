@@ -31,7 +31,7 @@ TEST_F(SpeciesCases, BadInputIsRefusedWithItsKeyAndARemedy) {
         {{"species.N.diffusion=-1 um^2/day"}, {"species.N.diffusion", "negative"}},
         {{"species.N.diffusion=(x - 1 [mm]) * 1 [um/day]"}, {"negative at (0.05,"}},
         {{"species.N.diffusion=3"}, {"species.N.diffusion", "unit"}},
-        {{"species.N.diffusion=1 m^2/s"}, {"species.N.diffusion", "explicit steps"}},
+        {{"species.N.diffusion=1 m^2/s", "method.stepping=explicit"}, {"species.N.diffusion", "explicit steps"}},
         {{"species.N.difusion=1 mm^2/s"}, {"diffusion"}},
         {{"species.N.initial=log(0 * x / 1 [mm])"}, {"species.N.initial", "finite"}},
         {{"species.LPS.fixed=1"}, {"species.LPS.initial", "Remove one"}},
@@ -68,7 +68,7 @@ TEST_F(SpeciesCases, ValuesAreConvertedToTheModelsUnits) {
         {model, "time.end=3 ms",
          "species={u={diffusion='10 cm^2/s', chemotaxis.a='1 mm^2/ms/mM'}, a.fixed='2 [mM/mm] * x'}"});
     EXPECT_NEAR(end.means[1], 1000, 1e-9);
-    EXPECT_NEAR(end.values[0][1] / end.values[0][0], 1.1, 1e-6);
+    EXPECT_NEAR(end.values[0][1] / end.values[0][0], std::exp(0.1), 1e-6);
 }
 
 TEST_F(SpeciesCases, RowsFallOnTheirTimesAndLeaveEulersStepsAlone) {

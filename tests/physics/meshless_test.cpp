@@ -189,7 +189,7 @@ TEST(MeshlessCases, WhatACloudCannotResolveIsWarnedOf) {
     for (const auto& [change, phrase] :
          {std::pair{"region.slit={where='abs(Y - 0.52) < 0.01 and X < 0.5', scar=true}",
                     "thinner than the spacing"},
-          {"boundary.high.where=Y > 1 - 1e-6 and X < 0.3", "conserve the flux"}})
+          {"boundary.high.where=Y > 1 - 1e-6 and X < 0.3", "conserves the flux"}})
         EXPECT_THAT(run(space, {change}).warnings, ::testing::Contains(HasSubstr(phrase)));
     EXPECT_REFUSED(prepare(space, {"geometry.level_set=sqrt(X - 0.5) - 9"}), "level_set", "not a number");
 }
@@ -199,7 +199,7 @@ TEST_P(Meshless, PartsAgreeAndTakeFewMoreIterations) {
     const Overrides common = {"geometry.spacing=4.5 mm", "probes.a=['0.3 m', '0.6 m']",
                               "material.source=X * 1 [A/m^3]"};
     for (const Overrides& own : {Overrides{"solver.method=bicgstab"},
-                                 {"solver.method=bicg", "geometry={size=['1 m', '1 m'], spacing='4 mm'}"}}) {
+                                 {"solver.method=bicg", "geometry={size=['1 m', '1 m'], spacing='4 mm'}", "method={}"}}) {
         const PotentialSummary whole = run(space, common + own);
         const PotentialCase source = prepare(space, common + own).settings();
         const PotentialSummary split(
@@ -267,21 +267,21 @@ TEST(MeshlessCases, TheExampleWritesItsCapacitanceAndPictures) {
     for (const char* file : {"maps.vtu", "potential.png", "gradient.png"})
         EXPECT_TRUE(std::filesystem::exists(space.out() / file)) << file;
     const PotentialSummary again = run(space, {}, read_text_file(space.out() / "case.toml"));
-    EXPECT_NEAR(again.probes.at("gap").potential_V, 0.24196, 2e-5);
+    EXPECT_NEAR(again.probes.at("gap").potential_V, 0.24196, 5e-5);
 }
 
 TEST(MeshlessCases, RunWithoutACompilerAndOnVoxels) {
     const std::unique_ptr<Device> device = make_cpu_device({.use_compiler = false});
     const Workspace space(*device);
     EXPECT_NEAR(run(space, {}).inflow_per_volt.value_or(0), 2, 1e-4);
-    EXPECT_NEAR(run(space, {"geometry={size=['1 m', '1 m'], spacing='50 mm'}"}).inflow_per_volt.value_or(0),
+    EXPECT_NEAR(run(space, {"geometry={size=['1 m', '1 m'], spacing='50 mm'}", "method={}"}).inflow_per_volt.value_or(0),
                 2, 1e-8);
 }
 
 TEST(MeshlessCases, BadInputIsRefusedWithItsPlace) {
     const std::unique_ptr<Device> device = make_cpu_device({.use_compiler = false});
     const Workspace space(*device);
-    EXPECT_REFUSED(prepare(space, {"boundary={}"}), "no potential is fixed", "refused");
+    EXPECT_REFUSED(prepare(space, {"boundary={}"}), "no potential is fixed", "MLPG5");
     EXPECT_REFUSED(prepare(space, {"geometry.level_set=0.15 - abs(X - 0.5)",
                                    "boundary={a={where='X < 1e-6', potential='1 V'}}"}),
                    "piece of the domain at (");

@@ -21,7 +21,7 @@ TEST_P(Stepping, AGivenStepIsExactlyEulersMethodWithUpwindFluxes) {
     const Workspace space(device());
     const SpeciesEnd end =
         solve_species(space, {space.use_model(species_model({{"u", "1", "-u * a"}, {"a", "0", "u - a + t"}})),
-                              "time={end='0.0505 ms', step='0.001 ms'}",
+                              "time={end='0.0505 ms', step='0.001 ms'}", "method.chemotaxis=upwind",
                               "species={u={diffusion='0.1 mm^2/ms', chemotaxis.a='0.3 mm^2/ms'}, "
                               "a={diffusion='0.2 mm^2/ms', initial='2 + sin(x / 0.1 [mm])'}}"});
     std::vector<double> u(20, 1);

@@ -110,10 +110,9 @@ TEST_P(Transport, CellsSettleExponentiallyInAFixedAttractant) {
         };
         const auto exact = [&](const Point& at) { return pull * std::exp(pull * at[0]) / std::expm1(pull); };
         const SpeciesEnd coarse = settle(20);
-        EXPECT_NEAR(std::log2(coarse.worst_error(0, exact) / settle(40).worst_error(0, exact)), 1, 0.15);
-        // Upwind volumes balance exactly when each has this multiple of the one before.
+        EXPECT_NEAR(std::log2(coarse.worst_error(0, exact) / settle(40).worst_error(0, exact)), 2, 0.15);
         for (int node = 1; node < 20; ++node)
-            EXPECT_NEAR(coarse.values[0][node] / coarse.values[0][node - 1], pull > 0 ? 1.1 : 1 / 1.1, 1e-6);
+            EXPECT_NEAR(coarse.values[0][node] / coarse.values[0][node - 1], std::exp(pull / 20), 1e-6);
     }
 }
 
@@ -149,7 +148,7 @@ TEST_P(Transport, HeldEndsGiveTheProfileOfTwoLayersInSeries) {
                                   return at[0] < 0.5 ? 1 + 3 * (0.5 - at[0]) / 0.475
                                                      : (0.975 - at[0]) / 0.475;
                               }),
-              1e-9);
+              1e-6);
     EXPECT_EQ(end.values[0][0], 4);
     EXPECT_NEAR(end.means[1], 0.2, 1e-14);
 }

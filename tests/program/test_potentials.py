@@ -61,6 +61,70 @@ def test_an_inner_corner_has_the_resistance_of_its_conformal_map(tecido, kind):
     assert summary["warnings"] == []
 
 
+def own_points(folder, points, normals=None):
+    columns = np.column_stack([points] if normals is None else [points, normals])
+    axes = "xyz"[: points.shape[1]]
+    heading = [*axes, *([] if normals is None else [f"n{axis}" for axis in axes])]
+    np.savetxt(folder / "points.csv", columns, "%.9g", ",", header=",".join(heading), comments="")
+    return {"geometry": {"type": "cloud", "file": "points.csv", "unit": "mm"}}
+
+
+@pytest.mark.parametrize("dimension", [2, 3])
+@pytest.mark.parametrize(("jitter", "has_normals"), [(0, True), (0.15, True), (0, False)])
+def test_own_points_conserve_the_current_round_an_inner_corner(on_cpu, tmp_path, dimension, jitter, has_normals):
+    points = np.mgrid[0:20.1:0.5, 0:20.1:0.5, 0:4.1:0.5].reshape(3, -1).T
+    points = np.unique(points[:, :dimension], axis=0)
+    points = points[points[:, :2].min(axis=1) <= 10]
+    is_free = (points % 10 != 0) & (points != 4)
+    points += is_free * np.random.default_rng(1).uniform(-jitter, jitter, points.shape)
+    ends = {
+        "boundary.a": {"where": "X > 19.99", "potential": "1 V"},
+        "boundary.b": {"where": "Y > 19.99", "potential": "0 V"},
+    }
+    normals = 1.0 * (points == [20, 20, 4][:dimension]) - (points == 0)
+    normals[:, :2] += (points[:, :2] == 10) & (points[:, :2].min(axis=1, keepdims=True) == 10)
+    summary = solve(on_cpu, own_points(tmp_path, points, normals if has_normals else None), ends)
+    assert summary["nodes"] == len(points)
+    resistance = summary["resistance_ohm_m"] if dimension == 2 else summary["resistance_ohm"] * 4e-3
+    assert resistance == pytest.approx(2.5585, rel=0.003 if has_normals else 0.012)
+    first, second = (each["current_A_per_m" if dimension == 2 else "current_A"] for each in summary["boundaries"].values())
+    assert first == pytest.approx(-second, rel=1e-7)
+
+
+def test_own_points_round_a_hole_have_sharp_layers_and_driven_electrodes(on_cpu, tmp_path):
+    radii, turns = np.meshgrid(np.geomspace(2, 10, 25), np.arange(90) * math.tau / 90)
+    ways = np.column_stack([np.cos(turns.ravel()), np.sin(turns.ravel())])
+    radii = radii.reshape(-1, 1)
+    coax = own_points(tmp_path, radii * ways, (1.0 * (radii == 10) - (radii == 2)) * ways) | {
+        "region.film": {"where": "abs(R - 5) < 0.01", "material": {"conductivity": "0.01 S/m"}},
+        "boundary.core": {"where": "R < 2.001", "current": "1 A/m"},
+        "boundary.shield": {"where": "R > 9.999", "potential": "0 V"},
+        "probes.p": ["5 mm", "5 mm"],
+    }
+    summary = solve(on_cpu, coax)
+    exact = (math.log(5) + 99 * math.log(5.01 / 4.99)) / math.tau
+    assert summary["resistance_ohm_m"] == pytest.approx(exact, rel=2e-3)
+    assert summary["probes"]["p"]["potential_V"] == pytest.approx(math.log(2) / 2 / math.tau, rel=5e-3)
+
+
+def test_a_large_box_takes_larger_elements_and_keeps_its_small_features(on_cpu):
+    """A small insulating ball is a dipole, which raises the resistance by half as much again as its volume."""
+    bead = {
+        "geometry": {"size": ["10 mm"] * 3, "spacing": "0.1 mm"},
+        "geometry.level_set": "0.4 - sqrt((X - 5)^2 + (Y - 4.3)^2 + (Z - 6.1)^2)",
+        "boundary.a": LEFT | {"potential": "1 V"},
+        "boundary.b": {"where": "X > 9.99", "potential": "0 V"},
+        "probes.p": ["5.05 mm", "5.05 mm", "6.15 mm"],
+        "output.maps": False,
+    }
+    summary = solve(on_cpu, bead)
+    assert summary["solver"]["levels"][0] < 0.6 * summary["nodes"]
+    assert summary["resistance_ohm"] / 100 - 1 == pytest.approx(2e-3 * math.pi * 0.4**3, rel=0.03)
+    radius = math.hypot(0.05, 0.75, 0.05)
+    field = 100 * (1 + 0.4**3 / 2 / radius**3 * (1 - 3 * 0.05**2 / radius**2))
+    assert summary["probes"]["p"]["gradient_V_per_m"][0] == pytest.approx(-field, rel=0.01)
+
+
 @pytest.mark.parametrize("radius", [4, 0.4])
 def test_a_disc_electrode_takes_its_current_even_if_it_is_smaller_than_the_spacing(tecido, radius):
     far = "2 [V] / pi * asin(min(1, 2 * a / (sqrt((r - a)^2 + Z^2) + sqrt((r + a)^2 + Z^2))))"

@@ -57,7 +57,7 @@ std::vector<SimplexNodes> delaunay_simplices(const PointCloud& cloud) {
 }
 
 /// The mean cosine between its corners' normals and their ways to its centre, or 1 if it is flat. Two corners
-/// must have a normal, since one alone may be at an inner corner.
+/// must have a normal, since one alone may be at an inner corner, and an inner point makes it less.
 double outwardness(const PointCloud& cloud, std::span<const int> nodes) {
     std::array<Point, 4> corners_mm{};
     Point centre_mm = {};
@@ -76,7 +76,7 @@ double outwardness(const PointCloud& cloud, std::span<const int> nodes) {
     }
     const double size = SimplexShape(std::span(corners_mm).first(nodes.size())).size;
     if (!(size > least_simplex_size * std::pow(2 * reach_mm, cloud.dimension))) return 1;
-    return normals < 2 ? -1 : sum / normals;
+    return normals < 2 ? -1 : sum / normals - (normals > cloud.dimension ? 0 : 0.25);
 }
 
 }  // namespace

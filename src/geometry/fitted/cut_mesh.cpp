@@ -112,7 +112,7 @@ void CutMesh::cut_boundary(int surface) {
     split(surface, gather_ranges<Edge>(std::ssize(elements), find_edges), nullptr);
 }
 
-void CutMesh::add_nodes(int surface, std::span<const Edge> edges, const Field* exact) {
+std::vector<double> CutMesh::find_shares(int surface, std::span<const Edge> edges, const Field* exact) const {
     // Each is a bracket of shares along its edge, with the levels there.
     struct Bracket {
         std::array<double, 2> shares = {0, 1};
@@ -144,13 +144,21 @@ void CutMesh::add_nodes(int surface, std::span<const Edge> edges, const Field* e
             ++at;
         }
     }
+    return shares;
+}
+
+void CutMesh::add_nodes(std::span<const Edge> edges, std::span<const double> shares) {
     const std::size_t first = points_mm.size();
     if (first + edges.size() > 1'000'000'000) throw std::bad_alloc();
-    points_mm.insert(points_mm.end(), added_mm.begin(), added_mm.end());
+    for (auto share = shares.begin(); const auto& [one, other] : edges) {
+        Point point_mm = points_mm[one];
+        add_times(point_mm, *share++, difference(points_mm[other], point_mm));
+        points_mm.push_back(point_mm);
+    }
     parallel_ranges(std::ssize(levels), 1, [&](std::int64_t each, std::int64_t) {
         std::vector<float>& own = levels[each];
         own.resize(points_mm.size());
-        for (std::size_t at = 0; at < edges.size() && each != surface; ++at)
+        for (std::size_t at = 0; at < edges.size(); ++at)
             own[first + at] =
                 static_cast<float>(std::lerp(own[edges[at].first], own[edges[at].second], shares[at]));
     });
@@ -183,6 +191,37 @@ void CutMesh::move_on_to(const Field& surface, std::span<const int> nodes) {
     }
 }
 
+template <class Filter>
+void CutMesh::split_edges(std::span<const Edge> edges, int first, const Filter& may_be_split) {
+    // All elements split their edges in one order, so neighbours agree on the faces between them.
+    const auto halve = [&](Element& element) -> std::optional<Element> {
+        auto chosen = edges.end();
+        for_each_edge(nodes_of(element), [&](const Edge& edge) {
+            if (!may_be_split(edge)) return;
+            if (const auto found = std::lower_bound(edges.begin(), chosen, edge);
+                found != chosen && *found == edge)
+                chosen = found;
+        });
+        if (chosen == edges.end()) return std::nullopt;
+        Element other = element;
+        const int node = first + static_cast<int>(chosen - edges.begin());
+        *std::ranges::find(element.nodes, chosen->first) = *std::ranges::find(other.nodes, chosen->second) =
+            node;
+        return other;
+    };
+    const std::vector<Element> added =
+        gather_ranges<Element>(std::ssize(elements), [&](std::int64_t begin, std::int64_t end, auto& found) {
+            for (Element& element : std::span(elements).subspan(begin, end - begin)) {
+                std::size_t next = found.size();
+                while (const std::optional<Element> half = halve(element)) found.push_back(*half);
+                for (; next < found.size(); ++next) {
+                    while (const std::optional<Element> half = halve(found[next])) found.push_back(*half);
+                }
+            }
+        });
+    elements.insert(elements.end(), added.begin(), added.end());
+}
+
 void CutMesh::split(int surface, std::vector<Edge> edges, const Field* exact) {
     keep_distinct(edges);
     std::vector<int> touched;
@@ -198,35 +237,39 @@ void CutMesh::split(int surface, std::vector<Edge> edges, const Field* exact) {
     });
     if (edges.empty()) return;
     const auto first = static_cast<int>(points_mm.size());
-    add_nodes(surface, edges, exact);
-    // All elements split their edges in one order, so neighbours agree on the faces between them.
-    const auto halve = [&](Element& element) -> std::optional<Element> {
-        auto chosen = edges.end();
-        for_each_edge(nodes_of(element), [&](const Edge& edge) {
-            if (!are_opposite(levels[surface][edge.first], levels[surface][edge.second])) return;
-            if (const auto found = std::lower_bound(edges.begin(), chosen, edge);
-                found != chosen && *found == edge)
-                chosen = found;
-        });
-        if (chosen == edges.end()) return std::nullopt;
-        Element other = element;
-        const int node = first + static_cast<int>(chosen - edges.begin());
-        *std::ranges::find(element.nodes, chosen->first) = *std::ranges::find(other.nodes, chosen->second) =
-            node;
-        return other;
+    add_nodes(edges, find_shares(surface, edges, exact));
+    std::fill(levels[surface].begin() + first, levels[surface].end(), 0);
+    split_edges(edges, first, [own = levels[surface].data()](const Edge& edge) {
+        return are_opposite(own[edge.first], own[edge.second]);
+    });
+}
+
+void CutMesh::refine_around(std::span<const int> nodes) {
+    std::vector<bool> is_chosen(points_mm.size());
+    for (const int node : nodes) is_chosen[node] = true;
+    const std::vector<bool> is_given = is_chosen;
+    for (const Element& element : elements) {
+        if (std::ranges::none_of(nodes_of(element), [&](int node) { return is_given[node]; })) continue;
+        for (const int node : nodes_of(element)) is_chosen[node] = true;
+    }
+    const auto length_mm = [&](const Edge& edge) {
+        return length_of(difference(points_mm[edge.first], points_mm[edge.second]));
     };
-    const std::vector<Element> added =
-        gather_ranges<Element>(std::ssize(elements), [&](std::int64_t begin, std::int64_t end, auto& found) {
-            for (Element& element : std::span(elements).subspan(begin, end - begin)) {
-                if (!crosses(surface, nodes_of(element))) continue;
-                std::size_t next = found.size();
-                while (const std::optional<Element> half = halve(element)) found.push_back(*half);
-                for (; next < found.size(); ++next) {
-                    while (const std::optional<Element> half = halve(found[next])) found.push_back(*half);
-                }
-            }
+    std::vector<Edge> edges;
+    for (const Element& element : elements) {
+        if (std::ranges::none_of(nodes_of(element), [&](int node) { return is_chosen[node]; })) continue;
+        double longest_mm = 0;
+        for_each_edge(nodes_of(element), [&](const Edge& edge) { longest_mm = std::max(longest_mm, length_mm(edge)); });
+        for_each_edge(nodes_of(element), [&](const Edge& edge) {
+            if (length_mm(edge) > 0.55 * longest_mm) edges.push_back(edge);
         });
-    elements.insert(elements.end(), added.begin(), added.end());
+    }
+    keep_distinct(edges);
+    const auto first = static_cast<int>(points_mm.size());
+    add_nodes(edges, std::vector(edges.size(), 0.5));
+    std::vector<bool> is_end(points_mm.size());
+    for (const auto& [one, other] : edges) is_end[one] = is_end[other] = true;
+    split_edges(edges, first, [&](const Edge& edge) { return is_end[edge.first] && is_end[edge.second]; });
 }
 
 std::vector<int> CutMesh::classify(std::int64_t count,

@@ -25,6 +25,9 @@ struct CutMesh : FittedMesh {
     /// Splits those that it crosses between two nodes on the boundary.
     void cut_boundary(int surface);
 
+    /// Halves the longer edges of the elements at some nodes and at their neighbours.
+    void refine_around(std::span<const int> nodes);
+
     /// For each list of nodes, a number that stands for the outputs of `logic` there, which `classes` gets.
     /// Where a level is 0 at all of them, `tie_of(surface, centre)` gives its sign.
     std::vector<int> classify(std::int64_t count,
@@ -42,7 +45,12 @@ private:
     /// For nodes that are all but on it, since a boundary's condition may allow very little.
     void move_on_to(const Field& surface, std::span<const int> nodes);
     void split(int surface, std::vector<Edge> edges, const Field* exact);
-    void add_nodes(int surface, std::span<const Edge> edges, const Field* exact);
+    /// How far along each edge the surface lies.
+    [[nodiscard]] std::vector<double> find_shares(int surface, std::span<const Edge> edges, const Field* exact) const;
+    void add_nodes(std::span<const Edge> edges, std::span<const double> shares);
+    /// The edges are sorted, and their new nodes begin at `first`. The filter only saves time.
+    template <class Filter>
+    void split_edges(std::span<const Edge> edges, int first, const Filter& may_be_split);
 
     std::vector<double> scales_;  ///< by surface, what its levels were divided by
 };

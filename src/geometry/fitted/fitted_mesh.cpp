@@ -79,10 +79,21 @@ void find_sides(CutMesh& mesh) {
             }
         });
     std::ranges::sort(faces);
+    mesh.sides.clear();
     for (std::size_t at = 0; at < faces.size(); ++at) {
         if ((at == 0 || faces[at - 1] != faces[at]) && (at + 1 == faces.size() || faces[at + 1] != faces[at]))
             mesh.sides.push_back({faces[at]});
     }
+}
+
+void find_parts(CutMesh& mesh, const ShapeSurfaces& surfaces) {
+    find_sides(mesh);
+    const std::vector<int> parts = mesh.classify(
+        std::ssize(mesh.sides),
+        [&](std::int64_t at) { return std::span<const int>(mesh.sides[at].nodes).first(mesh.lattice.dimension); },
+        surfaces.boundaries, mesh.boundaries_of_part,
+        [&](int surface, const Point& centre_mm) { return surfaces.surfaces[surface].at(Site{centre_mm}); });
+    for (std::size_t at = 0; at < parts.size(); ++at) mesh.sides[at].part = parts[at];
 }
 
 CutMesh fill_points(const FittedShape& shape) {
@@ -90,7 +101,7 @@ CutMesh fill_points(const FittedShape& shape) {
     mesh.may_be_outer.assign(mesh.points_mm.size(), 1);
     find_sides(mesh);
     std::ranges::fill(mesh.may_be_outer, 0);
-    for (const FittedMesh::Side& side : std::exchange(mesh.sides, {})) {
+    for (const FittedMesh::Side& side : mesh.sides) {
         for (const int node : std::span(side.nodes).first(shape.lattice.dimension)) mesh.may_be_outer[node] = 1;
     }
     return mesh;
@@ -217,18 +228,17 @@ FittedMesh fit_mesh(const FittedShape& shape) {
     for (int surface = 0; surface < count; ++surface) {
         if (uses_input(surfaces.boundaries, surface)) mesh.cut_boundary(surface);
     }
+    find_parts(mesh, surfaces);
+    const std::size_t most_nodes = mesh.points_mm.size() + 100'000;
+    for (int round = 0; shape.points != nullptr && round < 4; ++round) {
+        const std::vector<int> singular = find_singular_nodes(mesh);
+        if (singular.empty() || mesh.points_mm.size() + 100 * singular.size() > most_nodes) break;
+        mesh.refine_around(singular);
+        find_parts(mesh, surfaces);
+    }
     for (auto element = mesh.elements.begin();
          const int zone : classify_elements(mesh, surfaces.regions, mesh.regions_of_zone))
         element++->zone = zone;
-    find_sides(mesh);
-    const std::vector<int> parts = mesh.classify(
-        std::ssize(mesh.sides),
-        [&](std::int64_t at) {
-            return std::span<const int>(mesh.sides[at].nodes).first(shape.lattice.dimension);
-        },
-        surfaces.boundaries, mesh.boundaries_of_part,
-        [&](int surface, const Point& centre_mm) { return surfaces.surfaces[surface].at(Site{centre_mm}); });
-    for (std::size_t at = 0; at < parts.size(); ++at) mesh.sides[at].part = parts[at];
     mesh.levels = {};
     put_in_order(mesh, shape.points == nullptr ? 0 : static_cast<int>(shape.points->points_mm.size()));
     FittedMesh& result = mesh;

@@ -32,4 +32,9 @@ struct Grading {
 /// larger cells if the shape allows them and they serve.
 Grading grade_lattice(const FittedShape& shape, const ShapeSurfaces& surfaces);
 
+struct FittedMesh;
+
+/// The nodes of a mesh on its inner corners, and where two parts of a flat boundary meet.
+std::vector<int> find_singular_nodes(const FittedMesh& mesh);
+
 }  // namespace tecido

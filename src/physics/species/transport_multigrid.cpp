@@ -21,7 +21,8 @@ void TransportMultigrid::prepare(const SpeciesState::Stage& stage) {
     };
     std::vector<double> numbers(own.size());
     std::iota(numbers.begin(), numbers.end(), own.begin);
-    state_.row(stage.to, 0).write(0, numbers);
+    for (int species = 0; species < state_.plan().species(); ++species)
+        state_.row(stage.to, species).write(own.begin, numbers);
     state_.exchange(stage.to);
     list_links(nullptr, nullptr, nullptr);
     const auto entries = static_cast<std::size_t>(std::max(1.0, std::ranges::max(scales_.read()))) * rows;
@@ -38,8 +39,9 @@ void TransportMultigrid::prepare(const SpeciesState::Stage& stage) {
         const double volume = volumes.values.empty() ? 1 : volumes[slot];
         own_entries.push_back({row, volume * diagonals[row]});
         for (std::size_t at = row; at < entries; at += rows) {
+            if (inflows[at] == 0) continue;
             const auto source = static_cast<Slot>(sources[at]);
-            if (inflows[at] != 0 && own.contains(source) && diagonals[row + source - slot] > 0)
+            if (own.contains(source) && diagonals[row + source - slot] > 0)
                 own_entries.push_back({row + source - slot, -volume * inflows[at]});
         }
     })));

@@ -176,6 +176,20 @@ TECIDO_INLINE void slide_on_surface(const Lattice& lattice, CloudNode& node, Vec
     node.normal = normal;
 }
 
+/// A node on an inner corner takes the bisector, since the normal of one face would insulate the wrong way.
+TECIDO_COLD Vec bisect_corner(const Lattice& lattice, const CloudNode& node) {
+    Vec sum = {};
+    int count = 0;
+    for (int corner = 0; corner < 1 << lattice.dimension; ++corner) {
+        Vec way = {};
+        for (int axis = 0; axis < lattice.dimension; ++axis) way[axis] = (corner >> axis & 1) - 0.5;
+        if (zone_at(lattice, node.position + 1e-3 * lattice.spacing * way) != outside) continue;
+        sum = sum + way;
+        ++count;
+    }
+    return count > 0 && 4 * count <= 1 << lattice.dimension ? 1 / norm(sum) * sum : node.normal;
+}
+
 /// False if no surface is near.
 TECIDO_INLINE bool move_to_surface(const Lattice& lattice, CloudNode& node, const Vec& shift) {
     const CloudNode start = node;
@@ -204,6 +218,11 @@ TECIDO_INLINE bool move_to_surface(const Lattice& lattice, CloudNode& node, cons
     }
     if (best == infinity) return false;
     node.normal = find_normal(lattice, node.zone, node.position, outwards);
+    const Vec bisector = node.beyond == outside ? bisect_corner(lattice, node) : node.normal;
+    if (inner(bisector, node.normal) < 0.9) {
+        node.normal = bisector;
+        return true;
+    }
     // Nodes on a slanting surface are closer than the lattice's, so they are shaken less.
     slide_on_surface(lattice, node, start.position + 0.5 * shift);
     for (int axis = 0; axis < 3 && node.beyond == outside; ++axis) {

@@ -97,7 +97,7 @@ struct LinearisedArguments {
 
 /// Its arrays are vectors, or several in turn.
 struct LinkListArguments {
-    LinearisedArguments linearised;  ///< whose `species.output` has its own number at each slot, in row 0
+    LinearisedArguments linearised;  ///< whose `species.output` has its own number at each slot
     void* inflows;                   ///< by link; if null, the result is the number of links
     void* sources;                   ///< by link, the slot at its other end
     void* diagonals;

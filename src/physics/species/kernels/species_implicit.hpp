@@ -141,7 +141,7 @@ TECIDO_INLINE void list_links(const LinkListArguments& list, Index item) {
             const int link = links[species]++;
             if (list.inflows == nullptr) return;
             put(list.inflows, link, species, inwards);
-            put(list.sources, link, species, at(row_in(arguments, arguments.output, 0)));
+            put(list.sources, link, species, at(row_in(arguments, arguments.output, species)));
         });
     for (int species = 0; species < count; ++species) {
         if (list.inflows == nullptr || links[species] == 0) {
