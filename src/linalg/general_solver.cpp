@@ -85,7 +85,8 @@ void GeneralSolver::set_matrix(const DeviceMatrix& matrix) {
     if (needs_transpose)
         system.transposed_matrix = transposed(tools, general::widened(share, matrix), system.diagonal);
     if (!settings_.has_multigrid) return;
-    system.multigrid = coarsen(tools, system.multigrid_kernels, share, matrix, system.diagonal, settings_.most_inverted_rows);
+    system.multigrid = coarsen(tools, system.multigrid_kernels, share, matrix, system.diagonal,
+                               settings_.most_inverted_rows);
     if (needs_transpose) system.transposed_multigrid = transposed(tools, *system.multigrid);
     system.between = Values(tools.device, matrix.rows());
 }

@@ -232,7 +232,8 @@ int find_voltage(const Model& model) {
     names.reserve(candidates.size());
     for (const int index : candidates) names.push_back(model.variables[index].name);
     throw InputError({model.source},
-                     "cannot tell which state is the membrane voltage. Set model.voltage to one of {}.",
+                     "cannot tell which state is the membrane voltage. Set model.voltage to one of {}. A "
+                     "model that has none runs with physics = \"reaction-diffusion\".",
                      join(names));
 }
 

@@ -198,8 +198,9 @@ TEST_P(Meshless, PartsAgreeAndTakeFewMoreIterations) {
     const Workspace space(device());
     const Overrides common = {"geometry.spacing=4.5 mm", "probes.a=['0.3 m', '0.6 m']",
                               "material.source=X * 1 [A/m^3]"};
-    for (const Overrides& own : {Overrides{"solver.method=bicgstab"},
-                                 {"solver.method=bicg", "geometry={size=['1 m', '1 m'], spacing='4 mm'}", "method={}"}}) {
+    for (const Overrides& own :
+         {Overrides{"solver.method=bicgstab"},
+          {"solver.method=bicg", "geometry={size=['1 m', '1 m'], spacing='4 mm'}", "method={}"}}) {
         const PotentialSummary whole = run(space, common + own);
         const PotentialCase source = prepare(space, common + own).settings();
         const PotentialSummary split(
@@ -274,7 +275,8 @@ TEST(MeshlessCases, RunWithoutACompilerAndOnVoxels) {
     const std::unique_ptr<Device> device = make_cpu_device({.use_compiler = false});
     const Workspace space(*device);
     EXPECT_NEAR(run(space, {}).inflow_per_volt.value_or(0), 2, 1e-4);
-    EXPECT_NEAR(run(space, {"geometry={size=['1 m', '1 m'], spacing='50 mm'}", "method={}"}).inflow_per_volt.value_or(0),
+    EXPECT_NEAR(run(space, {"geometry={size=['1 m', '1 m'], spacing='50 mm'}", "method={}"})
+                    .inflow_per_volt.value_or(0),
                 2, 1e-8);
 }
 

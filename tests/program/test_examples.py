@@ -66,7 +66,19 @@ SEARCHES = {"twin": ["files", "qrs.from_ms", "qrs.to_ms"]}
 PLAIN = {"method.resolution": "grid"}
 
 REDUCTIONS = {
+    "ablation": {
+        **PLAIN,
+        "geometry.spacing": "2 mm",
+        "induction": {"sites": {"a": ["12 mm", "-27 mm", "-32 mm"]}, "beats": 1, "extrastimuli": 0},
+    },
     "abscess": {"geometry.spacing": "0.1 mm", "time.end": "2 day"},
+    "atrial-fibrillation": {
+        **PLAIN,
+        "geometry.subdivisions": 4,
+        "prepace.beats": 2,
+        "time.end": "560 ms",
+        "sweep.vary.stimulus.s2.interval": ["200 ms", "230 ms"],
+    },
     "brain-lead": {
         "geometry": {
             "type": "cloud",
@@ -78,30 +90,15 @@ REDUCTIONS = {
         "boundary.far.where": "max(x, y) > 3.99 [mm]",
         "output.pictures": False,
     },
-    "glioma": {"geometry.spacing": "2 mm"},
-    "oxygen": {"geometry.spacing": "20 um", "time.end": "2 day"},
-    "transcranial": {"geometry.spacing": "11.5 mm", "region": {}},
-    "ablation": {
-        **PLAIN,
-        "geometry.spacing": "2 mm",
-        "induction": {"sites": {"a": ["12 mm", "-27 mm", "-32 mm"]}, "beats": 1, "extrastimuli": 0},
-    },
-    "atrial-fibrillation": {
-        **PLAIN,
-        "geometry.subdivisions": 4,
-        "prepace.beats": 2,
-        "time.end": "560 ms",
-        "sweep.vary.stimulus.s2.interval": ["200 ms", "230 ms"],
-    },
     "cable": {"geometry.spacing": "0.2 mm"},
     "coaxial": {"geometry.spacing": "0.4 mm"},
     "defibrillation": {"time.end": "420 ms", "sweep.vary.stimulus.shock.extracellular_current": ["4 mA"]},
-    "drug-trial": {"pacing.beats": 4, "trial.most_samples": 2},
     "drug-cells": {
         "population.size": 16,
         "pacing.beats": 2,
         "sweep.vary.model.drug.blocker.concentration": ["0 nM", "5 nM"],
     },
+    "drug-trial": {"pacing.beats": 4, "trial.most_samples": 2},
     "drug-wedge": {
         **PLAIN,
         "geometry.size": ["16 mm", "1.2 mm"],
@@ -111,6 +108,7 @@ REDUCTIONS = {
         "sweep.vary.model.drug.blocker.concentration": ["0 nM", "2 nM"],
     },
     "fibrosis": {"geometry.spacing": "0.3 mm", "time.end": "70 ms"},
+    "glioma": {"geometry.spacing": "2 mm"},
     "immune": {"geometry.spacing": "0.25 mm"},
     "infection": {"geometry.spacing": "1 mm"},
     "infection-clearance": {
@@ -124,6 +122,7 @@ REDUCTIONS = {
         "probes.along": ["0.6 mm", "0 mm"],
         "probes.across": ["0 mm", "0.3 mm"],
     },
+    "oxygen": {"geometry.spacing": "20 um", "time.end": "2 day"},
     "population": {"population.size": 16, "pacing.beats": 2},
     "restitution": {"restitution.decrement": "60 ms"},
     "resynchronisation": {"geometry.spacing": "2 mm", "model.scale": {}, "scan.spacing": "30 mm"},
@@ -143,6 +142,7 @@ REDUCTIONS = {
     "tissue-restitution": {"time.end": "600 ms", "restitution.decrement": "100 ms"},
     "torso": {"geometry.spacing": "20 mm"},
     "torso-ecg": {**PLAIN, "geometry.spacing": "2 mm", "time.end": "40 ms"},
+    "transcranial": {"geometry.spacing": "11.5 mm", "region": {}},
     "twin": {
         "geometry.spacing": "4 mm",
         "physics": "eikonal",

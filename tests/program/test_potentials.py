@@ -71,7 +71,9 @@ def own_points(folder, points, normals=None):
 
 @pytest.mark.parametrize("dimension", [2, 3])
 @pytest.mark.parametrize(("jitter", "has_normals"), [(0, True), (0.15, True), (0, False)])
-def test_own_points_conserve_the_current_round_an_inner_corner(on_cpu, tmp_path, dimension, jitter, has_normals):
+def test_own_points_conserve_the_current_round_an_inner_corner(
+    on_cpu, tmp_path, dimension, jitter, has_normals
+):
     points = np.mgrid[0:20.1:0.5, 0:20.1:0.5, 0:4.1:0.5].reshape(3, -1).T
     points = np.unique(points[:, :dimension], axis=0)
     points = points[points[:, :2].min(axis=1) <= 10]
@@ -87,7 +89,9 @@ def test_own_points_conserve_the_current_round_an_inner_corner(on_cpu, tmp_path,
     assert summary["nodes"] == len(points)
     resistance = summary["resistance_ohm_m"] if dimension == 2 else summary["resistance_ohm"] * 4e-3
     assert resistance == pytest.approx(2.5585, rel=0.003 if has_normals else 0.012)
-    first, second = (each["current_A_per_m" if dimension == 2 else "current_A"] for each in summary["boundaries"].values())
+    first, second = (
+        each["current_A_per_m" if dimension == 2 else "current_A"] for each in summary["boundaries"].values()
+    )
     assert first == pytest.approx(-second, rel=1e-7)
 
 

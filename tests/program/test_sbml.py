@@ -50,7 +50,6 @@ MODEL = f"""<?xml version="1.0" encoding="UTF-8"?>
 CASE = """
 physics = "reaction-diffusion"
 model.source = "model.xml"
-geometry = { size = ["2 mm"], spacing = "1 mm" }
 time.end = "2 min"
 output = { pictures = false, record = ["sum"] }
 """
@@ -65,6 +64,11 @@ def test_compartments_rules_functions_and_units_are_those_of_the_file(tecido):
     assert summary["units"]["A"] == "uM"
     changed = tecido.run_case(CASE, {"model.parameters.R.k": 1, "species.A.initial": "1 mM"}).summary
     assert changed["means"]["A"] == pytest.approx(1000 * math.exp(-2), rel=1e-4)
+
+
+def test_a_model_that_moves_needs_a_geometry(tmp_path):
+    (tmp_path / "model.xml").write_text(MODEL)
+    assert "geometry" in Program(tmp_path).refusal(CASE, {"species.A.diffusion": "1 um^2/s"})
 
 
 DELAY = '<csymbol definitionURL="http://www.sbml.org/sbml/symbols/delay">delay</csymbol>'

@@ -11,8 +11,8 @@ namespace tecido {
 struct PointCloud {
     int dimension = 3;
     std::vector<Point> points_mm;
-    std::vector<Vector> normals;      ///< outwards and of unit length; zero at inner points
-    std::vector<double> spacings_mm;  ///< the side of the square or cube that a point stands for
+    std::vector<Vector> normals;                ///< outwards and of unit length; zero at inner points
+    std::vector<double> spacings_mm;            ///< the side of the square or cube that a point stands for
     std::vector<std::array<int, 4>> simplices;  ///< if the points came as a mesh of those alone
 };
 

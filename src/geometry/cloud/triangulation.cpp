@@ -86,7 +86,9 @@ std::vector<SimplexNodes> join_points(const PointCloud& cloud) {
     std::vector<SimplexNodes> simplices;
     std::multimap<double, SimplexNodes> outside;
     std::vector<bool> is_joined(cloud.points_mm.size());
-    const auto nodes_of = [&](const SimplexNodes& simplex) { return std::span(simplex).first(cloud.dimension + 1); };
+    const auto nodes_of = [&](const SimplexNodes& simplex) {
+        return std::span(simplex).first(cloud.dimension + 1);
+    };
     const auto keep = [&](const SimplexNodes& simplex) {
         for (const int node : nodes_of(simplices.emplace_back(simplex))) is_joined[node] = true;
     };
@@ -101,9 +103,10 @@ std::vector<SimplexNodes> join_points(const PointCloud& cloud) {
         if (std::ranges::any_of(nodes_of(simplex), [&](int node) { return !is_joined[node]; })) keep(simplex);
     }
     if (const auto alone = std::find(is_joined.begin(), is_joined.end(), false); alone != is_joined.end())
-        throw InputError({.key = "geometry.file"},
-                         "the point {} cannot be joined to the others. Remove it, or give the points as a mesh.",
-                         format_point(cloud.points_mm[alone - is_joined.begin()]));
+        throw InputError(
+            {.key = "geometry.file"},
+            "the point {} cannot be joined to the others. Remove it, or give the points as a mesh.",
+            format_point(cloud.points_mm[alone - is_joined.begin()]));
     return simplices;
 }
 

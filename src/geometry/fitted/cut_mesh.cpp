@@ -259,7 +259,8 @@ void CutMesh::refine_around(std::span<const int> nodes) {
     for (const Element& element : elements) {
         if (std::ranges::none_of(nodes_of(element), [&](int node) { return is_chosen[node]; })) continue;
         double longest_mm = 0;
-        for_each_edge(nodes_of(element), [&](const Edge& edge) { longest_mm = std::max(longest_mm, length_mm(edge)); });
+        for_each_edge(nodes_of(element),
+                      [&](const Edge& edge) { longest_mm = std::max(longest_mm, length_mm(edge)); });
         for_each_edge(nodes_of(element), [&](const Edge& edge) {
             if (length_mm(edge) > 0.55 * longest_mm) edges.push_back(edge);
         });

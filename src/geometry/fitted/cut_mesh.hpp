@@ -46,7 +46,8 @@ private:
     void move_on_to(const Field& surface, std::span<const int> nodes);
     void split(int surface, std::vector<Edge> edges, const Field* exact);
     /// How far along each edge the surface lies.
-    [[nodiscard]] std::vector<double> find_shares(int surface, std::span<const Edge> edges, const Field* exact) const;
+    [[nodiscard]] std::vector<double> find_shares(int surface, std::span<const Edge> edges,
+                                                  const Field* exact) const;
     void add_nodes(std::span<const Edge> edges, std::span<const double> shares);
     /// The edges are sorted, and their new nodes begin at `first`. The filter only saves time.
     template <class Filter>

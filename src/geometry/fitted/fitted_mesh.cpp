@@ -90,7 +90,9 @@ void find_parts(CutMesh& mesh, const ShapeSurfaces& surfaces) {
     find_sides(mesh);
     const std::vector<int> parts = mesh.classify(
         std::ssize(mesh.sides),
-        [&](std::int64_t at) { return std::span<const int>(mesh.sides[at].nodes).first(mesh.lattice.dimension); },
+        [&](std::int64_t at) {
+            return std::span<const int>(mesh.sides[at].nodes).first(mesh.lattice.dimension);
+        },
         surfaces.boundaries, mesh.boundaries_of_part,
         [&](int surface, const Point& centre_mm) { return surfaces.surfaces[surface].at(Site{centre_mm}); });
     for (std::size_t at = 0; at < parts.size(); ++at) mesh.sides[at].part = parts[at];
@@ -102,7 +104,8 @@ CutMesh fill_points(const FittedShape& shape) {
     find_sides(mesh);
     std::ranges::fill(mesh.may_be_outer, 0);
     for (const FittedMesh::Side& side : mesh.sides) {
-        for (const int node : std::span(side.nodes).first(shape.lattice.dimension)) mesh.may_be_outer[node] = 1;
+        for (const int node : std::span(side.nodes).first(shape.lattice.dimension))
+            mesh.may_be_outer[node] = 1;
     }
     return mesh;
 }
@@ -142,7 +145,8 @@ void put_in_order(FittedMesh& mesh, int staying) {
 }
 
 /// It needs no division, and most elements fail early.
-bool tetrahedron_holds(std::span<const Point> points_mm, const std::array<int, 4>& nodes, const Point& point_mm) {
+bool tetrahedron_holds(std::span<const Point> points_mm, const std::array<int, 4>& nodes,
+                       const Point& point_mm) {
     const auto way = [&](int corner) { return difference(points_mm[nodes[corner]], point_mm); };
     const Vector a = way(0);
     const Vector b = way(1);

@@ -22,7 +22,7 @@ struct FittedMesh {
     CellLattice lattice;
     double spacing_mm = lattice.step_mm[0];  ///< that of most nodes
     std::vector<Point> points_mm;
-    std::vector<Element> elements;  ///< in the order of their cells
+    std::vector<Element> elements;   ///< in the order of their cells
     std::vector<int> first_of_cell;  ///< among the elements, and the end
     std::vector<Side> sides;
     std::vector<std::vector<bool>> regions_of_zone;

@@ -112,7 +112,7 @@ private:
 
     /// How rough the solution is along the line where two surfaces meet. `solid` is the second.
     [[nodiscard]] Verdict judge_edge(const std::function<Point(const Vector&)>& point_at,
-                                   const LocalSurface& first, const LocalSurface& solid) const {
+                                     const LocalSurface& first, const LocalSurface& solid) const {
         const double cosine = dot(first.normal, solid.normal);
         const double squared_sine = 1 - cosine * cosine;
         if (squared_sine < 0.06) return plain;

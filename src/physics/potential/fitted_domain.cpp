@@ -61,8 +61,9 @@ FittedShape fitted_domain(const PotentialCase& source, const VoxelGrid* voxels) 
                       .points = anatomy.cloud ? anatomy.cloud->points.get() : nullptr};
     if (shape.points == nullptr && shape.lattice.cell_count() > 250'000'000)
         throw InputError(anatomy.size_place, "the box has over 250 million cells. Give a larger spacing.");
-    if (voxels != nullptr && source.may_coarsen && source.electrodes.empty() && is_piecewise_uniform(source) &&
-        shape.lattice.dimension == 3 && static_cast<double>(voxels->nodes()) > 2 * enough_cells)
+    if (voxels != nullptr && source.may_coarsen && source.electrodes.empty() &&
+        is_piecewise_uniform(source) && shape.lattice.dimension == 3 &&
+        static_cast<double>(voxels->nodes()) > 2 * enough_cells)
         shape.coarsening = std::cbrt(static_cast<double>(voxels->nodes()) / enough_cells);
     return shape;
 }

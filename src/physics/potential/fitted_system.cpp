@@ -79,8 +79,9 @@ FittedSystem::FittedSystem(Device& device, const FittedShape& domain, const Pote
 }
 
 std::string FittedSystem::describe() const {
-    return fmt::format("method   linear elements that follow the surfaces, on {} nodes, most {:.3g} mm apart\n",
-                       format_count(static_cast<double>(mesh_.points_mm.size())), spacing_mm());
+    return fmt::format(
+        "method   linear elements that follow the surfaces, on {} nodes, most {:.3g} mm apart\n",
+        format_count(static_cast<double>(mesh_.points_mm.size())), spacing_mm());
 }
 
 std::vector<double> FittedSystem::spacings_mm() const {

@@ -179,8 +179,7 @@ void read_potential_method(Section method, PotentialCase& into) {
     }
     if (cloud == nullptr) return;
     const int choice =
-        as_choice(shape_functions.get(
-                      usual(shape_functions, "mls", support || penalty ? "mls" : "linear")),
+        as_choice(shape_functions.get(usual(shape_functions, "mls", support || penalty ? "mls" : "linear")),
                   {"linear", "mls", "rpim"});
     into.is_fitted = choice == 0;
     if (into.is_fitted) {

@@ -14,7 +14,7 @@ struct PotentialCase : SpatialCase {
     std::vector<Boundary> boundaries;
     std::vector<Probe> electrodes;
     std::vector<PointSource> point_sources;
-    bool is_fitted = false;  ///< whether elements are fitted to the formulas of its cloud or box
+    bool is_fitted = false;    ///< whether elements are fitted to the formulas of its cloud or box
     bool may_coarsen = false;  ///< whether those may be larger than its voxels
     std::optional<MlpgSettings> meshless;  ///< for any other cloud
     GeneralSettings solver;

@@ -124,8 +124,7 @@ private:
         if (control_.stepping == StepControl::Stepping::implicit_only) return true;
         // The landing may be close by chance, so the review waits for one that is far.
         if (!choice_.is_due() || end_ms_ - time_ms_ < fewest_steps_to_replace * step_ms) return false;
-        if (steps_to_landing < least_steps_replaced ||
-            control_.longest_ms < least_steps_replaced * step_ms) {
+        if (steps_to_landing < least_steps_replaced || control_.longest_ms < least_steps_replaced * step_ms) {
             choice_.steps_to_review = 0;
             return false;
         }
@@ -187,8 +186,9 @@ private:
         const double least_error = control_.tolerance * std::pow(safety / most_growth, 3);
         if (implicit_) {
             // Now and then, a step finds out whether it still needs multigrid.
-            last_outcome_ = implicit_->try_step(shown_, b, time_ms_, step_ms, least_error,
-                                                last_outcome_.is_hard && counts_.steps % steps_between_surveys != 0);
+            last_outcome_ =
+                implicit_->try_step(shown_, b, time_ms_, step_ms, least_error,
+                                    last_outcome_.is_hard && counts_.steps % steps_between_surveys != 0);
             counts_.iterations += last_outcome_.iterations;
             if (last_outcome_.is_solved) return active().take_record();
             return {.trouble = kernel::Trouble::not_finite, .troubled = last_trouble_, .error = HUGE_VAL};

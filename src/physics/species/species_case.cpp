@@ -157,6 +157,13 @@ private:
     bool has_taxis_ = false;
 };
 
+bool any_moves(const Key& species) {
+    return std::ranges::any_of(species.members(), [](const auto& entry) {
+        const auto& keys = entry.second.members;
+        return keys.contains("diffusion") || keys.contains("chemotaxis") || keys.contains("velocity");
+    });
+}
+
 void read_periodic(const Setting& axes, SpeciesCase& into) {
     const Anatomy& anatomy = into.anatomy;
     if (anatomy.mesh)
@@ -226,6 +233,12 @@ SpeciesCase read_species_case(CaseFile file) {
     result.state_kind = "reaction-diffusion";
     const SpatialRoot root(result.settings);
     TECIDO_KEYS(root, model, species, tissue, boundary, periodic, time);
+    if (!root.geometry && !root.region && !boundary && !any_moves(species)) {
+        Section one_voxel = root.geometry.get_table();
+        TECIDO_SOME_KEYS(one_voxel, size, spacing);
+        size.get_list({"1 mm"});
+        spacing.get("1 mm");
+    }
     FieldReader fields = read_space(root, result);
     if (!result.anatomy.is_continuum())
         throw InputError(root.geometry->place,

@@ -26,7 +26,8 @@ void TransportMultigrid::prepare(const SpeciesState::Stage& stage) {
     state_.exchange(stage.to);
     list_links(nullptr, nullptr, nullptr);
     const auto entries = static_cast<std::size_t>(std::max(1.0, std::ranges::max(scales_.read()))) * rows;
-    const std::array<DeviceArray<double>, 3> lists = {{{device, entries}, {device, entries}, {device, scales_.size()}}};
+    const std::array<DeviceArray<double>, 3> lists = {
+        {{device, entries}, {device, entries}, {device, scales_.size()}}};
     list_links(lists[0].data(), lists[1].data(), lists[2].data());
 
     const std::vector<double> inflows = lists[0].read();
@@ -34,17 +35,18 @@ void TransportMultigrid::prepare(const SpeciesState::Stage& stage) {
     const std::vector<double> diagonals = lists[2].read();
     const Slab<double>& volumes = state_.plan().volumes;
     solver_.set_matrix(upload_matrix(device, build_matrix(rows, rows, [&](int row, SparseRow& own_entries) {
-        if (!(diagonals[row] > 0)) return own_entries.push_back({row, 1});
-        const Slot slot = own.begin + row % own.size();
-        const double volume = volumes.values.empty() ? 1 : volumes[slot];
-        own_entries.push_back({row, volume * diagonals[row]});
-        for (std::size_t at = row; at < entries; at += rows) {
-            if (inflows[at] == 0) continue;
-            const auto source = static_cast<Slot>(sources[at]);
-            if (own.contains(source) && diagonals[row + source - slot] > 0)
-                own_entries.push_back({row + source - slot, -volume * inflows[at]});
-        }
-    })));
+                                         if (!(diagonals[row] > 0)) return own_entries.push_back({row, 1});
+                                         const Slot slot = own.begin + row % own.size();
+                                         const double volume = volumes.values.empty() ? 1 : volumes[slot];
+                                         own_entries.push_back({row, volume * diagonals[row]});
+                                         for (std::size_t at = row; at < entries; at += rows) {
+                                             if (inflows[at] == 0) continue;
+                                             const auto source = static_cast<Slot>(sources[at]);
+                                             if (own.contains(source) && diagonals[row + source - slot] > 0)
+                                                 own_entries.push_back(
+                                                     {row + source - slot, -volume * inflows[at]});
+                                         }
+                                     })));
     std::vector<double> inverses = scales_.read();
     for (double& value : inverses) value = 1 / value;
     inverse_scales_ = {device, inverses};
