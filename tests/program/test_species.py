@@ -320,6 +320,19 @@ def test_noise_is_seeded_even_and_differs_between_species(tmp_path):
     assert first["error"] == pytest.approx(2 / 3, abs=0.03)
 
 
+def test_noise_with_a_size_does_not_depend_on_the_spacing(tmp_path):
+    settings = {
+        "species.u": {"initial": "noise", "noise_size": "0.2 mm"},
+        "probes": {"a": ["0.25 mm"], "b": ["0.75 mm"]},
+    }
+    coarse, fine = (
+        solve(Program(tmp_path), settings | {"geometry.spacing": spacing})["probes"]
+        for spacing in ("0.1 mm", "0.02 mm")
+    )
+    assert coarse["a"]["u"] != pytest.approx(coarse["b"]["u"], abs=1e-3)
+    assert all(fine[name]["u"] == pytest.approx(coarse[name]["u"], abs=1e-6) for name in "ab")
+
+
 @pytest.mark.parametrize(
     ("settings", "words"),
     [
