@@ -84,7 +84,9 @@ struct Solved {
         };
         std::vector<Site> nodes;
         std::vector<double> values;
-        const std::vector<LocalValue> by_row = system->at_nodes(solution, system->conditions());
+        std::vector<LocalValue> by_row(system->output_slots());
+        system->visit_nodes(solution, system->conditions(),
+                            [&](Slot slot, const LocalValue& value) { by_row[slot] = value; });
         for (const Slot slot : domain->geometry().select(1.0)) {
             nodes.push_back(domain->geometry().site(slot));
             values.push_back(by_row[slot].potential_V);

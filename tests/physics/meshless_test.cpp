@@ -55,7 +55,9 @@ Errors measure(const Workspace& space, const Overrides& overrides, const Exact& 
     const GeneralReport report = solver.solve(system.right_side(system.conditions()), solution);
     EXPECT_TRUE(report.converged);
     EXPECT_LE(report.iterations, 20);
-    const std::vector<LocalValue> values = system.at_nodes(solution, system.conditions());
+    std::vector<LocalValue> values(system.output_slots());
+    system.visit_nodes(solution, system.conditions(),
+                       [&](Slot slot, const LocalValue& value) { values[slot] = value; });
     double sum = 0;
     for (auto value = values.begin(); const kernel::CloudNode& node : system.read_nodes())
         sum += std::pow(value++->potential_V -

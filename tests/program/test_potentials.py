@@ -112,7 +112,7 @@ def test_own_points_round_a_hole_have_sharp_layers_and_driven_electrodes(on_cpu,
 
 
 def test_a_large_box_takes_larger_elements_and_keeps_its_small_features(on_cpu):
-    """A small insulating ball is a dipole, which raises the resistance by half as much again as its volume."""
+    """A small insulating ball is a dipole, which raises the resistance by 1.5 times its share of volume."""
     bead = {
         "geometry": {"size": ["10 mm"] * 3, "spacing": "0.1 mm"},
         "geometry.level_set": "0.4 - sqrt((X - 5)^2 + (Y - 4.3)^2 + (Z - 6.1)^2)",
@@ -240,7 +240,7 @@ def test_a_floating_ring_takes_no_current_and_bridges_its_own_width(tecido, part
 
 
 def four_spheres(radii, conductivities, degree):
-    """For a unit radial current of one Legendre degree: the potential on the scalp, and its factor in the brain."""
+    """For a unit current of one Legendre degree: the potential on the scalp, and its factor in the brain."""
     potential, current = 1.0, conductivities[0] * degree
     for inner, outer, conductivity in zip(radii, radii[1:], conductivities[1:], strict=False):
         rising = ((degree + 1) * potential + current / conductivity) / (2 * degree + 1)

@@ -53,6 +53,8 @@ struct FittedShape {
     std::vector<Point> peaks_mm;    ///< where the solution is steep
     /// How many times as wide a cell may be, away from edges and from tight curves.
     double coarsening = 1;
+    /// Called once it is sure that the cells keep the lattice's size.
+    std::function<void()> before_fine_elements = [] {};
     const PointCloud* points = nullptr;  ///< nodes to take in place of the lattice's
 };
 

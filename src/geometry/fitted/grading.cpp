@@ -330,6 +330,7 @@ Grading grade_lattice(const FittedShape& shape, const ShapeSurfaces& surfaces) {
         Grading grading = grade_from(coarse, shape, surfaces, std::max(400'000.0, 0.05 * cells));
         if (!grading.is_cut_short) return grading;
     }
+    shape.before_fine_elements();
     return grade_from(shape.lattice, shape, surfaces, std::max(400'000.0, 0.25 * cells));
 }
 

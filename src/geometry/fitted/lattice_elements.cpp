@@ -128,12 +128,13 @@ CutMesh::CutMesh(const ShapeSurfaces& surfaces, const Grading& grading)
         });
     }
     const Bisector bisector{lattice, grading.steps, corner_nodes, added_nodes};
-    elements =
-        gather_ranges<Element>(std::ssize(uses), [&](std::int64_t begin, std::int64_t end, auto& found) {
-            for (auto cell = static_cast<int>(begin); cell < end; ++cell) {
-                if (uses[cell] != unused) bisector.add_cell(cell, uses[cell] == graded, found);
-            }
-        });
+    const auto add_cells = [&](std::int64_t begin, std::int64_t end, std::vector<Element>& found) {
+        for (auto cell = static_cast<int>(begin); cell < end; ++cell) {
+            if (uses[cell] != unused) bisector.add_cell(cell, uses[cell] == graded, found);
+        }
+    };
+    constexpr int room_for_cuts = 3;
+    elements = gather_ranges<Element>(std::ssize(uses), add_cells, room_for_cuts);
 }
 
 CutMesh::CutMesh(const PointCloud& cloud, const CellLattice& box)

@@ -10,17 +10,24 @@ std::optional<IndexRange> take_rows(const Part& part, const Sites& nodes) {
 }
 
 DeviceMatrix upload_matrix(Device& device, const SparseMatrix& matrix) {
+    const std::size_t count = matrix.entries.size();
+    DeviceMatrix result{{device, std::vector<kernel::Offset>(matrix.first.begin(), matrix.first.end())},
+                        {device, count},
+                        {device, count}};
+    // Small buffers stay in the cache, and need no fresh pages.
+    constexpr std::size_t block = 1 << 18;
     std::vector<kernel::Index> columns;
     std::vector<double> values;
-    columns.reserve(matrix.entries.size());
-    values.reserve(matrix.entries.size());
-    for (const auto& [column, value] : matrix.entries) {
-        columns.push_back(column);
-        values.push_back(value);
+    for (std::size_t first = 0; first < count; first += block) {
+        const auto entries = std::span(matrix.entries).subspan(first, std::min(block, count - first));
+        columns.resize(entries.size());
+        values.resize(entries.size());
+        std::ranges::transform(entries, columns.begin(), &SparseMatrix::Entry::column);
+        std::ranges::transform(entries, values.begin(), &SparseMatrix::Entry::value);
+        result.columns.write(first, columns);
+        result.values.write(first, values);
     }
-    return {{device, std::vector<kernel::Offset>(matrix.first.begin(), matrix.first.end())},
-            {device, columns},
-            {device, values}};
+    return result;
 }
 
 }  // namespace tecido

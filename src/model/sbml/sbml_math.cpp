@@ -2,6 +2,7 @@
 
 #include <map>
 #include <numbers>
+#include <optional>
 
 #include "expr/functions.hpp"
 

@@ -212,13 +212,11 @@ FacetValues BalanceSystem::at_facets(const DeviceArray<double>& solution,
     return read(solution, given).outer;
 }
 
-std::vector<LocalValue> BalanceSystem::at_nodes(const DeviceArray<double>& solution,
-                                                const FacetConditions& given) const {
+void BalanceSystem::visit_nodes(const DeviceArray<double>& solution, const FacetConditions& given,
+                                const NodeVisitor& visit) const {
     Solved solved = read(solution, given);
     recover_gradients(solved);
-    std::vector<LocalValue> values(output_slots_);
-    for_each_row({0, output_slots_}, [&](Slot slot) { values[slot] = at_node(slot, solved); });
-    return values;
+    for_each_row({0, output_slots_}, [&](Slot slot) { visit(slot, at_node(slot, solved)); });
 }
 
 }  // namespace tecido

@@ -26,6 +26,7 @@ Conductances conductances_of(Discretisation& discretisation, int dimension);
 class BalanceSystem : public PotentialSystem {
 public:
     [[nodiscard]] int dimension() const override { return dimension_; }
+    [[nodiscard]] Slot output_slots() const override { return output_slots_; }
     [[nodiscard]] const std::vector<Facet>& facets() const override { return facets_; }
     [[nodiscard]] const FacetConditions& conditions() const override { return conditions_; }
     [[nodiscard]] const DeviceMatrix& matrix() const override { return matrix_; }
@@ -36,8 +37,8 @@ public:
                                                     const FacetConditions& given) const override;
     [[nodiscard]] FacetValues at_facets(const DeviceArray<double>& solution,
                                         const FacetConditions& given) const override;
-    [[nodiscard]] std::vector<LocalValue> at_nodes(const DeviceArray<double>& solution,
-                                                   const FacetConditions& given) const override;
+    void visit_nodes(const DeviceArray<double>& solution, const FacetConditions& given,
+                     const NodeVisitor& visit) const override;
 
 protected:
     BalanceSystem(Device& device, int dimension, const PotentialProblem& problem)

@@ -50,12 +50,8 @@ Point onto_surface(const Field& zones, const Point& point_mm, const Vector& norm
     return at(distance_mm);
 }
 
-std::vector<LocalValue> to_local_values(const std::vector<kernel::Reading>& readings) {
-    std::vector<LocalValue> values(readings.size());
-    std::ranges::transform(readings, values.begin(), [](const kernel::Reading& reading) {
-        return LocalValue{reading.potential, times(1 / metres_per_mm, to_point(reading.gradient))};
-    });
-    return values;
+LocalValue to_local_value(const kernel::Reading& reading) {
+    return {reading.potential, times(1 / metres_per_mm, to_point(reading.gradient))};
 }
 
 }  // namespace
@@ -189,7 +185,9 @@ DeviceArray<double> CloudSystem::right_side(const FacetConditions& conditions) c
 
 std::vector<LocalValue> CloudSystem::at_probes(const DeviceArray<double>& solution,
                                                const FacetConditions& /*conditions*/) const {
-    return to_local_values(mlpg_->read_points(solution, probes_));
+    std::vector<LocalValue> values;
+    std::ranges::transform(mlpg_->read_points(solution, probes_), std::back_inserter(values), to_local_value);
+    return values;
 }
 
 FacetValues CloudSystem::at_facets(const DeviceArray<double>& solution,
@@ -207,9 +205,10 @@ FacetValues CloudSystem::at_facets(const DeviceArray<double>& solution,
     return values;
 }
 
-std::vector<LocalValue> CloudSystem::at_nodes(const DeviceArray<double>& solution,
-                                              const FacetConditions& /*conditions*/) const {
-    return to_local_values(mlpg_->read_nodes(solution, nullptr));
+void CloudSystem::visit_nodes(const DeviceArray<double>& solution, const FacetConditions& /*conditions*/,
+                              const NodeVisitor& visit) const {
+    const std::vector<kernel::Reading> readings = mlpg_->read_nodes(solution, nullptr);
+    for_each_row({0, output_slots()}, [&](Slot slot) { visit(slot, to_local_value(readings[slot])); });
 }
 
 }  // namespace tecido

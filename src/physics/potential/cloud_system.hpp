@@ -26,6 +26,7 @@ public:
 
     [[nodiscard]] int dimension() const override { return shape_.box.dimension; }
     [[nodiscard]] std::int64_t nodes() const override { return std::ssize(nodes_); }
+    [[nodiscard]] Slot output_slots() const override { return static_cast<Slot>(nodes()); }
     [[nodiscard]] double spacing_mm() const override { return shape_.box.spacing_mm; }
     [[nodiscard]] const std::vector<Facet>& facets() const override { return facets_; }
     [[nodiscard]] const FacetConditions& conditions() const override { return conditions_; }
@@ -38,8 +39,8 @@ public:
                                                     const FacetConditions& conditions) const override;
     [[nodiscard]] FacetValues at_facets(const DeviceArray<double>& solution,
                                         const FacetConditions& conditions) const override;
-    [[nodiscard]] std::vector<LocalValue> at_nodes(const DeviceArray<double>& solution,
-                                                   const FacetConditions& conditions) const override;
+    void visit_nodes(const DeviceArray<double>& solution, const FacetConditions& conditions,
+                     const NodeVisitor& visit) const override;
 
     [[nodiscard]] const CloudTimes& stage_times() const { return times_; }
     [[nodiscard]] std::vector<kernel::CloudNode> read_nodes() const { return nodes_.read(); }

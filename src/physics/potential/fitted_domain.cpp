@@ -33,7 +33,18 @@ bool is_piecewise_uniform(const PotentialCase& source) {
            std::ranges::all_of(source.boundaries, &Field::is_uniform, &Boundary::value);
 }
 
+bool may_coarsen(const PotentialCase& source) {
+    return source.is_fitted && source.may_coarsen && !source.anatomy.cloud &&
+           source.anatomy.shape.dimension == 3 && source.electrodes.empty() && is_piecewise_uniform(source);
+}
+
 }  // namespace
+
+double least_share_of_rows(const PotentialCase& source) {
+    if (!may_coarsen(source)) return 1;
+    // Cuts and halved cells add to the larger ones.
+    return std::min(1.0, 0.1 + 2 * enough_cells / source.anatomy.shape.estimate_nodes());
+}
 
 void refuse_undefined(const Field& level_set, const CloudBox& box) {
     const CounterRandom random(1, "level set");
@@ -61,9 +72,7 @@ FittedShape fitted_domain(const PotentialCase& source, const VoxelGrid* voxels) 
                       .points = anatomy.cloud ? anatomy.cloud->points.get() : nullptr};
     if (shape.points == nullptr && shape.lattice.cell_count() > 250'000'000)
         throw InputError(anatomy.size_place, "the box has over 250 million cells. Give a larger spacing.");
-    if (voxels != nullptr && source.may_coarsen && source.electrodes.empty() &&
-        is_piecewise_uniform(source) && shape.lattice.dimension == 3 &&
-        static_cast<double>(voxels->nodes()) > 2 * enough_cells)
+    if (may_coarsen(source) && static_cast<double>(voxels->nodes()) > 2 * enough_cells)
         shape.coarsening = std::cbrt(static_cast<double>(voxels->nodes()) / enough_cells);
     return shape;
 }

@@ -14,6 +14,9 @@ void refuse_undefined(const Field& level_set, const CloudBox& box);
 /// The condition that a position is in the domain, if it is in the box.
 Field inside_of(const PotentialCase& source);
 
+/// The rows of the system for each node of the geometry. It is below 1 if cells may be larger than voxels.
+double least_share_of_rows(const PotentialCase& source);
+
 /// Without regions and boundaries. `voxels` are those of a box, and null for a cloud.
 FittedShape fitted_domain(const PotentialCase& source, const VoxelGrid* voxels);
 

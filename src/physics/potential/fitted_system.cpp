@@ -3,6 +3,7 @@
 #include <ranges>
 
 #include "base/log.hpp"
+#include "base/side_work.hpp"
 #include "base/text.hpp"
 #include "physics/potential/source_integrals.hpp"
 
@@ -42,23 +43,12 @@ FittedSystem::FittedSystem(Device& device, const FittedShape& domain, const Pote
     output_slots_ = voxels != nullptr          ? voxels->numbering().owned
                     : domain.points != nullptr ? static_cast<int>(domain.points->points_mm.size())
                                                : count;
-    elements_at_ = IndexLists::collect(count, [&](const auto& put) {
-        for (int at = 0; at < std::ssize(mesh_.elements); ++at) {
-            for (const int node : mesh_.nodes_of(mesh_.elements[at])) put(node, at);
-        }
-    });
-    zones_at_.resize(count);
-    for_each_row({0, count}, [&](int node) {
-        const auto zone_of = [&](int at) { return mesh_.elements[at].zone; };
-        const auto [first, last] = std::ranges::minmax(elements_at_[node] | std::views::transform(zone_of));
-        zones_at_[node] = {first, last};
-    });
     for (const PotentialProbe& probe : problem.probes) {
         if (probes_.emplace_back(probe.position_mm, mesh_.locate(probe.position_mm)).second == nullptr)
             throw InputError(probe.place, "{} is far from all nodes. Move the probe inside.",
                              format_point(probe.position_mm));
     }
-    find_facets(problem);
+    side_by_side([&] { find_facets(problem); }, [&] { list_elements_at_nodes(); });
 
     const SiteList cells(static_cast<int>(mesh_.elements.size()),
                          [&](int at) { return Site{mesh_.centre_mm(mesh_.nodes_of(mesh_.elements[at]))}; });
@@ -95,6 +85,21 @@ std::vector<double> FittedSystem::spacings_mm() const {
         spacings[node] = std::min(spacing_mm(), spacings[node] / std::numbers::sqrt2);
     });
     return spacings;
+}
+
+void FittedSystem::list_elements_at_nodes() {
+    const auto count = static_cast<int>(mesh_.points_mm.size());
+    elements_at_ = IndexLists::collect(count, [&](const auto& put) {
+        for (int at = 0; at < std::ssize(mesh_.elements); ++at) {
+            for (const int node : mesh_.nodes_of(mesh_.elements[at])) put(node, at);
+        }
+    });
+    zones_at_.resize(count);
+    for_each_row({0, count}, [&](int node) {
+        const auto zone_of = [&](int at) { return mesh_.elements[at].zone; };
+        const auto [first, last] = std::ranges::minmax(elements_at_[node] | std::views::transform(zone_of));
+        zones_at_[node] = {first, last};
+    });
 }
 
 /// A node has one facet for each part of the boundary around it.

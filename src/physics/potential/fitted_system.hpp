@@ -28,6 +28,7 @@ public:
 private:
     using Element = FittedMesh::Element;
 
+    void list_elements_at_nodes();
     void find_facets(const PotentialProblem& problem);
     void find_sources(const Media& media, const PotentialProblem& problem);
     void append_conductances(const CoefficientField& coefficients, Slot node, SparseRow& entries) const;

@@ -126,16 +126,12 @@ public:
         const bool has_maps = part_.team.is_leader() && settings_.output.has_final_maps();
         level_V_ = prepared_.reference_V() + driven.level_V(conditions);
         if (part_.team.is_leader()) measure(driven.solution(), conditions);
-        if (has_maps) add_maps(system_.at_nodes(driven.solution(), conditions));
+        if (has_maps) add_maps(driven.solution(), conditions);
         end_stage("results_s");
         for (auto electrode = settings_.electrodes.begin();
              FacetConditions lead : prepared_.lead_conditions()) {
             if (!driven.solve(lead, accept)) return;
-            if (!has_maps) continue;
-            add_map(electrode++->name, system_.at_nodes(driven.solution(), lead),
-                    [level_V = driven.level_V(lead)](const LocalValue& value) {
-                        return value.potential_V + level_V;
-                    });
+            if (has_maps) add_lead_field(electrode++->name, driven, lead);
         }
         if (!settings_.electrodes.empty()) end_stage("lead_fields_s");
         is_solved_ = true;
@@ -212,22 +208,27 @@ private:
         warn_if_uncertain(prepared_, terminals_, lumped_value_.has_value());
     }
 
-    template <class Pick>
-    void add_map(std::string name, const std::vector<LocalValue>& values, const Pick& pick) {
-        SlotField& map = maps_.emplace_back(SlotField{std::move(name), std::vector<float>(values.size())});
-        std::ranges::transform(values, map.values.begin(), [&](const LocalValue& value) {
-            return static_cast<float>(std::invoke(pick, value));
+    void add_maps(const DeviceArray<double>& solution, const FacetConditions& conditions) {
+        maps_ = {{electric_potential_map}, {gradient_map}};
+        for (const char* name : gradient_part_maps) maps_.push_back({name});
+        parallel_ranges(std::ssize(maps_), 1, [&](std::int64_t map, std::int64_t) {
+            maps_[map].values.resize(system_.output_slots());
+        });
+        system_.visit_nodes(solution, conditions, [&](Slot slot, const LocalValue& value) {
+            maps_[0].values[slot] = static_cast<float>(value.potential_V + level_V_);
+            maps_[1].values[slot] = static_cast<float>(length_of(value.gradient_V_per_m));
+            for (int axis = 0; axis < 3; ++axis)
+                maps_[2 + axis].values[slot] = static_cast<float>(value.gradient_V_per_m[axis]);
         });
     }
 
-    void add_maps(const std::vector<LocalValue>& values) {
-        add_map(electric_potential_map, values,
-                [&](const LocalValue& value) { return value.potential_V + level_V_; });
-        add_map(gradient_map, values,
-                [](const LocalValue& value) { return length_of(value.gradient_V_per_m); });
-        for (int axis = 0; axis < 3; ++axis)
-            add_map(gradient_part_maps.at(axis), values,
-                    [&](const LocalValue& value) { return value.gradient_V_per_m[axis]; });
+    void add_lead_field(std::string name, const DrivenSolver& driven, const FacetConditions& lead) {
+        SlotField& map =
+            maps_.emplace_back(SlotField{std::move(name), std::vector<float>(system_.output_slots())});
+        system_.visit_nodes(driven.solution(), lead,
+                            [&, level_V = driven.level_V(lead)](Slot slot, const LocalValue& value) {
+                                map.values[slot] = static_cast<float>(value.potential_V + level_V);
+                            });
     }
 
     const PreparedPotential& prepared_;

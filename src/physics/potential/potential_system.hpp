@@ -50,6 +50,8 @@ struct LocalValue {
     Vector gradient_V_per_m = {};
 };
 
+using NodeVisitor = std::function<void(Slot, const LocalValue&)>;
+
 /// What a solution gives on each facet.
 struct FacetValues {
     std::vector<double> potentials_V;
@@ -63,6 +65,8 @@ public:
 
     [[nodiscard]] virtual int dimension() const = 0;
     [[nodiscard]] virtual std::int64_t nodes() const = 0;
+    /// The slots of the user's domain, or the points of a cloud.
+    [[nodiscard]] virtual Slot output_slots() const = 0;
     [[nodiscard]] virtual double spacing_mm() const = 0;
     [[nodiscard]] virtual const std::vector<Facet>& facets() const = 0;
     /// The problem's own.
@@ -80,9 +84,9 @@ public:
                                                             const FacetConditions& conditions) const = 0;
     [[nodiscard]] virtual FacetValues at_facets(const DeviceArray<double>& solution,
                                                 const FacetConditions& conditions) const = 0;
-    /// By the slots of the user's domain, or by the points of a cloud.
-    [[nodiscard]] virtual std::vector<LocalValue> at_nodes(const DeviceArray<double>& solution,
-                                                           const FacetConditions& conditions) const = 0;
+    /// Visits each of the `output_slots`, from several threads at once.
+    virtual void visit_nodes(const DeviceArray<double>& solution, const FacetConditions& conditions,
+                             const NodeVisitor& visit) const = 0;
 };
 
 /// Linear finite elements, all of one dimension, with fixed potentials at nodes. The nodes must outlive the

@@ -134,7 +134,8 @@ void require_one_dimension(const MeshNodes& nodes, const Place& place) {
         names.at(high - 1), names.at(low - 1), format_point(mesh.centre_of(lowest)));
 }
 
-void require_memory_to_plan(const PotentialCase& source, const Part& part) {
+/// For a system whose rows are a `share` of the nodes.
+void require_memory_to_plan(const PotentialCase& source, const Part& part, double share) {
     const CloudShape* cloud = source.anatomy.cloud.get();
     const double entries = source.meshless                           ? source.meshless->support
                            : source.anatomy.mesh || source.is_fitted ? 15
@@ -146,7 +147,7 @@ void require_memory_to_plan(const PotentialCase& source, const Part& part) {
                             4 * count(source.electrodes) + assembly_bytes(source.anatomy)) *
                            (all_ranks().size() > 1 ? 1 : part.team.size());
     if (cloud == nullptr || !cloud->points)
-        return require_memory_for_nodes(source.anatomy, on_device, on_host, part.device);
+        return require_memory_for_nodes(source.anatomy, share * on_device, share * on_host, part.device);
     const double nodes = count(cloud->points->points_mm);
     require_memory({nodes * on_device, nodes * on_host}, &source.anatomy, nodes, part.device);
 }
@@ -195,7 +196,7 @@ const Physics potential_physics = {.name = "potential", .read = read_potential, 
 PreparedPotential::PreparedPotential(PotentialCase source, const Part& part) try
     : settings_(std::move(source)), reference_V_(choose_reference_V(settings_.boundaries)) {
     Device& device = part.device;
-    require_memory_to_plan(settings_, part);
+    require_memory_to_plan(settings_, part, least_share_of_rows(settings_));
     // No part may take memory while another measures what is free.
     part.team.meet();
     std::set<const Layer*> reached;
@@ -229,7 +230,10 @@ PreparedPotential::PreparedPotential(PotentialCase source, const Part& part) try
              const Slot slot : domain ? slots_of_probes(*domain, problem.probes) : std::vector<Slot>())
             probe++->position_mm = geometry().position_mm(slot);
         const auto* voxels = domain ? dynamic_cast<const VoxelGrid*>(&geometry()) : nullptr;
-        system_ = std::make_unique<FittedSystem>(device, fitted_domain(settings_, voxels), problem, voxels);
+        FittedShape shape = fitted_domain(settings_, voxels);
+        if (least_share_of_rows(settings_) < 1)
+            shape.before_fine_elements = [&] { require_memory_to_plan(settings_, part, 1); };
+        system_ = std::make_unique<FittedSystem>(device, shape, problem, voxels);
     } else {
         system_ = make_domain_system(device, anatomy, *domain, problem);
     }
@@ -249,7 +253,7 @@ PreparedPotential::PreparedPotential(PotentialCase source, const Part& part) try
     MemoryNeed need{.device_bytes = GeneralSolver::device_bytes(rows, part.team.reduce(entries, std::plus())),
                     .node_bytes = 64 * rows,
                     .kernel_operations = 1};
-    add_output(settings_, maps, rows, need);
+    add_output(settings_, maps, system_->output_slots(), need);
     require_memory(need, &anatomy, static_cast<double>(system_->nodes()), device);
     part.team.meet();
 } catch (const std::bad_alloc&) {
