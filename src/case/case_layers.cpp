@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "base/text.hpp"
 #include "case/case_sections.hpp"
 #include "model/load.hpp"
 

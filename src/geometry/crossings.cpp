@@ -18,7 +18,7 @@ Point point_along(const std::array<Point, 2>& line_mm, double share) {
 
 std::vector<double> values_at_points(const Field& field, std::span<const Point> points_mm) {
     std::vector<double> values(points_mm.size());
-    parallel_ranges(std::ssize(values), 8 * lines_at_once, [&](std::int64_t begin, std::int64_t end) {
+    parallel_ranges(std::ssize(values), 8L * lines_at_once, [&](std::int64_t begin, std::int64_t end) {
         std::vector<Site> sites(end - begin);
         for (std::int64_t at = begin; at < end; ++at) sites[at - begin].position_mm = points_mm[at];
         std::ranges::copy(field.at(sites), values.begin() + begin);
@@ -69,16 +69,19 @@ std::vector<WallPoint> find_walls(const Field& is_inside, std::span<const Facet>
     const double aside_mm = 1e-4 * spacing_mm;
     constexpr double steepest = 100;
     for (int turn = 1; turn < dimension; ++turn) {
-        for (std::size_t face = 0; face < faces.size(); ++face) {
+        const auto axis_beside = [&](std::size_t face) {
             const Vector& normal = faces[face].normal;
-            const int axis = normal[0] != 0 ? 0 : normal[1] != 0 ? 1 : 2;
+            return ((normal[0] != 0 ? 0 : normal[1] != 0 ? 1 : 2) + turn) % dimension;
+        };
+        for (std::size_t face = 0; face < faces.size(); ++face) {
             Point beside_mm = walls[face].position_mm;
-            beside_mm[(axis + turn) % dimension] += aside_mm;
+            beside_mm[axis_beside(face)] += aside_mm;
             lay(face, beside_mm, steepest * aside_mm);
         }
-        for (auto wall = walls.begin(); const double share : find_crossings(is_inside, lines_mm, halvings)) {
-            wall->facing = 1 / std::hypot(1 / wall->facing, steepest * (2 * share - 1));
-            ++wall;
+        for (std::size_t face = 0; const double share : find_crossings(is_inside, lines_mm, halvings)) {
+            WallPoint& wall = walls[face];
+            const double slope = wall.slopes[axis_beside(face++)] = steepest * (2 * share - 1);
+            wall.facing = 1 / std::hypot(1 / wall.facing, slope);
         }
     }
     return walls;

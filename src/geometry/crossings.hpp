@@ -18,6 +18,7 @@ struct WallPoint {
     Point position_mm;
     double reach = 0.5;  ///< from the voxel's centre, in spacings
     double facing = 1;   ///< the cosine between the wall's normal and the face's
+    Vector slopes = {};  ///< of the wall along the face's normal, by the other axes
 };
 
 /// `is_inside` is a formula of the position.

@@ -93,3 +93,20 @@ def test_what_cannot_be_solved_is_refused_by_name(tmp_path, old, new, words):
     (tmp_path / "model.xml").write_text(MODEL.replace(old, new))
     message = Program(tmp_path).refusal(CASE)
     assert all(word in message for word in words), message
+
+
+def test_the_rate_of_a_constant_is_zero_and_time_without_a_dimension_is_in_seconds(tmp_path):
+    rate_of = '<csymbol definitionURL="http://www.sbml.org/sbml/symbols/rateOf">rateOf</csymbol>'
+    rates = apply("<plus/>", apply(rate_of, "k"), apply(rate_of, "a"))
+    (tmp_path / "model.xml").write_text(f"""<?xml version="1.0" encoding="UTF-8"?>
+<sbml xmlns="http://www.sbml.org/sbml/level3/version2/core" level="3" version="2"><model timeUnits="ticks">
+<listOfUnitDefinitions><unitDefinition id="ticks"><listOfUnits>
+<unit kind="dimensionless" exponent="1" scale="0" multiplier="1"/></listOfUnits></unitDefinition>
+</listOfUnitDefinitions>
+<listOfParameters><parameter id="k" value="3" constant="true"/><parameter id="a" value="0" constant="false"/>
+<parameter id="sum" value="0" constant="false"/></listOfParameters>
+<listOfRules><rateRule variable="sum">{MATH.format(rates)}</rateRule>
+<rateRule variable="a">{MATH.format("<cn>2</cn>")}</rateRule></listOfRules>
+</model></sbml>""")
+    summary = Program(tmp_path).run_case(CASE, {"output.record": []}).summary
+    assert summary["means"]["sum"] == pytest.approx(240)

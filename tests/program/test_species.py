@@ -105,6 +105,18 @@ SECOND_ORDER = {
         40,
         2e-4,
     ),
+    "a flux that depends on the species": (
+        {
+            "model.parameters.k": "1 1/s",
+            "species.u": {"diffusion": "1 mm^2/s"},
+            "boundary.a": {"where": LEFT, "species": {"u": {"value": 1}}},
+            "boundary.b": {"where": RIGHT, "species": {"u": {"flux": "-exp(1) * 1 [mm/s] * u^2"}}},
+            "time.end": "20 s",
+        },
+        "exp(-X)",
+        40,
+        2e-4,
+    ),
     "a value that follows the time": (
         {
             "species.u": {"diffusion": "1 mm^2/s", "initial": "cosh_x"},
@@ -304,6 +316,86 @@ def test_quick_diffusion_takes_long_steps_and_keeps_the_total_in_any_number_of_p
         assert summary["means"]["u"] == pytest.approx(total, rel=1e-5)
         peak = total * 2 * math.exp(2 * 0.9875) / (math.exp(2) - 1)
         assert summary["probes"]["p"]["u"] == pytest.approx(peak, rel=3e-3)
+
+
+@pytest.mark.parametrize(
+    "attractant",
+    [
+        {"species.a.initial": "X"},
+        {
+            "species.a": {"diffusion": "1 mm^2/s"},
+            "boundary.a.species.a.value": 0,
+            "boundary.b": {"where": RIGHT, "species": {"a": {"flux": "1 mm/s"}}},
+        },
+    ],
+)
+def test_taxis_from_a_wall_with_a_value_has_the_exact_steady_state(tecido, attractant):
+    settings = {
+        "species.u": {"diffusion": "1 mm^2/s", "chemotaxis": {"a": "3 mm^2/s"}},
+        "species.exact.initial": "exp(3 * X)",
+        "boundary.a": {"where": LEFT, "species": {"u": {"value": 1}}},
+        "time.end": "100 s",
+    }
+    assert solve(tecido, settings | attractant)["means"]["error"] < 2e-3
+
+
+def test_a_transfer_fills_empty_tissue_in_which_nothing_diffuses_yet(tmp_path):
+    settings = {
+        "species.u.diffusion": "1 [mm^2/s] * u",
+        "boundary.a": {"where": LEFT, "species": {"u": {"transfer": "1 mm/s", "outside": 1}}},
+        "time.end": "100 s",
+    }
+    assert solve(Program(tmp_path), settings)["means"]["u"] == pytest.approx(1, rel=1e-3)
+
+
+@pytest.mark.parametrize(
+    ("shape", "velocity", "walls"),
+    [
+        ("(X - 0.5)^2 + (Y - 0.5)^2 - 0.23", ["(0.5 - Y) * 6 [mm/s]", "(X - 0.5) * 6 [mm/s]"], {}),
+        (
+            "abs(Y - 0.43 * X - 0.3) - 0.21",
+            ["2 mm/s", "0.86 mm/s"],
+            {
+                "boundary.a": {"where": LEFT, "species": {"u": {"value": 1}}},
+                "boundary.b": {"where": RIGHT, "species": {"u": {"outflow": True}}},
+            },
+        ),
+    ],
+    ids=["round a disc", "along a slanting channel"],
+)
+def test_a_flow_along_a_wall_leaves_a_uniform_species_uniform(tecido, shape, velocity, walls):
+    settings = SQUARE | {
+        "geometry.level_set": shape,
+        "geometry.spacing": "0.025 mm",
+        "species.u": {"velocity": velocity, "initial": 1},
+        "species.exact.initial": 1,
+    }
+    assert solve(tecido, settings | walls)["means"]["error"] < 1e-3
+
+
+@pytest.mark.parametrize("geometry", ["", 'geometry = { size = ["2 mm"], spacing = "1 mm" }'])
+@pytest.mark.parametrize(("end", "left"), [("1e8 s", 2.0824e-5), ("1e11 s", 2.0833e-8)])
+def test_the_quick_start_of_a_very_long_run_is_resolved(tmp_path, geometry, end, left):
+    """Robertson's reactions, against LSODA."""
+    (tmp_path / "model.mmt").write_text("""
+[[model]]
+c.a = 1
+c.b = 0
+c.d = 0
+[c]
+t = 0 [s] in [s] bind time
+dot(a) = 1e4 * b * d - 0.04 * a
+dot(b) = 0.04 * a - 1e4 * b * d - 3e7 * b^2
+dot(d) = 3e7 * b^2
+""")
+    case = f'physics = "reaction-diffusion"\nmodel.source = "model.mmt"\noutput.pictures = false\n{geometry}'
+    means = Program(tmp_path).run_case(case, {"time.end": end}).summary["means"]
+    assert (means["a"], means["d"]) == pytest.approx((left, 1 - left), rel=2e-3)
+
+
+def test_amounts_whose_products_are_too_small_for_a_float_still_react(tecido):
+    summary = solve(tecido, {"species.u.initial": 1e-25}, du="-9e25 * u^2")
+    assert summary["means"]["u"] / 1e-26 == pytest.approx(1, rel=1e-3)
 
 
 def test_noise_is_seeded_even_and_differs_between_species(tmp_path):

@@ -184,8 +184,10 @@ Field where_tagged(const Anatomy& anatomy, const Setting& list, Border border) {
     // A network's tags are those of its cells.
     const DataArray* array = anatomy.mesh ? find_array(anatomy.mesh->mesh().node_data, "tag") : nullptr;
     if (array == nullptr)
-        throw InputError(list.place,
-                         "this geometry has no tags. Give a condition, as in where = \"x < 1 [mm]\".");
+        throw InputError(list.place, "{} Give a condition, as in where = \"x < 1 [mm]\".",
+                         anatomy.cloud
+                             ? "a cloud has no tags, though geometry.type = \"mesh\" keeps those of its file."
+                             : "this geometry has no tags.");
     return Field::from_source(tagged_cells(anatomy, *array, list), list.place);
 }
 

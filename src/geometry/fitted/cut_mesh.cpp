@@ -12,6 +12,8 @@ namespace {
 
 /// A surface that passes closer to a node, as a share of an edge, is taken to pass through it.
 constexpr double least_cut = 2e-3;
+/// Surfaces that are closer to each other, as a share of an edge, are one.
+constexpr double least_gap = 1e-6;
 constexpr int logic_batch = 128;
 
 bool are_opposite(float one, float other) { return (one < 0 && other > 0) || (one > 0 && other < 0); }
@@ -128,9 +130,13 @@ std::vector<double> CutMesh::find_shares(int surface, std::span<const Edge> edge
     std::ranges::transform(edges, brackets.begin(), [&](const Edge& edge) {
         return Bracket{.levels = {levels[surface][edge.first], levels[surface][edge.second]}};
     });
+    std::vector<double> margins(edges.size());
+    std::ranges::transform(brackets, margins.begin(), [](const Bracket& bracket) {
+        return std::min({least_cut, bracket.root(), 1 - bracket.root()}) / 2;
+    });
     for (int rounds = exact == nullptr ? 0 : 6;; --rounds) {
         for (std::size_t at = 0; at < edges.size(); ++at) {
-            shares[at] = std::clamp(brackets[at].root(), least_cut / 2, 1 - least_cut / 2);
+            shares[at] = std::clamp(brackets[at].root(), margins[at], 1 - margins[at]);
             added_mm[at] = points_mm[edges[at].first];
             add_times(added_mm[at], shares[at], difference(points_mm[edges[at].second], added_mm[at]));
         }
@@ -222,14 +228,41 @@ void CutMesh::split_edges(std::span<const Edge> edges, int first, const Filter& 
     elements.insert(elements.end(), added.begin(), added.end());
 }
 
+bool CutMesh::bounds_thin_layer(int surface, int near, int far) const {
+    const auto share_of = [&](const std::vector<float>& own) {
+        return own[near] / (static_cast<double>(own[near]) - own[far]);
+    };
+    const double share = share_of(levels[surface]);
+    const auto is_beside = [&](double other) {
+        return std::abs(other - share) > least_gap && std::abs(other - share) < 300 * share;
+    };
+    const std::array<Point, 2> bounds_mm = lattice.bounds_mm();
+    for (int axis = 0; axis < lattice.dimension; ++axis) {
+        const double place_mm = points_mm[near][axis];
+        const bool is_on_side = place_mm == bounds_mm[0][axis] || place_mm == bounds_mm[1][axis];
+        if (is_on_side && points_mm[far][axis] != place_mm && is_beside(0)) return true;
+    }
+    return std::ranges::any_of(levels, [&](const auto& own) { return is_beside(share_of(own)); });
+}
+
+std::vector<int> CutMesh::find_touched(int surface, std::span<const Edge> edges) const {
+    std::set<int> touched;
+    std::set<int> spared;
+    std::set<int> hit;
+    for (auto [near, far] : edges) {
+        const std::vector<float>& own = levels[surface];
+        if (std::abs(own[far]) < std::abs(own[near])) std::swap(near, far);
+        const double share = own[near] / (own[near] - own[far]);
+        if (share < least_cut)
+            (share < least_gap ? hit : bounds_thin_layer(surface, near, far) ? spared : touched).insert(near);
+    }
+    std::ranges::set_difference(touched, spared, std::inserter(hit, hit.end()));
+    return {hit.begin(), hit.end()};
+}
+
 void CutMesh::split(int surface, std::vector<Edge> edges, const Field* exact) {
     keep_distinct(edges);
-    std::vector<int> touched;
-    for (const auto& [one, other] : edges) {
-        const float share = levels[surface][one] / (levels[surface][one] - levels[surface][other]);
-        if (share < least_cut || share > 1 - least_cut) touched.push_back(share < least_cut ? one : other);
-    }
-    keep_distinct(touched);
+    const std::vector<int> touched = find_touched(surface, edges);
     if (exact != nullptr) move_on_to(*exact, touched);
     for (const int node : touched) levels[surface][node] = 0;
     std::erase_if(edges, [&](const Edge& edge) {
@@ -281,7 +314,7 @@ std::vector<int> CutMesh::classify(std::int64_t count,
     std::vector<int> numbers(count);
     std::map<std::vector<bool>, int> known;
     std::mutex noting;
-    parallel_ranges(count, 64 * logic_batch, [&](std::int64_t begin, std::int64_t end) {
+    parallel_ranges(count, 64L * logic_batch, [&](std::int64_t begin, std::int64_t end) {
         Interpreter interpreter(logic, static_cast<int>(levels.size()), logic_batch);
         std::vector<bool> holds(logic.outputs.size());
         int number = -1;

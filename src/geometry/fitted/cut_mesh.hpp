@@ -44,6 +44,10 @@ private:
     [[nodiscard]] bool crosses(int surface, std::span<const int> nodes) const;
     /// For nodes that are all but on it, since a boundary's condition may allow very little.
     void move_on_to(const Field& surface, std::span<const int> nodes);
+    /// Whether moving a surface's cut of an edge to its `near` end would change the gap to another surface.
+    [[nodiscard]] bool bounds_thin_layer(int surface, int near, int far) const;
+    /// The ends of some edges that a surface is taken to pass through.
+    [[nodiscard]] std::vector<int> find_touched(int surface, std::span<const Edge> edges) const;
     void split(int surface, std::vector<Edge> edges, const Field* exact);
     /// How far along each edge the surface lies.
     [[nodiscard]] std::vector<double> find_shares(int surface, std::span<const Edge> edges,

@@ -34,8 +34,8 @@ std::vector<int> classify_elements(const CutMesh& mesh, const Function& logic,
         classes);
 }
 
-CutMesh fill_lattice(const FittedShape& shape, const ShapeSurfaces& surfaces) {
-    CutMesh mesh(surfaces, grade_lattice(shape, surfaces));
+CutMesh fill_lattice(const Grading& grading, const ShapeSurfaces& surfaces) {
+    CutMesh mesh(surfaces, grading);
     for (int surface = 0; surface < surfaces.outer_end; ++surface)
         mesh.add_levels(surfaces.surfaces[surface]);
     for (int surface = 0; surface < surfaces.outer_end; ++surface)
@@ -63,26 +63,35 @@ CutMesh fill_lattice(const FittedShape& shape, const ShapeSurfaces& surfaces) {
 
 /// The faces that no second element has.
 void find_sides(CutMesh& mesh) {
-    using Face = std::array<int, 3>;
+    struct Face {
+        std::array<int, 3> nodes = {0, 0, std::numeric_limits<int>::max()};
+        int behind = 0;
+    };
     std::vector<Face> faces = gather_ranges<Face>(
         std::ssize(mesh.elements), [&](std::int64_t begin, std::int64_t end, auto& found) {
             for (const FittedMesh::Element& element : std::span(mesh.elements).subspan(begin, end - begin)) {
                 for (int left_out = 0; left_out < mesh.corners(); ++left_out) {
-                    Face face = {0, 0, std::numeric_limits<int>::max()};
+                    Face face{.behind = element.nodes[left_out]};
                     int size = 0;
                     for (int corner = 0; corner < mesh.corners(); ++corner) {
                         if (corner != left_out && mesh.may_be_outer[element.nodes[corner]] != 0)
-                            face.at(size++) = element.nodes[corner];
+                            face.nodes.at(size++) = element.nodes[corner];
                     }
-                    if (size == mesh.lattice.dimension) std::ranges::sort(found.emplace_back(face));
+                    if (size == mesh.lattice.dimension) std::ranges::sort(found.emplace_back(face).nodes);
                 }
             }
         });
-    std::ranges::sort(faces);
+    std::ranges::sort(faces, {}, &Face::nodes);
     mesh.sides.clear();
     for (std::size_t at = 0; at < faces.size(); ++at) {
-        if ((at == 0 || faces[at - 1] != faces[at]) && (at + 1 == faces.size() || faces[at + 1] != faces[at]))
-            mesh.sides.push_back({faces[at]});
+        const auto& [nodes, behind] = faces[at];
+        if ((at > 0 && faces[at - 1].nodes == nodes) ||
+            (at + 1 < faces.size() && faces[at + 1].nodes == nodes))
+            continue;
+        const std::array element = {behind, nodes[0], nodes[1], nodes[2]};
+        const Vector inwards = mesh.shape_of(std::span(element).first(mesh.corners())).gradients[0];
+        std::ranges::transform(inwards, mesh.sides.emplace_back(FittedMesh::Side{nodes}).outwards.begin(),
+                               [&](double part) { return static_cast<float>(-part / length_of(inwards)); });
     }
 }
 
@@ -219,32 +228,41 @@ const FittedMesh::Element* FittedMesh::locate(const Point& point_mm) const {
     return best;
 }
 
-FittedMesh fit_mesh(const FittedShape& shape) {
-    const ShapeSurfaces surfaces(shape);
-    CutMesh mesh = shape.points == nullptr ? fill_lattice(shape, surfaces) : fill_points(shape);
-    const auto count = static_cast<int>(surfaces.surfaces.size());
-    for (int surface = surfaces.outer_end; surface < count; ++surface) {
-        const Field& level = surfaces.surfaces[surface];
-        mesh.add_levels(surface < surfaces.solid_end ? level : without_allowance(level, shape.lattice));
+MeshFitter::MeshFitter(FittedShape shape)
+    : shape_(std::move(shape)),
+      surfaces_(shape_),
+      grading_(shape_.points == nullptr ? grade_lattice(shape_, surfaces_) : Grading()),
+      most_graded_nodes_(grading_.nodes.size() + 400'000) {}
+
+bool MeshFitter::refine(const FittedMesh& last, std::span<const float> errors, double factor) {
+    return shape_.points == nullptr && grade_by_errors(grading_, last, errors, factor, most_graded_nodes_);
+}
+
+FittedMesh MeshFitter::fit() const {
+    CutMesh mesh = shape_.points == nullptr ? fill_lattice(grading_, surfaces_) : fill_points(shape_);
+    const auto count = static_cast<int>(surfaces_.surfaces.size());
+    for (int surface = surfaces_.outer_end; surface < count; ++surface) {
+        const Field& level = surfaces_.surfaces[surface];
+        mesh.add_levels(surface < surfaces_.solid_end ? level : without_allowance(level, shape_.lattice));
     }
-    for (int surface = surfaces.outer_end; surface < surfaces.solid_end; ++surface)
-        mesh.cut_elements(surface, surfaces.regions);
+    for (int surface = surfaces_.outer_end; surface < surfaces_.solid_end; ++surface)
+        mesh.cut_elements(surface, surfaces_.regions);
     for (int surface = 0; surface < count; ++surface) {
-        if (uses_input(surfaces.boundaries, surface)) mesh.cut_boundary(surface);
+        if (uses_input(surfaces_.boundaries, surface)) mesh.cut_boundary(surface);
     }
-    find_parts(mesh, surfaces);
+    find_parts(mesh, surfaces_);
     const std::size_t most_nodes = mesh.points_mm.size() + 100'000;
-    for (int round = 0; shape.points != nullptr && round < 4; ++round) {
+    for (int round = 0; shape_.points != nullptr && round < 4; ++round) {
         const std::vector<int> singular = find_singular_nodes(mesh);
         if (singular.empty() || mesh.points_mm.size() + 100 * singular.size() > most_nodes) break;
         mesh.refine_around(singular);
-        find_parts(mesh, surfaces);
+        find_parts(mesh, surfaces_);
     }
     for (auto element = mesh.elements.begin();
-         const int zone : classify_elements(mesh, surfaces.regions, mesh.regions_of_zone))
+         const int zone : classify_elements(mesh, surfaces_.regions, mesh.regions_of_zone))
         element++->zone = zone;
     mesh.levels = {};
-    put_in_order(mesh, shape.points == nullptr ? 0 : static_cast<int>(shape.points->points_mm.size()));
+    put_in_order(mesh, shape_.points == nullptr ? 0 : static_cast<int>(shape_.points->points_mm.size()));
     FittedMesh& result = mesh;
     return std::move(result);
 }

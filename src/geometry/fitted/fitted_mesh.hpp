@@ -1,6 +1,6 @@
 #pragma once
 
-#include "geometry/fitted/fitted_shape.hpp"
+#include "geometry/fitted/grading.hpp"
 #include "geometry/simplex.hpp"
 
 namespace tecido {
@@ -17,6 +17,7 @@ struct FittedMesh {
     struct Side {
         std::array<int, 3> nodes;
         int part = 0;
+        std::array<float, 3> outwards = {};  ///< of unit length
     };
 
     CellLattice lattice;
@@ -27,7 +28,6 @@ struct FittedMesh {
     std::vector<Side> sides;
     std::vector<std::vector<bool>> regions_of_zone;
     std::vector<std::vector<bool>> boundaries_of_part;
-    std::optional<Point> unresolved_mm;  ///< see Grading
 
     [[nodiscard]] int corners() const { return lattice.dimension + 1; }
     [[nodiscard]] SimplexShape shape_of(std::span<const int> nodes) const {
@@ -45,6 +45,23 @@ struct FittedMesh {
     [[nodiscard]] const Element* locate(const Point& point_mm) const;
 };
 
-FittedMesh fit_mesh(const FittedShape& shape);
+/// Makes the mesh of a shape, and then finer ones.
+class MeshFitter {
+public:
+    explicit MeshFitter(FittedShape shape);
+
+    [[nodiscard]] const FittedShape& shape() const { return shape_; }
+    /// Where the shape has more detail than its first mesh.
+    [[nodiscard]] const std::optional<Point>& unresolved_mm() const { return grading_.unresolved_mm; }
+    [[nodiscard]] FittedMesh fit() const;
+    /// See `grade_by_errors`. A shape's own points stay as they are.
+    bool refine(const FittedMesh& last, std::span<const float> errors, double factor);
+
+private:
+    FittedShape shape_;
+    ShapeSurfaces surfaces_;
+    Grading grading_;
+    std::size_t most_graded_nodes_;
+};
 
 }  // namespace tecido

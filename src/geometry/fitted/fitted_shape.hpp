@@ -43,6 +43,21 @@ struct CellLattice {
     }
 };
 
+/// Calls `visit` for each index from `low` to `high` along the lattice's axes.
+template <class Visit>
+void for_each_offset(const CellLattice& lattice, int low, int high, const Visit& visit) {
+    for (int z = lattice.dimension == 3 ? low : 0; z <= (lattice.dimension == 3 ? high : 0); ++z) {
+        for (int y = low; y <= high; ++y) {
+            for (int x = low; x <= high; ++x) visit(LatticeIndex{x, y, z});
+        }
+    }
+}
+
+inline LatticeIndex scaled_sum(const LatticeIndex& a, int a_factor, const LatticeIndex& b, int b_factor = 1) {
+    return {a[0] * a_factor + b[0] * b_factor, a[1] * a_factor + b[1] * b_factor,
+            a[2] * a_factor + b[2] * b_factor};
+}
+
 /// All that elements are fitted to. Its fields are conditions on the position.
 struct FittedShape {
     CellLattice lattice;

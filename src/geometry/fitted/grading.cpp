@@ -4,12 +4,11 @@
 
 #include "base/host.hpp"
 #include "base/random.hpp"
+#include "expr/interpreter.hpp"
 
 namespace tecido {
 
 namespace {
-
-using IndexSet = std::unordered_set<LatticeIndex, LatticeIndexHash>;
 
 /// The search starts from blocks of cells that are so many levels above the lattice.
 constexpr int block_levels = 3;
@@ -144,6 +143,23 @@ private:
         return ends_here(electrodes_) ? singular : ends_here(boundaries_) ? kinked : plain;
     }
 
+    /// Whether the zone at a point would differ on the other side of a surface. A thin layer shows only so.
+    [[nodiscard]] bool decides_zone(int surface, const Point& point_mm) const {
+        Interpreter inside(surfaces_.inside, surfaces_.solid_end, 2);
+        Interpreter regions(surfaces_.regions, surfaces_.solid_end, 2);
+        for (int input = 0; input < surfaces_.solid_end; ++input) {
+            const double sign = surfaces_.surfaces[input].at(Site{point_mm}) < 0 ? -1 : 1;
+            inside.input(input)[0] = regions.input(input)[0] = sign;
+            inside.input(input)[1] = regions.input(input)[1] = input == surface ? -sign : sign;
+        }
+        inside.run();
+        regions.run();
+        bool differs = false;
+        for (int region = 0; region < std::ssize(surfaces_.regions.outputs); ++region)
+            differs = differs || regions.output(region)[0] != regions.output(region)[1];
+        return inside.output(0)[0] != inside.output(0)[1] || (differs && inside.output(0)[0] != 0);
+    }
+
     [[nodiscard]] Verdict judge_cube(const LatticeIndex& cube, double side,
                                      std::vector<LocalSurface>& near) const {
         const auto point_at = [&](const Vector& offset) { return position_mm(cube, side, offset); };
@@ -166,7 +182,9 @@ private:
             // One that is this bent may lie anywhere in the cube.
             if (surface.bend > 1 && (is_on_wall || (surface.is_solid && zone_at(point_at({})) >= 0)))
                 return bent;
-            if (surface.is_solid && surface.bend > allowed_bend && zone_beside(-0.3) != zone_beside(0.3)) {
+            if (surface.is_solid && surface.bend > allowed_bend &&
+                (zone_beside(-0.3) != zone_beside(0.3) ||
+                 decides_zone(surface.index, point_at(surface.foot())))) {
                 if (surface.bend > 2 * largest_bend) return bent;
                 verdict = std::max(verdict, curved);
             }
@@ -189,21 +207,6 @@ private:
     Field electrodes_ = weigh(1.0, shape_.electrodes);
 };
 
-/// Calls `visit` for each index from `low` to `high` along the lattice's axes.
-template <class Visit>
-void for_each_offset(const CellLattice& lattice, int low, int high, const Visit& visit) {
-    for (int z = lattice.dimension == 3 ? low : 0; z <= (lattice.dimension == 3 ? high : 0); ++z) {
-        for (int y = low; y <= high; ++y) {
-            for (int x = low; x <= high; ++x) visit(LatticeIndex{x, y, z});
-        }
-    }
-}
-
-LatticeIndex scaled_sum(const LatticeIndex& a, int a_factor, const LatticeIndex& b, int b_factor = 1) {
-    return {a[0] * a_factor + b[0] * b_factor, a[1] * a_factor + b[1] * b_factor,
-            a[2] * a_factor + b[2] * b_factor};
-}
-
 bool is_cube(const CellLattice& lattice, const LatticeIndex& cube, double side) {
     for (int axis = 0; axis < lattice.dimension; ++axis) {
         if (cube[axis] < 0 || cube[axis] * side >= lattice.cells[axis]) return false;
@@ -211,33 +214,11 @@ bool is_cube(const CellLattice& lattice, const LatticeIndex& cube, double side) 
     return true;
 }
 
-/// With the nodes that must come before it: an edge's centre needs those of its faces, a face's those of its
-/// cubes, and a cube's the centres of the edges that it touches one level up.
-void add_graded_node(const CellLattice& lattice, const LatticeIndex& node, Grading& grading) {
-    for (int axis = 0; axis < lattice.dimension; ++axis) {
-        if (node[axis] < 0 || node[axis] > lattice.cells[axis] * grading.steps) return;
-    }
-    const int scale =
-        1 << std::countr_zero(static_cast<unsigned>(node[0] | node[1] | node[2] | grading.steps));
-    if (scale == grading.steps || !grading.nodes.insert(node).second) return;
-    const auto odd_axes = [](const LatticeIndex& index, int bit) {
-        return std::ranges::count_if(index, [&](int part) { return (part & bit) != 0; });
-    };
-    const auto odd = odd_axes(node, scale);
-    for_each_offset(lattice, -1, 1, [&](const LatticeIndex& offset) {
-        const LatticeIndex other = scaled_sum(node, 1, offset, scale);
-        const auto moved = 3 - std::ranges::count(offset, 0);
-        if (odd < lattice.dimension ? moved == 1 && odd_axes(other, scale) == odd + 1
-                                    : moved == odd && odd_axes(other, 2 * scale) == 1)
-            add_graded_node(lattice, other, grading);
-    });
-}
-
 /// `lattice` is the shape's, or has larger cells.
 Grading grade_from(const CellLattice& lattice, const FittedShape& shape, const ShapeSurfaces& surfaces,
                    double most_nodes) {
     const int levels =
-        std::min(12, std::countl_zero(static_cast<unsigned>(std::ranges::max(lattice.cells))) - 2);
+        std::min(20, std::countl_zero(static_cast<unsigned>(std::ranges::max(lattice.cells))) - 2);
     const int coarse_levels = std::ilogb(lattice.step_mm[0] / shape.lattice.step_mm[0]);
     const int singular_levels = coarse_levels + (lattice.dimension == 2 ? 6 : 3);
     Grading grading{.lattice = lattice, .steps = 1 << levels};
@@ -247,7 +228,7 @@ Grading grade_from(const CellLattice& lattice, const FittedShape& shape, const S
     std::vector<LatticeIndex> cubes(blocks.cell_count());
     for (std::int64_t number = 0; number < std::ssize(cubes); ++number)
         cubes[number] = blocks.cell_at(number);
-    for (int level = -block_levels; level < levels; ++level) {
+    for (int level = -block_levels; level < std::min(levels, 12); ++level) {
         const double side = std::ldexp(1, -level);
         std::vector<CubeJudge::Verdict> verdicts(cubes.size());
         parallel_ranges(std::ssize(cubes), 256, [&](std::int64_t begin, std::int64_t end) {
@@ -298,11 +279,7 @@ Grading grade_from(const CellLattice& lattice, const FittedShape& shape, const S
             break;
         }
         const int half = grading.steps >> (level + 1);
-        for (const LatticeIndex& cube : halved) {
-            for_each_offset(lattice, 0, 2, [&](const LatticeIndex& offset) {
-                add_graded_node(lattice, scaled_sum(cube, 2 * half, offset, half), grading);
-            });
-        }
+        for (const LatticeIndex& cube : halved) grading.divide(scaled_sum(cube, 2 * half, {}), 2 * half, 2);
     }
     return grading;
 }

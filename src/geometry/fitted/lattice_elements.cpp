@@ -13,7 +13,7 @@ namespace {
 std::vector<unsigned> sign_corners(const CellLattice& corners, const ShapeSurfaces& surfaces) {
     constexpr int batch = 512;
     std::vector<unsigned> codes(corners.cell_count());
-    parallel_ranges(std::ssize(codes), 8 * batch, [&](std::int64_t begin, std::int64_t end) {
+    parallel_ranges(std::ssize(codes), 8L * batch, [&](std::int64_t begin, std::int64_t end) {
         Interpreter inside(surfaces.inside, surfaces.outer_end, batch);
         for (std::int64_t first = begin; first < end; first += batch) {
             std::vector<Site> sites(std::min<std::int64_t>(batch, end - first));
@@ -88,7 +88,7 @@ struct Bisector {
 }  // namespace
 
 CutMesh::CutMesh(const ShapeSurfaces& surfaces, const Grading& grading)
-    : FittedMesh{.lattice = grading.lattice, .unresolved_mm = grading.unresolved_mm} {
+    : FittedMesh{.lattice = grading.lattice} {
     const CellLattice corners = lattice.of_corners();
     const auto for_each_corner = [&](std::int64_t cell, const auto& visit) {
         const LatticeIndex low = lattice.cell_at(cell);

@@ -4,48 +4,17 @@
 #include <set>
 
 #include "base/random.hpp"
+#include "geometry/fitted/level_forks.hpp"
 
 namespace tecido {
 
 namespace {
 
-/// A value as the least, the greatest or one of two others.
-struct Fork {
-    Op op;
-    Expr first;
-    Expr second;
-    std::optional<Expr> condition;
-};
+constexpr double most_steps = 64;
 
 /// A case's comparison first makes its sides equal if they are within rounding of each other.
 Expr without_tie(Expr side, Expr other) {
     return side.op() == Op::select && side.arg(1).id == other.id ? side.arg(2) : side;
-}
-
-/// Looks through sums and constant factors.
-std::optional<Fork> find_fork(Expr value, int depth = 0) {
-    const Op op = value.op();
-    if (op == Op::min || op == Op::max) return Fork{op, value.arg(0), value.arg(1)};
-    if (op == Op::abs) return Fork{Op::max, value.arg(0), -value.arg(0)};
-    if (op == Op::select) return Fork{op, value.arg(1), value.arg(2), value.arg(0)};
-    const bool is_sum = op == Op::add || op == Op::subtract;
-    for (int position = 0; position < arity(op) && depth < 12; ++position) {
-        const bool is_scaled = (op == Op::multiply || (op == Op::divide && position == 0)) &&
-                               value.arg(1 - position).is_constant();
-        if (!is_sum && !is_scaled && op != Op::negate) continue;
-        std::optional<Fork> fork = find_fork(value.arg(position), depth + 1);
-        if (!fork) continue;
-        for (Expr* part : {&fork->first, &fork->second}) {
-            Node node = (*value.graph)[value.id];
-            node.args.at(position) = part->id;
-            *part = value.graph->add(node);
-        }
-        const bool is_turned = op == Op::negate || (op == Op::subtract && position == 1) ||
-                               (is_scaled && value.arg(1 - position).value() < 0);
-        if (is_turned && !fork->condition) fork->op = fork->op == Op::min ? Op::max : Op::min;
-        return fork;
-    }
-    return std::nullopt;
 }
 
 bool is_comparison(Op op) { return op == Op::less || op == Op::less_equal; }
@@ -55,7 +24,11 @@ bool is_comparison(Op op) { return op == Op::less || op == Op::less_equal; }
 struct SurfaceSet::Parts {
     const Field& whole;
     std::map<NodeId, Expr> truths;
-    int forks_left = 200;
+    int forks_left = 500;
+
+    [[nodiscard]] Field field_of(Expr part) const {
+        return {extract(*part.graph, {&part.id, 1}), whole.place(), whole.sources()};
+    }
 };
 
 NodeId SurfaceSet::add(const Field& condition) {
@@ -75,34 +48,76 @@ Expr SurfaceSet::truth_of(Expr condition, Parts& parts) {
                 node.args.at(position) = truth_of(condition.arg(position), parts).id;
             return logic.add(node);
         }
-        const Expr level = is_comparison(op) ? without_tie(condition.arg(0), condition.arg(1)) -
-                                                   without_tie(condition.arg(1), condition.arg(0))
-                                             : 0.5 - make(Op::not_equal, condition, condition.number(0));
+        const auto excess = [&] {
+            return without_tie(condition.arg(0), condition.arg(1)) -
+                   without_tie(condition.arg(1), condition.arg(0));
+        };
+        const Expr level = is_comparison(op)     ? excess()
+                           : op == Op::equal     ? make(Op::abs, excess()) + -1e-9
+                           : op == Op::not_equal ? 1e-9 - make(Op::abs, excess())
+                                                 : 0.5 - make(Op::not_equal, condition, condition.number(0));
         return make(Op::less, sign_of(level, parts), logic.constant(0));
     };
     return parts.truths.emplace(condition.id, find()).first->second;
 }
 
 Expr SurfaceSet::sign_of(Expr level, Parts& parts) {
-    const std::optional<Fork> fork = parts.forks_left > 0 ? find_fork(level) : std::nullopt;
-    if (!fork)
-        return add_surface(
-            {extract(*level.graph, {&level.id, 1}), parts.whole.place(), parts.whole.sources()});
-    --parts.forks_left;
-    const Expr first = sign_of(fork->first, parts);
-    const Expr second = sign_of(fork->second, parts);
-    return fork->condition ? select(truth_of(*fork->condition, parts), first, second)
-                           : make(fork->op, first, second);
+    if (parts.forks_left <= 0) return add_surface(parts.field_of(level));
+    if (const std::optional<Fork> fork = find_fork(level)) {
+        --parts.forks_left;
+        const Expr first = sign_of(fork->first, parts);
+        const Expr second = sign_of(fork->second, parts);
+        return fork->condition ? select(truth_of(*fork->condition, parts), first, second)
+                               : make(fork->op, first, second);
+    }
+    const auto has_few_values = [&](Expr floor) {
+        const auto [lowest, highest] = values_of(floor, parts);
+        return highest - lowest < most_steps;
+    };
+    if (const std::optional<Expr> floor = find_floor(level); floor && has_few_values(*floor))
+        return sign_by_steps(level, *floor, parts);
+    if (const std::optional<Expr> plainer = restate(level, has_few_values)) return sign_of(*plainer, parts);
+    return add_surface(parts.field_of(level));
+}
+
+std::array<double, 2> SurfaceSet::values_of(Expr floor, const Parts& parts) const {
+    std::array range = {HUGE_VAL, -HUGE_VAL};
+    for (const double value : parts.field_of(floor.arg(0)).at(sample_sites(2000))) {
+        if (std::isnan(value)) continue;
+        range = {std::min(range[0], value), std::max(range[1], value)};
+    }
+    // The samples fall a little short of the extremes.
+    const double margin = 0.15 * (range[1] - range[0]);
+    return {std::floor(range[0] - margin), std::floor(range[1] + margin)};
+}
+
+Expr SurfaceSet::sign_by_steps(Expr level, Expr floor, Parts& parts) {
+    const auto [lowest, highest] = values_of(floor, parts);
+    const auto steps = static_cast<int>(highest - lowest);
+    parts.forks_left -= steps;
+    const auto sign_at = [&](double step) {
+        return sign_of(replace_in(level, floor, level.number(step)), parts);
+    };
+    Expr sign = sign_at(lowest);
+    for (int step = 1; step <= steps; ++step) {
+        const Expr is_below = truth_of(make(Op::less, floor.arg(0), level.number(lowest + step)), parts);
+        sign = select(is_below, sign, sign_at(lowest + step));
+    }
+    return sign;
+}
+
+std::vector<Site> SurfaceSet::sample_sites(int count) const {
+    const CounterRandom random(1, "surfaces");
+    std::vector<Site> sites(count, {box_mm_[0]});
+    for (std::size_t at = 0; at < 3 * sites.size(); ++at)
+        sites[at / 3].position_mm[at % 3] += random.uniform(at) * (box_mm_[1][at % 3] - box_mm_[0][at % 3]);
+    return sites;
 }
 
 Expr SurfaceSet::add_surface(const Field& level) {
     if (level.is_uniform()) return logic.constant(level.at(Point{}) < 0 ? -1 : 1);
     // Two fields are one surface if they are proportional.
-    const CounterRandom random(1, "surfaces");
-    std::vector<Site> sites(16, {box_mm_[0]});
-    for (std::size_t at = 0; at < 3 * sites.size(); ++at)
-        sites[at / 3].position_mm[at % 3] += random.uniform(at) * (box_mm_[1][at % 3] - box_mm_[0][at % 3]);
-    std::vector<double> sample = level.at(sites);
+    std::vector<double> sample = level.at(sample_sites(16));
     const double size = std::sqrt(std::inner_product(sample.begin(), sample.end(), sample.begin(), 0.0));
     const bool is_telling = std::set(sample.begin(), sample.end()).size() == sample.size();
     for (double& value : sample) value /= size;

@@ -8,7 +8,7 @@
 namespace tecido {
 
 /// The smooth surfaces that some conditions are made of, each as the zero of a field. A comparison gives one,
-/// or several if it holds `min`, `max`, `abs` or `if`. Corners are then where two of them meet.
+/// or several if its level has kinks, jumps or several zeros. Corners are then where two of them meet.
 class SurfaceSet {
 public:
     /// The box is that of the domain.
@@ -26,6 +26,10 @@ private:
 
     Expr truth_of(Expr condition, Parts& parts);
     Expr sign_of(Expr level, Parts& parts);
+    /// The least and the greatest that a `floor` may take in the box.
+    [[nodiscard]] std::array<double, 2> values_of(Expr floor, const Parts& parts) const;
+    Expr sign_by_steps(Expr level, Expr floor, Parts& parts);
+    [[nodiscard]] std::vector<Site> sample_sites(int count) const;
     Expr add_surface(const Field& level);
 
     std::array<Point, 2> box_mm_;

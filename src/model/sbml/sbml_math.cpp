@@ -59,6 +59,12 @@ std::optional<Expr> of_one(ASTNodeType_t type, Expr x) {
         case AST_FUNCTION_ARCSINH: return make(Op::log, x + make(Op::sqrt, x * x + 1));
         case AST_FUNCTION_ARCCOSH: return make(Op::log, x + make(Op::sqrt, x * x + -1));
         case AST_FUNCTION_ARCTANH: return make(Op::log, (x + 1) / (1 - x)) * 0.5;
+        case AST_FUNCTION_ARCSEC: return make(Op::acos, 1.0 / x);
+        case AST_FUNCTION_ARCCSC: return make(Op::asin, 1.0 / x);
+        case AST_FUNCTION_ARCCOT: return make(Op::atan, 1.0 / x);
+        case AST_FUNCTION_ARCSECH: return of_one(AST_FUNCTION_ARCCOSH, 1.0 / x);
+        case AST_FUNCTION_ARCCSCH: return of_one(AST_FUNCTION_ARCSINH, 1.0 / x);
+        case AST_FUNCTION_ARCCOTH: return of_one(AST_FUNCTION_ARCTANH, 1.0 / x);
         case AST_FUNCTION_ROOT: return make(Op::sqrt, x);
         case AST_FUNCTION_LOG: return make(Op::log, x) * std::numbers::log10e;
         default: return std::nullopt;

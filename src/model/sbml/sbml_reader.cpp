@@ -61,6 +61,7 @@ public:
         for (Reaction* each : reactions) read_reaction(*each);
         for (const Rule* each : items_of<Rule>(source_.getListOfRules())) read_rule(*each);
         for (Species* each : items_of<Species>(source_.getListOfSpecies())) write_balance(*each);
+        define_rate_variables();
         settle_starts();
         return std::move(model_);
     }
@@ -116,7 +117,7 @@ private:
                                     .unit = defined != nullptr ? sbml_unit(defined)
                                             : name == "second" ? parse_unit("s")
                                                                : Unit{}});
-        if (defined == nullptr && name != "second") model_.metadata[usual_time_unit_key] = "s";
+        if (model_.variables[0].unit.is_dimensionless()) model_.metadata[usual_time_unit_key] = "s";
     }
 
     [[nodiscard]] bool is_concentration(const Species& species) const {
@@ -184,8 +185,27 @@ private:
         return translate_sbml(
             expanded.get(),
             {[&](const std::string& id) { return model_.value_of(index_of(id)); },
-             [&](const std::string& id) { return model_.rate_of(index_of(id)); }, model_.value_of(0)},
+             [&](const std::string& id) { return rate_variable(index_of(id)); }, model_.value_of(0)},
             place_of(owner));
+    }
+
+    /// Whether it changes is known only once all is read.
+    Expr rate_variable(int index) {
+        const auto [entry, is_new] = rate_variables_.try_emplace(index, model_.variables.size());
+        const Variable& own = model_.variables[index];
+        if (is_new)
+            model_.variables.push_back({.name = own.name + "_rateOf", .line = own.line, .file = file_});
+        return model_.value_of(entry->second);
+    }
+
+    void define_rate_variables() {
+        for (const auto& [index, rate] : rate_variables_) {
+            const Variable& own = model_.variables[index];
+            if (own.definition && !states_.contains(index))
+                throw InputError(own.place(), "rateOf cannot take what a rule assigns. Write out its rate.");
+            model_.variables[rate].definition =
+                (states_.contains(index) ? model_.rate_of(index) : model_.graph.constant(0)).id;
+        }
     }
 
     void read_reaction(Reaction& reaction) {
@@ -277,6 +297,7 @@ private:
     std::map<int, Expr> values_at_start_;  ///< by input
     std::map<int, Expr> made_;             ///< the amount that reactions add to a species in a unit of time
     std::set<int> states_;
+    std::map<int, int> rate_variables_;  ///< by the variable whose rate they are
 };
 
 }  // namespace

@@ -21,7 +21,7 @@ void check_adjustable(const Model& model, int variable, const VariableSetting& s
     if (setting.kind != Kind::initial && target.is_state()) {
         throw InputError(place,
                          "{} is a state. Set its starting value under model.initial. To keep it at that "
-                         "value, list it in model.hold too.",
+                         "value, list it in model.hold too, or fix it if it is a species.",
                          target.name);
     }
     if (variable == model.time || target.binding == "pace" || target.binding == "diffusion_current") {

@@ -1,6 +1,7 @@
 #include "physics/potential/balance_system.hpp"
 
 #include <atomic>
+#include <map>
 
 #include "base/host.hpp"
 
@@ -100,16 +101,23 @@ void BalanceSystem::assemble(const Sites& rows, const Conductances& conductances
     contacts_S_.resize(facets_.size());
     is_pinned_.resize(count);
     std::vector<double> to_held_S(count);
+    JoinedRows pieces(count);
     std::vector<Slot> anchors;
+    std::map<int, Slot> row_of_conductor;
     for (int facet = 0; facet < std::ssize(facets_); ++facet) {
         if (!conditions_.is_held[facet]) continue;
         const Boundary& boundary = problem.boundaries[conditions_.boundary[facet]];
         contacts_S_[facet] =
             area_of(facet) / (boundary.contact_ohm_m2 + (depths_ohm_m2_.empty() ? 0 : depths_ohm_m2_[facet]));
         if (!std::isinf(contacts_S_[facet])) to_held_S[facets_[facet].row] += contacts_S_[facet];
-        anchors.push_back(facets_[facet].row);
+        const Slot row = facets_[facet].row;
+        if (boundary.kind == Boundary::Kind::potential)
+            anchors.push_back(row);
+        else
+            pieces.join(row, row_of_conductor.try_emplace(conditions_.boundary[facet], row).first->second);
     }
     pin_nodes(conductances, problem.boundaries);
+    if (anchors.empty() && !row_of_conductor.empty()) anchors.push_back(row_of_conductor.begin()->second);
     if (anchors.empty()) {
         // All that flows in also flows out, so nothing passes through this ground.
         Slot row = 0;
@@ -120,7 +128,6 @@ void BalanceSystem::assemble(const Sites& rows, const Conductances& conductances
     }
 
     const std::optional<IndexRange> own = problem.take_rows(rows);
-    JoinedRows pieces(count);
     const SparseMatrix whole = build_matrix(count, count, [&](Slot row, SparseRow& entries) {
         if (rows.is_used(row)) conductances(row, entries);
         double diagonal = rows.is_used(row) ? to_held_S[row] : 1;
@@ -195,7 +202,42 @@ BalanceSystem::Solved BalanceSystem::read(const DeviceArray<double>& solution,
         for (auto [facet, end] = facets_at(pin.row); facet < end; ++facet) lack -= inflows[facet];
         for (const auto& [facet, share] : pin.shares) inflows[facet] = share * lack;
     }
+    balance_lost_digits(given, solved);
     return solved;
+}
+
+void BalanceSystem::balance_lost_digits(const FacetConditions& given, Solved& solved) const {
+    struct Contact {
+        double gross = 0;  ///< the terms whose difference is the flow
+        double traffic = 0;
+        double area = 0;
+    };
+    std::map<int, Contact> contacts;
+    std::vector<double>& inflows = solved.outer.inflows;
+    for (const Pin& pin : pins_) {
+        double conductance_S = 0;
+        for (const SparseMatrix::Entry& link : pin.conductances) conductance_S += std::abs(link.value);
+        for (const auto& [facet, share] : pin.shares)
+            contacts[given.boundary[facet]].gross += share * conductance_S * std::abs(given.values[facet]);
+    }
+    for (int facet = 0; facet < std::ssize(facets_); ++facet) {
+        if (!given.is_held[facet]) continue;
+        Contact& contact = contacts[given.boundary[facet]];
+        if (!std::isinf(contacts_S_[facet]))
+            contact.gross += contacts_S_[facet] * std::abs(given.values[facet]);
+        contact.traffic += std::abs(inflows[facet]);
+        contact.area += area_of(facet);
+    }
+    const auto worst =
+        std::ranges::max_element(contacts, {}, [](const auto& entry) { return entry.second.gross; });
+    if (worst == contacts.end() || worst->second.traffic >= 1e-7 * worst->second.gross) return;
+    double rest = given.has_sources ? std::reduce(sources_A_.begin(), sources_A_.end()) : 0;
+    for (int facet = 0; facet < std::ssize(facets_); ++facet)
+        rest += given.boundary[facet] == worst->first ? 0 : inflows[facet];
+    for (int facet = 0; facet < std::ssize(facets_); ++facet) {
+        if (given.boundary[facet] == worst->first)
+            inflows[facet] = 0 - rest * area_of(facet) / worst->second.area;
+    }
 }
 
 std::vector<LocalValue> BalanceSystem::at_probes(const DeviceArray<double>& solution,

@@ -82,6 +82,8 @@ private:
 
     [[nodiscard]] double area_of(int facet) const { return area_in_si(facets_[facet], dimension_); }
     [[nodiscard]] Solved read(const DeviceArray<double>& solution, const FacetConditions& given) const;
+    /// At an electrode on a metal, the flow is lost in rounding. It is then whatever balances all others.
+    void balance_lost_digits(const FacetConditions& given, Solved& solved) const;
     void pin_nodes(const Conductances& conductances, std::span<const Boundary> boundaries);
 
     Device& device_;

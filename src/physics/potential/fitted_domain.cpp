@@ -65,7 +65,8 @@ Field inside_of(const PotentialCase& source) {
         level_set.is_uniform() && source.scar ? source.scar->place() : level_set.place());
 }
 
-FittedShape fitted_domain(const PotentialCase& source, const VoxelGrid* voxels) {
+FittedShape fitted_domain(const PotentialCase& source, const PotentialProblem& problem,
+                          const VoxelGrid* voxels) {
     const Anatomy& anatomy = source.anatomy;
     FittedShape shape{.lattice = lattice_of(anatomy),
                       .is_inside = inside_of(source),
@@ -74,6 +75,13 @@ FittedShape fitted_domain(const PotentialCase& source, const VoxelGrid* voxels) 
         throw InputError(anatomy.size_place, "the box has over 250 million cells. Give a larger spacing.");
     if (may_coarsen(source) && static_cast<double>(voxels->nodes()) > 2 * enough_cells)
         shape.coarsening = std::cbrt(static_cast<double>(voxels->nodes()) / enough_cells);
+    shape.regions = problem.regions;
+    shape.regions.insert(shape.regions.end(), problem.jumps.begin(), problem.jumps.end());
+    for (const Boundary& boundary : problem.boundaries) {
+        shape.boundaries.push_back(boundary.where);
+        if (boundary.is_metal()) shape.electrodes.push_back(boundary.where);
+    }
+    for (const PointSource& point : problem.point_sources) shape.peaks_mm.push_back(point.position_mm);
     return shape;
 }
 

@@ -5,6 +5,7 @@
 #include "geometry/fitted/fitted_shape.hpp"
 #include "geometry/voxels/voxel_grid.hpp"
 #include "physics/potential/potential_case.hpp"
+#include "physics/potential/potential_system.hpp"
 
 namespace tecido {
 
@@ -17,7 +18,8 @@ Field inside_of(const PotentialCase& source);
 /// The rows of the system for each node of the geometry. It is below 1 if cells may be larger than voxels.
 double least_share_of_rows(const PotentialCase& source);
 
-/// Without regions and boundaries. `voxels` are those of a box, and null for a cloud.
-FittedShape fitted_domain(const PotentialCase& source, const VoxelGrid* voxels);
+/// `voxels` are those of a box, and null for a cloud.
+FittedShape fitted_domain(const PotentialCase& source, const PotentialProblem& problem,
+                          const VoxelGrid* voxels);
 
 }  // namespace tecido

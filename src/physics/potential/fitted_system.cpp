@@ -2,43 +2,20 @@
 
 #include <ranges>
 
-#include "base/log.hpp"
 #include "base/side_work.hpp"
 #include "base/text.hpp"
 #include "physics/potential/source_integrals.hpp"
 
 namespace tecido {
 
-namespace {
-
-FittedMesh fit_problem(FittedShape shape, const PotentialProblem& problem) {
-    shape.regions = problem.regions;
-    shape.regions.insert(shape.regions.end(), problem.jumps.begin(), problem.jumps.end());
-    for (const Boundary& boundary : problem.boundaries) {
-        shape.boundaries.push_back(boundary.where);
-        if (boundary.is_metal()) shape.electrodes.push_back(boundary.where);
-    }
-    for (const PointSource& source : problem.point_sources) shape.peaks_mm.push_back(source.position_mm);
-    FittedMesh mesh = fit_mesh(shape);
-    if (mesh.elements.empty())
-        throw InputError(shape.is_inside.place(),
+FittedSystem::FittedSystem(Device& device, const MeshFitter& fitter, const PotentialProblem& problem,
+                           const VoxelGrid* voxels)
+    : BalanceSystem(device, fitter.shape().lattice.dimension, problem), voxels_(voxels), mesh_(fitter.fit()) {
+    const FittedShape& domain = fitter.shape();
+    if (mesh_.elements.empty())
+        throw InputError(domain.is_inside.place(),
                          "no node is left. The domain is where the level set is negative and there is no "
                          "scar: check the sign, the origin and the units.");
-    if (mesh.unresolved_mm)
-        warn({.key = "geometry.spacing"},
-             "near {} and perhaps elsewhere, the shape has more fine detail than tecido resolves by itself. "
-             "Compare with a smaller spacing.",
-             format_point(*mesh.unresolved_mm));
-    return mesh;
-}
-
-}  // namespace
-
-FittedSystem::FittedSystem(Device& device, const FittedShape& domain, const PotentialProblem& problem,
-                           const VoxelGrid* voxels)
-    : BalanceSystem(device, domain.lattice.dimension, problem),
-      voxels_(voxels),
-      mesh_(fit_problem(domain, problem)) {
     const auto count = static_cast<int>(mesh_.points_mm.size());
     output_slots_ = voxels != nullptr          ? voxels->numbering().owned
                     : domain.points != nullptr ? static_cast<int>(domain.points->points_mm.size())
@@ -61,11 +38,12 @@ FittedSystem::FittedSystem(Device& device, const FittedShape& domain, const Pote
             if (mesh_.regions_of_zone[zone][region]) zones[zone].regions.push_back(region);
         }
     }
-    const Media media(cells, Zones::from_labels(std::move(zones), std::move(zone_of_cell)), problem);
+    const Media& media =
+        media_.emplace(cells, Zones::from_labels(std::move(zones), std::move(zone_of_cell)), problem);
     find_sources(media, problem);
-    const CoefficientField coefficients(cells, media.map.zones, media.map.materials);
+    coefficients_.emplace(cells, media.map.zones, media.map.materials);
     assemble(SiteList(count, [&](int node) { return Site{mesh_.points_mm[node]}; }),
-             std::bind_front(&FittedSystem::append_conductances, this, std::cref(coefficients)), problem);
+             std::bind_front(&FittedSystem::append_conductances, this), problem);
 }
 
 std::string FittedSystem::describe() const {
@@ -104,18 +82,30 @@ void FittedSystem::list_elements_at_nodes() {
 
 /// A node has one facet for each part of the boundary around it.
 void FittedSystem::find_facets(const PotentialProblem& problem) {
-    std::vector<std::tuple<int, int, double>> shares;
-    for (const FittedMesh::Side& side : mesh_.sides) {
-        const std::span nodes = std::span(side.nodes).first(dimension_);
-        const double area = mesh_.shape_of(nodes).size / dimension_;
-        for (const int node : nodes) shares.emplace_back(node, side.part, area);
-    }
-    std::ranges::sort(shares);
-    for (const auto& [node, part, area] : shares) {
-        // A sample goes by its part.
-        if (facets_.empty() || facets_.back().row != node || facets_.back().sample.element != part)
-            facets_.push_back({node, {mesh_.points_mm[node]}, {mesh_.points_mm[node], -1, part}});
-        facets_.back().area += area;
+    const IndexLists sides_at =
+        IndexLists::collect(static_cast<int>(mesh_.points_mm.size()), [&](const auto& put) {
+            for (int at = 0; at < std::ssize(mesh_.sides); ++at) {
+                for (const int node : std::span(mesh_.sides[at].nodes).first(dimension_)) put(node, at);
+            }
+        });
+    for (int node = 0; node < std::ssize(mesh_.points_mm); ++node) {
+        const auto first = std::ssize(facets_);
+        for (const int at : sides_at[node]) {
+            const auto& [nodes, part, outwards] = mesh_.sides[at];
+            // A sample goes by its part.
+            const auto known = std::find_if(facets_.begin() + first, facets_.end(), [&](const Facet& each) {
+                return each.sample.element == mesh_.sides[at].part;
+            });
+            Facet& facet = known != facets_.end()
+                               ? *known
+                               : facets_.emplace_back(
+                                     Facet{node, {mesh_.points_mm[node]}, {mesh_.points_mm[node], -1, part}});
+            const double area = mesh_.shape_of(std::span(nodes).first(dimension_)).size / dimension_;
+            facet.area += area;
+            add_times(facet.normal, area, {outwards[0], outwards[1], outwards[2]});
+        }
+        for (Facet& facet : std::span(facets_).subspan(first))
+            facet.normal = times(1 / std::max(length_of(facet.normal), 1e-300), facet.normal);
     }
     std::vector<BoundaryClaim> claims = claims_of(problem.boundaries);
     for (std::size_t index = 0; index < claims.size(); ++index) {
@@ -154,17 +144,22 @@ void FittedSystem::find_sources(const Media& media, const PotentialProblem& prob
     add_point_sources(problem.point_sources, weights_at, spacing_mm() / 16, sources_A_);
 }
 
-void FittedSystem::append_conductances(const CoefficientField& coefficients, Slot node,
-                                       SparseRow& entries) const {
+Vector FittedSystem::flux_in(int element, const Vector& gradient) const {
+    const Tensor& tensor = coefficients_->at(element).conductivity_S_per_m;
+    Vector flux = {};
+    for (int axis = 0; axis < 3; ++axis)
+        flux[axis] =
+            tensor(axis, 0) * gradient[0] + tensor(axis, 1) * gradient[1] + tensor(axis, 2) * gradient[2];
+    return flux;
+}
+
+void FittedSystem::append_conductances(Slot node, SparseRow& entries) const {
     const double to_si = dimension_ == 3 ? metres_per_mm : 1;
     for (const int at : elements_at_[node]) {
         const std::span<const int> nodes = mesh_.nodes_of(mesh_.elements[at]);
         const SimplexShape shape = mesh_.shape_of(nodes);
-        const Tensor& tensor = coefficients.at(at).conductivity_S_per_m;
         const Vector& own = shape.gradients.at(std::ranges::find(nodes, node) - nodes.begin());
-        Vector flux = {};
-        for (int axis = 0; axis < 3; ++axis)
-            flux[axis] = tensor(axis, 0) * own[0] + tensor(axis, 1) * own[1] + tensor(axis, 2) * own[2];
+        const Vector flux = flux_in(at, own);
         for (std::size_t corner = 0; corner < nodes.size(); ++corner) {
             const Vector& other = shape.gradients[corner];
             const double product = dot(flux, other);
@@ -203,6 +198,55 @@ void FittedSystem::recover_gradients(Solved& solved) const {
         if (last != first) gradients[node][1] = gradient_at(node, last, solved);
     });
     solved.gradients_V_per_m = std::move(gradients);
+}
+
+/// After Zienkiewicz and Zhu: an element's error is the energy of the gap between its gradient and the
+/// recovered one.
+FittedSystem::Errors FittedSystem::estimate_errors(const DeviceArray<double>& solution,
+                                                   std::span<const Point> poles_mm) const {
+    Solved solved{solution.read()};
+    recover_gradients(solved);
+    constexpr int grain = 4096;
+    Errors errors{std::vector<float>(mesh_.elements.size())};
+    std::vector<std::array<double, 3>> sums(mesh_.elements.size() / grain + 1);
+    parallel_ranges(std::ssize(mesh_.elements), grain, [&](std::int64_t begin, std::int64_t end) {
+        std::array<double, 3> own = {};
+        for (auto at = static_cast<int>(begin); at < end; ++at) {
+            const std::span<const int> nodes = mesh_.nodes_of(mesh_.elements[at]);
+            const SimplexShape shape = mesh_.shape_of(nodes);
+            const auto energy_of = [&](const Vector& gradient) {
+                return shape.size * dot(gradient, flux_in(at, gradient));
+            };
+            const double first_V = solved.potentials_V[nodes[0]];
+            Vector gradient = {};
+            for (int corner = 1; corner <= dimension_; ++corner)
+                add_times(gradient, (solved.potentials_V[nodes[corner]] - first_V) / metres_per_mm,
+                          shape.gradients[corner]);
+            double error = 0;
+            Vector sum = {};
+            for (const int node : nodes) {
+                const Vector gap = difference(gradient_at(node, mesh_.elements[at].zone, solved), gradient);
+                error += energy_of(gap);
+                add_times(sum, 1, gap);
+            }
+            error = (error + energy_of(sum)) / ((dimension_ + 1) * (dimension_ + 2));
+            if (std::ranges::any_of(poles_mm, [&](const Point& pole_mm) {
+                    return length_of(difference(pole_mm, shape.first)) < 2 * spacing_mm();
+                }))
+                error = 0;
+            errors.by_element[at] = static_cast<float>(error);
+            add_times(
+                own, 1,
+                {error, energy_of(gradient), energy_of({first_V / (spacing_mm() * metres_per_mm), 0, 0})});
+        }
+        sums[begin / grain] = own;
+    });
+    Vector totals = {};
+    for (const Vector& part : sums) add_times(totals, 1, part);
+    const auto [error, energy, level_energy] = totals;
+    // Where nothing flows, all that is left is the solver's noise.
+    errors.relative = energy > 1e-17 * level_energy ? error / energy : 0;
+    return errors;
 }
 
 LocalValue FittedSystem::interpolate(const Point& position_mm, const Element& element,

@@ -9,9 +9,9 @@ namespace tecido {
 /// Linear elements that are fitted to the formulas of a cloud or a box.
 class FittedSystem final : public BalanceSystem {
 public:
-    /// The problem adds its surfaces to `domain`. With `voxels`, which must outlive it, results are at their
+    /// With `voxels`, which must outlive it, results are at their
     /// centres. Otherwise they are at the domain's points, or at all its own nodes.
-    FittedSystem(Device& device, const FittedShape& domain, const PotentialProblem& problem,
+    FittedSystem(Device& device, const MeshFitter& fitter, const PotentialProblem& problem,
                  const VoxelGrid* voxels);
 
     [[nodiscard]] std::int64_t nodes() const override {
@@ -24,6 +24,16 @@ public:
     }
     /// The side of the cube that each point stands for, roughly.
     [[nodiscard]] std::vector<double> spacings_mm() const;
+    [[nodiscard]] const FittedMesh& mesh() const { return mesh_; }
+
+    /// Of the energy, and so of a resistance or a capacitance.
+    struct Errors {
+        std::vector<float> by_element;  ///< on some common scale
+        double relative = 0;
+    };
+    /// It leaves out the surroundings of `poles_mm`, where the energy is infinite.
+    [[nodiscard]] Errors estimate_errors(const DeviceArray<double>& solution,
+                                         std::span<const Point> poles_mm) const;
 
 private:
     using Element = FittedMesh::Element;
@@ -31,7 +41,8 @@ private:
     void list_elements_at_nodes();
     void find_facets(const PotentialProblem& problem);
     void find_sources(const Media& media, const PotentialProblem& problem);
-    void append_conductances(const CoefficientField& coefficients, Slot node, SparseRow& entries) const;
+    [[nodiscard]] Vector flux_in(int element, const Vector& gradient) const;
+    void append_conductances(Slot node, SparseRow& entries) const;
 
     /// The mean gradient, by volume, of a node's elements in one zone.
     [[nodiscard]] Vector gradient_at(int node, int zone, const Solved& solved) const;
@@ -43,6 +54,8 @@ private:
 
     const VoxelGrid* voxels_;
     FittedMesh mesh_;
+    std::optional<Media> media_;
+    std::optional<CoefficientField> coefficients_;  ///< by element
     IndexLists elements_at_;
     std::vector<std::array<int, 2>> zones_at_;  ///< by node, the first and the last
     std::vector<std::pair<Point, const Element*>> probes_;

@@ -73,7 +73,11 @@ void read_materials(const SpatialRoot& root, const Key& whole_material, const Ca
 Boundary read_boundary(const std::string& name, ExtentKeys extent, const CaseScope& scope,
                        const PotentialCase& source) {
     Boundary boundary{read_boundary_claim(name, extent, scope)};
-    TECIDO_KEYS_IF(source.is_conductor, extent, current, contact_impedance);
+    TECIDO_SOME_KEYS(extent, current, contact_impedance);
+    for (const Key& key : {current, contact_impedance}) {
+        if (!source.is_conductor)
+            key.refuse_if_given("it needs a conductor. Add material.conductivity, such as \"0.2 S/m\".");
+    }
     TECIDO_KEYS_IF(!source.is_conductor, extent, charge);
     TECIDO_KEYS(extent, potential, flux, total, floating);
     if (!extent.tags) extent.where.required(R"("y < 1 [um]")");
@@ -164,6 +168,7 @@ void read_potential_method(Section method, PotentialCase& into) {
     const bool is_box = into.anatomy.kind == Anatomy::Kind::voxels;
     TECIDO_KEYS_IF(cloud != nullptr, method, shape_functions, support, penalty);
     TECIDO_KEYS_IF(is_box, method, resolution);
+    TECIDO_KEYS_IF(is_box || cloud != nullptr, method, tolerance);
     TECIDO_KEYS(method, precision);
     // All is in double precision, whatever this says.
     if (precision) read_precision(precision);
@@ -171,17 +176,25 @@ void read_potential_method(Section method, PotentialCase& into) {
     const auto usual = [&](const Key& key, const char* first, const char* now) {
         return earlier ? Key(earlier->members["method"], key.name()).get(first).text : now;
     };
+    const auto read_tolerance = [&](int dimension) {
+        if (!into.is_fitted) return;
+        into.tolerance = as_number(tolerance.get(dimension == 3 ? 0.01 : 0.0025));
+        if (!(into.tolerance > 0 && into.tolerance <= 1))
+            throw InputError(tolerance->place, "it must be above 0 and at most 1, such as 0.01.");
+    };
     if (is_box) {
         const int choice =
             as_choice(resolution.get(usual(resolution, "grid", "auto")), {"auto", "fine", "grid"});
         into.is_fitted = choice < 2 && into.anatomy.shape.dimension > 1 && is_given_by_formulas(into);
         into.may_coarsen = choice == 0;
+        read_tolerance(into.anatomy.shape.dimension);
     }
     if (cloud == nullptr) return;
     const int choice =
         as_choice(shape_functions.get(usual(shape_functions, "mls", support || penalty ? "mls" : "linear")),
                   {"linear", "mls", "rpim"});
     into.is_fitted = choice == 0;
+    read_tolerance(cloud->box.dimension);
     if (into.is_fitted) {
         for (const Key& unused : {support, penalty})
             unused.refuse_if_given("it serves only \"mls\" and \"rpim\". Remove it.");

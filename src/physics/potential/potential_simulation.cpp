@@ -1,5 +1,4 @@
 #include "base/text.hpp"
-#include "physics/potential/driven_solver.hpp"
 #include "physics/potential/prepared_potential.hpp"
 #include "physics/potential/terminals.hpp"
 #include "run/observers/observers.hpp"
@@ -8,9 +7,6 @@ namespace tecido {
 
 namespace {
 
-// A solve that rounding stops below these needs no warning, or is still worth having.
-constexpr double good_residual = 1e-8;
-constexpr double usable_residual = 1e-6;
 /// Of the flow through the boundaries.
 constexpr double tolerable_imbalance = 0.02;
 
@@ -32,30 +28,6 @@ constexpr Measure current{"current", {"A", "A_per_m", "A_per_m2"}, {"A", "A/m", 
 constexpr Measure charge{"charge", {"C", "C_per_m", "C_per_m2"}, {"C", "C/m", "C/m^2"}};
 constexpr Measure resistance{"resistance", {"ohm", "ohm_m", "ohm_m2"}, {"ohm", "ohm*m", "ohm*m^2"}};
 constexpr Measure capacitance{"capacitance", {"F", "F_per_m", "F_per_m2"}, {"F", "F/m", "F/m^2"}};
-
-std::optional<RunFailure> check_convergence(const GeneralReport& report, const PotentialCase& settings) {
-    if (report.converged) return std::nullopt;
-    const GeneralSettings& solver = settings.solver;
-    const bool is_out_of_iterations = report.iterations >= solver.most_iterations;
-    const std::string cause =
-        fmt::format("{} {} after {} iterations, at a true residual of {:.2g}, above the tolerance of {:g}.",
-                    krylov_names.at(static_cast<std::size_t>(solver.method)),
-                    report.broke_down      ? "broke down"
-                    : is_out_of_iterations ? "stopped"
-                                           : "met the limit of rounding",
-                    report.iterations, report.residual, solver.tolerance);
-    if (!is_out_of_iterations && report.residual < usable_residual) {
-        if (report.residual > good_residual) warn(cause);
-        return std::nullopt;
-    }
-    return RunFailure{
-        0, cause,
-        !solver.has_multigrid ? "Set solver.preconditioner = \"algebraic\", or raise solver.max_iterations."
-        : solver.method != KrylovMethod::bicgstab ? "Set solver.method = \"bicgstab\"."
-        : settings.meshless ? "Raise solver.max_iterations or method.support, or use more even points."
-                            : "Raise solver.max_iterations or solver.tolerance.",
-        false};
-}
 
 void warn_if_uncertain(const PreparedPotential& prepared, std::span<const Terminal> terminals,
                        bool has_lumped_value) {
@@ -86,7 +58,10 @@ public:
           settings_(prepared.settings()),
           system_(prepared.system()),
           part_(run.part),
-          solver_(run.compile([&] { return std::make_unique<GeneralSolver>(part_, settings_.solver); })) {
+          solved_(prepared.take_solution()) {
+        if (!solved_)
+            solver_ = run.compile([&] { return std::make_unique<GeneralSolver>(part_, settings_.solver); });
+        run.summary.timing.compile_s += prepared.compile_s();
         const CloudSystem* cloud = prepared.cloud();
         if (cloud == nullptr) return;
         const CloudTimes& times = cloud->stage_times();
@@ -100,29 +75,24 @@ public:
     [[nodiscard]] double time_ms() const override { return 0; }
     [[nodiscard]] std::int64_t steps() const override { return 0; }
     [[nodiscard]] bool is_over() const override { return is_solved_; }
-    std::optional<RunFailure> check() override { return failure_; }
+    std::optional<RunFailure> check() override { return solved_ ? solved_->failure : std::nullopt; }
     [[nodiscard]] std::vector<SlotField> gather_maps() override {
         return is_solved_ ? std::move(maps_) : std::vector<SlotField>();
     }
 
     void step(double /*until_ms*/) override {
+        if (!solved_)
+            solved_ = std::make_unique<SolvedPotential>(std::move(solver_), system_, settings_, part_);
+        stages_["preconditioner_s"] = solved_->preconditioner_s;
+        stages_["iterations_s"] = solved_->iterations_s;
+        if (solved_->failure) return;
         Stopwatch stage;
         const auto end_stage = [&](const char* name) {
             part_.device.synchronize();
             stages_[name] = std::exchange(stage, {}).elapsed_s();
         };
-        DrivenSolver driven(*solver_, part_, system_, settings_.boundaries);
-        end_stage("preconditioner_s");
-        const auto accept = [&](const GeneralReport& report) {
-            report_.iterations += report.iterations;
-            report_.restarts += report.restarts;
-            report_.residual = std::max(report_.residual, report.residual);
-            failure_ = check_convergence(report, settings_);
-            return !failure_;
-        };
-        FacetConditions conditions = system_.conditions();
-        if (!driven.solve(conditions, accept)) return;
-        end_stage("iterations_s");
+        const DrivenSolver& driven = *solved_->driven;
+        const FacetConditions& conditions = solved_->conditions;
         const bool has_maps = part_.team.is_leader() && settings_.output.has_final_maps();
         level_V_ = prepared_.reference_V() + driven.level_V(conditions);
         if (part_.team.is_leader()) measure(driven.solution(), conditions);
@@ -130,7 +100,7 @@ public:
         end_stage("results_s");
         for (auto electrode = settings_.electrodes.begin();
              FacetConditions lead : prepared_.lead_conditions()) {
-            if (!driven.solve(lead, accept)) return;
+            if (!solved_->solve(lead)) return;
             if (has_maps) add_lead_field(electrode++->name, driven, lead);
         }
         if (!settings_.electrodes.empty()) end_stage("lead_fields_s");
@@ -139,7 +109,8 @@ public:
 
     void summarise(Summary& summary) const override {
         constexpr std::size_t most_lines = 20;
-        if (!part_.team.is_leader()) return;
+        if (!part_.team.is_leader() || !solved_) return;
+        const GeneralReport& report = solved_->report;
         const int dimension = system_.dimension();
         const Measure& inflow = settings_.is_conductor ? current : charge;
         const Measure& lumped = settings_.is_conductor ? resistance : capacitance;
@@ -148,10 +119,11 @@ public:
         Json& results = summary.results = {
             {"solver",
              {{"method", krylov_names.at(static_cast<std::size_t>(settings_.solver.method))},
-              {"iterations", report_.iterations},
-              {"restarts", report_.restarts},
-              {"residual", report_.residual},
-              {"levels", solver_->level_sizes()}}},
+              {"iterations", report.iterations},
+              {"restarts", report.restarts},
+              {"residual", report.residual},
+              {"levels", solved_->solver->level_sizes()}}},
+            {"estimated_error", or_null(prepared_.estimated_error())},
             {"probes", Json::object()},
             {"stages", stages_}};
         std::string lines;
@@ -188,7 +160,7 @@ public:
                                              ? "V/m"
                                              : resistance.units.at(3 - dimension);
         summary.lines = fmt::format("         {} iterations, to a true residual of {:.1e}\n",
-                                    report_.iterations, report_.residual);
+                                    report.iterations, report.residual);
         const bool has_leads = !settings_.electrodes.empty();
         if (has_leads)
             summary.lines += fmt::format("leads    the fields of {}\n", join(names_of(settings_.electrodes)));
@@ -203,8 +175,10 @@ private:
         terminals_ = measure_terminals(system_, settings_.boundaries.size(), solution, conditions);
         for (Terminal& terminal : terminals_) terminal.mean_potential_V += level_V_;
         if (settings_.has_sources()) return;
-        if (const std::optional<double> per_volt = inflow_per_volt(settings_.boundaries, terminals_))
-            lumped_value_ = std::pow(*per_volt, settings_.is_conductor ? -1 : 1);
+        // An open circuit has no resistance.
+        if (const double per_volt = inflow_per_volt(settings_.boundaries, terminals_).value_or(0);
+            per_volt != 0)
+            lumped_value_ = std::pow(per_volt, settings_.is_conductor ? -1 : 1);
         warn_if_uncertain(prepared_, terminals_, lumped_value_.has_value());
     }
 
@@ -235,10 +209,9 @@ private:
     const PotentialCase& settings_;
     const PotentialSystem& system_;
     const Part& part_;
-    std::unique_ptr<GeneralSolver> solver_;
+    std::unique_ptr<GeneralSolver> solver_;  ///< until it has solved
+    std::unique_ptr<SolvedPotential> solved_;
     Json stages_ = Json::object();
-    GeneralReport report_;
-    std::optional<RunFailure> failure_;
     bool is_solved_ = false;
     double level_V_ = 0;  ///< what the system's potentials lack
     std::vector<SlotField> maps_;

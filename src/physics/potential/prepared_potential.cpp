@@ -217,6 +217,7 @@ PreparedPotential::PreparedPotential(PotentialCase source, const Part& part) try
                                       : region.where);
     for (const Probe& probe : settings_.probes) problem.probes.push_back({probe.position_mm, probe.place});
 
+    maps = list_maps(settings_);
     const Anatomy& anatomy = settings_.anatomy;
     if (anatomy.cloud && anatomy.shape.level_set)
         refuse_undefined(*anatomy.shape.level_set, anatomy.cloud->box);
@@ -225,19 +226,11 @@ PreparedPotential::PreparedPotential(PotentialCase source, const Part& part) try
         system_ = std::make_unique<CloudSystem>(device, *anatomy.cloud, anatomy.shape.level_set,
                                                 settings_.scar, problem, *settings_.meshless);
     } else if (settings_.is_fitted) {
-        // A box's probes read the centres of its voxels.
-        for (auto probe = problem.probes.begin();
-             const Slot slot : domain ? slots_of_probes(*domain, problem.probes) : std::vector<Slot>())
-            probe++->position_mm = geometry().position_mm(slot);
-        const auto* voxels = domain ? dynamic_cast<const VoxelGrid*>(&geometry()) : nullptr;
-        FittedShape shape = fitted_domain(settings_, voxels);
-        if (least_share_of_rows(settings_) < 1)
-            shape.before_fine_elements = [&] { require_memory_to_plan(settings_, part, 1); };
-        system_ = std::make_unique<FittedSystem>(device, shape, problem, voxels);
+        fit_system(problem, part);
     } else {
         system_ = make_domain_system(device, anatomy, *domain, problem);
     }
-    if (!settings_.has_ground()) refuse_unbalanced(settings_, *system_);
+    if (!settings_.is_fitted) check_system(part);
     if (const auto totals = system_->source_totals(); settings_.has_sources() && totals && (*totals)[1] == 0)
         warn({settings_.file}, "the sources are 0 throughout the domain. Check their place and their units.");
     for (const Layer& region : settings_.regions) {
@@ -247,17 +240,66 @@ PreparedPotential::PreparedPotential(PotentialCase source, const Part& part) try
     }
     for (const Probe& electrode : settings_.electrodes)
         lead_conditions_.push_back(electrode_conditions(*system_, {electrode.position_mm, electrode.place}));
+} catch (const std::bad_alloc&) {
+    refuse_exhaustion();
+}
+
+void PreparedPotential::check_system(const Part& part) const {
+    if (!settings_.has_ground()) refuse_unbalanced(settings_, *system_);
     const auto rows = static_cast<double>(system_->matrix().rows());
     const auto entries = static_cast<double>(system_->matrix().values.size());
-    maps = list_maps(settings_);
     MemoryNeed need{.device_bytes = GeneralSolver::device_bytes(rows, part.team.reduce(entries, std::plus())),
                     .node_bytes = 64 * rows,
                     .kernel_operations = 1};
     add_output(settings_, maps, system_->output_slots(), need);
-    require_memory(need, &anatomy, static_cast<double>(system_->nodes()), device);
+    require_memory(need, &settings_.anatomy, static_cast<double>(system_->nodes()), part.device);
     part.team.meet();
-} catch (const std::bad_alloc&) {
-    refuse_exhaustion();
+}
+
+void PreparedPotential::fit_system(PotentialProblem& problem, const Part& part) {
+    constexpr int most_rounds = 16;
+    // A box's probes read the centres of its voxels.
+    for (auto probe = problem.probes.begin();
+         const Slot slot : domain ? slots_of_probes(*domain, problem.probes) : std::vector<Slot>())
+        probe++->position_mm = geometry().position_mm(slot);
+    const auto* voxels = domain ? dynamic_cast<const VoxelGrid*>(&geometry()) : nullptr;
+    FittedShape shape = fitted_domain(settings_, problem, voxels);
+    if (least_share_of_rows(settings_) < 1)
+        shape.before_fine_elements = [&] { require_memory_to_plan(settings_, part, 1); };
+    MeshFitter fitter(std::move(shape));
+    const auto take_solver = [&] {
+        if (solved_) return std::move(solved_->solver);
+        const Stopwatch clock;
+        auto solver =
+            leader_first(part.team, [&] { return std::make_unique<GeneralSolver>(part, settings_.solver); });
+        compile_s_ = clock.elapsed_s();
+        return solver;
+    };
+    for (int round = 1;; ++round) {
+        system_ = nullptr;
+        system_ = std::make_unique<FittedSystem>(part.device, fitter, problem, voxels);
+        check_system(part);
+        solved_ = std::make_unique<SolvedPotential>(take_solver(), *system_, settings_, part);
+        if (solved_->failure) return;
+        const auto& fitted = dynamic_cast<const FittedSystem&>(*system_);
+        const FittedSystem::Errors errors =
+            fitted.estimate_errors(solved_->driven->solution(), fitter.shape().peaks_mm);
+        estimated_error_ = errors.relative;
+        const double excess = errors.relative / settings_.tolerance;
+        if (excess <= 1 || round == most_rounds ||
+            !fitter.refine(fitted.mesh(), errors.by_element, excess / 0.8))
+            break;
+    }
+    if (*estimated_error_ > 3 * settings_.tolerance)
+        warn({.key = "geometry"},
+             "the results may be off by {:.2g}% or more, since the field has finer detail than the nodes. "
+             "Compare with more nodes.",
+             100 * *estimated_error_);
+    else if (fitter.unresolved_mm())
+        warn({.key = "geometry.spacing"},
+             "near {} and perhaps elsewhere, the shape has more fine detail than tecido resolves by itself. "
+             "Compare with a smaller spacing.",
+             format_point(*fitter.unresolved_mm()));
 }
 
 std::unique_ptr<FieldOutput> PreparedPotential::output() const {
@@ -298,6 +340,8 @@ std::string PreparedPotential::describe() const {
                                             format_count(static_cast<double>(system_->nodes())),
                                             system_->dimension(), system_->spacing_mm());
     text += system_->describe();
+    if (estimated_error_)
+        text += fmt::format("         with an estimated error of {:.2g}%\n", 100 * *estimated_error_);
     if (const std::optional<MlpgSettings>& meshless = settings_.meshless)
         text += fmt::format("method   MLPG5 with {}, on supports of {} nodes\n",
                             meshless->is_radial ? "RPIM" : "MLS", meshless->support);

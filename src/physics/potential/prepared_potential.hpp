@@ -1,7 +1,7 @@
 #pragma once
 
 #include "physics/potential/cloud_system.hpp"
-#include "physics/potential/potential_case.hpp"
+#include "physics/potential/solved_potential.hpp"
 #include "run/physics.hpp"
 
 namespace tecido {
@@ -21,6 +21,11 @@ public:
     [[nodiscard]] double reference_V() const { return reference_V_; }
     /// By electrode.
     [[nodiscard]] const std::vector<FacetConditions>& lead_conditions() const { return lead_conditions_; }
+    /// Relative, of the energy. Only fitted elements have one.
+    [[nodiscard]] std::optional<double> estimated_error() const { return estimated_error_; }
+    [[nodiscard]] double compile_s() const { return compile_s_; }
+    /// Fitting elements takes a solve, which one run need not repeat. Null otherwise.
+    [[nodiscard]] std::unique_ptr<SolvedPotential> take_solution() const { return std::move(solved_); }
 
     [[nodiscard]] const Case& source() const override { return settings_; }
     [[nodiscard]] std::string describe() const override;
@@ -31,9 +36,17 @@ public:
     [[nodiscard]] std::string map_extension() const override;
 
 private:
+    /// Refines the elements until the error is within the tolerance.
+    void fit_system(PotentialProblem& problem, const Part& part);
+    /// Refuses what the system shows to be wrong or too large.
+    void check_system(const Part& part) const;
+
     PotentialCase settings_;
     double reference_V_ = 0;
     std::unique_ptr<PotentialSystem> system_;
+    mutable std::unique_ptr<SolvedPotential> solved_;
+    std::optional<double> estimated_error_;
+    double compile_s_ = 0;
     std::vector<FacetConditions> lead_conditions_;
 };
 

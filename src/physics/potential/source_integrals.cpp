@@ -24,10 +24,29 @@ struct SourcePiece {
     double error = 0;
 };
 
+/// Those of `exp`, other than in a denominator, where it makes a step and not a peak.
+std::vector<Field> exponents_in(const Field& density) {
+    const Graph& graph = density.function().graph;
+    std::vector<bool> is_above_line(graph.size());
+    is_above_line[density.function().outputs[0]] = true;
+    std::vector<Field> found;
+    for (NodeId id = graph.size(); id-- > 0;) {
+        const Node& node = graph[id];
+        if (!is_above_line[id]) continue;
+        for (const NodeId operand : node.operands().first(node.op == Op::divide ? 1 : arity(node.op)))
+            is_above_line[operand] = true;
+        if (node.op == Op::exp)
+            found.emplace_back(extract(graph, node.operands()), density.place(), density.sources());
+    }
+    return found;
+}
+
 class SourceIntegrator {
 public:
     SourceIntegrator(int dimension, std::span<const Field> densities)
-        : corners_(dimension + 1), densities_(densities) {}
+        : corners_(dimension + 1), densities_(densities), exponents_(densities.size()) {
+        std::ranges::transform(densities, exponents_.begin(), exponents_in);
+    }
 
     [[nodiscard]] SourcePiece whole(const SourceCell& cell) const {
         return {.cell = cell,
@@ -50,6 +69,7 @@ public:
                 const std::vector<double> values = densities_[zone].finite_at(sites);
                 for (std::size_t at = 0; at < own.size(); ++at)
                     weigh(*own[at], std::span(values).subspan(at * (corners_ + 1), corners_ + 1));
+                for (const Field& exponent : exponents_[zone]) mark_peaks(own, exponent.at(sites));
             }
         });
     }
@@ -98,7 +118,6 @@ private:
         piece.integrals = {};
         piece.magnitude = 0;
         double excess = 0;
-        double highest = 0;
         for (int sample = 0; sample <= corners_; ++sample) {
             const double part = piece.size * values[sample] *
                                 (sample < corners_ ? outer_weight : 1 - corners_ * outer_weight);
@@ -106,19 +125,23 @@ private:
                 piece.integrals[at++] += share * part;
             piece.magnitude += std::abs(part);
             excess += (values[sample] - values.back()) / corners_;
-            highest = std::max(highest, std::abs(values[sample]));
         }
         piece.error = piece.size * std::abs(excess);
-        if (excess == 0 || std::ranges::count(values, 0.0) > 0) return;
-        // The tails of a narrow peak show how high it may be between the samples.
-        double bulge = 0;
-        for (const double value : values.first(corners_))
-            bulge += std::log(std::abs(values.back() / value)) / corners_;
-        if (bulge > 0.5) piece.error = piece.size * std::exp(std::min(std::log(highest) + 2 * bulge, 600.0));
+    }
+
+    /// The exponent shows a narrow peak between the samples, where the density itself is 0 or is swamped.
+    void mark_peaks(std::span<SourcePiece* const> pieces, std::span<const double> exponents) const {
+        for (std::size_t at = 0; at < pieces.size(); ++at) {
+            const auto [lowest, highest] =
+                std::ranges::minmax(exponents.subspan(at * (corners_ + 1), corners_ + 1));
+            const double spread = highest - lowest;
+            if (spread > 5 && highest + 2 * spread > -5) pieces[at]->error = HUGE_VAL;
+        }
     }
 
     int corners_;
     std::span<const Field> densities_;
+    std::vector<std::vector<Field>> exponents_;  ///< by zone
 };
 
 }  // namespace

@@ -119,7 +119,8 @@ FacetConditions electrode_conditions(const PotentialSystem& system, const Potent
             "the potential is fixed or floats where the electrode is. Move it, or that boundary.");
     double total = 0;
     for (std::size_t at = 0; at < facets.size(); ++at) {
-        if (conditions.is_held[at]) continue;
+        // What faces the other way lies across a gap, or behind a thin part.
+        if (conditions.is_held[at] || dot(facets[at].normal, nearest->normal) < -0.3) continue;
         conditions.values[at] =
             std::exp((gap_mm * gap_mm - std::pow(distance_mm(facets[at]), 2)) / (2 * width_mm * width_mm));
         total += conditions.values[at] * area_in_si(facets[at], system.dimension());

@@ -12,9 +12,10 @@ namespace {
 /// Errors are relative to a value plus this share of the species' peak. A peak follows the species
 /// down as well as up, unless it has both signs, when all that is left of it may be rounding.
 constexpr double least_share_of_peak = 1e-3;
-// As shares of the run: the first step, up to which a species that is still 0 everywhere may have any error,
-// and the shortest, which is taken whatever its error, to cross a jump in a rate.
+/// As a share of the run, the first step, up to which a species that is still 0 everywhere may have any
+/// error.
 constexpr double first_step = 1e-6;
+/// As a share of the time so far, the shortest, which is taken whatever its error, to cross a jump in a rate.
 constexpr double shortest_step = 1e-12;
 constexpr int most_shortest_steps = 1000;
 constexpr int steps_between_surveys = 8;
@@ -39,7 +40,8 @@ public:
 
     std::optional<SpeciesFailure> advance(double until_ms) override {
         if (!choice_.is_implicit()) implicit_.reset();
-        const double shortest_ms = std::min(shortest_step * end_ms_, longest_ms());
+        const double shortest_ms =
+            std::min(shortest_step * std::max(time_ms_, 1e-9 * std::min(end_ms_, 1.0)), longest_ms());
         step_ms_ = std::clamp(step_ms_, shortest_ms, longest_ms());
         const double steps_left = std::ceil((until_ms - time_ms_) / step_ms_);
         const double step_ms = (until_ms - time_ms_) / steps_left;

@@ -238,7 +238,15 @@ SpeciesCase read_species_case(CaseFile file) {
         TECIDO_SOME_KEYS(one_voxel, size, spacing);
         size.get_list({"1 mm"});
         spacing.get("1 mm");
+        // For one voxel, it costs nothing.
+        Section method = root.method.get_table();
+        TECIDO_SOME_KEYS(method, precision);
+        precision.get("double");
     }
+    if (!root.geometry)
+        throw InputError({result.file, 0, "geometry"},
+                         "species that move, regions and walls need one. Add geometry = {{ size = [\"1 "
+                         "mm\"], spacing = \"0.01 mm\" }}.");
     FieldReader fields = read_space(root, result);
     if (!result.anatomy.is_continuum())
         throw InputError(root.geometry->place,

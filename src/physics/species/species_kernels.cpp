@@ -143,12 +143,12 @@ RunTimeType species_with(const SpeciesPlan& plan, bool is_implicit) {
             InterpretedSpecies::interpreters = nullptr;
         };
     };
-    // This pass of g++ 12, which only speeds up the reading of sparse rows, crashes on some formulas.
+    // This pass of g++ 12, which only speeds up the reading of sparse rows, crashes on some models.
     const char* safeguard = R"(#if defined(__GNUC__) && !defined(__clang__) && !defined(__CUDACC__)
 #pragma GCC optimize("no-tree-slp-vectorize")
 #endif
 )";
-    return {"Species", print_species(plan, functions) + (plan.has_formula_flows() ? safeguard : ""), set_up};
+    return {"Species", print_species(plan, functions) + safeguard, set_up};
 }
 
 }  // namespace

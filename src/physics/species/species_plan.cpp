@@ -25,6 +25,12 @@ double unit_outflow(const DiffusionOperator& weights) {
     return greatest;
 }
 
+/// Whether a product of three such values would leave the range of a float.
+bool is_beyond_floats(const Patchwork::Range& range) {
+    const double size = std::max(-range.lowest, range.highest);
+    return size > 0 && (size < 1e-11 || size > 1e12);
+}
+
 void plan_reactions(SpeciesPlan& plan, const Geometry& geometry, const SpeciesCase& settings) {
     plan.kind.ode = plan.problem.ode;
     std::vector<double> typical;
@@ -42,7 +48,9 @@ void plan_reactions(SpeciesPlan& plan, const Geometry& geometry, const SpeciesCa
         throw InputError({.key = "model"}, "{} parameters vary in space, and the limit is {}. Use fewer.",
                          plan.fields.size(), most_species_words - plan.species());
     plan.kind.inputs = plan.kind.ode.initial_inputs(typical);
-    plan.compile(settings.method.compiler);
+    CompilerOptions options = settings.method.compiler;
+    if (std::ranges::any_of(plan.initial_ranges, is_beyond_floats)) options.precision = Precision::full;
+    plan.compile(options);
     plan.growth_per_ms = settings.step_ms
                              ? std::vector<double>(plan.species())
                              : find_growth_per_ms(plan.program, plan.typical_inputs, ranges, settings.end_ms);

@@ -2,8 +2,8 @@
 
 #include <unordered_map>
 
+#include "expr/derivative.hpp"
 #include "geometry/cloud/cloud_generator.hpp"
-#include "geometry/crossings.hpp"
 
 namespace tecido {
 
@@ -24,37 +24,6 @@ struct Contact {
 /// By the number of the node.
 using Contacts = std::unordered_map<std::int64_t, Contact>;
 
-struct OuterFaces {
-    MeshFacets outer;
-    std::vector<WallPoint> points;  ///< empty on a mesh, whose nodes lie on its walls
-};
-
-OuterFaces find_outer_faces(const SpeciesCase& settings, const Geometry& geometry) {
-    if (settings.anatomy.mesh) return {outer_facets(dynamic_cast<const MeshNodes&>(geometry))};
-    const auto& grid = dynamic_cast<const VoxelGrid&>(geometry);
-    const auto is_in_box = [&](const Facet& facet, bool with_periods) {
-        Voxel beyond = grid.voxel_of(facet.row);
-        for (int axis = 0; axis < 3; ++axis) {
-            beyond[axis] += static_cast<int>(facet.normal[axis]);
-            if (with_periods && settings.is_periodic[axis])
-                beyond[axis] = (beyond[axis] + grid.size()[axis]) % grid.size()[axis];
-        }
-        return with_periods ? grid.slot_of(beyond) >= 0 : grid.number_at(beyond) >= 0;
-    };
-    OuterFaces faces{{outer_facets(grid)}};
-    std::vector<Facet>& facets = faces.outer.facets;
-    std::erase_if(facets, [&](const Facet& facet) { return is_in_box(facet, true); });
-    const Field zones = zone_field(grid.shape().level_set, grid.shape().scar, {});
-    const bool has_formula = !zones.has_sources() && !zones.is_uniform();
-    faces.points = has_formula ? find_walls(zones, facets, grid.spacing_mm(), grid.dimension())
-                               : std::vector<WallPoint>(facets.size());
-    for (std::size_t at = 0; at < facets.size(); ++at) {
-        if (!has_formula || (!is_in_box(facets[at], false) && faces.points[at].reach > 0.5))
-            faces.points[at] = {facets[at].site.position_mm};
-    }
-    return faces;
-}
-
 /// Writes one wall's terms of one species' rate.
 class WallTerms {
 public:
@@ -72,16 +41,21 @@ public:
         const auto area = [&] { return of_contacts([](const Contact& each) { return each.area_per_mm; }); };
         Expr gain = zero;
         std::optional<Expr> outside;
-        if (wall.flux) gain = area() * at_wall(*wall.flux, unit * speed);
+        if (wall.flux) {
+            gain = area() * at_wall(*wall.flux, unit * speed);
+            if (has_half_voxel) gain = with_own_value_at_wall(gain);
+        }
         if (wall.value) {
             outside = at_wall(*wall.value, unit);
             Expr rate = wall.transfer ? area() * at_wall(*wall.transfer, speed) : diffusion_to(*outside);
             if (wall.transfer && has_half_voxel) {
-                const Expr inner = diffusion_to(own);
-                rate = select(make(Op::less, zero, rate + inner), rate * (inner / (rate + inner)), zero);
+                const Expr between = own + share_of(rate, diffusion_to(*outside)) * (*outside - own);
+                rate = rate * share_of(diffusion_to(between), rate);
             }
+            if (!wall.transfer) value_ = outside;
             gain = rate * (*outside - own);
         }
+        gain_ = gain;
         for (const Movement& movement : problem_.movements) {
             if (!wall.has_outflow || movement.species != species_ || movement.kind != kernel::Flow::carriage)
                 continue;
@@ -91,11 +65,82 @@ public:
                                   });
             gain = gain - outwards * select(make(Op::less, zero, outwards), own, outside.value_or(zero));
         }
+        add_to_rate(gain);
+    }
+
+    /// Between a wall with a value and its voxels, the species drifts as it does between two voxels.
+    void add_taxis(std::span<WallTerms> all) {
+        if (!value_) return;
+        std::optional<Expr> pull;
+        for (const Movement& movement : problem_.movements) {
+            if (movement.species != species_ || movement.kind != kernel::Flow::taxis ||
+                movement.attractant >= problem_.ode.inputs.states)
+                continue;
+            if (const std::optional<Expr> rise = rise_from_wall(movement.attractant, all))
+                pull = pull.value_or(graph_.constant(0)) + coefficient_of(movement) * *rise;
+        }
+        if (!pull) return;
+        const Expr own = graph_.input(species_);
+        const Expr inwards = *pull * conductance();
+        const Expr diffusion = diffusion_to(*value_);
+        const Expr peclet = make(Op::min, make(Op::abs, inwards) / (diffusion + 1e-30), graph_.constant(50));
+        add_to_rate(diffusion * (1.0 / make(Op::exprel, peclet) + -1) * (*value_ - own) +
+                    inwards * select(make(Op::less, graph_.constant(0), inwards), *value_, own));
+    }
+
+private:
+    void add_to_rate(Expr gain) {
         NodeId& rate = problem_.ode.rates.outputs[species_];
         rate = (graph_.at(rate) + gain).id;
     }
 
-private:
+    /// `part / (part + rest)`, or 0 if there is neither.
+    static Expr share_of(Expr part, Expr rest) {
+        return select(make(Op::less, part.number(0), part + rest), part / (part + rest), part.number(0));
+    }
+
+    /// A flux that falls as the species rises sees the value at the wall, half a voxel away.
+    Expr with_own_value_at_wall(Expr gain) {
+        const std::optional<Expr> slope = differentiate(graph_, {&gain.id, 1}, species_)[0];
+        if (!slope) return gain;
+        const Expr inner = diffusion_to(graph_.input(species_));
+        const Expr zero = graph_.constant(0);
+        return gain * select(make(Op::less, zero, inner),
+                             share_of(inner, make(Op::max, -*slope, inner * -0.5)), gain.number(1));
+    }
+
+    /// An attractant's value at a voxel less that at this wall. One that diffuses has a slope there only if
+    /// it crosses the wall. One that does not keeps the slope with which it started.
+    std::optional<Expr> rise_from_wall(int attractant, std::span<WallTerms> all) {
+        std::optional<Expr> rise;
+        if (std::ranges::count(problem_.movements, attractant, &Movement::species) == 0) {
+            const Patchwork& initial = problem_.initial[attractant];
+            if (initial.uniform_value()) return rise;
+            return writer_.write(initial) - writer_.write(initial, [contacts = contacts_](const Site& site) {
+                const auto found = contacts->find(site.node);
+                return found == contacts->end() ? site : found->second.site;
+            });
+        }
+        const Expr zero = graph_.constant(0);
+        for (WallTerms& other : all) {
+            if (other.species_ != attractant) continue;
+            const Expr inner = other.diffusion_to(graph_.input(attractant));
+            rise =
+                rise.value_or(zero) - select(make(Op::less, zero, inner), other.gain_.value() / inner, zero);
+        }
+        return rise;
+    }
+
+    Expr conductance() {
+        if (!conductance_)
+            conductance_ = of_contacts([](const Contact& each) { return each.conductance_per_mm2; });
+        return *conductance_;
+    }
+
+    Expr coefficient_of(const Movement& movement) {
+        return movement.formula ? formula(movement) : writer_.write(movement.coefficient_mm2_per_ms);
+    }
+
     Expr of_contacts(const std::function<double(const Contact&)>& pick) {
         return writer_.write(Field::from_source(
             [contacts = contacts_, pick](const Site& site) {
@@ -125,14 +170,12 @@ private:
             return each.species == species_ && each.kind == kernel::Flow::diffusion;
         });
         if (movement == problem_.movements.end()) return graph_.constant(0);
-        const Expr at_node =
-            movement->formula ? formula(*movement) : writer_.write(movement->coefficient_mm2_per_ms);
-        const Function copy = extract(graph_, {&at_node.id, 1});
+        if (!diffusion_) diffusion_ = coefficient_of(*movement);
+        const Function copy = extract(graph_, {&diffusion_->id, 1});
         const Expr halfway = substitute(copy.graph, copy.outputs[0], graph_, [&](int input) {
             return input == species_ ? (graph_.input(input) + outside) * 0.5 : graph_.input(input);
         });
-        return make(Op::max, halfway, graph_.constant(0)) *
-               of_contacts([](const Contact& each) { return each.conductance_per_mm2; });
+        return make(Op::max, halfway, graph_.constant(0)) * conductance();
     }
 
     std::shared_ptr<const Contacts> contacts_;
@@ -140,6 +183,11 @@ private:
     FormulaWriter& writer_;
     SpeciesProblem& problem_;
     Graph& graph_;
+    std::optional<Expr> value_;  ///< if the wall fixes one
+    std::optional<Expr> gain_;   ///< less what the velocity carries
+    // Each takes a parameter, so it is written once.
+    std::optional<Expr> conductance_;
+    std::optional<Expr> diffusion_;
 };
 
 /// `anisotropy_at` gives a slot's diffusion over the species' coefficient.
@@ -178,11 +226,38 @@ void hold_nodes(const Field& value, std::span<const Facet> facets, std::span<con
 
 }  // namespace
 
-void add_walls(const SpeciesCase& settings, const Geometry& geometry, std::span<const double> volumes_mm3,
-               const Zones& zones, std::span<const LayerStack> stacks, const SpeciesResolver& resolver,
-               SpeciesProblem& problem) {
-    if (settings.walls.empty()) return;
-    const OuterFaces faces = find_outer_faces(settings, geometry);
+OuterFaces find_outer_faces(const SpeciesCase& settings, const Geometry& geometry) {
+    if (settings.anatomy.mesh) return {outer_facets(dynamic_cast<const MeshNodes&>(geometry))};
+    const auto& grid = dynamic_cast<const VoxelGrid&>(geometry);
+    const auto is_in_box = [&](const Facet& facet, bool with_periods) {
+        Voxel beyond = grid.voxel_of(facet.row);
+        for (int axis = 0; axis < 3; ++axis) {
+            beyond[axis] += static_cast<int>(facet.normal[axis]);
+            if (with_periods && settings.is_periodic[axis])
+                beyond[axis] = (beyond[axis] + grid.size()[axis]) % grid.size()[axis];
+        }
+        return with_periods ? grid.slot_of(beyond) >= 0 : grid.number_at(beyond) >= 0;
+    };
+    OuterFaces faces{{outer_facets(grid)}};
+    std::vector<Facet>& facets = faces.outer.facets;
+    std::erase_if(facets, [&](const Facet& facet) { return is_in_box(facet, true); });
+    const Field zones = zone_field(grid.shape().level_set, grid.shape().scar, {});
+    const bool has_formula = !zones.has_sources() && !zones.is_uniform();
+    faces.points = has_formula ? find_walls(zones, facets, grid.spacing_mm(), grid.dimension())
+                               : std::vector<WallPoint>(facets.size());
+    for (std::size_t at = 0; at < facets.size(); ++at) {
+        if (!has_formula || (!is_in_box(facets[at], false) && faces.points[at].reach > 0.5))
+            faces.points[at] = {facets[at].site.position_mm};
+    }
+    return faces;
+}
+
+std::map<int, std::vector<bool>> add_walls(const SpeciesCase& settings, const OuterFaces& faces,
+                                           const Geometry& geometry, std::span<const double> volumes_mm3,
+                                           const Zones& zones, std::span<const LayerStack> stacks,
+                                           const SpeciesResolver& resolver, SpeciesProblem& problem) {
+    std::map<int, std::vector<bool>> open_faces;
+    std::vector<WallTerms> terms;
     const bool is_mesh = settings.anatomy.mesh != nullptr;
     FormulaWriter writer = resolver.writer_for(problem);
     std::map<int, std::vector<const SpeciesWall*>> by_species;
@@ -215,6 +290,8 @@ void add_walls(const SpeciesCase& settings, const Geometry& geometry, std::span<
             for (int at = 0; at < std::ssize(choices); ++at) {
                 if (choices[at] == index) own.push_back(at);
             }
+            open_faces[species].resize(choices.size());
+            for (const int at : own) open_faces[species][at] = wall.has_outflow;
             if (is_mesh && wall.value && !wall.transfer) {
                 const bool is_zero = wall.value->field.is_uniform() && wall.value->field.at(Point{}) == 0;
                 hold_nodes(is_zero ? Field() : in_unit(*wall.value, resolver.unit_of(species)),
@@ -222,11 +299,14 @@ void add_walls(const SpeciesCase& settings, const Geometry& geometry, std::span<
                 continue;
             }
             const auto anisotropy_at = [&](Slot slot) { return tensors.at(slot).conductivity_S_per_m; };
-            WallTerms(gather_contacts(faces, own, geometry, volumes_mm3, anisotropy_at), species, writer,
-                      problem)
+            terms
+                .emplace_back(gather_contacts(faces, own, geometry, volumes_mm3, anisotropy_at), species,
+                              writer, problem)
                 .add(wall, resolver.unit_of(species), geometry.spacing_mm(), !is_mesh);
         }
     }
+    for (WallTerms& each : terms) each.add_taxis(terms);
+    return open_faces;
 }
 
 }  // namespace tecido
