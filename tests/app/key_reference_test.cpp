@@ -153,6 +153,9 @@ std::vector<std::pair<std::string, std::string>> sample_texts() {
         {"monodomain",
          network + "geometry = {type = 'network', nodes = 'nodes.csv', edges = 'edges.csv', unit = 'mm'}"},
         {"monodomain", cells + "geometry = {type = 'myocytes', size = ['160 um', '80 um']}"},
+        {"reaction-diffusion",
+         cells + cable + "boundary.NAME = {where = 'x < 1 [um]', species.NAME.value = 1}"},
+        {"potential", cable + "material.conductivity = '1 S/m'"},
         {"potential", "geometry = {type = 'cloud', size = ['4 mm', '4 mm'], spacing = '1 mm'}"},
         {"potential", "geometry = {type = 'cloud', file = 'points.csv', unit = 'mm'}"}};
     for (const std::string physics : {"monodomain", "bidomain", "eikonal", "reaction-eikonal"})

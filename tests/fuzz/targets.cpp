@@ -169,7 +169,10 @@ constexpr std::array targets = std::to_array<FuzzTarget>({
     {"quantity", "quantity.txt", read_quantity},
     {"expression", "expressions.txt", read_expressions},
     {"mmt", "model.mmt", read_model},
-    {"sbml", "model.xml", read_model},
+    {"sbml", "model.xml",
+     [](Path file) {
+         static_cast<void>(make_ode(load_model(file), {.has_membrane = false}).initial_inputs());
+     }},
     {"cellml", "model.cellml parts.cellml", read_model},
     {"case", "case.toml mesh.vtk values.dat", read_case},
     {"set", "arguments.txt", read_overrides},

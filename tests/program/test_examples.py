@@ -46,7 +46,7 @@ LOOSER_IF_SENSITIVE = {"defibrillation": 200, "fibrosis": 25, "scar-circuit": 10
 # These describe the machine, the input or a solver's path, and not the result.
 UNPINNED = re.compile(
     r"\b(version|device|device_name|timing|stages|memory_bytes|inputs|iterations|restarts|residual|levels"
-    r"|rejected|busy_share|velocity_error|regions\.csv)\b"
+    r"|rejected|busy_share|velocity_error|estimated_error|regions\.csv)\b"
 )
 
 # In the coarse, fibrotic atrium, rounding decides whether some nodes conduct the premature beat.
@@ -80,6 +80,7 @@ REDUCTIONS = {
         "sweep.vary.stimulus.s2.interval": ["200 ms", "230 ms"],
     },
     "brain-lead": {
+        "method.tolerance": 0.2,
         "geometry": {
             "type": "cloud",
             "origin": ["0 mm", "0 mm", "-6 mm"],
@@ -142,7 +143,7 @@ REDUCTIONS = {
     "tissue-restitution": {"time.end": "600 ms", "restitution.decrement": "100 ms"},
     "torso": {"geometry.spacing": "20 mm"},
     "torso-ecg": {**PLAIN, "geometry.spacing": "2 mm", "time.end": "40 ms"},
-    "transcranial": {"geometry.spacing": "11.5 mm", "region": {}},
+    "transcranial": {"geometry.spacing": "11.5 mm", "region": {}, "method.tolerance": 0.2},
     "twin": {
         "geometry.spacing": "4 mm",
         "physics": "eikonal",

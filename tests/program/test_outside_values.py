@@ -154,6 +154,7 @@ def test_immune_response_matches_lsoda(tecido):
     settings = {
         "geometry.size": ["1 mm"] * 3,
         "species.LPS.initial": "if(z > 0.8 [mm], 100, 0)",
+        "method.chemotaxis": "upwind",
         "probes": {},
         "output.trace_every": "1 day",
         "output.pictures": False,

@@ -156,7 +156,7 @@ physics = "reaction-diffusion"
 model.source = "model.mmt"
 geometry = { origin = ["5 mm", "0 mm"], size = ["1 mm", "1 mm"], spacing = "1 mm" }
 data = { field = { run = "torso", array = "e" }, pole = { run = "torso", array = "potential_V" } }
-species = { lead.initial = "field", point.initial = "pole" }
+species = { lead.initial = "field / 1 [ohm*m]", point.initial = "pole / 1 [V]" }
 time.end = "1 ms"
 output.pictures = false
 """

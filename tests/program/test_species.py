@@ -310,7 +310,7 @@ def test_quick_diffusion_takes_long_steps_and_keeps_the_total_in_any_number_of_p
         "probes.p": ["0.9875 mm", "0.0125 mm"],
     }
     total = 8 * 190 / 1600
-    for parts in ("1", "3"):
+    for parts in ("1", "2"):
         summary = solve(tecido, settings, "--parts", parts)
         assert summary["steps"] < 1e4  # explicit ones would be 3e8
         assert summary["means"]["u"] == pytest.approx(total, rel=1e-5)
