@@ -66,6 +66,11 @@ def test_compartments_rules_functions_and_units_are_those_of_the_file(tecido):
     assert changed["means"]["A"] == pytest.approx(1000 * math.exp(-2), rel=1e-4)
 
 
+def test_a_functions_arguments_may_share_their_names_with_what_is_passed(tmp_path):
+    (tmp_path / "model.xml").write_text(MODEL.replace("<ci>q</ci>", "<ci>k</ci>"))
+    assert Program(tmp_path).run_case(CASE).summary["means"]["A"] == pytest.approx(3 * math.exp(-1), rel=1e-4)
+
+
 def test_a_model_that_moves_needs_a_geometry(tmp_path):
     (tmp_path / "model.xml").write_text(MODEL)
     assert "geometry" in Program(tmp_path).refusal(CASE, {"species.A.diffusion": "1 um^2/s"})

@@ -398,6 +398,17 @@ def test_amounts_whose_products_are_too_small_for_a_float_still_react(tecido):
     assert summary["means"]["u"] / 1e-26 == pytest.approx(1, rel=1e-3)
 
 
+@pytest.mark.parametrize(
+    ("is_on", "dose"), [("t > 0.3131 [s] and t < 0.31311 [s]", 1e-5), ("t % 0.0137 [s] < 1e-5 [s]", 73e-5)]
+)
+def test_a_dose_that_is_far_shorter_than_a_step_is_given(tmp_path, is_on, dose):
+    summary = solve(Program(tmp_path), {"method.precision": "double"}, du=f"if({is_on}, 1, 0)")
+    assert summary["means"]["u"] == pytest.approx(dose, rel=1e-3)
+    assert solve(Program(tmp_path), {}, du=f"if({is_on}, 1, 0)")["means"]["u"] == pytest.approx(
+        dose, rel=1e-2
+    )
+
+
 def test_noise_is_seeded_even_and_differs_between_species(tmp_path):
     settings = {
         "geometry.spacing": "0.0002 mm",

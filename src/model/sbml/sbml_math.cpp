@@ -91,6 +91,26 @@ Expr choose_piece(SbmlArguments pieces, Graph& graph) {
     return result;
 }
 
+/// libSBML's own expansion replaces one argument after another, so it confuses those that share a name with
+/// another's value.
+Expr call_own_function(const FunctionDefinition& function, SbmlArguments arguments, const SbmlSymbols& outer,
+                       const Place& place, int depth) {
+    if (function.getNumArguments() != arguments.size())
+        throw InputError(place, "the function {} takes {} arguments. Give it as many.", function.getId(),
+                         function.getNumArguments());
+    SbmlSymbols inner = outer;
+    inner.value_of = [&](const std::string& id) {
+        for (unsigned at = 0; at < arguments.size(); ++at) {
+            if (const char* name = function.getArgument(at)->getName(); name != nullptr && id == name)
+                return arguments[at];
+        }
+        return outer.value_of(id);
+    };
+    // Each call counts towards the limit on the formula's size.
+    outer.time.graph->constant(0);
+    return translate_sbml(function.getBody(), inner, place, depth + 4);
+}
+
 }  // namespace
 
 Expr translate_sbml(const ASTNode* node, const SbmlSymbols& symbols, const Place& place, int depth) {
@@ -112,6 +132,10 @@ Expr translate_sbml(const ASTNode* node, const SbmlSymbols& symbols, const Place
     arguments.reserve(node->getNumChildren());
     for (unsigned child = 0; child < node->getNumChildren(); ++child)
         arguments.push_back(translate_sbml(node->getChild(child), symbols, place, depth + 1));
+    if (type == AST_FUNCTION && node->getName() != nullptr) {
+        if (const FunctionDefinition* function = symbols.functions->get(node->getName()))
+            return call_own_function(*function, arguments, symbols, place, depth);
+    }
     if (arguments.empty() && (type == AST_PLUS || type == AST_TIMES))
         return graph.constant(type == AST_TIMES ? 1 : 0);
     if (sbml_names.contains(type)) return call_function(sbml_names.at(type), arguments, place);

@@ -4,7 +4,6 @@
 #include <sbml/Model.h>
 #include <sbml/SBMLDocument.h>
 #include <sbml/SBMLReader.h>
-#include <sbml/SBMLTransforms.h>
 
 #include <mutex>
 
@@ -177,16 +176,14 @@ private:
 
     /// `scope` is the reaction whose local parameters come first.
     Expr formula(const ASTNode* math, const SBase& owner, const std::string& scope = "") {
-        const std::unique_ptr<ASTNode> expanded(math == nullptr ? nullptr : math->deepCopy());
-        if (expanded) SBMLTransforms::replaceFD(expanded.get(), source_.getListOfFunctionDefinitions());
         const auto index_of = [&](const std::string& id) {
             return find(indices_.contains(scope + "." + id) ? scope + "." + id : id, owner);
         };
-        return translate_sbml(
-            expanded.get(),
-            {[&](const std::string& id) { return model_.value_of(index_of(id)); },
-             [&](const std::string& id) { return rate_variable(index_of(id)); }, model_.value_of(0)},
-            place_of(owner));
+        return translate_sbml(math,
+                              {[&](const std::string& id) { return model_.value_of(index_of(id)); },
+                               [&](const std::string& id) { return rate_variable(index_of(id)); },
+                               model_.value_of(0), source_.getListOfFunctionDefinitions()},
+                              place_of(owner));
     }
 
     /// Whether it changes is known only once all is read.

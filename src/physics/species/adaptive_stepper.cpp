@@ -40,6 +40,8 @@ public:
 
     std::optional<SpeciesFailure> advance(double until_ms) override {
         if (!choice_.is_implicit()) implicit_.reset();
+        const auto next_switch = std::ranges::upper_bound(control_.switches_ms, time_ms_);
+        if (next_switch != control_.switches_ms.end()) until_ms = std::min(until_ms, *next_switch);
         const double shortest_ms =
             std::min(shortest_step * std::max(time_ms_, 1e-9 * std::min(end_ms_, 1.0)), longest_ms());
         step_ms_ = std::clamp(step_ms_, shortest_ms, longest_ms());

@@ -7,6 +7,7 @@
 #include "physics/species/species_kernels.hpp"
 #include "physics/species/species_links.hpp"
 #include "physics/species/species_walls.hpp"
+#include "physics/species/switch_times.hpp"
 #include "run/run_memory.hpp"
 
 namespace tecido {
@@ -57,10 +58,11 @@ PreparedSpecies::PreparedSpecies(SpeciesCase source, const Part& part) try : set
                         resolver.writer_for(problem), problem);
     }
     plan = plan_species(std::move(problem), std::move(links), geometry(), std::move(zones), settings);
-    // A dose that starts and ends between two stages would go unseen.
+    // A smooth dose that starts and ends between two stages would go unseen.
     if (uses_input(plan->program.increments, plan->program.inputs.time()) &&
         std::isinf(settings.control.longest_ms))
         settings.control.longest_ms = settings.end_ms / 2000;
+    if (!settings.step_ms) settings.control.switches_ms = find_switch_times_ms(*plan, settings.end_ms);
     check_diffusion_limit();
     require_memory_to_run(device);
 } catch (const std::bad_alloc&) {

@@ -238,7 +238,8 @@ SpeciesCase read_species_case(CaseFile file) {
         TECIDO_SOME_KEYS(one_voxel, size, spacing);
         size.get_list({"1 mm"});
         spacing.get("1 mm");
-        // For one voxel, it costs nothing.
+        // For one voxel, accuracy costs little, and keeps an oscillator in phase for hundreds of cycles.
+        result.control.tolerance = 1e-6;
         Section method = root.method.get_table();
         TECIDO_SOME_KEYS(method, precision);
         precision.get("double");

@@ -12,6 +12,7 @@ struct StepControl {
     Stepping stepping = Stepping::cheaper;
     double tolerance = 1e-4;
     double longest_ms = HUGE_VAL;
+    std::vector<double> switches_ms;  ///< on which steps land, in order
 };
 
 struct StepCounts {

@@ -10,6 +10,8 @@ namespace tecido {
 struct SteppingChoice {
     static constexpr double shortest_wait = 32;  ///< in steps
     static constexpr double least_credit = 2000;
+    /// After so many steps, what explicit ones would cost is measured again.
+    static constexpr double longest_trial = 1000;
 
     double wait = shortest_wait;
     double steps_to_review = wait;
@@ -31,6 +33,7 @@ struct SteppingChoice {
         cost_per_ms = explicit_cost_per_ms;
         credit = least_credit;
         gain = 0;
+        steps_to_review = longest_trial;
     }
 
     /// Counts an implicit step, which went nowhere if it was rejected. A trial lasts while its steps grow
@@ -39,7 +42,7 @@ struct SteppingChoice {
         const double saved = cost_per_ms * advance_ms - cost;
         gain += saved;
         credit = std::min(credit + saved, std::max({credit, least_credit, 30 * cost}));
-        if (credit > 0 || is_growing) return;
+        if ((--steps_to_review > 0 && credit > 0) || is_growing) return;
         cost_per_ms = 0;
         // A trial must cost little beside the explicit steps that follow it.
         steps_to_review = wait = gain > 0 ? shortest_wait : std::max(4 * wait, -gain / 8);
