@@ -71,6 +71,11 @@ def test_a_functions_arguments_may_share_their_names_with_what_is_passed(tmp_pat
     assert Program(tmp_path).run_case(CASE).summary["means"]["A"] == pytest.approx(3 * math.exp(-1), rel=1e-4)
 
 
+def test_an_empty_definition_of_a_unit_is_no_unit(tmp_path):
+    (tmp_path / "model.xml").write_text(MODEL.replace('<unit kind="mole" scale="-6"/>', ""))
+    assert Program(tmp_path).run_case(CASE).summary["means"]["A"] == pytest.approx(3 * math.exp(-1), rel=1e-4)
+
+
 def test_a_model_that_moves_needs_a_geometry(tmp_path):
     (tmp_path / "model.xml").write_text(MODEL)
     assert "geometry" in Program(tmp_path).refusal(CASE, {"species.A.diffusion": "1 um^2/s"})

@@ -46,10 +46,10 @@ public:
         refuse_what_cannot_be_solved();
         declare_time();
         for (Compartment* each : items_of<Compartment>(source_.getListOfCompartments()))
-            declare(*each, each->getId(), each->getDerivedUnitDefinition(),
+            declare(*each, each->getId(), unit_of(*each).value_or(Unit{}),
                     each->isSetSize() ? each->getSize() : 1);
         for (Parameter* each : items_of<Parameter>(source_.getListOfParameters()))
-            declare(*each, each->getId(), each->isSetUnits() ? each->getDerivedUnitDefinition() : nullptr,
+            declare(*each, each->getId(), unit_named(each->getUnits()).value_or(Unit{}),
                     each->isSetValue() ? std::optional(each->getValue()) : std::nullopt);
         for (Species* each : items_of<Species>(source_.getListOfSpecies())) declare_species(*each);
         const std::vector<Reaction*> reactions = items_of<Reaction>(source_.getListOfReactions());
@@ -92,7 +92,39 @@ private:
             warn(place_of(*source_.getConstraint(0)), "the model's constraints are not checked.");
     }
 
-    int declare(const SBase& element, const std::string& name, const UnitDefinition* unit,
+    /// libSBML derives units too, but crashes on a definition that is empty.
+    [[nodiscard]] std::optional<Unit> unit_named(const std::string& name) const {
+        static const std::map<std::string, const char*> built_in = {
+            {"substance", "mol"}, {"volume", "L"}, {"area", "m^2"},       {"length", "m"},
+            {"time", "s"},        {"item", "1"},   {"dimensionless", "1"}};
+        if (const UnitDefinition* defined = source_.getUnitDefinition(name)) return sbml_unit(defined);
+        if (built_in.contains(name)) return parse_unit(built_in.at(name));
+        return name.empty() ? std::nullopt : find_unit(name);
+    }
+
+    [[nodiscard]] std::optional<Unit> unit_of(const Compartment& compartment) const {
+        if (compartment.isSetUnits()) return unit_named(compartment.getUnits());
+        const double dimensions = compartment.getSpatialDimensionsAsDouble();
+        const bool is_old = source_.getLevel() < 3;
+        if (dimensions == 3) return unit_named(is_old ? "volume" : source_.getVolumeUnits());
+        if (dimensions == 2) return unit_named(is_old ? "area" : source_.getAreaUnits());
+        return dimensions == 1 ? unit_named(is_old ? "length" : source_.getLengthUnits()) : std::nullopt;
+    }
+
+    [[nodiscard]] Unit unit_of(const Species& species) const {
+        const std::optional<Unit> amount =
+            unit_named(species.isSetSubstanceUnits() ? species.getSubstanceUnits()
+                       : source_.getLevel() < 3      ? "substance"
+                                                     : source_.getSubstanceUnits());
+        const std::optional<Unit> size = !is_concentration(species) ? Unit{}
+                                         : species.isSetSpatialSizeUnits()
+                                             ? unit_named(species.getSpatialSizeUnits())
+                                             : unit_of(*source_.getCompartment(species.getCompartment()));
+        const Unit unit = amount && size ? *amount * size->power(-1) : Unit{};
+        return std::isnormal(unit.scale) ? unit : Unit{};
+    }
+
+    int declare(const SBase& element, const std::string& name, const Unit& unit,
                 std::optional<double> value) {
         const auto index = static_cast<int>(model_.variables.size());
         if (!indices_.emplace(name, index).second)
@@ -100,7 +132,7 @@ private:
         model_.variables.push_back({.name = name,
                                     .line = static_cast<int>(element.getLine()),
                                     .file = file_,
-                                    .unit = sbml_unit(unit),
+                                    .unit = unit,
                                     .description = element.getName()});
         if (value) starts_[index] = model_.graph.constant(*value).id;
         return index;
@@ -108,14 +140,13 @@ private:
 
     void declare_time() {
         const std::string name = source_.getLevel() < 3 ? "time" : source_.getTimeUnits();
-        const UnitDefinition* defined = source_.getUnitDefinition(name);
         model_.time = 0;
         model_.variables.push_back({.name = "model.time",
                                     .line = static_cast<int>(source_.getLine()),
                                     .file = file_,
-                                    .unit = defined != nullptr ? sbml_unit(defined)
-                                            : name == "second" ? parse_unit("s")
-                                                               : Unit{}});
+                                    .unit = source_.getUnitDefinition(name) != nullptr || name == "second"
+                                                ? unit_named(name).value()
+                                                : Unit{}});
         if (model_.variables[0].unit.is_dimensionless()) model_.metadata[usual_time_unit_key] = "s";
     }
 
@@ -126,7 +157,7 @@ private:
     }
 
     void declare_species(Species& species) {
-        const int index = declare(species, species.getId(), species.getDerivedUnitDefinition(), std::nullopt);
+        const int index = declare(species, species.getId(), unit_of(species), std::nullopt);
         const Expr size = model_.value_of(find(species.getCompartment(), species));
         if (species.isSetInitialAmount()) {
             const Expr amount = model_.graph.constant(species.getInitialAmount());
@@ -153,17 +184,16 @@ private:
     }
 
     void declare_reaction(Reaction& reaction) {
-        declare(reaction, reaction.getId(), nullptr, std::nullopt);
+        declare(reaction, reaction.getId(), {}, std::nullopt);
         KineticLaw& law = *reaction.getKineticLaw();
         for (unsigned at = 0; at < law.getNumParameters(); ++at) {
             Parameter& own = *law.getParameter(at);
-            declare(own, reaction.getId() + "." + own.getId(),
-                    own.isSetUnits() ? own.getDerivedUnitDefinition() : nullptr,
+            declare(own, reaction.getId() + "." + own.getId(), unit_named(own.getUnits()).value_or(Unit{}),
                     own.isSetValue() ? std::optional(own.getValue()) : std::nullopt);
         }
         for (const auto& [reference, sign] : references_of(reaction)) {
             if (reference->isSetId())
-                declare(*reference, reference->getId(), nullptr, stoichiometry_of(*reference));
+                declare(*reference, reference->getId(), {}, stoichiometry_of(*reference));
         }
     }
 

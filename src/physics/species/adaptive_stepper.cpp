@@ -164,7 +164,10 @@ private:
         return counts_.steps % steps_between_surveys == 0 && state_.sign_rule(species) == SignRule::watched;
     }
 
-    bool changes_rule(const SpeciesState::Culprit& where, bool is_shortest) {
+    bool changes_rule(SpeciesState::Culprit where, bool is_shortest) {
+        // The cause may be another, which implicit steps have put back to 0.
+        if (implicit_)
+            where.species = state_.find_sinking(shown_, where.slot, time_ms_).value_or(where.species);
         const SignRule rule = state_.rule_at(shown_, where, time_ms_);
         if (rule == SignRule::watched && !is_shortest) return false;
         for (SpeciesState* state : {&state_, &active()})

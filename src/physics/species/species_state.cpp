@@ -262,6 +262,18 @@ double SpeciesState::fastest_reaction_per_ms(int copy, Slot slot, double time_ms
     return std::ranges::max(std::span(outputs).subspan(plan_.species(), plan_.species()));
 }
 
+std::optional<int> SpeciesState::find_sinking(int copy, Slot slot, double time_ms) const {
+    const CellProgram& program = plan_.program;
+    const std::vector<double> words = words_at(copy, slot);
+    const std::vector<double> rates =
+        evaluate(program.increments, program.inputs_from(words, plan_.typical_inputs, time_ms));
+    for (int species = 0; species < plan_.species(); ++species) {
+        if (words[species] == 0 && rates[species] < 0 && sign_rules_[species] == SignRule::watched)
+            return species;
+    }
+    return std::nullopt;
+}
+
 SignRule SpeciesState::rule_at(int copy, const Culprit& where, double time_ms) const {
     const CellProgram& program = plan_.program;
     std::vector<double> words = words_at(copy, where.slot);

@@ -79,6 +79,8 @@ public:
 
     /// The rule that the model calls for, judged by how a species reacts near 0 at a node.
     [[nodiscard]] SignRule rule_at(int copy, const Culprit& where, double time_ms) const;
+    /// A watched species that the model lowers at 0 there.
+    [[nodiscard]] std::optional<int> find_sinking(int copy, Slot slot, double time_ms) const;
     [[nodiscard]] double fastest_reaction_per_ms(int copy, Slot slot, double time_ms) const;
     [[nodiscard]] SignRule sign_rule(int species) const { return sign_rules_[species]; }
     void set_sign_rule(int species, SignRule rule);
