@@ -93,9 +93,10 @@ Function prepare_rates(const CellKind& kind, const CompilerOptions& options) {
         rates = limit_powers(rates, kind.ode.inputs, kind.inputs);
     }
     rates = tidy(rates, options);
-    return tidy(
-        limit_gate_voltages(forgive_rounding(repair_singularities(rates, fixed_inputs(kind))), kind.ode),
-        options);
+    return tidy(limit_gate_voltages(
+                    forgive_rounding(repair_singularities(rates, fixed_inputs(kind), kind.ode.has_membrane)),
+                    kind.ode),
+                options);
 }
 
 Function with_step(const Function& function, const CellInputs& layout, double step_ms) {

@@ -27,7 +27,9 @@ Function limit_powers(const Function& function, const CellInputs& layout, std::s
 /// distance then cancels, wherever in the expression the two stand.
 ///
 /// `fixed` has the value of each input that is the same throughout a run.
-Function repair_singularities(const Function& function, std::span<const std::optional<double>> fixed);
+/// Without a membrane, the first state may be of any size, so only the zeros of exponents are moved.
+Function repair_singularities(const Function& function, std::span<const std::optional<double>> fixed,
+                              bool has_membrane = true);
 
 /// Lets roots and fractional powers take a base that rounding has left just below 0, as 0.
 Function forgive_rounding(const Function& function);

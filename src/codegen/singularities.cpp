@@ -91,8 +91,8 @@ std::vector<std::optional<Line>> find_lines(const Graph& graph,
 /// Where denominators vanish: at voltages, and at the zeros of sums that hold other variables.
 class Zeros {
 public:
-    Zeros(const Function& function, std::span<const std::optional<double>> fixed)
-        : graph_(function.graph), lines_(find_lines(graph_, fixed)) {
+    Zeros(const Function& function, std::span<const std::optional<double>> fixed, bool has_membrane)
+        : graph_(function.graph), lines_(find_lines(graph_, fixed)), has_membrane_(has_membrane) {
         const std::vector<bool> live = live_nodes(graph_, function.outputs);
         for (NodeId id = 0; id < graph_.size(); ++id) {
             if (live[id] && graph_[id].op == Op::divide) collect(graph_[id].args[1], false);
@@ -111,7 +111,7 @@ public:
 private:
     [[nodiscard]] std::optional<double> known_root(double root) const {
         for (const double known : roots_) {
-            if (std::abs(known - root) <= 1e-9 * (1 + std::abs(root))) return known;
+            if (std::abs(known - root) <= 1e-9 * ((has_membrane_ ? 1 : 0) + std::abs(root))) return known;
         }
         return std::nullopt;
     }
@@ -121,7 +121,8 @@ private:
         const Node& node = graph_[id];
         if (lines_[id]) {
             const double root = lines_[id]->root();
-            if (lines_[id]->slope != 0 && !known_root(root)) roots_.push_back(root);
+            if (lines_[id]->slope != 0 && (has_membrane_ || in_exponent) && !known_root(root))
+                roots_.push_back(root);
         } else if (node.op == Op::multiply) {
             collect(node.args[0], in_exponent);
             collect(node.args[1], in_exponent);
@@ -139,6 +140,7 @@ private:
 
     const Graph& graph_;
     std::vector<std::optional<Line>> lines_;
+    bool has_membrane_;
     std::vector<double> roots_;
     std::set<NodeId> sums_;
     std::set<std::pair<NodeId, bool>> visited_;
@@ -146,9 +148,10 @@ private:
 
 }  // namespace
 
-Function repair_singularities(const Function& function, std::span<const std::optional<double>> fixed) {
+Function repair_singularities(const Function& function, std::span<const std::optional<double>> fixed,
+                              bool has_membrane) {
     const Function accurate = rewrite(function, introduce_expm1);
-    const Zeros zeros(accurate, fixed);
+    const Zeros zeros(accurate, fixed, has_membrane);
     const std::vector<bool> uses_parameter =
         nodes_using(accurate.graph, [](int input) { return input != CellInputs::voltage; });
     std::map<double, Expr> distances;

@@ -409,6 +409,13 @@ def test_a_dose_that_is_far_shorter_than_a_step_is_given(tmp_path, is_on, dose):
     )
 
 
+def test_uptake_saturates_at_a_constant_of_a_tenth_of_a_nanomolar_in_molar(tmp_path):
+    """K log(u0 / u) + u0 - u = V t, and u0 = K = 1e-10."""
+    rate = 1e-10 * (math.log(2) + 0.5)
+    summary = solve(Program(tmp_path), {}, u=1e-10, du=f"-{rate} * u / (1e-10 + u)")
+    assert summary["means"]["u"] / 1e-10 == pytest.approx(0.5, rel=1e-3)
+
+
 def test_noise_is_seeded_even_and_differs_between_species(tmp_path):
     settings = {
         "geometry.spacing": "0.0002 mm",

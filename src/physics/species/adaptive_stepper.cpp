@@ -48,9 +48,10 @@ public:
         const double steps_left = std::ceil((until_ms - time_ms_) / step_ms_);
         const double step_ms = (until_ms - time_ms_) / steps_left;
         const SpeciesState::Record record = try_step(step_ms);
-        const bool is_shortest = step_ms <= shortest_ms;
+        const bool is_shortest = step_ms <= 1.001 * shortest_ms;
         // A reaction may be quicker than the shortest step.
-        if (is_shortest && (record.trouble || forced_steps_ > 3) && begins_trial(step_ms))
+        if (is_shortest && (record.trouble || forced_steps_ > 3 || is_stiff(record, step_ms)) &&
+            begins_trial(step_ms))
             return std::nullopt;
         if (record.trouble == kernel::Trouble::negative && changes_rule(record.troubled, is_shortest))
             return std::nullopt;
@@ -133,9 +134,14 @@ private:
             return false;
         }
         const SpeciesPlan& plan = state_.plan();
-        return step_ms > plan.diffusion_limit_ms() || plan.has_formula_flows() ||
-               (record.error > 0 &&
-                step_ms * state_.fastest_reaction_per_ms(shown_, record.least_accurate.slot, time_ms_) > 0.5);
+        return step_ms > plan.diffusion_limit_ms() || plan.has_formula_flows() || is_stiff(record, step_ms);
+    }
+
+    /// Whether a quick reaction is what limits an explicit step, by its error or by a recent change of sign.
+    [[nodiscard]] bool is_stiff(const SpeciesState::Record& record, double step_ms) const {
+        if (implicit_ || (record.error == 0 && wariness_ == 0)) return false;
+        const Slot slot = (record.error > 0 ? record.least_accurate : last_trouble_).slot;
+        return step_ms * state_.fastest_reaction_per_ms(shown_, slot, time_ms_) > 0.5;
     }
 
     bool makes_implicit() {
