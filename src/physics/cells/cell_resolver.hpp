@@ -13,7 +13,7 @@ namespace tecido {
 /// A setting for a variable reaches every model under it that has that variable. One that reaches
 /// none is refused.
 ///
-/// A few sets of values for one model each become a kind, whose program has them folded in. More become the
+/// A few sets of values for one model each become a kind, whose cells all share them. More become the
 /// variants of one kind, whose cells each store the parameters that differ.
 class CellResolver {
 public:
