@@ -90,6 +90,7 @@ bool grade_by_errors(Grading& grading, const FittedMesh& mesh, std::span<const f
             shares[*cube] += errors[at] / total;
     }
     std::vector<std::pair<double, LatticeIndex>> worst;
+    worst.reserve(shares.size());
     for (const auto& [centre, share] : shares) worst.emplace_back(share, centre);
     std::ranges::sort(worst, std::greater());
     // Halving a cube removes half of its error at an edge, and more elsewhere.
