@@ -79,9 +79,8 @@ std::vector<WallPoint> find_walls(const Field& is_inside, std::span<const Facet>
             lay(face, beside_mm, steepest * aside_mm);
         }
         for (std::size_t face = 0; const double share : find_crossings(is_inside, lines_mm, halvings)) {
-            WallPoint& wall = walls[face];
-            const double slope = wall.slopes[axis_beside(face++)] = steepest * (2 * share - 1);
-            wall.facing = 1 / std::hypot(1 / wall.facing, slope);
+            walls[face].slopes[axis_beside(face)] = steepest * (2 * share - 1);
+            ++face;
         }
     }
     return walls;

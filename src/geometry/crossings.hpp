@@ -17,8 +17,10 @@ std::vector<double> find_crossings(const Field& zones, std::span<const std::arra
 struct WallPoint {
     Point position_mm;
     double reach = 0.5;  ///< from the voxel's centre, in spacings
-    double facing = 1;   ///< the cosine between the wall's normal and the face's
     Vector slopes = {};  ///< of the wall along the face's normal, by the other axes
+
+    /// The cosine between the wall's normal and the face's.
+    [[nodiscard]] double facing() const { return 1 / std::hypot(1, length_of(slopes)); }
 };
 
 /// `is_inside` is a formula of the position.

@@ -14,24 +14,26 @@ int scale_of(const LatticeIndex& node, int steps) {
     return 1 << std::countr_zero(static_cast<unsigned>(node[0] | node[1] | node[2] | steps));
 }
 
+auto odd_axes(const LatticeIndex& index, int bit) {
+    return std::ranges::count_if(index, [&](int part) { return (part & bit) != 0; });
+}
+
 /// With the nodes that must come before it: an edge's centre needs those of its faces, a face's those of its
 /// cubes, and a cube's the centres of the edges that it touches one level up.
-void add_graded_node(const CellLattice& lattice, const LatticeIndex& node, Grading& grading) {
+void add_graded_node(const LatticeIndex& node, Grading& grading) {
+    const CellLattice& lattice = grading.lattice;
     for (int axis = 0; axis < lattice.dimension; ++axis) {
         if (node[axis] < 0 || node[axis] > lattice.cells[axis] * grading.steps) return;
     }
     const int scale = scale_of(node, grading.steps);
     if (scale == grading.steps || !grading.nodes.insert(node).second) return;
-    const auto odd_axes = [](const LatticeIndex& index, int bit) {
-        return std::ranges::count_if(index, [&](int part) { return (part & bit) != 0; });
-    };
     const auto odd = odd_axes(node, scale);
     for_each_offset(lattice, -1, 1, [&](const LatticeIndex& offset) {
         const LatticeIndex other = scaled_sum(node, 1, offset, scale);
         const auto moved = 3 - std::ranges::count(offset, 0);
         if (odd < lattice.dimension ? moved == 1 && odd_axes(other, scale) == odd + 1
                                     : moved == odd && odd_axes(other, 2 * scale) == 1)
-            add_graded_node(lattice, other, grading);
+            add_graded_node(other, grading);
     });
 }
 
@@ -40,8 +42,7 @@ IndexSet find_halved(const Grading& grading) {
     IndexSet centres;
     for (const LatticeIndex& node : grading.nodes) {
         const int scale = scale_of(node, grading.steps);
-        bool is_halved = std::ranges::count_if(node, [&](int part) { return (part & scale) != 0; }) ==
-                         grading.lattice.dimension;
+        bool is_halved = odd_axes(node, scale) == grading.lattice.dimension;
         for_each_offset(grading.lattice, -1, 1, [&](const LatticeIndex& offset) {
             const LatticeIndex other = scaled_sum(node, 1, offset, scale);
             is_halved = is_halved &&
@@ -74,7 +75,7 @@ std::optional<LatticeIndex> find_whole_cube(const Grading& grading, const IndexS
 
 void Grading::divide(const LatticeIndex& low, int side, int parts) {
     for_each_offset(lattice, 0, parts, [&](const LatticeIndex& offset) {
-        add_graded_node(lattice, scaled_sum(low, 1, offset, side / parts), *this);
+        add_graded_node(scaled_sum(low, 1, offset, side / parts), *this);
     });
 }
 

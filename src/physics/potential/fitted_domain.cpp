@@ -34,8 +34,8 @@ bool is_piecewise_uniform(const PotentialCase& source) {
 }
 
 bool may_coarsen(const PotentialCase& source) {
-    return source.is_fitted && source.may_coarsen && !source.anatomy.cloud &&
-           source.anatomy.shape.dimension == 3 && source.electrodes.empty() && is_piecewise_uniform(source);
+    return source.is_fitted && source.may_coarsen && source.anatomy.shape.dimension == 3 &&
+           source.electrodes.empty() && is_piecewise_uniform(source);
 }
 
 }  // namespace

@@ -38,10 +38,9 @@ FittedSystem::FittedSystem(Device& device, const MeshFitter& fitter, const Poten
             if (mesh_.regions_of_zone[zone][region]) zones[zone].regions.push_back(region);
         }
     }
-    const Media& media =
-        media_.emplace(cells, Zones::from_labels(std::move(zones), std::move(zone_of_cell)), problem);
-    find_sources(media, problem);
-    coefficients_.emplace(cells, media.map.zones, media.map.materials);
+    media_.emplace(cells, Zones::from_labels(std::move(zones), std::move(zone_of_cell)), problem);
+    find_sources(problem);
+    coefficients_.emplace(cells, media_->map.zones, media_->map.materials);
     assemble(SiteList(count, [&](int node) { return Site{mesh_.points_mm[node]}; }),
              std::bind_front(&FittedSystem::append_conductances, this), problem);
 }
@@ -121,7 +120,7 @@ void FittedSystem::find_facets(const PotentialProblem& problem) {
         assign_boundaries(problem.boundaries, facets_, choose_boundaries(claims, facets_), dimension_);
 }
 
-void FittedSystem::find_sources(const Media& media, const PotentialProblem& problem) {
+void FittedSystem::find_sources(const PotentialProblem& problem) {
     sources_A_.resize(Numbering::packed(std::ssize(mesh_.points_mm), 8).owned);
     const auto append = [&](int at, std::vector<SourceCell>& cells) {
         const Element& element = mesh_.elements[at];
@@ -131,7 +130,7 @@ void FittedSystem::find_sources(const Media& media, const PotentialProblem& prob
     };
     add_densities({dimension_, static_cast<int>(mesh_.elements.size()),
                    [&](int at) { return mesh_.elements[at].zone; }, append},
-                  media.sources, sources_A_);
+                  media_->sources, sources_A_);
     const auto weights_at = [&](const Point& point_mm) {
         SparseRow row;
         const Element* element = mesh_.locate(point_mm);

@@ -9,8 +9,8 @@ namespace tecido {
 /// Linear elements that are fitted to the formulas of a cloud or a box.
 class FittedSystem final : public BalanceSystem {
 public:
-    /// With `voxels`, which must outlive it, results are at their
-    /// centres. Otherwise they are at the domain's points, or at all its own nodes.
+    /// With `voxels`, which must outlive it, results are at their centres. Otherwise they are at the domain's
+    /// points, or at all its own nodes.
     FittedSystem(Device& device, const MeshFitter& fitter, const PotentialProblem& problem,
                  const VoxelGrid* voxels);
 
@@ -40,7 +40,7 @@ private:
 
     void list_elements_at_nodes();
     void find_facets(const PotentialProblem& problem);
-    void find_sources(const Media& media, const PotentialProblem& problem);
+    void find_sources(const PotentialProblem& problem);
     [[nodiscard]] Vector flux_in(int element, const Vector& gradient) const;
     void append_conductances(Slot node, SparseRow& entries) const;
 

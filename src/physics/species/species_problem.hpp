@@ -33,6 +33,11 @@ struct SpeciesProblem {
     /// By species, the nodes of a mesh that a wall holds, with their values.
     std::vector<std::map<Slot, double>> held_by_walls;
     std::vector<Movement> movements;
+
+    void add_to_rate(int species, Expr gain) {
+        NodeId& rate = ode.rates.outputs[species];
+        rate = (ode.rates.graph.at(rate) + gain).id;
+    }
 };
 
 }  // namespace tecido

@@ -65,7 +65,7 @@ public:
                                   });
             gain = gain - outwards * select(make(Op::less, zero, outwards), own, outside.value_or(zero));
         }
-        add_to_rate(gain);
+        problem_.add_to_rate(species_, gain);
     }
 
     /// Between a wall with a value and its voxels, the species drifts as it does between two voxels.
@@ -84,16 +84,12 @@ public:
         const Expr inwards = *pull * conductance();
         const Expr diffusion = diffusion_to(*value_);
         const Expr peclet = make(Op::min, make(Op::abs, inwards) / (diffusion + 1e-30), graph_.constant(50));
-        add_to_rate(diffusion * (1.0 / make(Op::exprel, peclet) + -1) * (*value_ - own) +
-                    inwards * select(make(Op::less, graph_.constant(0), inwards), *value_, own));
+        problem_.add_to_rate(species_,
+                             diffusion * (1.0 / make(Op::exprel, peclet) + -1) * (*value_ - own) +
+                                 inwards * select(make(Op::less, graph_.constant(0), inwards), *value_, own));
     }
 
 private:
-    void add_to_rate(Expr gain) {
-        NodeId& rate = problem_.ode.rates.outputs[species_];
-        rate = (graph_.at(rate) + gain).id;
-    }
-
     /// `part / (part + rest)`, or 0 if there is neither.
     static Expr share_of(Expr part, Expr rest) {
         return select(make(Op::less, part.number(0), part + rest), part / (part + rest), part.number(0));
@@ -202,7 +198,7 @@ Contacts gather_contacts(const OuterFaces& faces, std::span<const int> own, cons
         const double per_mm = faces.points.empty() ? facet.area / volumes_mm3[facet.row] : 1 / spacing_mm;
         const double per_mm2 = per_mm / (std::max(point.reach, least_reach) * spacing_mm);
         Contact& contact = contacts[geometry.site(facet.row).node];
-        contact.area_per_mm += per_mm * point.facing;
+        contact.area_per_mm += per_mm * point.facing();
         contact.conductance_per_mm2 += per_mm2 * anisotropy_at(facet.row).between(facet.normal, facet.normal);
         add_times(contact.opening_per_mm, per_mm, facet.normal);
         contact.weight += per_mm2;

@@ -34,19 +34,19 @@ void TransportMultigrid::prepare(const SpeciesState::Stage& stage) {
     const std::vector<double> sources = lists[1].read();
     const std::vector<double> diagonals = lists[2].read();
     const Slab<double>& volumes = state_.plan().volumes;
-    solver_.set_matrix(upload_matrix(device, build_matrix(rows, rows, [&](int row, SparseRow& own_entries) {
-                                         if (!(diagonals[row] > 0)) return own_entries.push_back({row, 1});
-                                         const Slot slot = own.begin + row % own.size();
-                                         const double volume = volumes.values.empty() ? 1 : volumes[slot];
-                                         own_entries.push_back({row, volume * diagonals[row]});
-                                         for (std::size_t at = row; at < entries; at += rows) {
-                                             if (inflows[at] == 0) continue;
-                                             const auto source = static_cast<Slot>(sources[at]);
-                                             if (own.contains(source) && diagonals[row + source - slot] > 0)
-                                                 own_entries.push_back(
-                                                     {row + source - slot, -volume * inflows[at]});
-                                         }
-                                     })));
+    const auto fill = [&](int row, SparseRow& own_entries) {
+        if (!(diagonals[row] > 0)) return own_entries.push_back({row, 1});
+        const Slot slot = own.begin + row % own.size();
+        const double volume = volumes.values.empty() ? 1 : volumes[slot];
+        own_entries.push_back({row, volume * diagonals[row]});
+        for (std::size_t at = row; at < entries; at += rows) {
+            if (inflows[at] == 0) continue;
+            const auto source = static_cast<Slot>(sources[at]);
+            if (own.contains(source) && diagonals[row + source - slot] > 0)
+                own_entries.push_back({row + source - slot, -volume * inflows[at]});
+        }
+    };
+    solver_.set_matrix(upload_matrix(device, build_matrix(rows, rows, fill)));
     std::vector<double> inverses = scales_.read();
     for (double& value : inverses) value = 1 / value;
     inverse_scales_ = {device, inverses};

@@ -53,13 +53,13 @@ std::vector<double> solve_flow(const Damming& damming, const DiffusionOperator& 
     // This holds the level in a closed vessel, and is too slight to matter otherwise.
     const double leak_per_mm2 = 1e-3 / std::pow(length_of(difference(high_mm, low_mm)), 2);
     const int slots = geometry.numbering().owned;
-    const DeviceMatrix matrix =
-        upload_matrix(device, build_matrix(slots, slots, [&](Slot slot, SparseRow& row) {
-                          if (geometry.is_used(slot)) weights.append_row(slot, -1, row);
-                          double diagonal = leak_per_mm2 + damming.exits[slot] / (spacing_mm * spacing_mm);
-                          for (const SparseMatrix::Entry& entry : row) diagonal -= entry.value;
-                          row.push_back({slot, diagonal});
-                      }));
+    const auto fill = [&](Slot slot, SparseRow& row) {
+        if (geometry.is_used(slot)) weights.append_row(slot, -1, row);
+        double diagonal = leak_per_mm2 + damming.exits[slot] / (spacing_mm * spacing_mm);
+        for (const SparseMatrix::Entry& entry : row) diagonal -= entry.value;
+        row.push_back({slot, diagonal});
+    };
+    const DeviceMatrix matrix = upload_matrix(device, build_matrix(slots, slots, fill));
     GeneralSolver solver({device}, {.tolerance = 1e-7});
     solver.set_matrix(matrix);
     const DeviceArray<double> potentials(device, slots);
@@ -107,8 +107,7 @@ void add_sliding(int species, const OuterFaces& faces, const std::vector<bool>& 
                                return potential * exits / std::pow(geometry.spacing_mm(), 2);
                            });
     const Expr loss = by_slot(std::move(losses_per_ms)) * problem.ode.rates.graph.input(species);
-    NodeId& rate = problem.ode.rates.outputs[species];
-    rate = (problem.ode.rates.graph.at(rate) - loss).id;
+    problem.add_to_rate(species, -loss);
 }
 
 }  // namespace tecido
