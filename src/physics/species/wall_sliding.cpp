@@ -63,7 +63,10 @@ std::vector<double> solve_flow(const Damming& damming, const DiffusionOperator& 
     GeneralSolver solver({device}, {.tolerance = 1e-7});
     solver.set_matrix(matrix);
     const DeviceArray<double> potentials(device, slots);
-    solver.solve({device, damming.gains_per_ms}, potentials);
+    if (!(solver.solve({device, damming.gains_per_ms}, potentials).residual < 1e-4))
+        throw InputError({.key = "species"},
+                         "no flow was found that takes the velocity along the voxels' walls. Use a mesh, or "
+                         "another spacing.");
     return potentials.read();
 }
 
