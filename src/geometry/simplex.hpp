@@ -6,22 +6,25 @@ namespace tecido {
 
 /// A line, a triangle or a tetrahedron in space, with its linear shape functions.
 struct SimplexShape {
+    SimplexShape(const Vector& origin, const Vector& one, const Vector& two, const Vector& three)
+        : first(origin) {
+        size = std::abs(span_edges(difference(one, first), difference(two, first), difference(three, first))) / 6;
+    }
+
     explicit SimplexShape(std::span<const Vector> corners) : first(corners[0]) {
         const Vector a = difference(corners[1], first);
         if (corners.size() == 2) {
             size = length_of(a);
             gradients[1] = times(1 / dot(a, a), a);
-        } else {
+            gradients[0] = times(-1, gradients[1]);
+        } else if (corners.size() == 3) {
             const Vector b = difference(corners[2], first);
-            const Vector normal = cross(a, b);
-            const Vector c = corners.size() == 4 ? difference(corners[3], first) : normal;
-            const double determinant = dot(normal, c);
-            size = corners.size() == 4 ? std::abs(determinant) / 6 : std::sqrt(determinant) / 2;
-            gradients[1] = times(1 / determinant, cross(b, c));
-            gradients[2] = times(1 / determinant, cross(c, a));
-            if (corners.size() == 4) gradients[3] = times(1 / determinant, normal);
+            size = std::sqrt(span_edges(a, b, cross(a, b))) / 2;
+            gradients[3] = {};
+            gradients[0] = difference(times(-1, gradients[1]), gradients[2]);
+        } else {
+            *this = {first, corners[1], corners[2], corners[3]};
         }
-        for (int corner = 1; corner < 4; ++corner) add_times(gradients[0], -1, gradients[corner]);
     }
 
     /// The shape functions at a point, which are 0 for the corners that it lacks.
@@ -35,6 +38,18 @@ struct SimplexShape {
     Vector first;
     double size = 0;  ///< its length, area or volume
     std::array<Vector, 4> gradients = {};
+
+private:
+    /// Sets the gradients from the three edges at the first corner, and gives their determinant.
+    double span_edges(const Vector& a, const Vector& b, const Vector& c) {
+        const Vector normal = cross(a, b);
+        const double determinant = dot(normal, c);
+        const Vector one = times(1 / determinant, cross(b, c));
+        const Vector two = times(1 / determinant, cross(c, a));
+        const Vector three = times(1 / determinant, normal);
+        gradients = {difference(difference(times(-1, one), two), three), one, two, three};
+        return determinant;
+    }
 };
 
 }  // namespace tecido

@@ -38,8 +38,8 @@ void for_each_edge(std::span<const int> nodes, const Visit& visit) {
     }
 }
 
-template <class Item>
-void keep_distinct(std::vector<Item>& items) {
+template <class Items>
+void keep_distinct(Items& items) {
     std::ranges::sort(items);
     items.erase(std::unique(items.begin(), items.end()), items.end());
 }
@@ -215,7 +215,7 @@ void CutMesh::split_edges(std::span<const Edge> edges, int first, const Filter& 
             node;
         return other;
     };
-    const std::vector<Element> added =
+    const LargeVector<Element> added =
         gather_ranges<Element>(std::ssize(elements), [&](std::int64_t begin, std::int64_t end, auto& found) {
             for (Element& element : std::span(elements).subspan(begin, end - begin)) {
                 std::size_t next = found.size();
@@ -225,7 +225,10 @@ void CutMesh::split_edges(std::span<const Edge> edges, int first, const Filter& 
                 }
             }
         });
-    elements.insert(elements.end(), added.begin(), added.end());
+    elements.resize(elements.size() + added.size());
+    parallel_ranges(std::ssize(added), 1 << 16, [&](std::int64_t begin, std::int64_t end) {
+        std::copy(added.begin() + begin, added.begin() + end, elements.end() - std::ssize(added) + begin);
+    });
 }
 
 bool CutMesh::bounds_thin_layer(int surface, int near, int far) const {
@@ -260,7 +263,7 @@ std::vector<int> CutMesh::find_touched(int surface, std::span<const Edge> edges)
     return {hit.begin(), hit.end()};
 }
 
-void CutMesh::split(int surface, std::vector<Edge> edges, const Field* exact) {
+void CutMesh::split(int surface, LargeVector<Edge> edges, const Field* exact) {
     keep_distinct(edges);
     const std::vector<int> touched = find_touched(surface, edges);
     if (exact != nullptr) move_on_to(*exact, touched);
@@ -306,17 +309,18 @@ void CutMesh::refine_around(std::span<const int> nodes) {
     split_edges(edges, first, [&](const Edge& edge) { return is_end[edge.first] && is_end[edge.second]; });
 }
 
-std::vector<int> CutMesh::classify(std::int64_t count,
+LargeVector<int> CutMesh::classify(std::int64_t count,
                                    const std::function<std::span<const int>(std::int64_t)>& nodes_at,
                                    const Function& logic, std::vector<std::vector<bool>>& classes,
                                    const std::function<double(int, const Point&)>& tie_of) const {
     const std::vector<int> inputs = inputs_used(logic);
-    std::vector<int> numbers(count);
+    LargeVector<int> numbers(count);
     std::map<std::vector<bool>, int> known;
     std::mutex noting;
     parallel_ranges(count, 64L * logic_batch, [&](std::int64_t begin, std::int64_t end) {
         Interpreter interpreter(logic, static_cast<int>(levels.size()), logic_batch);
         std::vector<bool> holds(logic.outputs.size());
+        std::vector<std::pair<std::vector<bool>, int>> met;  // spares the threads a queue at the lock
         int number = -1;
         for (std::int64_t first = begin; first < end; first += logic_batch) {
             const auto size = static_cast<int>(std::min<std::int64_t>(logic_batch, end - first));
@@ -335,9 +339,12 @@ std::vector<int> CutMesh::classify(std::int64_t count,
                     holds[output].flip();
                     number = -1;
                 }
+                for (auto each = met.rbegin(); number < 0 && each != met.rend(); ++each)
+                    number = each->first == holds ? each->second : -1;
                 if (number < 0) {
                     const std::scoped_lock lock(noting);
                     number = known.try_emplace(holds, known.size()).first->second;
+                    met.emplace_back(holds, number);
                 }
                 numbers[first + at] = number;
             }
@@ -350,7 +357,9 @@ std::vector<int> CutMesh::classify(std::int64_t count,
         places[number] = static_cast<int>(classes.size());
         classes.push_back(holds);
     }
-    for (int& number : numbers) number = places[number];
+    parallel_ranges(count, 1 << 16, [&](std::int64_t begin, std::int64_t end) {
+        for (int& number : std::span(numbers).subspan(begin, end - begin)) number = places[number];
+    });
     return numbers;
 }
 

@@ -1,8 +1,6 @@
 #pragma once
 
-#include <utility>
-
-#include "base/host.hpp"
+#include "base/gather_ranges.hpp"
 #include "geometry/fitted/fitted_mesh.hpp"
 #include "geometry/fitted/grading.hpp"
 
@@ -30,7 +28,7 @@ struct CutMesh : FittedMesh {
 
     /// For each list of nodes, a number that stands for the outputs of `logic` there, which `classes` gets.
     /// Where a level is 0 at all of them, `tie_of(surface, centre)` gives its sign.
-    std::vector<int> classify(std::int64_t count,
+    LargeVector<int> classify(std::int64_t count,
                               const std::function<std::span<const int>(std::int64_t)>& nodes_at,
                               const Function& logic, std::vector<std::vector<bool>>& classes,
                               const std::function<double(int, const Point&)>& tie_of = {}) const;
@@ -48,7 +46,7 @@ private:
     [[nodiscard]] bool bounds_thin_layer(int surface, int near, int far) const;
     /// The ends of some edges that a surface is taken to pass through.
     [[nodiscard]] std::vector<int> find_touched(int surface, std::span<const Edge> edges) const;
-    void split(int surface, std::vector<Edge> edges, const Field* exact);
+    void split(int surface, LargeVector<Edge> edges, const Field* exact);
     /// How far along each edge the surface lies.
     [[nodiscard]] std::vector<double> find_shares(int surface, std::span<const Edge> edges,
                                                   const Field* exact) const;
@@ -59,24 +57,5 @@ private:
 
     std::vector<double> scales_;  ///< by surface, what its levels were divided by
 };
-
-/// What `work(begin, end, found)` finds in each range of some items, in their order. It has `room` for so
-/// many times as much.
-template <class Item, class Work>
-std::vector<Item> gather_ranges(std::int64_t count, const Work& work, int room = 1) {
-    constexpr std::int64_t grain = 1 << 13;
-    std::vector<std::vector<Item>> parts(count / grain + 1);
-    parallel_ranges(count, grain,
-                    [&](std::int64_t begin, std::int64_t end) { work(begin, end, parts[begin / grain]); });
-    std::vector<std::size_t> first = {0};
-    for (const std::vector<Item>& part : parts) first.push_back(first.back() + part.size());
-    std::vector<Item> items;
-    items.reserve(room * first.back());
-    items.resize(first.back());
-    parallel_ranges(std::ssize(parts), 1, [&](std::int64_t part, std::int64_t) {
-        std::ranges::copy(std::exchange(parts[part], {}), items.data() + first[part]);
-    });
-    return items;
-}
 
 }  // namespace tecido

@@ -27,7 +27,7 @@ Field without_allowance(const Field& surface, const CellLattice& lattice) {
     return surface;
 }
 
-std::vector<int> classify_elements(const CutMesh& mesh, const Function& logic,
+LargeVector<int> classify_elements(const CutMesh& mesh, const Function& logic,
                                    std::vector<std::vector<bool>>& classes) {
     return mesh.classify(
         std::ssize(mesh.elements), [&](std::int64_t at) { return mesh.nodes_of(mesh.elements[at]); }, logic,
@@ -41,7 +41,7 @@ CutMesh fill_lattice(const Grading& grading, const ShapeSurfaces& surfaces) {
     for (int surface = 0; surface < surfaces.outer_end; ++surface)
         mesh.cut_elements(surface, surfaces.inside, &surfaces.surfaces[surface]);
     std::vector<std::vector<bool>> is_inside;
-    const std::vector<int> classes = classify_elements(mesh, surfaces.inside, is_inside);
+    const LargeVector<int> classes = classify_elements(mesh, surfaces.inside, is_inside);
     mesh.may_be_outer.resize(mesh.points_mm.size());
     std::size_t kept = 0;
     for (std::size_t at = 0; at < classes.size(); ++at) {
@@ -67,7 +67,7 @@ void find_sides(CutMesh& mesh) {
         std::array<int, 3> nodes = {0, 0, std::numeric_limits<int>::max()};
         int behind = 0;
     };
-    std::vector<Face> faces = gather_ranges<Face>(
+    LargeVector<Face> faces = gather_ranges<Face>(
         std::ssize(mesh.elements), [&](std::int64_t begin, std::int64_t end, auto& found) {
             for (const FittedMesh::Element& element : std::span(mesh.elements).subspan(begin, end - begin)) {
                 for (int left_out = 0; left_out < mesh.corners(); ++left_out) {
@@ -97,7 +97,7 @@ void find_sides(CutMesh& mesh) {
 
 void find_parts(CutMesh& mesh, const ShapeSurfaces& surfaces) {
     find_sides(mesh);
-    const std::vector<int> parts = mesh.classify(
+    const LargeVector<int> parts = mesh.classify(
         std::ssize(mesh.sides),
         [&](std::int64_t at) {
             return std::span<const int>(mesh.sides[at].nodes).first(mesh.lattice.dimension);
@@ -119,25 +119,41 @@ CutMesh fill_points(const FittedShape& shape) {
     return mesh;
 }
 
-/// Puts the elements in the order of their cells, and so the nodes that they use, after those that stay.
-void put_in_order(FittedMesh& mesh, int staying) {
-    const auto by_cell = [](const FittedMesh::Element& a, const FittedMesh::Element& b) {
-        return a.cell < b.cell;
-    };
-    // Each cut has added a run that is in order.
-    for (auto end = std::ranges::is_sorted_until(mesh.elements, by_cell), middle = end;
-         end != mesh.elements.end();) {
-        const auto next = std::is_sorted_until(end, mesh.elements.end(), by_cell);
-        std::inplace_merge(middle, end, next, by_cell);
-        end = next;
-        if (end == mesh.elements.end()) std::inplace_merge(mesh.elements.begin(), middle, end, by_cell);
+/// Each cut has added a run of elements that is in order. Threads merge the runs, each for some cells.
+void sort_by_cell(FittedMesh& mesh) {
+    using Element = FittedMesh::Element;
+    std::vector<std::span<const Element>> runs;
+    for (auto begin = mesh.elements.cbegin(); begin != mesh.elements.cend();) {
+        const auto end = std::ranges::is_sorted_until(begin, mesh.elements.cend(), {}, &Element::cell);
+        runs.emplace_back(std::exchange(begin, end), end);
     }
+    LargeVector<Element> sorted(mesh.elements.size());
+    mesh.first_of_cell.assign(mesh.lattice.cell_count() + 1, static_cast<int>(sorted.size()));
+    parallel_ranges(mesh.lattice.cell_count(), 1 << 12, [&](std::int64_t begin, std::int64_t end) {
+        std::vector<std::span<const Element>> rests = runs;
+        int next = 0;
+        for (std::span<const Element>& rest : rests) {
+            const auto before = std::ranges::lower_bound(rest, begin, {}, &Element::cell) - rest.begin();
+            next += static_cast<int>(before);
+            rest = rest.subspan(before);
+        }
+        for (std::int64_t cell = begin; cell < end; ++cell) {
+            mesh.first_of_cell[cell] = next;
+            for (std::span<const Element>& rest : rests) {
+                for (; !rest.empty() && rest[0].cell == cell; rest = rest.subspan(1)) sorted[next++] = rest[0];
+            }
+        }
+    });
+    mesh.elements = std::move(sorted);
+}
+
+/// Numbers the nodes in the order in which the elements use them, after those that stay.
+void renumber_nodes(FittedMesh& mesh, int staying) {
     std::vector<int> numbers(mesh.points_mm.size(), -1);
     std::iota(numbers.begin(), numbers.begin() + staying, 0);
     std::vector<Point> used_mm(mesh.points_mm.begin(), mesh.points_mm.begin() + staying);
-    mesh.first_of_cell.resize(mesh.lattice.cell_count() + 1);
+    used_mm.reserve(mesh.points_mm.size());
     for (FittedMesh::Element& element : mesh.elements) {
-        ++mesh.first_of_cell[element.cell + 1];
         for (int& node : std::span(element.nodes).first(mesh.corners())) {
             if (numbers[node] < 0) {
                 numbers[node] = static_cast<int>(used_mm.size());
@@ -149,7 +165,6 @@ void put_in_order(FittedMesh& mesh, int staying) {
     for (FittedMesh::Side& side : mesh.sides) {
         for (int& node : std::span(side.nodes).first(mesh.lattice.dimension)) node = numbers[node];
     }
-    std::partial_sum(mesh.first_of_cell.begin(), mesh.first_of_cell.end(), mesh.first_of_cell.begin());
     mesh.points_mm = std::move(used_mm);
 }
 
@@ -262,7 +277,8 @@ FittedMesh MeshFitter::fit() const {
          const int zone : classify_elements(mesh, surfaces_.regions, mesh.regions_of_zone))
         element++->zone = zone;
     mesh.levels = {};
-    put_in_order(mesh, shape_.points == nullptr ? 0 : static_cast<int>(shape_.points->points_mm.size()));
+    sort_by_cell(mesh);
+    renumber_nodes(mesh, shape_.points == nullptr ? 0 : static_cast<int>(shape_.points->points_mm.size()));
     FittedMesh& result = mesh;
     return std::move(result);
 }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "base/large_vector.hpp"
 #include "geometry/fitted/grading.hpp"
 #include "geometry/simplex.hpp"
 
@@ -23,7 +24,7 @@ struct FittedMesh {
     CellLattice lattice;
     double spacing_mm = lattice.step_mm[0];  ///< that of most nodes
     std::vector<Point> points_mm;
-    std::vector<Element> elements;   ///< in the order of their cells
+    LargeVector<Element> elements;   ///< in the order of their cells
     std::vector<int> first_of_cell;  ///< among the elements, and the end
     std::vector<Side> sides;
     std::vector<std::vector<bool>> regions_of_zone;
@@ -31,6 +32,8 @@ struct FittedMesh {
 
     [[nodiscard]] int corners() const { return lattice.dimension + 1; }
     [[nodiscard]] SimplexShape shape_of(std::span<const int> nodes) const {
+        if (nodes.size() == 4)
+            return {points_mm[nodes[0]], points_mm[nodes[1]], points_mm[nodes[2]], points_mm[nodes[3]]};
         std::array<Point, 4> corners_mm{};
         std::ranges::transform(nodes, corners_mm.begin(), [&](int node) { return points_mm[node]; });
         return SimplexShape(std::span(corners_mm).first(nodes.size()));
