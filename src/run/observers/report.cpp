@@ -162,7 +162,7 @@ public:
         if (film_) film_->cut_at(time_ms * (1 - 1e-12));
     }
 
-    void finish(Run& run) override {
+    void end(Run& /*run*/) override {
         for (int field = 0; film_ && !film_->times_ms().empty() && field < std::ssize(filmed_); ++field) {
             std::vector<std::vector<float>> frames = film_->read(field);
             if (!scene_) continue;
@@ -172,6 +172,9 @@ public:
             scene_->add_film(filmed_[field]->name, film_->times_ms(), frames,
                              most_film_bytes / filmed_.size());
         }
+    }
+
+    void finish(Run& run) override {
         if (!is_wanted_ || run.maps.empty() || !run.part.team.is_leader()) return;
         if (!scene_)
             scene_.emplace(run.fields().scene(nodes_to_show(most_mapped_values, run.maps.size()), {}));

@@ -4,7 +4,7 @@
 #include <map>
 #include <utility>
 
-#include "base/host.hpp"
+#include "base/gather_ranges.hpp"
 
 namespace tecido {
 
@@ -46,6 +46,12 @@ private:
     std::vector<Word> words_;
 };
 
+/// The excitations of one sample.
+struct SampleExcitations {
+    std::vector<int> numbers;
+    std::vector<std::size_t> sources;  ///< where those without a cause are among them
+};
+
 /// Finds the causes of the excitations of one sample. A front may cross many nodes between two samples, so
 /// the causes spread through them from those that have an earlier one.
 class CauseFinder {
@@ -54,18 +60,19 @@ public:
         : all_(excitations), record_(record), neighbours_(neighbours) {}
 
     /// Also reorders the numbers, so that each follows its cause and each source is followed by all that it
-    /// reached.
-    void trace(std::span<int> numbers) {
-        if (numbers.empty()) return;
+    /// reached. Each `wave` gets the number of the latest ancestor that is earlier or is a source.
+    void trace(SampleExcitations& found) {
+        if (found.numbers.empty()) return;
         std::array<Batch, 2> kinds;
-        for (const int number : numbers) {
+        for (const int number : found.numbers) {
             Batch& kind = kinds[all_[number].is_stimulated ? 0 : 1];
             kind.numbers.push_back(number);
             kind.slots.push_back(all_[number].slot);
         }
+        const int sample = all_[found.numbers[0]].sample;
+        found.numbers.clear();
         // A stimulus that fires tissue beside a passing front starts a wave of its own.
-        for (const Batch& kind : kinds) trace_kind(kind, all_[numbers[0]].sample);
-        std::ranges::copy(traced_.numbers, numbers.begin());
+        for (const Batch& kind : kinds) trace_kind(kind, sample, found);
     }
 
 private:
@@ -74,10 +81,19 @@ private:
         std::vector<Slot> slots;
     };
 
-    void trace_kind(const Batch& own, int sample) {
+    /// Positions are in a batch, and all else are numbers.
+    struct Descent {
+        int position;
+        Slot slot;
+        int cause;
+        int ancestor;
+    };
+
+    /// Each with its delay in samples and its position. The freshest go first, since an older one may lie
+    /// across a line of block.
+    [[nodiscard]] std::vector<std::array<int, 3>> find_earlier_causes(const Batch& own, int sample,
+                                                                      const SlotPositions& positions) const {
         const auto count = static_cast<int>(own.slots.size());
-        if (count == 0) return;
-        const SlotPositions positions(own.slots, neighbours_.size());
         std::vector<std::array<int, 3>> seeds;
         for (int at = 0; at < count; ++at) {
             if (at + 8 < count) __builtin_prefetch(neighbours_[own.slots[at + 8]].data());
@@ -86,38 +102,61 @@ private:
             if (const int cause = earlier_cause(all_[own.numbers[at]], own.slots[at], positions); cause >= 0)
                 seeds.push_back({sample - all_[cause].sample, at, cause});
         }
+        std::ranges::stable_sort(seeds, {}, [](const std::array<int, 3>& seed) { return seed[0]; });
+        return seeds;
+    }
+
+    void trace_kind(const Batch& own, int sample, SampleExcitations& found) {
+        const auto count = static_cast<int>(own.slots.size());
+        if (count == 0) return;
+        const SlotPositions positions(own.slots, neighbours_.size());
         std::vector<bool> is_traced(count);
-        const auto settle = [&](int at, int cause) {
-            if (at < 0 || is_traced[at]) return;
-            is_traced[at] = true;
-            all_[own.numbers[at]].cause = cause;
-            traced_.numbers.push_back(own.numbers[at]);
-            traced_.slots.push_back(own.slots[at]);
-        };
+        std::vector<Descent> traced;
+        traced.reserve(count);
         std::size_t next = 0;
+        const auto settle = [&](const Descent& descent) {
+            if (descent.position < 0 || is_traced[descent.position]) return;
+            is_traced[descent.position] = true;
+            traced.push_back(descent);
+        };
+        // The nodes of a front lie far apart in memory.
         const auto spread = [&] {
-            for (; next < traced_.slots.size(); ++next) {
-                for (const Slot slot : neighbours_[traced_.slots[next]])
-                    settle(positions[slot], traced_.numbers[next]);
+            for (; next < traced.size(); ++next) {
+                if (next + 16 < traced.size()) __builtin_prefetch(&neighbours_.first[traced[next + 16].slot]);
+                if (next + 8 < traced.size()) {
+                    __builtin_prefetch(neighbours_[traced[next + 8].slot].data());
+                    __builtin_prefetch(&own.numbers[traced[next + 8].position]);
+                }
+                const Descent from = traced[next];
+                for (const Slot slot : neighbours_[from.slot])
+                    settle({positions[slot], slot, own.numbers[from.position], from.ancestor});
             }
         };
-        // The freshest causes go first, since an older one may lie across a line of block.
-        std::ranges::stable_sort(seeds, {}, [](const std::array<int, 3>& seed) { return seed[0]; });
         int delay = 1;
-        for (const auto& [own_delay, at, cause] : seeds) {
+        for (const auto& [own_delay, at, cause] : find_earlier_causes(own, sample, positions)) {
             if (std::exchange(delay, own_delay) != own_delay) spread();
-            settle(at, cause);
+            settle({at, own.slots[at], cause, cause});
         }
         spread();
         for (int at = 0; at < count; ++at) {
             if (is_traced[at] || all_[own.numbers[at]].is_stimulated) continue;
             if (const int cause = cause_behind_neck(all_[own.numbers[at]], positions); cause >= 0)
-                settle(at, cause);
+                settle({at, own.slots[at], cause, cause});
             spread();
         }
         for (int at = 0; at < count; ++at) {
-            settle(at, Excitation::no_cause);
+            if (is_traced[at]) continue;
+            found.sources.push_back(found.numbers.size() + traced.size());
+            settle({at, own.slots[at], Excitation::no_cause, own.numbers[at]});
             spread();
+        }
+        const std::size_t first = found.numbers.size();
+        for (const Descent& each : traced) found.numbers.push_back(own.numbers[each.position]);
+        for (std::size_t at = 0; at < traced.size(); ++at) {
+            if (at + 16 < traced.size()) __builtin_prefetch(&all_[found.numbers[first + at + 16]], 1);
+            Excitation& each = all_[found.numbers[first + at]];
+            each.cause = traced[at].cause;
+            each.wave = traced[at].ancestor;
         }
     }
 
@@ -167,7 +206,6 @@ private:
     Excitations& all_;
     const VoltageRecord& record_;
     const IndexLists& neighbours_;
-    Batch traced_;  ///< in the order in which they got their causes
 };
 
 /// Hands the number of each source's wave down the causes, sample by sample.
@@ -181,16 +219,25 @@ public:
         std::ranges::sort(switches_ms_);
     }
 
-    void name(std::span<const int> numbers, int sample) {
-        for (std::size_t at = 0; at < numbers.size(); ++at) {
-            if (at + 48 < numbers.size()) __builtin_prefetch(&all_[numbers[at + 48]], 1);
-            if (at + 24 < numbers.size())
-                __builtin_prefetch(&all_[std::max(0, all_[numbers[at + 24]].cause)]);
-            Excitation& own = all_[numbers[at]];
-            own.wave = own.cause >= 0 ? all_[own.cause].wave : start_wave(numbers.subspan(at));
-            TracedWave& wave = waves[own.wave];
+    void name(const SampleExcitations& found, int sample) {
+        const std::span<const int> numbers = found.numbers;
+        for (std::size_t index = 0; index < found.sources.size(); ++index) {
+            const std::size_t end = index + 1 < found.sources.size() ? found.sources[index + 1] : numbers.size();
+            all_[numbers[found.sources[index]]].wave = start_wave(numbers.first(end).subspan(found.sources[index]));
+        }
+        // All of young foci, and at least one of each other wave.
+        const auto name_some = [&](std::int64_t begin, std::int64_t end, std::vector<int>& notable) {
+            for (int last = -1; const int number : numbers.subspan(begin, end - begin)) {
+                Excitation& own = all_[number];
+                if (own.cause >= 0) own.wave = all_[own.wave].wave;
+                if (std::exchange(last, own.wave) != own.wave || is_young_focus(waves[own.wave], sample))
+                    notable.push_back(number);
+            }
+        };
+        for (const int number : gather_ranges<int>(std::ssize(numbers), name_some)) {
+            TracedWave& wave = waves[all_[number].wave];
             wave.longest_step = std::max(wave.longest_step, sample - std::exchange(wave.last_sample, sample));
-            if (is_young_focus(wave, sample)) young_.push_back(numbers[at]);
+            if (is_young_focus(wave, sample)) young_.push_back(number);
         }
         merge_false_foci(sample);
     }
@@ -202,14 +249,11 @@ private:
         return wave.source == TracedWave::Source::focus && sample <= wave.first_sample + timing_slack;
     }
 
-    /// The source is the first of these.
-    int start_wave(std::span<const int> numbers) {
-        const Excitation& source = all_[numbers[0]];
+    /// The source is the first of these, and has reached the others.
+    int start_wave(std::span<const int> members) {
+        const Excitation& source = all_[members[0]];
         TracedWave wave{TracedWave::Source::stimulus, source.slot, source.sample, source.sample};
         if (!source.is_stimulated) {
-            const auto is_source = [&](int number) { return all_[number].cause < 0; };
-            const std::span members(numbers.begin(),
-                                    std::find_if(numbers.begin() + 1, numbers.end(), is_source));
             // Tissue at the edge of a stimulus may fire while that beneath it cannot.
             if (std::ranges::any_of(members, [&](int number) { return was_under_way(all_[number]); })) {
                 wave.source = TracedWave::Source::before_record;
@@ -280,7 +324,7 @@ private:
 };
 
 /// Their numbers, in order.
-std::vector<std::vector<int>> list_by_sample(const Excitations& excitations, int samples) {
+std::vector<SampleExcitations> list_by_sample(const Excitations& excitations, int samples) {
     const int grain = excitations.size() / thread_count() + 1;
     std::vector<IndexLists> parts((excitations.size() + grain - 1) / grain);
     parallel_ranges(excitations.size(), grain, [&](std::int64_t begin, std::int64_t end) {
@@ -289,11 +333,12 @@ std::vector<std::vector<int>> list_by_sample(const Excitations& excitations, int
                 put(excitations[number].sample, number);
         });
     });
-    std::vector<std::vector<int>> by_sample(samples);
+    std::vector<SampleExcitations> by_sample(samples);
     parallel_ranges(samples, 1, [&](std::int64_t sample, std::int64_t) {
         for (const IndexLists& part : parts) {
             const std::span<const int> own = part[static_cast<int>(sample)];
-            by_sample[sample].insert(by_sample[sample].end(), own.begin(), own.end());
+            std::vector<int>& numbers = by_sample[sample].numbers;
+ numbers.insert(numbers.end(), own.begin(), own.end());
         }
     });
     return by_sample;
@@ -317,11 +362,11 @@ std::vector<TracedWave> trace_waves(Excitations& excitations, const VoltageRecor
             for (int number = 0; number < excitations.size(); ++number) mark(excitations[number]);
         }
     }
-    std::vector<std::vector<int>> by_sample = list_by_sample(excitations, record.samples());
+    std::vector<SampleExcitations> by_sample = list_by_sample(excitations, record.samples());
     // The samples with most to do go first, so that no thread is left with one at the end.
     std::vector<int> order(record.samples());
     std::iota(order.begin(), order.end(), 0);
-    std::ranges::sort(order, std::greater(), [&](int sample) { return by_sample[sample].size(); });
+    std::ranges::sort(order, std::greater(), [&](int sample) { return by_sample[sample].numbers.size(); });
     parallel_ranges(record.samples(), 1, [&](std::int64_t at, std::int64_t) {
         CauseFinder(excitations, record, graph.neighbours).trace(by_sample[order[at]]);
     });
