@@ -8,7 +8,9 @@ namespace tecido {
 struct SimplexShape {
     SimplexShape(const Vector& origin, const Vector& one, const Vector& two, const Vector& three)
         : first(origin) {
-        size = std::abs(span_edges(difference(one, first), difference(two, first), difference(three, first))) / 6;
+        size =
+            std::abs(span_edges(difference(one, first), difference(two, first), difference(three, first))) /
+            6;
     }
 
     explicit SimplexShape(std::span<const Vector> corners) : first(corners[0]) {

@@ -32,6 +32,15 @@ void Share::exchange(std::span<const HaloRows> rows) const {
     halo_->end(rows, Transfers::Queue::main);
 }
 
+void Share::copy(void* to, const void* from) const {
+    const auto bytes = static_cast<std::int64_t>(scalar_bytes(precision_));
+    device().transfers().copy(Transfers::Queue::main,
+                              {static_cast<std::byte*>(to) + own_.begin * bytes,
+                               static_cast<const std::byte*>(from) + own_.begin * bytes,
+                               static_cast<std::size_t>(own_.size() * bytes)});
+    exchange(to);
+}
+
 void Share::produce(std::span<const HaloRows> rows, const std::function<void(IndexRange)>& compute) const {
     const IndexRange interior = halo_->interior();
     if (halo_->method() != HaloExchange::overlapped || halo_->is_empty() || interior.empty()) {

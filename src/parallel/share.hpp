@@ -51,6 +51,7 @@ public:
     // Collective. These renew the ghosts.
     void exchange(std::span<const HaloRows> rows) const;
     void exchange(const void* array) const { exchange(std::array{rows_of(array)}); }
+    void copy(void* to, const void* from) const;
     /// `compute` queues the kernels that write the rows at some own slots, and is called until all have been.
     void produce(std::span<const HaloRows> rows, const std::function<void(IndexRange)>& compute) const;
     void produce(const void* array, const std::function<void(IndexRange)>& compute) const {

@@ -1,3 +1,4 @@
+#include <numbers>
 #include <numeric>
 
 #include "device/cpu_device.hpp"
@@ -113,6 +114,63 @@ TEST_P(LocalStepping, ABranchIsStimulatedFromItsFirstStep) {
              cable + Overrides{"stimulus={}", "time.end=10 ms", "output.checkpoint_every=1 s"});
     const RunSummary branch = run_case(space.prepare(cable), device(), {.resume = folder_of(space, "rest")});
     EXPECT_NEAR(activation_ms(branch, "far"), activation_ms(whole, "far"), 1e-3);
+}
+
+// Only a large tissue takes strides.
+const Overrides large_sheet = {"model.source=tentusscher2006-epi",
+                               "geometry={size=['128 mm', '128 mm'], spacing='0.5 mm'}",
+                               "tissue.conductivity=0.4 S/m",
+                               "method.resolution=grid",
+                               "time.step=auto",
+                               "stimulus.s1={where='x < 120 [mm]', duration='2 ms', current='40 A/F'}",
+                               "probes={far=['126 mm', '3 mm']}"};
+
+TEST_P(LocalStepping, ATissueAtRestTakesStridesAndItsNextBeatIsThatOfAStripWithout) {
+    const Workspace space(device());
+    const Overrides beats = large_sheet + Overrides{"stimulus.s1.period=701.1 ms", "time.end=1050 ms",
+                                                    "output.measure_from=700 ms"};
+    const RunSummary sheet = space.run(beats);
+    const std::vector<double> held_mV = space.traces().at("far.V");
+    const RunSummary strip = space.run(beats + Overrides{"geometry.size=['128 mm', '4 mm']"});
+    const std::vector<double> stepped_mV = space.traces().at("far.V");
+    EXPECT_GT(sheet.local_steps.value().stride_share, 0.1);
+    EXPECT_EQ(strip.local_steps.value().stride_share, 0);
+    EXPECT_NEAR(activation_ms(sheet, "far"), activation_ms(strip, "far"), 0.005);
+    EXPECT_NEAR(sheet.probes.at("far").apd90_ms.value(), strip.probes.at("far").apd90_ms.value(), 0.02);
+    for (std::size_t row = 4000; row < 7000; ++row)
+        ASSERT_NEAR(held_mV[row], stepped_mV.at(row), 0.013) << row;
+}
+
+// A corner of cells that fire, cut off from the rest, makes the run take local steps.
+TEST_P(LocalStepping, StridesDiffuseAsTheHeatEquationHasIt) {
+    const Workspace space(device());
+    const RunSummary summary = space.run(
+        large_sheet +
+        Overrides{
+            space.use_model(passive_model), "method.precision=double", "tissue.conductivity=0.28 S/m",
+            "region.cells={where='y > 127 [mm]', model={source='tentusscher2006-epi'}, "
+            "tissue={conductivity='0 S/m'}}",
+            "stimulus.s1={where='x > 0 [mm]', duration='1 ms', current='0.1 [A/F] * cos(pi * x / 16 [mm])'}",
+            "probes={far=['0.25 mm', '3 mm']}", "time.end=128 ms"});
+    EXPECT_GT(summary.local_steps.value().stride_share, 0.8);
+    const double per_mm = std::numbers::pi / 16;
+    const double exact_mV = 0.1 * std::cos(0.25 * per_mm) * std::exp(-0.2 * per_mm * per_mm * 127.5);
+    EXPECT_NEAR(space.traces().at("far.V").back() / exact_mV, 1, 0.006);
+}
+
+TEST_P(LocalStepping, AStrideSurvivesPartsAndACheckpointButNotANewStimulus) {
+    const Workspace space(device());
+    const Overrides late = large_sheet + Overrides{"stimulus.s1.start=21 ms", "time.end=30 ms"};
+    const Overrides early = {"time.end=7 ms", "output.checkpoint_every=1 s"};
+    run_into(space, "whole", late);
+    run_into(space, "first", late + early, {.parts = {.count = 3, .halo = HaloExchange::overlapped}});
+    const Overrides sooner = late + Overrides{"stimulus.s1.start=7.2 ms"};
+    EXPECT_NEAR(activation_ms(
+                    run_case(space.prepare(sooner), device(), {.resume = folder_of(space, "first")}), "far"),
+                activation_ms(space.run(sooner), "far"), 0.005);
+    run_into(space, "first", late, {.resume = folder_of(space, "first"), .parts = {.count = 2}});
+    EXPECT_EQ(digest_results(folder_of(space, "first")), digest_results(folder_of(space, "whole")));
+    EXPECT_GT(space.run(late).local_steps.value().stride_share, 0.4);
 }
 
 // V does not show this state, which explodes at first and then saturates.

@@ -47,7 +47,7 @@ RunSummary::RunSummary(const Summary& summary)
         elliptic->iterations.solves = own["solves"];
     }
     if (const Json own = results["local_steps"]; !own.is_null())
-        local_steps = {own["shortest_ms"], own["longest_ms"], own["busy_share"]};
+        local_steps = {own["shortest_ms"], own["longest_ms"], own["busy_share"], own["stride_share"]};
     if (const Json own = results["reentry"]; !own.is_null()) {
         ReentrySummary& found = reentry.emplace();
         found.outcome = static_cast<ReentrySummary::Outcome>(

@@ -32,6 +32,7 @@ struct LocalStepSummary {
     double shortest_ms = 0;
     double longest_ms = 0;
     double busy_share = 0;
+    double stride_share = 0;
 };
 
 /// Of cardiac tissue.

@@ -140,7 +140,8 @@ void sort_by_cell(FittedMesh& mesh) {
         for (std::int64_t cell = begin; cell < end; ++cell) {
             mesh.first_of_cell[cell] = next;
             for (std::span<const Element>& rest : rests) {
-                for (; !rest.empty() && rest[0].cell == cell; rest = rest.subspan(1)) sorted[next++] = rest[0];
+                for (; !rest.empty() && rest[0].cell == cell; rest = rest.subspan(1))
+                    sorted[next++] = rest[0];
             }
         }
     });

@@ -206,10 +206,11 @@ void CardiacSimulation::summarise(Summary& summary) const {
             {{"stages", plan.diffusion.stages}, {"stiff_nodes", plan.diffusion.rates.softened_nodes}});
     }
     if (const auto& local = plan.local_steps) {
-        const double busy_share = tissue_.busy_share();
+        const auto [busy_share, stride_share] = tissue_.step_shares();
         results["local_steps"] = {{"shortest_ms", local->short_step_ms()},
                                   {"longest_ms", local->longest_ms()},
-                                  {"busy_share", busy_share}};
+                                  {"busy_share", busy_share},
+                                  {"stride_share", stride_share}};
         summary.lines +=
             fmt::format("steps    a node took the short ones for {:.2g}% of the time\n", 100 * busy_share);
     }

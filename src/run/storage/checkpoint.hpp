@@ -56,6 +56,8 @@ public:
     [[nodiscard]] std::vector<double> numbers(const std::string& name) const override;
     [[nodiscard]] std::string text(const std::string& name) const override;
     [[nodiscard]] std::int64_t most_shifted_nodes() const override { return most_shifted_nodes_; }
+    [[nodiscard]] bool has_other_physics() const override { return has_other_physics_; }
+    void note_other_physics() { has_other_physics_ = true; }
     [[noreturn]] void refuse(const std::string& cause) const override;
 
 private:
@@ -89,6 +91,7 @@ private:
     /// The coordinates of ventricles are solved only to a tolerance, so their borders differ between
     /// versions.
     std::int64_t most_shifted_nodes_;
+    bool has_other_physics_ = false;
     std::optional<InnerBox> inner_box_;
     std::vector<Run> runs_;  ///< by their first nodes
     std::int64_t nodes_ = 0;

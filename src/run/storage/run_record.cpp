@@ -42,11 +42,10 @@ RunRecord::RunRecord(const RunOptions& options, const CaseFile& source, Team& te
 void RunRecord::resume(const SpatialCase& settings, const Geometry& geometry, double last_ms) {
     if (!options_.resume) return;
     saved_ = std::make_unique<SavedRun>(*options_.resume, team_, settings, geometry, last_ms);
-    if (team_.is_leader()) compare_with_checkpoint(last_ms);
-    team_.meet();
+    if (team_.any(team_.is_leader() && compare_with_checkpoint(last_ms))) saved_->note_other_physics();
 }
 
-void RunRecord::compare_with_checkpoint(double last_ms) {
+bool RunRecord::compare_with_checkpoint(double last_ms) {
     const double at_ms = saved_->time_ms();
     std::vector<Change> changes;
     if (const std::optional<Provenance> earlier = saved_->inputs()) {
@@ -60,15 +59,17 @@ void RunRecord::compare_with_checkpoint(double last_ms) {
                          options_.resume->string()));
     }
     if (at_ms >= last_ms * (1 - 1e-12)) refuse_idle_changes(changes, at_ms, source_.file);
+    const auto change = std::ranges::find_if(changes, changes_physics);
     if (!options_.resumes_in_place()) {
-        inputs_.branches.push_back({std::filesystem::absolute(*options_.resume), at_ms, std::move(changes)});
+        inputs_.branches.push_back({std::filesystem::absolute(*options_.resume), at_ms, changes});
         if (options_.say) options_.say(describe(inputs_.branches.back()));
-    } else if (const auto change = std::ranges::find_if(changes, changes_physics); change != changes.end()) {
+    } else if (change != changes.end()) {
         throw InputError({source_.file},
                          "the results in {} are of another case: {}. To change it from {:.12g} ms on, branch "
                          "into a new folder with --out. Otherwise undo the change.",
                          options_.resume->string(), describe(*change), at_ms);
     }
+    return change != changes.end();
 }
 
 void RunRecord::start(ResultNames names) {

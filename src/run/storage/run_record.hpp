@@ -31,7 +31,8 @@ public:
                           const std::function<void(StateSink&)>& save) const;
 
 private:
-    void compare_with_checkpoint(double last_ms);
+    /// Whether the physics has changed.
+    bool compare_with_checkpoint(double last_ms);
 
     const RunOptions& options_;
     const CaseFile& source_;

@@ -142,6 +142,14 @@ struct StiffStepArguments {
     const void* reactions;
 };
 
+/// See RestStrides.
+struct RestTest {
+    /// Each node lowers it to the mark plus the steps of the longest stride that it allows. It may be null.
+    unsigned long long* report;
+    unsigned long long mark;
+    double per_slope;  ///< over what is tolerated in one step
+};
+
 /// The whole step of the other items, and the next pace of all.
 struct SweepStepArguments {
     StepArguments step;
@@ -160,6 +168,8 @@ struct SweepStepArguments {
     double per_slope_change;
     double per_slope;
     double per_state_change;
+    int span;  ///< the steps through which V moves
+    RestTest rest;
 };
 
 }  // namespace tecido::kernel

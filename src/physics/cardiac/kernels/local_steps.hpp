@@ -95,6 +95,19 @@ struct Progress {
     Real state_change;  ///< the largest, as a share of the state's size
 };
 
+/// In a stride, V may move by the tolerance, and a state as far as in the longest period.
+TECIDO_INLINE void report_rest(const SweepStepArguments& arguments, Mask members, Real slope, Real excess) {
+    const Real unrest =
+        max(excess * excess * splat(arguments.longest_period), abs(slope) * splat(arguments.rest.per_slope));
+    const Real steps = select(members, splat(1) / max(unrest, splat(1e-3)), splat(1e3));
+    unsigned least = ~0U;
+    for (int index = 0; index < lanes; ++index) {
+        const unsigned own = lane(steps, index) >= 1 ? static_cast<unsigned>(lane(steps, index)) : 0;
+        least = own < least ? own : least;
+    }
+    lower_atomically(arguments.rest.report, arguments.rest.mark + least);
+}
+
 /// The excess is one step over the longest that would be accurate.
 TECIDO_INLINE void set_pace(const SweepStepArguments& arguments, Index item, Index slot, Mask members,
                             const Progress& progress) {
@@ -111,6 +124,7 @@ TECIDO_INLINE void set_pace(const SweepStepArguments& arguments, Index item, Ind
                 is_busy ? splat(0) : period + splat(pace_radix * arguments.stamp));
     store_where(members, &at(arguments.slopes, slot), progress.slope);
     if (is_busy) arguments.busy.items[count_atomically(arguments.busy.next_count)] = item;
+    if (arguments.rest.report != nullptr) report_rest(arguments, members, progress.slope, excess);
 }
 
 /// The largest change of a watched state in one step of the cells, as a share of its size.
@@ -133,14 +147,20 @@ TECIDO_INLINE Real step_and_watch(CopiedWords<Cell>& word, Real step_ms, Real cu
 /// Brings the cells up to the end of the step, and gives their dV/dt. What V does not show, such as a
 /// release of calcium, may be too quick for so long a step; it is then taken again in pieces.
 template <class Cell>
-TECIDO_INLINE Real catch_up(const StepArguments& step, const ItemCells& cells, Real before, Real current,
-                            Progress& progress) {
+TECIDO_INLINE Real catch_up(const SweepStepArguments& arguments, const ItemCells& cells, Real before,
+                            Real current, Progress& progress) {
+    const StepArguments& step = arguments.step;
     constexpr double largest_change = 0.03;
     constexpr int most_pieces = 64;
     const Real span_ms = progress.steps * splat(step.step_ms);
     CopiedWords<Cell> word(cells.stored);
     word[0] = before;
-    for (int pieces = 1, done = 0; done < pieces;) {
+    // A stride is longer than the cells' longest update.
+    int pieces = 1;
+    while (any(cells.members & (progress.steps > splat(pieces * arguments.longest_period))) &&
+           pieces < most_pieces)
+        pieces *= 2;
+    for (int done = 0; done < pieces;) {
         const Real change = step_and_watch<Cell>(word, span_ms / splat(pieces), current,
                                                  step.step * pieces + done, step.cell);
         progress.state_change += change;
@@ -195,10 +215,10 @@ TECIDO_INLINE void sweep_step(const SweepStepArguments& arguments, Index item) {
         if (changes_pace) {
             // The lanes of other groups advance too, and must stay finite.
             progress.steps = select(members, progress.steps, splat(1));
-            progress.slope = catch_up<Cell>(step, cells, before, current, progress);
+            progress.slope = catch_up<Cell>(arguments, cells, before, current, progress);
             store_where(members, &at(arguments.reactions, slot), progress.slope - current);
         }
-        add_dithered(after, progress.slope * splat(step.step_ms), dither_for(step.step));
+        add_dithered(after, progress.slope * splat(arguments.span * step.step_ms), dither_for(step.step));
         store_where(members, &at(step.after, slot), after);
         observe_lanes(step.beats, slot, members, level, before, after, current, step.start_ms, step.step_ms);
     }

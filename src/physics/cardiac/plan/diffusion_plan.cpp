@@ -10,6 +10,10 @@
 
 namespace tecido {
 
+double stages_for(double product, double single_reach) {
+    return product <= single_reach ? 1 : std::max(2.0, std::ceil(std::sqrt(2 * product + 4.25) - 1.5));
+}
+
 namespace {
 
 constexpr double most_stages = 2000;
@@ -20,10 +24,6 @@ constexpr double stages_an_iteration = 3;
 /// The largest product of step and rate at which stages still damp the fastest modes well.
 double reach_of(int stages, double single_reach) {
     return stages == 1 ? single_reach : stages * (stages + 3.0) / 2 - 1;
-}
-
-double stages_for(double product, double single_reach) {
-    return product <= single_reach ? 1 : std::max(2.0, std::ceil(std::sqrt(2 * product + 4.25) - 1.5));
 }
 
 /// About twice the rate of a middling node.

@@ -39,4 +39,7 @@ DiffusionPlan plan_diffusion(const Discretisation& discretisation, DiffusionOper
 std::optional<int> trial_iterations(const DiffusionOperator& rates, const Slab<double>& masses,
                                     double step_ms, double tolerance, int most, Team& team);
 
+/// How many explicit stages a product of step and rate needs. One serves up to `single_reach`.
+double stages_for(double product, double single_reach);
+
 }  // namespace tecido

@@ -81,6 +81,20 @@ void set_stiff_nodes_apart(LocalStepPlan& plan, DiffusionPlan& diffusion, std::s
     }
 }
 
+/// Collective.
+void plan_strides(LocalStepPlan& plan, double rate_per_ms, const Scope& scope) {
+    // The host must wait for the device to learn of rest, which would hold up a batch of small tissues.
+    constexpr std::int64_t fewest_slots = 1 << 16;
+    if (scope.team.reduce<std::int64_t>(scope.own.size(), std::plus()) < fewest_slots) return;
+    plan.fastest_rate_per_ms = rate_per_ms;
+    plan.shortest_stride = std::max(8, plan.longest_period);
+    const int longest = 4 * plan.longest_period;
+    // A stage costs about half as much as a step.
+    if (plan.shortest_stride <= longest &&
+        plan.stages_of_stride(plan.shortest_stride) <= 1.5 * plan.shortest_stride)
+        plan.longest_stride = longest;
+}
+
 }  // namespace
 
 std::optional<LocalStepPlan> plan_local_steps(std::span<const CellPlan> cells, DiffusionPlan& diffusion,
@@ -121,6 +135,7 @@ std::optional<LocalStepPlan> plan_local_steps(std::span<const CellPlan> cells, D
                               scope);
     while (2 * plan.longest_ms() <= span_ms && 2 * plan.longest_period < kernel::pace_radix)
         plan.longest_period *= 2;
+    if (!limits.lagging_rate_per_ms) plan_strides(plan, rate_per_ms, scope);
     return plan;
 }
 

@@ -21,14 +21,22 @@ struct LocalStepPlan {
     double step_ms = 0;
     int short_steps = 1;     ///< in a step
     int longest_period = 1;  ///< in steps; a power of two
+    // In steps, and powers of two; see RestStrides.
+    int shortest_stride = 2;
+    int longest_stride = 0;          ///< 0 if there are none
+    double fastest_rate_per_ms = 0;  ///< of diffusion
     double tolerance = 0;
     double amplitude_mV = 0;
     std::vector<Slot> stiff_slots;  ///< of the scope, in order
 
     [[nodiscard]] double short_step_ms() const { return step_ms / short_steps; }
     [[nodiscard]] double longest_ms() const { return step_ms * longest_period; }
+    [[nodiscard]] int stages_of_stride(int steps) const {
+        return static_cast<int>(stages_for(steps * step_ms * fastest_rate_per_ms, 0));
+    }
+    [[nodiscard]] int most_stages() const { return stages_of_stride(longest_stride); }
     /// Of all slots, and the list of busy ones.
-    [[nodiscard]] int arrays() const { return short_steps > 1 ? 8 : 4; }
+    [[nodiscard]] int arrays() const { return (short_steps > 1 ? 8 : 4) + std::min(most_stages() - 1, 3); }
     /// How many of some cells a GPU may keep side by side while they are busy, in whole tiles.
     [[nodiscard]] int packed_cells(int cells) const {
         return short_steps > 2 ? std::min(cells / 4, 1 << 19) / 32 * 32 : 0;

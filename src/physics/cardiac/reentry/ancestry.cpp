@@ -222,8 +222,10 @@ public:
     void name(const SampleExcitations& found, int sample) {
         const std::span<const int> numbers = found.numbers;
         for (std::size_t index = 0; index < found.sources.size(); ++index) {
-            const std::size_t end = index + 1 < found.sources.size() ? found.sources[index + 1] : numbers.size();
-            all_[numbers[found.sources[index]]].wave = start_wave(numbers.first(end).subspan(found.sources[index]));
+            const std::size_t end =
+                index + 1 < found.sources.size() ? found.sources[index + 1] : numbers.size();
+            all_[numbers[found.sources[index]]].wave =
+                start_wave(numbers.first(end).subspan(found.sources[index]));
         }
         // All of young foci, and at least one of each other wave.
         const auto name_some = [&](std::int64_t begin, std::int64_t end, std::vector<int>& notable) {
@@ -338,7 +340,7 @@ std::vector<SampleExcitations> list_by_sample(const Excitations& excitations, in
         for (const IndexLists& part : parts) {
             const std::span<const int> own = part[static_cast<int>(sample)];
             std::vector<int>& numbers = by_sample[sample].numbers;
- numbers.insert(numbers.end(), own.begin(), own.end());
+            numbers.insert(numbers.end(), own.begin(), own.end());
         }
     });
     return by_sample;

@@ -108,12 +108,13 @@ void BeatMaps::before_step(std::int64_t step, double step_ms) {
     data_.is_pulsed = end_ms <= pulsed_until_ms_ ? 1 : 0;
 }
 
-void BeatMaps::after_step(std::int64_t step, double step_ms, const void* before, const void* after) {
+void BeatMaps::after_step(std::int64_t step, double step_ms, int span, const void* before,
+                          const void* after) {
     const double every_ms = std::min(0.5, settings_.shortest_beat_ms / 8);
-    if ((step + 1) % std::max<std::int64_t>(1, std::llround(every_ms / step_ms)) != 0) return;
-    kernels_.sample_rest(
-        {before, after, static_cast<double>(step) * step_ms, step_ms, settings_.deepest_rest_mV, data_},
-        share_.launch(8));
+    if ((step + 1) % std::max<std::int64_t>(1, std::llround(every_ms / step_ms)) >= span) return;
+    kernels_.sample_rest({before, after, static_cast<double>(step + 1 - span) * step_ms, span * step_ms,
+                          settings_.deepest_rest_mV, data_},
+                         share_.launch(8));
 }
 
 void BeatMaps::observe_jump(const void* before, const void* after, double time_ms) {

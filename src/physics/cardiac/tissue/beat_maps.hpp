@@ -40,8 +40,9 @@ public:
         pulsed_until_ms_ = 0;
     }
     void before_step(std::int64_t step, double step_ms);
-    /// To be called after each step, which its kernel has observed through `data`.
-    void after_step(std::int64_t step, double step_ms, const void* before, const void* after);
+    /// To be called after each step, which its kernel has observed through `data`. It has moved V through
+    /// `span` steps.
+    void after_step(std::int64_t step, double step_ms, int span, const void* before, const void* after);
     /// Observes a change of V that takes no time.
     void observe_jump(const void* before, const void* after, double time_ms);
 

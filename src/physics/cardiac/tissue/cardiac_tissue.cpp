@@ -251,7 +251,7 @@ void CardiacTissue::step() {
                 ? 1
                 : 0;
         note(stepper_->step(steps_, arguments, outside.potential_mV), "implicit diffusion", steps_ + 1);
-        beats_.after_step(steps_, plan_.step_ms, arguments.before, arguments.after);
+        beats_.after_step(steps_, plan_.step_ms, stepper_->last_span(), arguments.before, arguments.after);
         if (transients_) transients_->after_step(steps_, arguments);
     }
     ++steps_;

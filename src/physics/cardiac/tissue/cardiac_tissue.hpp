@@ -88,7 +88,7 @@ public:
     [[nodiscard]] const PurkinjeSystem* purkinje() const { return purkinje_.get(); }
     // See TissueStepper. The second is collective.
     kernel::CurrentInlet open_inlet(const DeviceArray<Slot>& slots) { return stepper_->open_inlet(slots); }
-    [[nodiscard]] double busy_share() const { return stepper_->busy_share(); }
+    [[nodiscard]] StepShares step_shares() const { return stepper_->step_shares(); }
     [[nodiscard]] IterationCounts iterations() const { return stepper_->iterations(); }
 
 private:

@@ -2,12 +2,13 @@
 
 namespace tecido {
 
-FixedStepper::FixedStepper(const SteppedTissue& tissue)
+FixedStepper::FixedStepper(const SteppedTissue& tissue, int most_stages)
     : TissueStepper(tissue),
       diffuse_(tissue.kernels.diffuse),
       stages_(tissue.plan.diffusion.stages),
       cost_(4 + 3 * tissue.plan.diffusion.rates.row_length()) {
-    while (std::ssize(currents_) < vectors(stages_)) currents_.push_back(share_.ghosted_array());
+    while (std::ssize(currents_) < vectors(std::max(stages_, most_stages)))
+        currents_.push_back(share_.ghosted_array());
 }
 
 SolveReport FixedStepper::step(std::int64_t step, kernel::StepArguments arguments,
@@ -22,12 +23,12 @@ void* FixedStepper::result_of(int stage) const {
     return stage < 1 ? nullptr : currents_[stage == 1 ? 0 : 1 + stage % 2].data();
 }
 
-kernel::StageData FixedStepper::queue_early_stages(const kernel::StepArguments& step) const {
-    const double weight = 4 / (stages_ * (stages_ + 3.0));
+kernel::StageData FixedStepper::queue_early_stages(const kernel::StepArguments& step, int stages) const {
+    const double weight = 4 / (stages * (stages + 3.0));
     const kernel::OperatorData& rates = step.diffusion.rates;
     kernel::StageData next{
         .input = step.before, .weight = weight, .rates = rates, .front = step.diffusion.front};
-    for (int stage = 1; stage < stages_; ++stage) {
+    for (int stage = 1; stage < stages; ++stage) {
         share_.produce(result_of(stage), [&](IndexRange slots) {
             diffuse_({next, result_of(stage)}, share_.launch(slots, cost_, stage % 2 == 0));
         });

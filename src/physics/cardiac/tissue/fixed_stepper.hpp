@@ -16,14 +16,18 @@ class FixedStepper : public TissueStepper {
 public:
     static int vectors(int stages) { return std::min(stages - 1, 3); }
 
-    explicit FixedStepper(const SteppedTissue& tissue);
+    /// It has room for `most_stages`, if those are more than the plan's.
+    explicit FixedStepper(const SteppedTissue& tissue, int most_stages = 1);
 
     SolveReport step(std::int64_t step, kernel::StepArguments arguments,
                      const void* extracellular_mV) override;
 
 protected:
     /// Queues all stages but the last, and describes that one, which the cells' kernel takes.
-    [[nodiscard]] kernel::StageData queue_early_stages(const kernel::StepArguments& step) const;
+    [[nodiscard]] kernel::StageData queue_early_stages(const kernel::StepArguments& step) const {
+        return queue_early_stages(step, stages_);
+    }
+    [[nodiscard]] kernel::StageData queue_early_stages(const kernel::StepArguments& step, int stages) const;
 
 private:
     [[nodiscard]] void* result_of(int stage) const;

@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "physics/cardiac/tissue/fixed_stepper.hpp"
+#include "physics/cardiac/tissue/rest_strides.hpp"
 
 namespace tecido {
 
@@ -28,7 +29,7 @@ constexpr double alarming_slope = 1e20;
 /// it.
 ///
 /// A node decides from its own values alone, so the result is the same in every partition. A CPU decides for
-/// a vector of nodes at a time.
+/// a vector of nodes at a time. See RestStrides for a tissue that is all at rest.
 class LocalStepper final : public FixedStepper {
 public:
     LocalStepper(const SteppedTissue& tissue, std::span<const LocalStepKernels> kernels);
@@ -45,7 +46,8 @@ public:
     void save(StateSink& sink) const override;
     /// Leaves all nodes busy if the source took other steps.
     void restore(const StateSource& source) override;
-    [[nodiscard]] double busy_share() const override;
+    [[nodiscard]] int last_span() const override { return span_; }
+    [[nodiscard]] StepShares step_shares() const override;
 
 private:
     /// A group that has cells in this part, with the arrays of its kernel::BusyList.
@@ -77,7 +79,13 @@ private:
     }
     void queue_short_steps(std::int64_t step, const kernel::StepArguments& whole,
                            const kernel::FrontData& front);
-    void queue_sweep(std::int64_t step, const kernel::StepArguments& whole);
+    void queue_sweep(std::int64_t step, const kernel::StepArguments& whole, const void* calm_before);
+    /// The current of diffusion over a stride.
+    [[nodiscard]] kernel::StageData queue_stride_stages(kernel::StepArguments last) const {
+        last.step_ms *= span_;
+        last.diffusion.front = {};
+        return queue_early_stages(last, plan_.stages_of_stride(span_));
+    }
 
     const LocalStepPlan& plan_;
     std::vector<PacedGroup> paced_groups_;
@@ -90,11 +98,19 @@ private:
     Kernel<kernel::StiffStepArguments> stiff_step_;
     DeviceArray<kernel::Index> stiff_items_;
     ScalarArray stiff_currents_;
-    std::int64_t steps_taken_ = 0;
+    RestStrides strides_;
+    int span_ = 1;
+    bool is_held_ = false;          ///< whether both arrays of V have that of the stride's start
+    std::int64_t steps_taken_ = 0;  ///< with a stride as one
+    std::int64_t steps_ = 0;
+    std::int64_t steps_in_strides_ = 0;
 };
 
 LocalStepper::LocalStepper(const SteppedTissue& tissue, std::span<const LocalStepKernels> kernels)
-    : FixedStepper(tissue), plan_(tissue.plan.local_steps.value()), stiff_step_(tissue.kernels.stiff_step) {
+    : FixedStepper(tissue, tissue.plan.local_steps.value().most_stages()),
+      plan_(tissue.plan.local_steps.value()),
+      stiff_step_(tissue.kernels.stiff_step),
+      strides_(tissue) {
     Device& device = share_.device();
     for (std::size_t kind = 0; kind < groups_.size(); ++kind) {
         const int items = groups_[kind].launch(share_.own()).items;
@@ -127,14 +143,25 @@ LocalStepper::LocalStepper(const SteppedTissue& tissue, std::span<const LocalSte
 
 SolveReport LocalStepper::step(std::int64_t step, kernel::StepArguments arguments,
                                const void* /*extracellular_mV*/) {
+    span_ = strides_.span_of(step);
+    ++steps_;
+    if (span_ != 1) ++steps_in_strides_;
+    if (span_ == 0) {
+        if (!std::exchange(is_held_, true)) share_.copy(arguments.after, arguments.before);
+        return {.converged = true};
+    }
+    is_held_ = false;
     const kernel::FrontData front = take_front(arguments);
-    arguments.diffusion = queue_early_stages(arguments);
+    arguments.diffusion = span_ > 1 ? queue_stride_stages(arguments) : queue_early_stages(arguments);
     queue_short_steps(step, arguments, front);
+    const void* mean = plan_.short_steps > 1 && span_ == 1 ? means_.at(steps_taken_ % 2).data() : nullptr;
+    if (mean != nullptr) arguments.diffusion.input = mean;
     // The nodes of a stimulus that is about to switch must be busy, so all calm ones have a steady one.
     stimulus_.mark_edges(step + 1, plan_.step_ms, slopes_, alarming_slope);
     arguments.stimulus = stimulus_.for_step((step + 1) * plan_.short_steps - 1, plan_.short_step_ms());
-    queue_sweep(step, arguments);
+    queue_sweep(step, arguments, mean != nullptr && stiff_items_.size() == 0 ? mean : arguments.before);
     ++steps_taken_;
+    strides_.judge(step);
     return {.converged = true};
 }
 
@@ -143,6 +170,7 @@ void LocalStepper::save(StateSink& sink) const {
     sink.put("local/pace", paces_);
     sink.put("local/slope", slopes_);
     sink.put("local/reaction", reactions_);
+    strides_.save(sink);
 }
 
 void LocalStepper::restore(const StateSource& source) {
@@ -150,10 +178,12 @@ void LocalStepper::restore(const StateSource& source) {
     source.take("local/pace", paces_);
     source.take("local/slope", slopes_);
     source.take("local/reaction", reactions_);
+    strides_.restore(source);
 }
 
 // The last sweep is taken again as if all cells had been due. Only the cells keep what it does.
 void LocalStepper::wake(std::int64_t step, const kernel::StepArguments& last) {
+    strides_.interrupt();
     kernel::StepArguments again = last;
     take_front(again);
     again.diffusion = queue_early_stages(again);
@@ -176,6 +206,7 @@ void LocalStepper::wake(std::int64_t step, const kernel::StepArguments& last) {
                                              .reactions = unused.data(),
                                              .stamp = stamp,
                                              .due_period = kernel::pace_radix,
+                                             .longest_period = plan_.longest_period,
                                              .busy_above = 1};  // never reached
         for (const PacedGroup& group : paced_groups_) {
             arguments.step = group.cells->complete(again);
@@ -188,6 +219,7 @@ void LocalStepper::wake(std::int64_t step, const kernel::StepArguments& last) {
 }
 
 void LocalStepper::start(std::int64_t step, const ScalarArray& voltage_mV) {
+    strides_.heed_stimuli(step);
     stimulus_.mark_edges(step, plan_.step_ms, paces_, 0);
     const std::vector<float> paces = paces_.read_floats();
     const int lanes = share_.device().shape(share_.precision()).lanes;
@@ -242,10 +274,10 @@ void LocalStepper::queue_short_steps(std::int64_t step, const kernel::StepArgume
     }
 }
 
-void LocalStepper::queue_sweep(std::int64_t step, const kernel::StepArguments& whole) {
-    const void* mean = plan_.short_steps > 1 ? means_.at(steps_taken_ % 2).data() : whole.before;
+void LocalStepper::queue_sweep(std::int64_t step, const kernel::StepArguments& whole,
+                               const void* calm_before) {
     kernel::SweepStepArguments arguments{
-        .calm_before = stiff_items_.size() > 0 ? whole.before : mean,
+        .calm_before = calm_before,
         .next_mean = means_.at((steps_taken_ + 1) % 2).data(),
         .rises = {rises_[0].data(), rises_[1].data()},
         .paces = paces_.data(),
@@ -258,10 +290,11 @@ void LocalStepper::queue_sweep(std::int64_t step, const kernel::StepArguments& w
         .busy_above = plan_.short_steps > 1 ? 1 : 0.5,
         .per_slope_change = plan_.step_ms / (2 * plan_.tolerance * plan_.amplitude_mV),
         .per_slope = plan_.step_ms / (std::sqrt(plan_.tolerance) * plan_.amplitude_mV),
-        .per_state_change = plan_.step_ms / (state_time_ms * plan_.tolerance)};
+        .per_state_change = plan_.step_ms / (state_time_ms * plan_.tolerance),
+        .span = span_,
+        .rest = strides_.test_for(step)};
     kernel::StepArguments common = whole;
     common.step_code += kernel::FailureCode{1} * (plan_.short_steps - 1) << kernel::failure_step_shift;
-    if (plan_.short_steps > 1) common.diffusion.input = mean;
     share_.produce(whole.after, [&](IndexRange slots) {
         for (const PacedGroup& group : paced_groups_) {
             arguments.step = group.cells->complete(common);
@@ -272,14 +305,15 @@ void LocalStepper::queue_sweep(std::int64_t step, const kernel::StepArguments& w
     });
 }
 
-double LocalStepper::busy_share() const {
+StepShares LocalStepper::step_shares() const {
     std::array<double, 2> items = {};
     for (const PacedGroup& group : paced_groups_) {
         items[0] += static_cast<double>(group.total.at(0));
-        items[1] += static_cast<double>(steps_taken_) * group.items;
+        items[1] += static_cast<double>(steps_) * group.items;
     }
     share_.team().reduce_each(std::span<double>(items), std::plus());
-    return items[0] / std::max(1.0, items[1]);
+    return {items[0] / std::max(1.0, items[1]),
+            static_cast<double>(steps_in_strides_) / std::max(1.0, static_cast<double>(steps_))};
 }
 
 }  // namespace

@@ -17,6 +17,12 @@ struct SteppedTissue {
     const std::vector<StimulusSites>& stimuli;  ///< need not outlive it
 };
 
+/// Of the steps so far.
+struct StepShares {
+    double busy = 1;  ///< in which a node took short steps, on average
+    double in_strides = 0;
+};
+
 /// One way to take V and the cells through a time step. All parts of a run make the same calls.
 class TissueStepper {
 public:
@@ -42,8 +48,9 @@ public:
     virtual void save(StateSink& /*sink*/) const {}
     virtual void restore(const StateSource& /*source*/) {}
 
-    /// The share of the steps so far in which a node took short steps, on average.
-    [[nodiscard]] virtual double busy_share() const { return 1; }
+    /// The steps through which the last one moved V. A stepper may put some off, and then take them together.
+    [[nodiscard]] virtual int last_span() const { return 1; }
+    [[nodiscard]] virtual StepShares step_shares() const { return {}; }
     /// Those of implicit diffusion.
     [[nodiscard]] virtual IterationCounts iterations() const { return {}; }
 
