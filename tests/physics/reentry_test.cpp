@@ -151,6 +151,33 @@ TEST(Reentry, OneSlowTurnThroughAChannelOfLowBeatsIsReentry) {
     EXPECT_EQ(laps(1300).outcome, Outcome::undecided);
 }
 
+TEST(Reentry, AWaveThatWaitsAtAMouthIsNoFocusBeyondIt) {
+    // It was under way at the start, and reaches x = 0 after 30 ms.
+    const auto outcome_with = [](const Voltage& beyond) {
+        return analyse_voltage(square,
+                               [&](const Point& at, double time_ms) {
+                                   return at[0] < 0 ? spike_mV(time_ms - 30 - 4 * at[0], 200)
+                                                    : beyond(at, time_ms);
+                               })
+            .summary.outcome;
+    };
+    // The tissue there is still excited, and fires once it has recovered.
+    EXPECT_EQ(outcome_with([](const Point& at, double time_ms) {
+                  return std::max(spike_mV(time_ms + 100, 160), spike_mV(time_ms - 120 - 4 * at[0], 200));
+              }),
+              Outcome::none);
+    // It creeps up, and fires when its neighbours have fallen back.
+    const auto creeping = [](double from_ms) {
+        return [=](const Point& at, double time_ms) {
+            const double since_ms = time_ms - from_ms - 4 * at[0];
+            return since_ms < 50 ? spike_mV(-1, 200) + 0.25 * std::max(0.0, since_ms)
+                                 : spike_mV(since_ms - 50, 200);
+        };
+    };
+    EXPECT_EQ(outcome_with(creeping(110)), Outcome::none);
+    EXPECT_EQ(outcome_with(creeping(400)), Outcome::focal);
+}
+
 TEST(Reentry, ARingOfCellsInANetworkHasACycleLengthButNoRotor) {
     Mesh loop;
     constexpr int cells = 60;

@@ -153,11 +153,6 @@ public:
                 "the record of re-entry starts after the last pulse, so a wave may have re-entered before "
                 "it. "
                 "Give an earlier reentry.from.");
-        write_reentry_tables(run.folder(), *record_, found, is_solid_);
-        if (!found.filaments.empty() && run.settings.output.for_paraview)
-            write_filament_lines(run.folder().claim("filaments.vtu"), *record_, found);
-        if (run.settings.output.pictures)
-            draw_reentry(run.folder().claim("reentry.png"), run.settings.name, *record_, found, is_solid_);
         run.maps.push_back({beats_map, std::move(found.beats)});
         run.maps.push_back({frequency_map, std::move(found.frequency_Hz)});
         run.maps.push_back({rotor_map, std::move(found.rotor_share)});
@@ -165,9 +160,15 @@ public:
         run.style_of(frequency_map).range = {0, found_->highest_frequency_Hz.value_or(0)};
         if (!found_->highest_frequency_Hz) run.style_of(frequency_map).picture.clear();
         if (found_->rotors == 0) run.style_of(rotor_map).picture.clear();
+        writing_ = start_beside([this, &run, found = std::move(found)] { write_files(run, found); });
+    }
+
+    void close(Run& /*run*/, const std::string& /*summary*/, const std::string& /*why_stopped*/) override {
+        if (writing_.valid()) writing_.get();
     }
 
     void summarise(Run& run) override {
+        close(run, "", "");
         if (!found_) return;
         const auto focus_mm = [&](int axis) {
             return found_->focus_mm ? Json(found_->focus_mm->at(axis)) : Json();
@@ -194,6 +195,14 @@ public:
 private:
     void start_record(double from_ms) {
         record_ = std::make_unique<VoltageRecord>(prepared_.geometry(), scale_, from_ms);
+    }
+
+    void write_files(Run& run, const Reentry& found) const {
+        write_reentry_tables(run.folder(), *record_, found, is_solid_);
+        if (!found.filaments.empty() && run.settings.output.for_paraview)
+            write_filament_lines(run.folder().claim("filaments.vtu"), *record_, found);
+        if (run.settings.output.pictures)
+            draw_reentry(run.folder().claim("reentry.png"), run.settings.name, *record_, found, is_solid_);
     }
 
     void start_graph(const std::vector<float>& voltage_mV) {
@@ -248,6 +257,7 @@ private:
     std::optional<ReentrySummary> found_;
     std::future<TissueGraph> graph_;
     std::future<Reentry> analysis_;
+    std::future<void> writing_;
 };
 
 }  // namespace

@@ -63,7 +63,7 @@ public:
     /// reached. Each `wave` gets the number of the latest ancestor that is earlier or is a source.
     void trace(SampleExcitations& found) {
         if (found.numbers.empty()) return;
-        std::array<Batch, 2> kinds;
+        std::array<Batch, 2> kinds = {Batch{true}, Batch{false}};
         for (const int number : found.numbers) {
             Batch& kind = kinds[all_[number].is_stimulated ? 0 : 1];
             kind.numbers.push_back(number);
@@ -76,14 +76,19 @@ public:
     }
 
 private:
+    /// Of the time from a node's last beat to an excitation. A cause in the first half is the last resort,
+    /// for a wave that waited at the node until it had recovered. The neighbours' part in that beat itself is
+    /// none.
+    enum class Span : std::uint8_t { later_half, since_last_beat };
+
     struct Batch {
+        bool is_stimulated;
         std::vector<int> numbers;
         std::vector<Slot> slots;
     };
 
-    /// Positions are in a batch, and all else are numbers.
     struct Descent {
-        int position;
+        int number;
         Slot slot;
         int cause;
         int ancestor;
@@ -99,7 +104,8 @@ private:
             if (at + 8 < count) __builtin_prefetch(neighbours_[own.slots[at + 8]].data());
             const auto is_outside = [&](Slot slot) { return positions[slot] < 0; };
             if (std::ranges::none_of(neighbours_[own.slots[at]], is_outside)) continue;
-            if (const int cause = earlier_cause(all_[own.numbers[at]], own.slots[at], positions); cause >= 0)
+            const Excitation& each = all_[own.numbers[at]];
+            if (const int cause = earlier_cause(each, each.slot, positions, Span::later_half); cause >= 0)
                 seeds.push_back({sample - all_[cause].sample, at, cause});
         }
         std::ranges::stable_sort(seeds, {}, [](const std::array<int, 3>& seed) { return seed[0]; });
@@ -111,50 +117,53 @@ private:
         if (count == 0) return;
         const SlotPositions positions(own.slots, neighbours_.size());
         std::vector<bool> is_traced(count);
-        std::vector<Descent> traced;
-        traced.reserve(count);
+        std::vector<Descent> traced = std::exchange(border_, {});
+        const std::size_t first = traced.size();
+        traced.reserve(first + count);
         std::size_t next = 0;
-        const auto settle = [&](const Descent& descent) {
-            if (descent.position < 0 || is_traced[descent.position]) return;
-            is_traced[descent.position] = true;
-            traced.push_back(descent);
+        const auto settle = [&](int at, Slot slot, int cause, int ancestor) {
+            if (is_traced[at]) return;
+            is_traced[at] = true;
+            traced.push_back({own.numbers[at], slot, cause, ancestor});
         };
         // The nodes of a front lie far apart in memory.
         const auto spread = [&] {
             for (; next < traced.size(); ++next) {
                 if (next + 16 < traced.size()) __builtin_prefetch(&neighbours_.first[traced[next + 16].slot]);
-                if (next + 8 < traced.size()) {
-                    __builtin_prefetch(neighbours_[traced[next + 8].slot].data());
-                    __builtin_prefetch(&own.numbers[traced[next + 8].position]);
-                }
+                if (next + 8 < traced.size()) __builtin_prefetch(neighbours_[traced[next + 8].slot].data());
                 const Descent from = traced[next];
-                for (const Slot slot : neighbours_[from.slot])
-                    settle({positions[slot], slot, own.numbers[from.position], from.ancestor});
+                bool is_at_border = false;
+                for (const Slot slot : neighbours_[from.slot]) {
+                    const int at = positions[slot];
+                    is_at_border = is_at_border || at < 0;
+                    if (at >= 0) settle(at, slot, from.number, from.ancestor);
+                }
+                if (is_at_border && own.is_stimulated) border_.push_back(from);
             }
         };
         int delay = 1;
         for (const auto& [own_delay, at, cause] : find_earlier_causes(own, sample, positions)) {
             if (std::exchange(delay, own_delay) != own_delay) spread();
-            settle({at, own.slots[at], cause, cause});
+            settle(at, own.slots[at], cause, cause);
         }
         spread();
-        for (int at = 0; at < count; ++at) {
-            if (is_traced[at] || all_[own.numbers[at]].is_stimulated) continue;
-            if (const int cause = cause_behind_neck(all_[own.numbers[at]], positions); cause >= 0)
-                settle({at, own.slots[at], cause, cause});
-            spread();
+        for (const Span span : {Span::later_half, Span::since_last_beat}) {
+            for (int at = 0; at < count && !own.is_stimulated; ++at) {
+                if (is_traced[at]) continue;
+                if (const int cause = cause_behind_neck(all_[own.numbers[at]], positions, span); cause >= 0)
+                    settle(at, own.slots[at], cause, cause);
+                spread();
+            }
         }
         for (int at = 0; at < count; ++at) {
             if (is_traced[at]) continue;
-            found.sources.push_back(found.numbers.size() + traced.size());
-            settle({at, own.slots[at], Excitation::no_cause, own.numbers[at]});
+            found.sources.push_back(found.numbers.size() + traced.size() - first);
+            settle(at, own.slots[at], Excitation::no_cause, own.numbers[at]);
             spread();
         }
-        const std::size_t first = found.numbers.size();
-        for (const Descent& each : traced) found.numbers.push_back(own.numbers[each.position]);
-        for (std::size_t at = 0; at < traced.size(); ++at) {
-            if (at + 16 < traced.size()) __builtin_prefetch(&all_[found.numbers[first + at + 16]], 1);
-            Excitation& each = all_[found.numbers[first + at]];
+        for (std::size_t at = first; at < traced.size(); ++at) {
+            if (at + 16 < traced.size()) __builtin_prefetch(&all_[traced[at + 16].number], 1);
+            Excitation& each = all_[found.numbers.emplace_back(traced[at].number)];
             each.cause = traced[at].cause;
             each.wave = traced[at].ancestor;
         }
@@ -162,11 +171,13 @@ private:
 
     /// The nodes of a narrow neck rise in two stages, and may have their steepest after the tissue beyond has
     /// fired. The cause then lies behind them.
-    [[nodiscard]] int cause_behind_neck(const Excitation& own, const SlotPositions& simultaneous) const {
+    [[nodiscard]] int cause_behind_neck(const Excitation& own, const SlotPositions& simultaneous,
+                                        Span span) const {
         constexpr std::size_t longest_neck = 24;
         std::vector<Slot> neck = {own.slot};
         for (std::size_t next = 0; next < std::min(neck.size(), longest_neck); ++next) {
-            if (const int cause = earlier_cause(own, neck[next], simultaneous); cause >= 0) return cause;
+            if (const int cause = earlier_cause(own, neck[next], simultaneous, span); cause >= 0)
+                return cause;
             for (const Slot slot : neighbours_[neck[next]]) {
                 const std::span<const Excitation> others = all_.at(slot);
                 const auto coming = std::ranges::upper_bound(others, own.sample, {}, &Excitation::sample);
@@ -178,23 +189,34 @@ private:
         return -1;
     }
 
-    /// The latest excitation beside a slot that was still depolarised, and that is nearer in time to this one
-    /// than to its node's last beat. Or -1.
-    [[nodiscard]] int earlier_cause(const Excitation& own, Slot beside,
-                                    const SlotPositions& simultaneous) const {
-        int after = record_[0][own.slot] >= 0 ? own.sample / 2 : -1;
+    /// The sample after which the cause of an excitation must lie.
+    [[nodiscard]] int start_of(Span span, const Excitation& own) const {
+        int after = span == Span::later_half && record_[0][own.slot] >= 0 ? own.sample / 2 : -1;
         const Excitation* first = all_.at(own.slot).data();
         for (int back = 1; back <= std::min<std::ptrdiff_t>(&own - first, 4); ++back) {
             const Excitation& before = *(&own - back);
-            if (before.is_beat) after = std::max(after, std::midpoint(before.sample, own.sample));
+            if (!before.is_beat) continue;
+            after = std::max(after, span == Span::later_half
+                                        ? std::midpoint(before.sample, own.sample)
+                                        : before.sample + std::max(timing_slack, before.lasts / 8));
         }
-        after = std::min(after, own.sample - 2);
+        return std::min(after, own.sample - 2);
+    }
+
+    /// The latest excitation beside a slot that was still depolarised, and that lies within a span. Or -1.
+    [[nodiscard]] int earlier_cause(const Excitation& own, Slot beside, const SlotPositions& simultaneous,
+                                    Span span) const {
+        // A node that was barely brought to its threshold may fire after its neighbour has fallen back.
+        constexpr int longest_latency = 12;
+        const int driven =
+            own.sample - (span == Span::later_half ? 0 : std::min<int>(own.foot, longest_latency));
+        int after = start_of(span, own);
         int cause = -1;
         for (const Slot slot : neighbours_[beside]) {
             const int number = simultaneous[slot] >= 0 ? -1 : all_.latest(slot, own.sample - 1);
             if (number < 0) continue;
             const Excitation& other = all_[number];
-            if (other.sample <= after || other.sample + other.lasts + timing_slack < own.sample ||
+            if (other.sample <= after || other.sample + other.lasts + timing_slack < driven ||
                 (own.is_stimulated && !other.is_stimulated))
                 continue;
             after = other.sample;
@@ -206,6 +228,7 @@ private:
     Excitations& all_;
     const VoltageRecord& record_;
     const IndexLists& neighbours_;
+    std::vector<Descent> border_;  ///< of the stimulated excitations, from which the others may descend
 };
 
 /// Hands the number of each source's wave down the causes, sample by sample.

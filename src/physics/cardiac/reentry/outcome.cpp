@@ -1,6 +1,7 @@
 #include "physics/cardiac/reentry/outcome.hpp"
 
 #include <map>
+#include <mutex>
 #include <numeric>
 
 #include "base/host.hpp"
@@ -19,6 +20,12 @@ struct WaveTally {
     int beats = 0;
     int second_beats = 0;  ///< at nodes that the same wave had excited before
     int later_beats = 0;   ///< likewise, more than once
+
+    void operator+=(const WaveTally& other) {
+        beats += other.beats;
+        second_beats += other.second_beats;
+        later_beats += other.later_beats;
+    }
 };
 
 /// The mean of the middle half of those that are not 0. Over many nodes it is far finer than a sample.
@@ -39,7 +46,21 @@ public:
         : all_(excitations), waves_(waves), record_(record), neighbours_(neighbours), tallies_(waves.size()) {
         while (first_sample_ < record.samples() && record.time_ms(first_sample_) <= last_pulse_ms)
             ++first_sample_;
-        for (Slot slot = 0; slot < neighbours.size(); ++slot) tally(all_.at(slot));
+        std::mutex adding;
+        parallel_ranges(neighbours.size(), 1 << 16, [&](std::int64_t begin, std::int64_t end) {
+            std::vector<WaveTally> own(waves.size());
+            int excited = 0;
+            for (auto slot = static_cast<Slot>(begin); slot < end; ++slot) {
+                excited +=
+                    std::ranges::any_of(all_.at(slot), [](const Excitation& each) { return each.is_beat; })
+                        ? 1
+                        : 0;
+                tally(all_.at(slot), own);
+            }
+            const std::scoped_lock lock(adding);
+            excited_nodes_ += excited;
+            for (std::size_t wave = 0; wave < own.size(); ++wave) tallies_[wave] += own[wave];
+        });
     }
 
     [[nodiscard]] Verdict verdict() const {
@@ -74,9 +95,7 @@ public:
     }
 
 private:
-    void tally(std::span<const Excitation> own) {
-        excited_nodes_ +=
-            std::ranges::any_of(own, [](const Excitation& each) { return each.is_beat; }) ? 1 : 0;
+    void tally(std::span<const Excitation> own, std::span<WaveTally> into) const {
         for (auto each = own.rbegin(); each != own.rend() && each->sample >= first_sample_; ++each) {
             if (!each->is_beat) continue;
             // A pulse also depolarises refractory cells, so the wave may not have passed there.
@@ -85,7 +104,7 @@ private:
             for (auto before = each + 1; before != own.rend() && before->sample >= born && earlier < 2;
                  ++before)
                 earlier += before->wave == each->wave && before->is_beat && !before->is_stimulated ? 1 : 0;
-            WaveTally& counts = tallies_[each->wave];
+            WaveTally& counts = into[each->wave];
             ++counts.beats;
             if (earlier > 0) ++(earlier == 1 ? counts.second_beats : counts.later_beats);
         }
