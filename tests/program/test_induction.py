@@ -74,6 +74,20 @@ def test_the_isthmus_is_a_slow_channel_and_the_cycle_is_the_settled_one(tecido):
     )
 
 
+def test_a_trial_goes_on_while_its_wave_waits_at_the_mouth_of_a_channel(tecido):
+    stalling = {
+        "method.resolution": "grid",
+        "tissue.velocity": "0.6 m/s",
+        "region.channel.where": "x < 0 [mm] and abs(y) < 3 [mm]",
+        "region.channel.tissue.velocity": "0.04 m/s",
+        "induction.sites": {"near": ["18 mm", "-2 mm"]},
+        "induction.ablations": 0,
+    }
+    assert outcomes(induce(tecido, stalling)) == {"near": "sustained"}
+    replayed = tecido("run", "out/circuit-1.toml", settings={"time.end": "7 s"}, out="replayed")
+    assert replayed.summary["reentry"]["outcome"] == "sustained"
+
+
 def test_two_rotors_are_cut_by_the_line_between_their_cores(tecido):
     sheet = {
         "geometry": {"origin": ["-20 mm", "-15 mm"], "size": ["45 mm", "45 mm"], "spacing": "0.5 mm"},

@@ -47,15 +47,18 @@ void Episode::take_sample() {
     std::uint8_t* rises = rises_.data();
     const auto laps = static_cast<int>(laps_ms_.size());
     int risen = 0;
+    int excited = 0;
     int cycling = 0;
-#pragma omp simd reduction(+ : risen, cycling)
+#pragma omp simd reduction(+ : risen, excited, cycling)
     for (Slot slot = 0; slot < record_.slots(); ++slot) {
         const int rise = static_cast<int>(before[slot] < 0) & static_cast<int>(now[slot] >= 0);
         rises[slot] = static_cast<std::uint8_t>(rises[slot] + rise);
         risen += rise;
+        excited += static_cast<int>(now[slot] >= 0);
         cycling += static_cast<int>(rises[slot] > laps);
     }
     if (risen > 0) last_rise_ms_ = elapsed_ms();
+    if (excited > 0) last_excited_ms_ = elapsed_ms();
     if (cycling >= std::max<std::int64_t>(3, std::ssize(substrate_.cells) / 100))
         laps_ms_.push_back(elapsed_ms());
 }
@@ -74,9 +77,12 @@ Spread Episode::spread() const {
 }
 
 bool Episode::is_quiet() const {
-    // A wave may pause so long at a narrow exit, or be hidden in a Purkinje tree.
+    // A wave may be hidden so long in cells that are slow to fire, or in a Purkinje tree.
     const double longest_pause_ms = substrate_.prepared->plan().purkinje ? 150 : 40;
-    return elapsed_ms() > last_rise_ms_ + substrate_.protocol.duration_ms + longest_pause_ms;
+    // Any excited cell may yet fire its neighbour, as at the mouth of a channel. Some never repolarise.
+    constexpr double longest_plateau_ms = 1000;
+    return elapsed_ms() > std::min(last_excited_ms_, last_rise_ms_ + longest_plateau_ms) +
+                              substrate_.protocol.duration_ms + longest_pause_ms;
 }
 
 bool Episode::captures() {

@@ -50,6 +50,7 @@ private:
     VoltageRecord record_;
     std::vector<std::uint8_t> rises_;  ///< by slot, through the record's threshold
     double last_rise_ms_ = 0;          ///< since the pulse
+    double last_excited_ms_ = 0;       ///< likewise, when any node was above the threshold
     std::vector<double> laps_ms_;      ///< when a hundredth of the cells had risen once, twice and so on
     std::optional<Excitations> excitations_;
 };
