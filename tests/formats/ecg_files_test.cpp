@@ -51,6 +51,8 @@ TEST_F(Recordings, TablesGiveTheSameHoweverTheyWereSaved) {
              "time,I_V,II_V\n0,1e-4,0\n2,5e-4,1e-3\n4,-2e-4,-4e-4\n",
              "TimeMs,aVL,-aVR\n0,0.1,0.05\n2,0,0.75\n4,0,-0.3\n",
              "time [µs],D1,D2\n6e8,0.1,0\n600002000,0.5,1\n600004000,-0.2,-0.4\n",
+             "Patient,A\nLead,II\nRate,500\n\ntime_ms,I,II\n0,0.1,0\n2,0.5,1\n4,-0.2,-0.4\n",
+             "Leads,I,II\ntime_ms,I,II\n0,0.1,0\n2,0.5,1\n4,-0.2,-0.4\n",
              "time_ms,AVF,III\n0,-0.05,-0.1\n2,0.75,0.5\n4,-0.3,-0.2\n",
          }) {
         SCOPED_TRACE(text);

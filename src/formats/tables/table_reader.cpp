@@ -93,6 +93,21 @@ bool has_gaps(std::span<const std::string_view> fields) {
     return false;
 }
 
+/// Whether a line such as "Lead,II" only describes the table: a sure heading follows before the first row.
+bool has_header_below(TableLines lines, char separator, const TextTable::HeadingTest& is_sure) {
+    FieldSplitter splitter(separator);
+    while (lines.next()) {
+        const auto fields = splitter.split(lines.text(), 0);
+        if (lines.is_comment() || fields.empty()) continue;
+        const auto numbers = std::ranges::count_if(fields, is_number);
+        if (numbers > 1 || is_number(fields[0])) return false;
+        if (numbers == 0 &&
+            std::ranges::any_of(fields, [&](auto field) { return is_sure(std::string(field)); }))
+            return true;
+    }
+    return false;
+}
+
 /// What a table's rows are like, going by the first that starts with no #.
 struct RowPattern {
     bool has_numbers = false;
@@ -190,8 +205,8 @@ void TextTable::find_header(TableLines& lines, const std::vector<std::string>& k
             lines = ahead;
             is_from_comment = is_comment;
             misfit_line = 0;
-            if (is_header) return;
-        } else if (is_comment) {
+            if (is_header && !(is_sure && has_header_below(ahead, separator_, is_sure))) return;
+        } else if (is_comment || (is_sure && has_header_below(lines, separator_, is_sure))) {
             continue;
         } else if (!fits) {
             if (misfit_line > 0) continue;
