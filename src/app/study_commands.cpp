@@ -2,6 +2,7 @@
 
 #include "app/placement.hpp"
 #include "app/solve_case.hpp"
+#include "base/interruption.hpp"
 #include "parallel/ranks.hpp"
 #include "run/storage/output_folder.hpp"
 #include "studies/induction/induction.hpp"
@@ -10,6 +11,9 @@
 namespace tecido {
 
 namespace {
+
+constexpr const char* how_to_go_on =
+    "\nThe study was interrupted. The same command goes on from the parts that are done.\n";
 
 /// Gives the options their default folder.
 CaseFile load_study(CommandOptions& options, std::string_view kind) {
@@ -35,6 +39,7 @@ void name_results(const CommandOptions& options, const char* kind, const char* f
 /// Gives the options with their folder.
 CommandOptions run_study(CommandOptions options, std::string_view kind,
                          void (*run)(CaseFile, const StudyOptions&)) {
+    const PartingWords on_signal(how_to_go_on);
     CaseFile file = load_study(options, kind);
     const Seat seat = take_seat(options, 0, 1);
     tell(options, fmt::format("device   {}\n", seat.device->name()));
@@ -60,6 +65,7 @@ void fit_case(CaseFile file, const CommandOptions& options, decltype(FitOptions:
 }
 
 void fit_command(const CommandOptions& options) {
+    const PartingWords on_signal(how_to_go_on);
     CommandOptions own = options;
     fit_case(load_study(own, "fit"), own, print_at_once);
     name_results(own, "case", "fitted.toml");

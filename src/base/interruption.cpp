@@ -5,6 +5,7 @@
 #include <array>
 #include <atomic>
 #include <csignal>
+#include <cstring>
 #include <ctime>
 
 #include "base/job.hpp"
@@ -27,7 +28,27 @@ void note_signal(int signal) {
     if (signal == SIGINT && now_s > first_came_s + 1) _exit(128 + SIGINT);
 }
 
+std::atomic<const char*> parting_line = nullptr;
+
+void part_with_words(int signal) {
+    if (const char* line = parting_line) {
+        [[maybe_unused]] const auto written = write(STDERR_FILENO, line, std::strlen(line));
+    }
+    std::signal(signal, SIG_DFL);
+    std::raise(signal);
+}
+
 }  // namespace
+
+PartingWords::PartingWords(const char* line) {
+    parting_line = line;
+    for (const int signal : signals) {
+        // As under nohup, or in the background of a script.
+        if (std::signal(signal, part_with_words) == SIG_IGN) std::signal(signal, SIG_IGN);
+    }
+}
+
+PartingWords::~PartingWords() { parting_line = nullptr; }
 
 // A job leaves the signals to its host, which asks it to stop.
 

@@ -12,7 +12,17 @@ public:
     InterruptionWatch& operator=(const InterruptionWatch&) = delete;
 };
 
-/// Whether one has come since the outermost watch began.
+/// Within its scope, those signals end the program at once, as they usually do, but it first prints a line.
+class PartingWords {
+public:
+    /// The line must outlive it.
+    explicit PartingWords(const char* line);
+    ~PartingWords();
+    PartingWords(const PartingWords&) = delete;
+    PartingWords& operator=(const PartingWords&) = delete;
+};
+
+/// Whether a signal has come since the outermost watch began.
 bool is_interrupted();
 
 }  // namespace tecido

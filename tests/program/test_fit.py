@@ -209,9 +209,12 @@ def test_an_interrupted_fit_goes_on_to_the_same_result_and_another_is_refused(on
         "--set",
         "fit.ensemble=6",
     ]
-    with subprocess.Popen(command, cwd=on_cpu.folder, stdout=subprocess.PIPE, text=True) as first:
+    with subprocess.Popen(
+        command, cwd=on_cpu.folder, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True
+    ) as first:
         assert any("member 3 of 6" in line for line in first.stdout)
-        first.send_signal(signal.SIGKILL)
+        first.send_signal(signal.SIGTERM)
+        assert "The same command goes on" in first.communicate()[1]
     rest = on_cpu.launch("fit", "slab.toml", settings=many, out="out")
     assert "member 2 of 6" not in rest.stdout
     for name in ("fitted.toml", "member-2.toml", "member-6.toml", "ensemble.csv"):
