@@ -102,7 +102,12 @@ private:
             means[segments_[slot] - 1] += values[slot];
             ++counts[segments_[slot] - 1];
         }
-        std::ranges::transform(means, counts, means.begin(), std::divides());
+        for (int segment = 1; double& mean : means) {
+            const double count = counts[segment - 1];
+            mean =
+                2 * count >= static_cast<double>(std::ranges::count(segments_, segment)) ? mean / count : NAN;
+            ++segment;
+        }
         return means;
     }
 
