@@ -87,12 +87,13 @@ void plan_strides(LocalStepPlan& plan, double rate_per_ms, const Scope& scope) {
     constexpr std::int64_t fewest_slots = 1 << 16;
     if (scope.team.reduce<std::int64_t>(scope.own.size(), std::plus()) < fewest_slots) return;
     plan.fastest_rate_per_ms = rate_per_ms;
-    plan.shortest_stride = std::max(8, plan.longest_period);
-    const int longest = 4 * plan.longest_period;
-    // A stage costs about half as much as a step.
-    if (plan.shortest_stride <= longest &&
-        plan.stages_of_stride(plan.shortest_stride) <= 1.5 * plan.shortest_stride)
-        plan.longest_stride = longest;
+    const int longest = 8 * plan.longest_period;
+    // A stride pays once it has fewer stages than steps.
+    plan.shortest_stride = std::max(4, plan.longest_period);
+    while (plan.shortest_stride <= longest &&
+           plan.stages_of_stride(plan.shortest_stride) >= plan.shortest_stride)
+        plan.shortest_stride *= 2;
+    if (plan.shortest_stride <= longest) plan.longest_stride = longest;
 }
 
 }  // namespace
