@@ -32,11 +32,16 @@ VoltageRecord record_of(const Geometry& geometry, const Voltage& voltage) {
     return record;
 }
 
+Reentry analyse_record(const VoltageRecord& record, const ReentrySettings& settings,
+                       const TissueGraph& graph) {
+    return analyse_reentry(record, settings, graph, SurfacePieces(graph), {});
+}
+
 Reentry analyse_voltage(const VoxelShape& shape, const Voltage& voltage,
                         const ReentrySettings& settings = {}) {
     const VoxelGrid grid(shape, 8);
     const VoltageRecord record = record_of(grid, voltage);
-    return analyse_reentry(record, settings, tissue_graph(grid, record), {});
+    return analyse_record(record, settings, tissue_graph(grid, record));
 }
 
 Voltage cosine_of(const Phase& phase) {
@@ -51,7 +56,7 @@ Reentry analyse(Mesh mesh, const Phase& phase, const std::optional<Field>& scar 
     const TissueMesh tissue(std::move(mesh), false);
     const MeshNodes nodes(tissue, scar, 8);
     const VoltageRecord record = record_of(nodes, cosine_of(phase));
-    return analyse_reentry(record, {}, tissue_graph(nodes, tissue.mesh(), record), {});
+    return analyse_record(record, {}, tissue_graph(nodes, tissue.mesh(), record));
 }
 
 Field where(const std::function<bool(const Point&)>& holds) {
@@ -192,7 +197,7 @@ TEST(Reentry, ARingOfCellsInANetworkHasACycleLengthButNoRotor) {
         return spike_mV(std::fmod(time_ms + 420 * (1.5 - std::atan2(at[1], at[0]) / turn), 420), 150);
     });
     const ReentrySummary found =
-        analyse_reentry(record, {}, tissue_graph(nodes, tissue.mesh(), record), {}).summary;
+        analyse_record(record, {}, tissue_graph(nodes, tissue.mesh(), record)).summary;
     EXPECT_EQ(found.outcome, Outcome::sustained);
     EXPECT_NEAR(found.cycle_length_ms.value(), 420, 1);
     EXPECT_EQ(found.rotors, 0);

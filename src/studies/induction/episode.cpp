@@ -104,8 +104,8 @@ Verdict Episode::judge() {
         return {};
     const std::array<StimulusReach, 1> stimulus = {
         {{place_.under, {pulse_ms_, pulse_ms_ + substrate_.protocol.duration_ms}}}};
-    const std::vector<TracedWave> waves =
-        trace_waves(excitations_.emplace(record_, false), record_, substrate_.graph, stimulus);
+    mark_stimulated(excitations_.emplace(record_, false), record_, stimulus);
+    const std::vector<TracedWave> waves = trace_waves(*excitations_, record_, substrate_.graph, stimulus);
     Verdict verdict = judge_waves(*excitations_, waves, record_, substrate_.graph.neighbours, pulse_ms_);
     using enum ReentrySummary::Outcome;
     if (is_quiet() && verdict.outcome == sustained) verdict.outcome = transient;

@@ -92,6 +92,12 @@ std::string describe_reentry(const ReentrySummary& found, bool is_solid) {
                                           found.mean_singularities));
 }
 
+/// What the analysis needs of the tissue, whatever happens in it.
+struct TissueLayout {
+    TissueGraph graph;
+    SurfacePieces pieces{graph};
+};
+
 class ReentryWatch final : public Observer {
 public:
     explicit ReentryWatch(const PreparedTissue& prepared)
@@ -160,7 +166,10 @@ public:
         run.style_of(frequency_map).range = {0, found_->highest_frequency_Hz.value_or(0)};
         if (!found_->highest_frequency_Hz) run.style_of(frequency_map).picture.clear();
         if (found_->rotors == 0) run.style_of(rotor_map).picture.clear();
-        writing_ = start_beside([this, &run, found = std::move(found)] { write_files(run, found); });
+        writing_ = start_beside([this, &run, found = std::move(found)] {
+            layout_.reset();
+            write_files(run, found);
+        });
     }
 
     void close(Run& /*run*/, const std::string& /*summary*/, const std::string& /*why_stopped*/) override {
@@ -209,14 +218,14 @@ private:
         graph_ = start_beside([this, voltage_mV] {
             VoltageRecord one_sample(prepared_.geometry(), scale_, 0);
             one_sample.add(voltage_mV);
-            return graph_of(prepared_, one_sample);
+            return TissueLayout{graph_of(prepared_, one_sample)};
         });
     }
 
     void start_analysis() {
         analysis_ = start_beside([this] {
-            return analyse_reentry(*record_, settings_,
-                                   graph_.valid() ? graph_.get() : graph_of(prepared_, *record_),
+            layout_.emplace(graph_.valid() ? graph_.get() : TissueLayout{graph_of(prepared_, *record_)});
+            return analyse_reentry(*record_, settings_, layout_->graph, layout_->pieces,
                                    reach_of_stimuli(prepared_, *record_));
         });
     }
@@ -255,7 +264,8 @@ private:
     std::unique_ptr<VoltageRecord> record_;  ///< on the leader
     int saved_samples_ = 0;
     std::optional<ReentrySummary> found_;
-    std::future<TissueGraph> graph_;
+    std::optional<TissueLayout> layout_;
+    std::future<TissueLayout> graph_;
     std::future<Reentry> analysis_;
     std::future<void> writing_;
 };

@@ -64,6 +64,10 @@ public:
     void trace(SampleExcitations& found) {
         if (found.numbers.empty()) return;
         std::array<Batch, 2> kinds = {Batch{true}, Batch{false}};
+        for (Batch& kind : kinds) {
+            kind.numbers.reserve(found.numbers.size());
+            kind.slots.reserve(found.numbers.size());
+        }
         for (const int number : found.numbers) {
             Batch& kind = kinds[all_[number].is_stimulated ? 0 : 1];
             kind.numbers.push_back(number);
@@ -100,7 +104,8 @@ private:
                                                                       const SlotPositions& positions) const {
         const auto count = static_cast<int>(own.slots.size());
         std::vector<std::array<int, 3>> seeds;
-        for (int at = 0; at < count; ++at) {
+        // Nothing precedes the first sample, in which a shock may excite millions.
+        for (int at = 0; at < count && sample > 1; ++at) {
             if (at + 8 < count) __builtin_prefetch(neighbours_[own.slots[at + 8]].data());
             const auto is_outside = [&](Slot slot) { return positions[slot] < 0; };
             if (std::ranges::none_of(neighbours_[own.slots[at]], is_outside)) continue;
@@ -371,8 +376,8 @@ std::vector<SampleExcitations> list_by_sample(const Excitations& excitations, in
 
 }  // namespace
 
-std::vector<TracedWave> trace_waves(Excitations& excitations, const VoltageRecord& record,
-                                    const TissueGraph& graph, std::span<const StimulusReach> stimuli) {
+void mark_stimulated(Excitations& excitations, const VoltageRecord& record,
+                     std::span<const StimulusReach> stimuli) {
     for (const StimulusReach& stimulus : stimuli) {
         const auto mark = [&](Excitation& each) {
             if (follows_switch(each, stimulus.switches_ms, record)) each.is_stimulated = true;
@@ -387,6 +392,10 @@ std::vector<TracedWave> trace_waves(Excitations& excitations, const VoltageRecor
             for (int number = 0; number < excitations.size(); ++number) mark(excitations[number]);
         }
     }
+}
+
+std::vector<TracedWave> trace_waves(Excitations& excitations, const VoltageRecord& record,
+                                    const TissueGraph& graph, std::span<const StimulusReach> stimuli) {
     std::vector<SampleExcitations> by_sample = list_by_sample(excitations, record.samples());
     // The samples with most to do go first, so that no thread is left with one at the end.
     std::vector<int> order(record.samples());

@@ -22,8 +22,11 @@ struct TracedWave {
     int longest_step = 1;  ///< in samples, from one in which it advanced to the next
 };
 
-/// Gives each excitation its cause and its wave. The causes lead back to the wave's source, so those of a
-/// wave that re-enters run around its circuit.
+void mark_stimulated(Excitations& excitations, const VoltageRecord& record,
+                     std::span<const StimulusReach> stimuli);
+
+/// Gives each excitation its cause and its wave, once the stimulated ones are marked. The causes lead back to
+/// the wave's source, so those of a wave that re-enters run around its circuit.
 std::vector<TracedWave> trace_waves(Excitations& excitations, const VoltageRecord& record,
                                     const TissueGraph& graph, std::span<const StimulusReach> stimuli);
 

@@ -34,10 +34,13 @@ void describe_waves(const VoltageRecord& record, const ReentrySettings& settings
                     std::span<const StimulusReach> stimuli, Reentry& into) {
     ReentrySummary& summary = into.summary;
     Excitations excitations(record, settings.threshold_mV.has_value());
-    const std::vector<TracedWave> waves = trace_waves(excitations, record, graph, stimuli);
+    mark_stimulated(excitations, record, stimuli);
     Verdict verdict;
     side_by_side(
-        [&] { verdict = judge_waves(excitations, waves, record, graph.neighbours, settings.last_pulse_ms); },
+        [&] {
+            const std::vector<TracedWave> waves = trace_waves(excitations, record, graph, stimuli);
+            verdict = judge_waves(excitations, waves, record, graph.neighbours, settings.last_pulse_ms);
+        },
         [&] { describe_rhythm(record, settings, excitations, into); });
     summary.outcome = verdict.outcome;
     summary.cycle_length_ms = verdict.cycle_length_ms;
@@ -61,8 +64,7 @@ std::vector<double> excited_fractions_of(const VoltageRecord& record) {
 
 /// Finds the singularities and filaments, with their tracks, and maps where they stay.
 void describe_phase(const VoltageRecord& record, double rotor_life_ms, const TissueGraph& graph,
-                    Reentry& into) {
-    const SurfacePieces pieces(graph);
+                    const SurfacePieces& pieces, Reentry& into) {
     // No rotor begins and ends between two searches.
     const auto stride =
         static_cast<int>(std::clamp<double>(rotor_life_ms / record.every_ms() / 2, 1, record.samples()));
@@ -145,10 +147,14 @@ void heed_live_rotors(const VoltageRecord& record, const ReentrySettings& settin
 }  // namespace
 
 Reentry analyse_reentry(const VoltageRecord& record, const ReentrySettings& settings,
-                        const TissueGraph& graph, std::span<const StimulusReach> stimuli) {
-    Reentry found{.excited_fractions = excited_fractions_of(record)};
+                        const TissueGraph& graph, const SurfacePieces& pieces,
+                        std::span<const StimulusReach> stimuli) {
+    Reentry found;
     side_by_side([&] { describe_waves(record, settings, graph, stimuli, found); },
-                 [&] { describe_phase(record, settings.rotor_life_ms, graph, found); });
+                 [&] {
+                     describe_phase(record, settings.rotor_life_ms, graph, pieces, found);
+                     found.excited_fractions = excited_fractions_of(record);
+                 });
     count_by_sample(record, found);
     count_rotors(graph, settings.rotor_life_ms, found);
     heed_live_rotors(record, settings, found);

@@ -29,6 +29,7 @@ struct Reentry {
 
 /// The record is not empty.
 Reentry analyse_reentry(const VoltageRecord& record, const ReentrySettings& settings,
-                        const TissueGraph& graph, std::span<const StimulusReach> stimuli);
+                        const TissueGraph& graph, const SurfacePieces& pieces,
+                        std::span<const StimulusReach> stimuli);
 
 }  // namespace tecido
