@@ -177,6 +177,8 @@ void read_potential_method(Section method, PotentialCase& into) {
         return earlier ? Key(earlier->members["method"], key.name()).get(first).text : now;
     };
     const auto read_tolerance = [&](int dimension) {
+        if (!into.is_fitted && tolerance)
+            warn(tolerance->place, "it has no effect on images, on plain voxels or with MLPG5.");
         if (!into.is_fitted) return;
         into.tolerance = as_number(tolerance.get(dimension == 3 ? 0.01 : 0.0025));
         if (!(into.tolerance > 0 && into.tolerance <= 1))
