@@ -29,6 +29,7 @@ struct MapStyle {
     bool needs_cells = false;  ///< it has no value in a bath
     bool is_drawn_empty = true;
     std::optional<std::pair<double, double>> range;  ///< to which its picture is clipped
+    std::optional<double> logarithm_from;            ///< the least value, if its picture shows the logarithm
 };
 
 /// A case made ready for one device, with its size known to fit. All bad input has been refused by now, and

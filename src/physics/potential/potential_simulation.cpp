@@ -1,3 +1,4 @@
+#include "base/quantile.hpp"
 #include "base/text.hpp"
 #include "physics/potential/prepared_potential.hpp"
 #include "physics/potential/terminals.hpp"
@@ -50,6 +51,17 @@ void warn_if_uncertain(const PreparedPotential& prepared, std::span<const Termin
     }
 }
 
+/// The field is infinite at an electrode's edge, and the nodes there would take up a whole linear scale.
+std::optional<double> floor_if_peaked(std::span<const float> strengths) {
+    std::vector<float> sample;
+    for (std::size_t at = 0; at < strengths.size(); at += strengths.size() / 50'000 | 1U) {
+        if (strengths[at] > 0) sample.push_back(strengths[at]);
+    }
+    const double highest = quantile(sample, 1).value_or(0);
+    if (highest <= 8 * quantile(sample, 0.5).value_or(0)) return std::nullopt;
+    return std::max(quantile(sample, 0.001).value_or(0), 1e-4 * highest);
+}
+
 /// Its one step solves for the potential, and then for the field of each lead.
 class PotentialSimulation final : public Simulation {
 public:
@@ -58,6 +70,7 @@ public:
           settings_(prepared.settings()),
           system_(prepared.system()),
           part_(run.part),
+          gradient_style_(run.style_of(gradient_map)),
           solved_(prepared.take_solution()) {
         if (!solved_)
             solver_ = run.compile([&] { return std::make_unique<GeneralSolver>(part_, settings_.solver); });
@@ -194,6 +207,7 @@ private:
             for (int axis = 0; axis < 3; ++axis)
                 maps_[2 + axis].values[slot] = static_cast<float>(value.gradient_V_per_m[axis]);
         });
+        gradient_style_.logarithm_from = floor_if_peaked(maps_[1].values);
     }
 
     void add_lead_field(std::string name, const DrivenSolver& driven, const FacetConditions& lead) {
@@ -209,6 +223,7 @@ private:
     const PotentialCase& settings_;
     const PotentialSystem& system_;
     const Part& part_;
+    MapStyle& gradient_style_;
     std::unique_ptr<GeneralSolver> solver_;  ///< until it has solved
     std::unique_ptr<SolvedPotential> solved_;
     Json stages_ = Json::object();

@@ -30,7 +30,12 @@ void draw_map(Run& run, const FieldOutput& fields, const MapStyle& style, const 
         for (float& value : clipped)
             value = static_cast<float>(std::clamp<double>(value, range->first, range->second));
     }
-    picture.panels = fields.panels(style.range ? clipped : values);
+    if (const auto& least = style.logarithm_from) {
+        picture.value_label = "log10 of the " + picture.value_label;
+        clipped = values;
+        for (float& value : clipped) value = std::log10(std::max(value, static_cast<float>(*least)));
+    }
+    picture.panels = fields.panels(clipped.empty() ? values : clipped);
     write_map_picture(run.folder().claim(style.picture), picture);
 }
 
