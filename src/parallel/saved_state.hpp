@@ -40,7 +40,7 @@ public:
     [[nodiscard]] virtual std::string text(const std::string& name) const = 0;
     /// How many nodes may have changed sides at a border between regions, and then take a neighbour's state.
     [[nodiscard]] virtual std::int64_t most_shifted_nodes() const { return 0; }
-    /// Whether the case has changed since, in a way that bears on what is computed.
+    /// Whether the case has changed since, in a way that bears on what is computed. Stimuli do not count.
     [[nodiscard]] virtual bool has_other_physics() const { return false; }
     /// Throws the InputError that says that this does not belong to the case.
     [[noreturn]] virtual void refuse(const std::string& cause) const = 0;

@@ -158,19 +158,40 @@ TEST_P(LocalStepping, StridesDiffuseAsTheHeatEquationHasIt) {
     EXPECT_NEAR(space.traces().at("far.V").back() / exact_mV, 1, 0.006);
 }
 
-TEST_P(LocalStepping, AStrideSurvivesPartsAndACheckpointButNotANewStimulus) {
+TEST_P(LocalStepping, ARunThatStopsWithinAStrideGoesOnBitForBitInPartsAndWithNewPulses) {
     const Workspace space(device());
     const Overrides late = large_sheet + Overrides{"stimulus.s1.start=21 ms", "time.end=30 ms"};
-    const Overrides early = {"time.end=7 ms", "output.checkpoint_every=1 s"};
+    run_into(space, "first", late + Overrides{"time.end=12 ms", "output.checkpoint_every=1 s"},
+             {.parts = {.count = 3, .halo = HaloExchange::overlapped}});
+    for (const char* start : {"stimulus.s1.start=12 ms", "stimulus.s1.start=12.6 ms"}) {
+        const Overrides sooner = late + Overrides{start};
+        const RunSummary branch =
+            run_case(space.prepare(sooner), device(), {.resume = folder_of(space, "first")});
+        EXPECT_GT(branch.local_steps.value().busy_share, 0);
+        EXPECT_EQ(activation_ms(branch, "far"), activation_ms(space.run(sooner), "far")) << start;
+    }
     run_into(space, "whole", late);
-    run_into(space, "first", late + early, {.parts = {.count = 3, .halo = HaloExchange::overlapped}});
-    const Overrides sooner = late + Overrides{"stimulus.s1.start=7.2 ms"};
-    EXPECT_NEAR(activation_ms(
-                    run_case(space.prepare(sooner), device(), {.resume = folder_of(space, "first")}), "far"),
-                activation_ms(space.run(sooner), "far"), 0.005);
     run_into(space, "first", late, {.resume = folder_of(space, "first"), .parts = {.count = 2}});
     EXPECT_EQ(digest_results(folder_of(space, "first")), digest_results(folder_of(space, "whole")));
-    EXPECT_GT(space.run(late).local_steps.value().stride_share, 0.4);
+    EXPECT_GT(space.run(late).local_steps.value().stride_share, 0.3);
+}
+
+TEST_P(LocalStepping, StridesSuitAFastLayerAndLeaveAPacemakerItsRate) {
+    const Workspace space(device());
+    const Overrides layered =
+        large_sheet +
+        Overrides{"region.fast={where='abs(x - 123 [mm]) < 0.5 [mm]', tissue.conductivity='3 S/m'}",
+                  "stimulus.s1.start=300.1 ms", "time.end=320 ms"};
+    const Overrides strip = {"geometry.size=['128 mm', '4 mm']"};
+    ASSERT_FALSE(space.prepare(layered).plan().local_steps.value().stiff_slots.empty());
+    const RunSummary sheet = space.run(layered);
+    EXPECT_GT(sheet.local_steps.value().stride_share, 0.4);
+    EXPECT_NEAR(activation_ms(sheet, "far"), activation_ms(space.run(layered + strip), "far"), 0.005);
+
+    const Overrides drifting =
+        large_sheet + Overrides{"model.scale.gK1=0.05", "stimulus={}", "time.end=900 ms"};
+    EXPECT_NEAR(activation_ms(space.run(drifting), "far"), activation_ms(space.run(drifting + strip), "far"),
+                0.1);
 }
 
 // V does not show this state, which explodes at first and then saturates.

@@ -69,7 +69,9 @@ bool RunRecord::compare_with_checkpoint(double last_ms) {
                          "into a new folder with --out. Otherwise undo the change.",
                          options_.resume->string(), describe(*change), at_ms);
     }
-    return change != changes.end();
+    return std::ranges::any_of(changes, [](const Change& each) {
+        return changes_physics(each) && !each.key.starts_with("stimulus");
+    });
 }
 
 void RunRecord::start(ResultNames names) {

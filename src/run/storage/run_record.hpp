@@ -31,7 +31,7 @@ public:
                           const std::function<void(StateSink&)>& save) const;
 
 private:
-    /// Whether the physics has changed.
+    /// Whether the physics has changed, apart from the stimuli.
     bool compare_with_checkpoint(double last_ms);
 
     const RunOptions& options_;

@@ -77,9 +77,14 @@ private:
         front.most_per_ms *= gain;
         return front;
     }
+    void end_stride_before(std::int64_t step, kernel::StepArguments arguments);
+    /// Moves V through `span` steps, of which `step` is the last.
+    void queue_span(std::int64_t step, int span, kernel::StepArguments arguments,
+                    const kernel::RestTest& test);
     void queue_short_steps(std::int64_t step, const kernel::StepArguments& whole,
                            const kernel::FrontData& front);
-    void queue_sweep(std::int64_t step, const kernel::StepArguments& whole, const void* calm_before);
+    void queue_sweep(std::int64_t step, const kernel::StepArguments& whole, const void* calm_before,
+                     const kernel::RestTest& test);
     /// The current of diffusion over a stride.
     [[nodiscard]] kernel::StageData queue_stride_stages(kernel::StepArguments last) const {
         last.step_ms *= span_;
@@ -100,7 +105,6 @@ private:
     ScalarArray stiff_currents_;
     RestStrides strides_;
     int span_ = 1;
-    bool is_held_ = false;          ///< whether both arrays of V have that of the stride's start
     std::int64_t steps_taken_ = 0;  ///< with a stride as one
     std::int64_t steps_ = 0;
     std::int64_t steps_in_strides_ = 0;
@@ -143,14 +147,33 @@ LocalStepper::LocalStepper(const SteppedTissue& tissue, std::span<const LocalSte
 
 SolveReport LocalStepper::step(std::int64_t step, kernel::StepArguments arguments,
                                const void* /*extracellular_mV*/) {
-    span_ = strides_.span_of(step);
     ++steps_;
-    if (span_ != 1) ++steps_in_strides_;
-    if (span_ == 0) {
-        if (!std::exchange(is_held_, true)) share_.copy(arguments.after, arguments.before);
-        return {.converged = true};
+    if (strides_.meets_stimulus(step)) end_stride_before(step, arguments);
+    if (strides_.goes_beyond(step)) {
+        if (strides_.steps_owed(step) == 0) share_.copy(arguments.after, arguments.before);
+        span_ = 0;
+    } else {
+        queue_span(step, strides_.steps_owed(step) + 1, arguments, strides_.test_for(step));
+        strides_.judge(step);
     }
-    is_held_ = false;
+    if (span_ != 1) ++steps_in_strides_;
+    return {.converged = true};
+}
+
+void LocalStepper::end_stride_before(std::int64_t step, kernel::StepArguments arguments) {
+    const int owed = strides_.steps_owed(step);
+    strides_.interrupt();
+    if (owed == 0) return;
+    // Both arrays hold the same V, so the step before can still be taken.
+    arguments.before = std::exchange(arguments.after, const_cast<void*>(arguments.before));
+    --arguments.step;
+    arguments.start_ms -= plan_.step_ms;
+    queue_span(step - 1, owed, arguments, {});
+}
+
+void LocalStepper::queue_span(std::int64_t step, int span, kernel::StepArguments arguments,
+                              const kernel::RestTest& test) {
+    span_ = span;
     const kernel::FrontData front = take_front(arguments);
     arguments.diffusion = span_ > 1 ? queue_stride_stages(arguments) : queue_early_stages(arguments);
     queue_short_steps(step, arguments, front);
@@ -159,10 +182,8 @@ SolveReport LocalStepper::step(std::int64_t step, kernel::StepArguments argument
     // The nodes of a stimulus that is about to switch must be busy, so all calm ones have a steady one.
     stimulus_.mark_edges(step + 1, plan_.step_ms, slopes_, alarming_slope);
     arguments.stimulus = stimulus_.for_step((step + 1) * plan_.short_steps - 1, plan_.short_step_ms());
-    queue_sweep(step, arguments, mean != nullptr && stiff_items_.size() == 0 ? mean : arguments.before);
+    queue_sweep(step, arguments, mean != nullptr && stiff_items_.size() == 0 ? mean : arguments.before, test);
     ++steps_taken_;
-    strides_.judge(step);
-    return {.converged = true};
 }
 
 void LocalStepper::save(StateSink& sink) const {
@@ -178,7 +199,12 @@ void LocalStepper::restore(const StateSource& source) {
     source.take("local/pace", paces_);
     source.take("local/slope", slopes_);
     source.take("local/reaction", reactions_);
-    strides_.restore(source);
+    const std::int64_t step = std::llround(source.numbers("time_ms").at(0) / plan_.step_ms);
+    strides_.restore(source, step);
+    if (!source.has_other_physics()) return;
+    // The steps that are owed were those of other cells, at rest.
+    if (strides_.steps_owed(step) > 0) paces_.fill(0);
+    strides_.interrupt();
 }
 
 // The last sweep is taken again as if all cells had been due. Only the cells keep what it does.
@@ -219,8 +245,7 @@ void LocalStepper::wake(std::int64_t step, const kernel::StepArguments& last) {
 }
 
 void LocalStepper::start(std::int64_t step, const ScalarArray& voltage_mV) {
-    strides_.heed_stimuli(step);
-    stimulus_.mark_edges(step, plan_.step_ms, paces_, 0);
+    if (strides_.steps_owed(step) == 0) stimulus_.mark_edges(step, plan_.step_ms, paces_, 0);
     const std::vector<float> paces = paces_.read_floats();
     const int lanes = share_.device().shape(share_.precision()).lanes;
     for (const PacedGroup& group : paced_groups_) {
@@ -274,8 +299,8 @@ void LocalStepper::queue_short_steps(std::int64_t step, const kernel::StepArgume
     }
 }
 
-void LocalStepper::queue_sweep(std::int64_t step, const kernel::StepArguments& whole,
-                               const void* calm_before) {
+void LocalStepper::queue_sweep(std::int64_t step, const kernel::StepArguments& whole, const void* calm_before,
+                               const kernel::RestTest& test) {
     kernel::SweepStepArguments arguments{
         .calm_before = calm_before,
         .next_mean = means_.at((steps_taken_ + 1) % 2).data(),
@@ -284,7 +309,9 @@ void LocalStepper::queue_sweep(std::int64_t step, const kernel::StepArguments& w
         .slopes = slopes_.data(),
         .reactions = reactions_.data(),
         .stamp = static_cast<int>((step + 1) % kernel::stamp_cycle),
-        .due_period = static_cast<int>(std::min<std::int64_t>((step + 1) & -(step + 1), kernel::pace_radix)),
+        .due_period = span_ > 1 ? kernel::pace_radix
+                                : static_cast<int>(
+                                      std::min<std::int64_t>((step + 1) & -(step + 1), kernel::pace_radix)),
         .longest_period = plan_.longest_period,
         // A calm step costs more than a short one, so it pays only if it replaces two.
         .busy_above = plan_.short_steps > 1 ? 1 : 0.5,
@@ -292,7 +319,7 @@ void LocalStepper::queue_sweep(std::int64_t step, const kernel::StepArguments& w
         .per_slope = plan_.step_ms / (std::sqrt(plan_.tolerance) * plan_.amplitude_mV),
         .per_state_change = plan_.step_ms / (state_time_ms * plan_.tolerance),
         .span = span_,
-        .rest = strides_.test_for(step)};
+        .rest = test};
     kernel::StepArguments common = whole;
     common.step_code += kernel::FailureCode{1} * (plan_.short_steps - 1) << kernel::failure_step_shift;
     share_.produce(whole.after, [&](IndexRange slots) {

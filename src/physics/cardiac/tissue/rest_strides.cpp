@@ -27,7 +27,7 @@ RestStrides::RestStrides(const SteppedTissue& tissue)
 }
 
 kernel::RestTest RestStrides::test_for(std::int64_t step) const {
-    if (most_steps_ == 0 || (steps_ == 1 && (step + 1) % most_steps_ != 0)) return {};
+    if (most_steps_ == 0 || (step + 1 != end_ && (step + 1) % most_steps_ != 0)) return {};
     return {report_.data(), mark_, plan_.step_ms / (plan_.tolerance * plan_.amplitude_mV)};
 }
 
@@ -35,30 +35,37 @@ void RestStrides::judge(std::int64_t step) {
     if (test_for(step).report == nullptr) return;
     const auto own = std::min<std::uint64_t>(report_.at(0) - mark_, std::gcd(step + 1, most_steps_));
     mark_ -= mark_spacing;
-    steps_ = static_cast<int>(std::bit_floor(team_.reduce(own, std::ranges::min)));
-    if (steps_ < plan_.shortest_stride) steps_ = 1;
-    heed_stimuli(step + 1);
+    const auto steps = static_cast<int>(std::bit_floor(team_.reduce(own, std::ranges::min)));
+    begin_ = step + 1;
+    end_ = steps < plan_.shortest_stride ? 0 : begin_ + steps;
 }
 
-void RestStrides::heed_stimuli(std::int64_t step) {
-    const auto is_on = [&](const PulseTrain& train) {
-        const std::int64_t end = step - step % steps_ + steps_;
-        const std::optional<double> on_ms = train.last_start_before(static_cast<double>(end) * plan_.step_ms);
-        return on_ms &&
-               *on_ms + train.spread_ms + train.duration_ms > static_cast<double>(step - 1) * plan_.step_ms;
-    };
-    if (steps_ > 1 && std::ranges::any_of(trains_, is_on)) interrupt();
+bool RestStrides::meets_stimulus(std::int64_t step) const {
+    const double from_ms = static_cast<double>(step) * plan_.step_ms;
+    // A pulse at the step's very end belongs to the next, whatever the rounding.
+    const double until_ms = from_ms + (1 - 1e-6) * plan_.step_ms;
+    return step < end_ &&
+           std::ranges::any_of(
+               trains_,
+               [&](const PulseTrain& train) {
+                   const std::optional<double> on_ms = train.last_start_before(until_ms);
+                   return on_ms && *on_ms + train.spread_ms + train.duration_ms > from_ms - plan_.step_ms;
+               });
 }
 
 void RestStrides::save(StateSink& sink) const {
-    if (most_steps_ > 0) sink.put_numbers(saved_name, std::array{1.0 * steps_});
+    if (most_steps_ > 0)
+        sink.put_numbers(saved_name, std::array{static_cast<double>(begin_), static_cast<double>(end_)});
 }
 
-void RestStrides::restore(const StateSource& source) {
+void RestStrides::restore(const StateSource& source, std::int64_t step) {
     interrupt();
-    for (int steps = plan_.shortest_stride; steps <= most_steps_ && !source.has_other_physics(); steps *= 2) {
-        if (source.numbers(saved_name) == std::vector{1.0 * steps}) steps_ = steps;
-    }
+    const std::vector<double> saved = source.numbers(saved_name);
+    const auto now = static_cast<double>(step);
+    if (saved.size() != 2 || !(saved[0] <= now && now < saved[1] && saved[1] - saved[0] <= most_steps_))
+        return;
+    begin_ = static_cast<std::int64_t>(saved[0]);
+    end_ = static_cast<std::int64_t>(saved[1]);
 }
 
 }  // namespace tecido
