@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "base/files.hpp"
+#include "base/side_work.hpp"
 #include "base/text.hpp"
 #include "base/version.hpp"
 #include "device/kernels/arrays.hpp"
@@ -163,18 +164,16 @@ public:
     }
 
     void end(Run& /*run*/) override {
-        for (int field = 0; film_ && !film_->times_ms().empty() && field < std::ssize(filmed_); ++field) {
-            std::vector<std::vector<float>> frames = film_->read(field);
-            if (!scene_) continue;
-            for (std::size_t frame = 0; frame < frames.size() && filmed_[field]->needs_cells; ++frame) {
-                for (const int node : bath_nodes_) frames[frame][node] = std::nanf("");
-            }
-            scene_->add_film(filmed_[field]->name, film_->times_ms(), frames,
-                             most_film_bytes / filmed_.size());
-        }
+        while (film_ && !film_->times_ms().empty() && frames_.size() < filmed_.size())
+            frames_.push_back(film_->read(static_cast<int>(frames_.size())));
+        if (scene_) packing_ = start_beside([this] { pack(); });
+        // With few threads, memory may be short too.
+        if (scene_ && packing_.wait_for(std::chrono::seconds(0)) == std::future_status::deferred)
+            packing_.get();
     }
 
     void finish(Run& run) override {
+        if (packing_.valid()) packing_.get();
         if (!is_wanted_ || run.maps.empty() || !run.part.team.is_leader()) return;
         if (!scene_)
             scene_.emplace(run.fields().scene(nodes_to_show(most_mapped_values, run.maps.size()), {}));
@@ -192,6 +191,17 @@ public:
     }
 
 private:
+    void pack() {
+        for (std::size_t field = 0; field < frames_.size(); ++field) {
+            std::vector<std::vector<float>> frames = std::move(frames_[field]);
+            for (std::size_t frame = 0; frame < frames.size() && filmed_[field]->needs_cells; ++frame) {
+                for (const int node : bath_nodes_) frames[frame][node] = std::nanf("");
+            }
+            scene_.value().add_film(filmed_[field]->name, film_.value().times_ms(), frames,
+                                    most_film_bytes / filmed_.size());
+        }
+    }
+
     bool is_wanted_;
     ReportNotes notes_;
     std::vector<const MapStyle*> filmed_;
@@ -200,6 +210,8 @@ private:
     std::vector<int> bath_nodes_;  ///< among those shown
     std::optional<Film> film_;
     std::optional<PackedScene> scene_;
+    std::vector<std::vector<std::vector<float>>> frames_;  ///< by field, from the end until they are packed
+    std::future<void> packing_;
 };
 
 }  // namespace

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "base/gather_ranges.hpp"
+#include "base/joined_rows.hpp"
 
 namespace tecido {
 
@@ -46,37 +47,130 @@ private:
     std::vector<Word> words_;
 };
 
-/// The excitations of one sample.
-struct SampleExcitations {
+/// The excitations of one sample that are stimulated, or those that are not.
+struct Batch {
     std::vector<int> numbers;
     std::vector<std::size_t> sources;  ///< where those without a cause are among them
 };
 
+/// An excitation with its cause, and the latest ancestor that is in an earlier sample or is a source.
+struct Descent {
+    int number;
+    Slot slot;
+    int cause;
+    int ancestor;
+};
+
+/// A stimulus that fires tissue beside a passing front starts a wave of its own.
+struct SampleExcitations {
+    Batch stimulated;
+    Batch others;
+    std::vector<Descent> border;  ///< of the stimulated ones, from which the others may descend
+};
+
 /// Finds the causes of the excitations of one sample. A front may cross many nodes between two samples, so
-/// the causes spread through them from those that have an earlier one.
+/// the causes spread through them from those that have an earlier one. Each `wave` gets the ancestor.
 class CauseFinder {
 public:
     CauseFinder(Excitations& excitations, const VoltageRecord& record, const IndexLists& neighbours)
         : all_(excitations), record_(record), neighbours_(neighbours) {}
 
-    /// Also reorders the numbers, so that each follows its cause and each source is followed by all that it
-    /// reached. Each `wave` gets the number of the latest ancestor that is earlier or is a source.
-    void trace(SampleExcitations& found) {
-        if (found.numbers.empty()) return;
-        std::array<Batch, 2> kinds = {Batch{true}, Batch{false}};
-        for (Batch& kind : kinds) {
-            kind.numbers.reserve(found.numbers.size());
-            kind.slots.reserve(found.numbers.size());
+    /// All that touch each other have one cause. It uses all threads, since a shock may excite millions.
+    void trace_stimulated(SampleExcitations& found) const {
+        const std::span<const int> numbers = found.stimulated.numbers;
+        if (numbers.empty()) return;
+        const LargeVector<Slot> slots = slots_of(numbers);
+        const SlotPositions positions(slots, neighbours_.size());
+        JoinedRows pieces(static_cast<int>(numbers.size()));
+        const auto join = [&](std::int64_t begin, std::int64_t end, std::vector<int>& border) {
+            for (auto at = static_cast<int>(begin); at < end; ++at) {
+                for (const Slot slot : neighbours_[slots[at]]) {
+                    const int other = positions[slot];
+                    if (other < 0 && (border.empty() || border.back() != at)) border.push_back(at);
+                    if (other >= 0 && other < at) pieces.join(at, other);
+                }
+            }
+        };
+        const LargeVector<int> border = gather_ranges<int>(std::ssize(numbers), join);
+        std::map<int, int> causes;  // the latest, by piece
+        for (const int at : border) {
+            const int cause = earlier_cause(all_[numbers[at]], slots[at], positions, Span::later_half);
+            if (cause < 0) continue;
+            int& known = causes.try_emplace(pieces.root_of(at), cause).first->second;
+            if (all_[cause].sample > all_[known].sample) known = cause;
         }
-        for (const int number : found.numbers) {
-            Batch& kind = kinds[all_[number].is_stimulated ? 0 : 1];
-            kind.numbers.push_back(number);
-            kind.slots.push_back(all_[number].slot);
+        const auto settle = [&](std::int64_t begin, std::int64_t end, std::vector<std::size_t>& sources) {
+            for (auto at = static_cast<int>(begin); at < end; ++at) {
+                const int root = pieces.root_of(at);
+                const auto known = causes.find(root);
+                Excitation& own = all_[numbers[at]];
+                own.cause = own.wave = known == causes.end() ? numbers[root] : known->second;
+                if (own.cause != numbers[at]) continue;
+                own.cause = Excitation::no_cause;
+                sources.push_back(at);
+            }
+        };
+        std::ranges::copy(gather_ranges<std::size_t>(std::ssize(numbers), settle),
+                          std::back_inserter(found.stimulated.sources));
+        for (const int at : border)
+            found.border.push_back({numbers[at], slots[at], all_[numbers[at]].cause, all_[numbers[at]].wave});
+    }
+
+    /// Also reorders them, so that each source is followed by all that it reached.
+    void trace_others(SampleExcitations& found) const {
+        const std::vector<int> numbers = std::exchange(found.others.numbers, {});
+        const auto count = static_cast<int>(numbers.size());
+        if (count == 0) return;
+        const LargeVector<Slot> slots = slots_of(numbers);
+        const SlotPositions positions(slots, neighbours_.size());
+        std::vector<bool> is_traced(count);
+        std::vector<Descent> traced = std::move(found.border);
+        const std::size_t first = traced.size();
+        traced.reserve(first + count);
+        std::size_t next = 0;
+        const auto settle = [&](int at, Slot slot, int cause, int ancestor) {
+            if (is_traced[at]) return;
+            is_traced[at] = true;
+            traced.push_back({numbers[at], slot, cause, ancestor});
+        };
+        // The nodes of a front lie far apart in memory.
+        const auto spread = [&] {
+            for (; next < traced.size(); ++next) {
+                if (next + 16 < traced.size()) __builtin_prefetch(&neighbours_.first[traced[next + 16].slot]);
+                if (next + 8 < traced.size()) __builtin_prefetch(neighbours_[traced[next + 8].slot].data());
+                const Descent from = traced[next];
+                for (const Slot slot : neighbours_[from.slot]) {
+                    const int at = positions[slot];
+                    if (at >= 0) settle(at, slot, from.number, from.ancestor);
+                }
+            }
+        };
+        int delay = 1;
+        for (const auto& [own_delay, at, cause] : find_earlier_causes(numbers, positions)) {
+            if (std::exchange(delay, own_delay) != own_delay) spread();
+            settle(at, slots[at], cause, cause);
         }
-        const int sample = all_[found.numbers[0]].sample;
-        found.numbers.clear();
-        // A stimulus that fires tissue beside a passing front starts a wave of its own.
-        for (const Batch& kind : kinds) trace_kind(kind, sample, found);
+        spread();
+        for (const Span span : {Span::later_half, Span::since_last_beat}) {
+            for (int at = 0; at < count; ++at) {
+                if (is_traced[at]) continue;
+                if (const int cause = cause_behind_neck(all_[numbers[at]], positions, span); cause >= 0)
+                    settle(at, slots[at], cause, cause);
+                spread();
+            }
+        }
+        for (int at = 0; at < count; ++at) {
+            if (is_traced[at]) continue;
+            found.others.sources.push_back(traced.size() - first);
+            settle(at, slots[at], Excitation::no_cause, numbers[at]);
+            spread();
+        }
+        for (std::size_t at = first; at < traced.size(); ++at) {
+            if (at + 16 < traced.size()) __builtin_prefetch(&all_[traced[at + 16].number], 1);
+            Excitation& each = all_[found.others.numbers.emplace_back(traced[at].number)];
+            each.cause = traced[at].cause;
+            each.wave = traced[at].ancestor;
+        }
     }
 
 private:
@@ -85,93 +179,30 @@ private:
     /// none.
     enum class Span : std::uint8_t { later_half, since_last_beat };
 
-    struct Batch {
-        bool is_stimulated;
-        std::vector<int> numbers;
-        std::vector<Slot> slots;
-    };
-
-    struct Descent {
-        int number;
-        Slot slot;
-        int cause;
-        int ancestor;
-    };
+    [[nodiscard]] LargeVector<Slot> slots_of(std::span<const int> numbers) const {
+        LargeVector<Slot> slots(numbers.size());
+        parallel_ranges(std::ssize(numbers), 1 << 14, [&](std::int64_t begin, std::int64_t end) {
+            for (std::int64_t at = begin; at < end; ++at) slots[at] = all_[numbers[at]].slot;
+        });
+        return slots;
+    }
 
     /// Each with its delay in samples and its position. The freshest go first, since an older one may lie
     /// across a line of block.
-    [[nodiscard]] std::vector<std::array<int, 3>> find_earlier_causes(const Batch& own, int sample,
+    [[nodiscard]] std::vector<std::array<int, 3>> find_earlier_causes(std::span<const int> numbers,
                                                                       const SlotPositions& positions) const {
-        const auto count = static_cast<int>(own.slots.size());
         std::vector<std::array<int, 3>> seeds;
-        // Nothing precedes the first sample, in which a shock may excite millions.
-        for (int at = 0; at < count && sample > 1; ++at) {
-            if (at + 8 < count) __builtin_prefetch(neighbours_[own.slots[at + 8]].data());
+        for (int at = 0; at < std::ssize(numbers); ++at) {
+            if (at + 8 < std::ssize(numbers))
+                __builtin_prefetch(neighbours_[all_[numbers[at + 8]].slot].data());
+            const Excitation& own = all_[numbers[at]];
             const auto is_outside = [&](Slot slot) { return positions[slot] < 0; };
-            if (std::ranges::none_of(neighbours_[own.slots[at]], is_outside)) continue;
-            const Excitation& each = all_[own.numbers[at]];
-            if (const int cause = earlier_cause(each, each.slot, positions, Span::later_half); cause >= 0)
-                seeds.push_back({sample - all_[cause].sample, at, cause});
+            if (std::ranges::none_of(neighbours_[own.slot], is_outside)) continue;
+            if (const int cause = earlier_cause(own, own.slot, positions, Span::later_half); cause >= 0)
+                seeds.push_back({own.sample - all_[cause].sample, at, cause});
         }
         std::ranges::stable_sort(seeds, {}, [](const std::array<int, 3>& seed) { return seed[0]; });
         return seeds;
-    }
-
-    void trace_kind(const Batch& own, int sample, SampleExcitations& found) {
-        const auto count = static_cast<int>(own.slots.size());
-        if (count == 0) return;
-        const SlotPositions positions(own.slots, neighbours_.size());
-        std::vector<bool> is_traced(count);
-        std::vector<Descent> traced = std::exchange(border_, {});
-        const std::size_t first = traced.size();
-        traced.reserve(first + count);
-        std::size_t next = 0;
-        const auto settle = [&](int at, Slot slot, int cause, int ancestor) {
-            if (is_traced[at]) return;
-            is_traced[at] = true;
-            traced.push_back({own.numbers[at], slot, cause, ancestor});
-        };
-        // The nodes of a front lie far apart in memory.
-        const auto spread = [&] {
-            for (; next < traced.size(); ++next) {
-                if (next + 16 < traced.size()) __builtin_prefetch(&neighbours_.first[traced[next + 16].slot]);
-                if (next + 8 < traced.size()) __builtin_prefetch(neighbours_[traced[next + 8].slot].data());
-                const Descent from = traced[next];
-                bool is_at_border = false;
-                for (const Slot slot : neighbours_[from.slot]) {
-                    const int at = positions[slot];
-                    is_at_border = is_at_border || at < 0;
-                    if (at >= 0) settle(at, slot, from.number, from.ancestor);
-                }
-                if (is_at_border && own.is_stimulated) border_.push_back(from);
-            }
-        };
-        int delay = 1;
-        for (const auto& [own_delay, at, cause] : find_earlier_causes(own, sample, positions)) {
-            if (std::exchange(delay, own_delay) != own_delay) spread();
-            settle(at, own.slots[at], cause, cause);
-        }
-        spread();
-        for (const Span span : {Span::later_half, Span::since_last_beat}) {
-            for (int at = 0; at < count && !own.is_stimulated; ++at) {
-                if (is_traced[at]) continue;
-                if (const int cause = cause_behind_neck(all_[own.numbers[at]], positions, span); cause >= 0)
-                    settle(at, own.slots[at], cause, cause);
-                spread();
-            }
-        }
-        for (int at = 0; at < count; ++at) {
-            if (is_traced[at]) continue;
-            found.sources.push_back(found.numbers.size() + traced.size() - first);
-            settle(at, own.slots[at], Excitation::no_cause, own.numbers[at]);
-            spread();
-        }
-        for (std::size_t at = first; at < traced.size(); ++at) {
-            if (at + 16 < traced.size()) __builtin_prefetch(&all_[traced[at + 16].number], 1);
-            Excitation& each = all_[found.numbers.emplace_back(traced[at].number)];
-            each.cause = traced[at].cause;
-            each.wave = traced[at].ancestor;
-        }
     }
 
     /// The nodes of a narrow neck rise in two stages, and may have their steepest after the tissue beyond has
@@ -233,7 +264,6 @@ private:
     Excitations& all_;
     const VoltageRecord& record_;
     const IndexLists& neighbours_;
-    std::vector<Descent> border_;  ///< of the stimulated excitations, from which the others may descend
 };
 
 /// Hands the number of each source's wave down the causes, sample by sample.
@@ -248,6 +278,15 @@ public:
     }
 
     void name(const SampleExcitations& found, int sample) {
+        name_batch(found.stimulated, sample);
+        name_batch(found.others, sample);
+        merge_false_foci(sample);
+    }
+
+    std::vector<TracedWave> waves;
+
+private:
+    void name_batch(const Batch& found, int sample) {
         const std::span<const int> numbers = found.numbers;
         for (std::size_t index = 0; index < found.sources.size(); ++index) {
             const std::size_t end =
@@ -269,12 +308,8 @@ public:
             wave.longest_step = std::max(wave.longest_step, sample - std::exchange(wave.last_sample, sample));
             if (is_young_focus(wave, sample)) young_.push_back(number);
         }
-        merge_false_foci(sample);
     }
 
-    std::vector<TracedWave> waves;
-
-private:
     static bool is_young_focus(const TracedWave& wave, int sample) {
         return wave.source == TracedWave::Source::focus && sample <= wave.first_sample + timing_slack;
     }
@@ -358,16 +393,17 @@ std::vector<SampleExcitations> list_by_sample(const Excitations& excitations, in
     const int grain = excitations.size() / thread_count() + 1;
     std::vector<IndexLists> parts((excitations.size() + grain - 1) / grain);
     parallel_ranges(excitations.size(), grain, [&](std::int64_t begin, std::int64_t end) {
-        parts[begin / grain] = IndexLists::collect(samples, [&](const auto& put) {
+        parts[begin / grain] = IndexLists::collect(2 * samples, [&](const auto& put) {
             for (auto number = static_cast<int>(begin); number < end; ++number)
-                put(excitations[number].sample, number);
+                put(2 * excitations[number].sample + (excitations[number].is_stimulated ? 1 : 0), number);
         });
     });
     std::vector<SampleExcitations> by_sample(samples);
-    parallel_ranges(samples, 1, [&](std::int64_t sample, std::int64_t) {
+    parallel_ranges(2L * samples, 1, [&](std::int64_t list, std::int64_t) {
+        std::vector<int>& numbers =
+            (list % 2 == 1 ? by_sample[list / 2].stimulated : by_sample[list / 2].others).numbers;
         for (const IndexLists& part : parts) {
-            const std::span<const int> own = part[static_cast<int>(sample)];
-            std::vector<int>& numbers = by_sample[sample].numbers;
+            const std::span<const int> own = part[static_cast<int>(list)];
             numbers.insert(numbers.end(), own.begin(), own.end());
         }
     });
@@ -397,13 +433,15 @@ void mark_stimulated(Excitations& excitations, const VoltageRecord& record,
 std::vector<TracedWave> trace_waves(Excitations& excitations, const VoltageRecord& record,
                                     const TissueGraph& graph, std::span<const StimulusReach> stimuli) {
     std::vector<SampleExcitations> by_sample = list_by_sample(excitations, record.samples());
+    const CauseFinder finder(excitations, record, graph.neighbours);
+    for (SampleExcitations& found : by_sample) finder.trace_stimulated(found);
     // The samples with most to do go first, so that no thread is left with one at the end.
     std::vector<int> order(record.samples());
     std::iota(order.begin(), order.end(), 0);
-    std::ranges::sort(order, std::greater(), [&](int sample) { return by_sample[sample].numbers.size(); });
-    parallel_ranges(record.samples(), 1, [&](std::int64_t at, std::int64_t) {
-        CauseFinder(excitations, record, graph.neighbours).trace(by_sample[order[at]]);
-    });
+    std::ranges::sort(order, std::greater(),
+                      [&](int sample) { return by_sample[sample].others.numbers.size(); });
+    parallel_ranges(record.samples(), 1,
+                    [&](std::int64_t at, std::int64_t) { finder.trace_others(by_sample[order[at]]); });
     WaveNamer namer(excitations, record, graph, stimuli);
     for (int sample = 0; sample < record.samples(); ++sample) namer.name(by_sample[sample], sample);
     return std::move(namer.waves);
