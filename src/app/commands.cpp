@@ -2,6 +2,7 @@
 
 #include "app/solve_case.hpp"
 #include "base/text.hpp"
+#include "device/starting_gpu.hpp"
 #include "model/load.hpp"
 #include "parallel/ranks.hpp"
 #include "run/storage/output_folder.hpp"
@@ -91,7 +92,13 @@ DeviceChoice device_choice(const CommandOptions& options) {
 }
 
 void run_command(const CommandOptions& options) {
-    run_file(load_case_file(options.input, options.overrides), options);
+    CommandOptions hopeful = options;
+    hopeful.may_start_gpu_late = true;
+    try {
+        run_file(load_case_file(options.input, options.overrides), hopeful);
+    } catch (const GpuDidNotStart&) {
+        run_file(load_case_file(options.input, options.overrides), options);
+    }
 }
 
 void check_command(const CommandOptions& options) {

@@ -24,6 +24,7 @@ struct CommandOptions {
     std::string halo = "auto";
     bool aggregate = true;
     bool hybrid = false;
+    bool may_start_gpu_late = false;  ///< the caller then tries again without, after a GpuDidNotStart
     // In a sweep and from Python, a process runs cases by itself, on its own GPU, and prints nothing.
     bool is_alone = false;
     int gpu = 0;

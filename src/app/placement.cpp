@@ -8,10 +8,12 @@
 #include <numeric>
 
 #include "base/host.hpp"
+#include "base/host_limits.hpp"
 #include "base/text.hpp"
 #include "case/memory_check.hpp"
 #include "device/cpu_device.hpp"
 #include "device/cuda_device.hpp"
+#include "device/starting_gpu.hpp"
 #include "parallel/gpu_assignment.hpp"
 #include "parallel/ranks.hpp"
 
@@ -155,6 +157,10 @@ std::string place_parts(const CommandOptions& options, int gpus, Placement& into
         into.device = open_common_cpu(Part::alone(), true);
         return "";
     }
+    if (options.may_start_gpu_late && options.device != "cpu" && into.parts.count == 1 &&
+        affordable_threads() >= 64)
+        into.device = start_gpu();
+    if (into.device) return "";
     // The first comes last, since a thread works with the GPU that it opened last.
     for (int distance = used - 1; distance > 0; --distance) {
         const GpuTrial trial = try_gpu(options.gpu + distance);
@@ -192,6 +198,10 @@ Seat take_seat(const CommandOptions& options, int worker, int workers) {
     if (world.is_leader() && why_not_gpu.empty() && !of_others.empty())
         fmt::print(stderr, "warning: some runs use the CPU: {}\n", of_others);
     return seat;
+}
+
+std::string Placement::describe() const {
+    return fmt::format("{} ({}){}", device->is_gpu() ? "gpu" : "cpu", device->name(), remarks);
 }
 
 Placement place_run(const CommandOptions& options) {
@@ -234,14 +244,10 @@ Placement place_run(const CommandOptions& options) {
             return open_device(DeviceChoice::gpu, nullptr, gpu_of(part));
         };
     }
-    placement.description =
-        fmt::format("{} ({}){}", placement.device->is_gpu() ? "gpu" : "cpu", placement.device->name(),
-                    options.hybrid ? ", with the cells on the GPU" : "");
-    if (!why_not_gpu.empty())
-        placement.description += fmt::format("\n         no GPU is used: {}", why_not_gpu);
-    if (world.size() > 1)
-        placement.description += fmt::format("\nparts    {} on {} ranks", count, world.size());
-    if (world.size() == 1 && count > 1) placement.description += fmt::format("\nparts    {}", count);
+    if (options.hybrid) placement.remarks = ", with the cells on the GPU";
+    if (!why_not_gpu.empty()) placement.remarks += fmt::format("\n         no GPU is used: {}", why_not_gpu);
+    if (world.size() > 1) placement.remarks += fmt::format("\nparts    {} on {} ranks", count, world.size());
+    if (world.size() == 1 && count > 1) placement.remarks += fmt::format("\nparts    {}", count);
     return placement;
 }
 

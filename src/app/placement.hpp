@@ -8,9 +8,11 @@ namespace tecido {
 /// Where this process computes.
 struct Placement {
     std::unique_ptr<Device> device;  ///< null on a rank whose GPU another rank drives
-    std::string description;
+    std::string remarks;             ///< to follow the device's name
     std::unique_ptr<Team> ranks;
     PartOptions parts;
+
+    [[nodiscard]] std::string describe() const;
 };
 
 /// Collective among all ranks. Sets the threads, gives each rank a GPU if all have one, and opens it.

@@ -51,6 +51,16 @@ ReadCase read_case(const Physics& physics, CaseFile file, const CommandOptions& 
     return physics.read(std::move(file));
 }
 
+std::unique_ptr<PreparedCase> prepare_case(const ReadCase& source, const Part& part) {
+    try {
+        return source.prepare(part);
+    } catch (const InputError&) {
+        // If the GPU is not there after all, this throws, and the CPU may accept the case.
+        part.device.synchronize();
+        throw;
+    }
+}
+
 }  // namespace
 
 void refuse_other_ranks(std::string_view subject, const std::string& text) {
@@ -96,9 +106,9 @@ SolvedCase solve_case(CaseFile file, CommandOptions options, RunOptions* run) {
         if (!options.is_alone) tell(options, text);
     };
     const auto solve = [&](const Part& part) {
-        const std::unique_ptr<PreparedCase> prepared = source.prepare(part);
+        const std::unique_ptr<PreparedCase> prepared = prepare_case(source, part);
         if (part.team.is_leader()) {
-            say(fmt::format("device   {}{}\n{}", placement.description,
+            say(fmt::format("device   {}{}\n{}", placement.describe(),
                             prefers_cpu ? ", the quicker for few cells" : "", prepared->describe()));
             if (options.show_source) fmt::print("{}", prepared->kernel_source(part.device));
             if (run == nullptr) solved.names = result_names(prepared->observers());

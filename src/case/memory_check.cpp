@@ -76,7 +76,7 @@ MemoryOutlook& memory_outlook() {
 }
 
 void require_memory(const MemoryNeed& need, const Anatomy* anatomy, double nodes, const Device& device) {
-    if (device.is_gpu())
+    if (device.is_gpu() && need.device_bytes > 0)
         require_room({{need.device_bytes, need.node_purpose, need.node_remedy}},
                      device.free_bytes() * device.pool_size, "GPU", anatomy, nodes);
     std::vector<MemoryNeed::Use> uses = need.others;
@@ -100,8 +100,11 @@ void require_memory(const MemoryNeed& need, const Anatomy* anatomy, double nodes
 void require_memory_for_nodes(const Anatomy& anatomy, double device_bytes, double host_bytes,
                               const Device& device) {
     const double nodes = anatomy.mesh ? anatomy.mesh->mesh().nodes() : anatomy.shape.estimate_nodes();
+    // A GPU may still be starting. A small case is soon planned, and its exact need is checked then.
+    constexpr double small_bytes = 1e9;
+    const bool is_put_off = device.is_gpu() && nodes * device_bytes < small_bytes;
     require_memory(
-        {.device_bytes = nodes * device_bytes,
+        {.device_bytes = is_put_off ? 0 : nodes * device_bytes,
          .node_bytes = nodes * host_bytes + (anatomy.shape.level_set ? anatomy.shape.box_voxels() / 8 : 0),
          .kernel_operations = 1},
         &anatomy, nodes, device);

@@ -118,6 +118,21 @@ TEST_F(StandInGpus, TheReasonForTheCpuReachesTheSummariesOfRunsAndSweeps) {
     EXPECT_THAT(logged("context"), IsEmpty());
 }
 
+TEST_F(StandInGpus, ARunThatWasPreparedForAGpuThatFailsIsThatOfTheCpu) {
+    const std::string ilu =
+        " --set physics=bidomain --set solver.preconditioner=ilu --set geometry.spacing=0.002mm"
+        " --set time.end=0.04ms --set \"tissue={intracellular='0.2 S/m', extracellular='0.6 S/m'}\"";
+    const std::string machine = with_gpus("90", "STAND_IN_FAIL=cuDevicePrimaryCtxRetain");
+    for (const std::string& more : {std::string(), ilu}) {
+        const Outcome outcome = tecido("run wave.toml --out one --overwrite" + more, machine);
+        ASSERT_EQ(outcome.status, 0) << outcome.errors;
+        EXPECT_THAT(outcome.out, AllOf(HasSubstr("device   cpu"), Not(HasSubstr("device   gpu"))));
+        ASSERT_EQ(tecido("run wave.toml --out two --overwrite --device cpu" + more).status, 0);
+        EXPECT_EQ(read("one/probes.csv"), read("two/probes.csv"));
+    }
+    EXPECT_THAT(tecido("run wave.toml --out three --device gpu", machine).errors, HasSubstr("did not open"));
+}
+
 TEST_F(StandInGpus, AMachineWithoutAGpuGivesItsReasonButNoWarning) {
     const Outcome outcome = tecido("check wave.toml", with_gpus("90", "CUDA_VISIBLE_DEVICES="));
     EXPECT_THAT(outcome.out, HasSubstr("shows no GPU"));
