@@ -22,6 +22,15 @@ auto start_beside(Work work) {
                       });
 }
 
+/// The same for work that is otherwise done at once, so that its memory is free again. The future is then
+/// empty.
+template <class Work>
+std::future<void> do_beside_or_now(Work work) {
+    std::future<void> done = start_beside(std::move(work));
+    if (done.wait_for(std::chrono::seconds(0)) == std::future_status::deferred) done.get();
+    return done;
+}
+
 template <class First, class Second>
 void side_by_side(const First& first, const Second& second) {
     std::future<void> other = start_beside(std::cref(second));

@@ -104,14 +104,18 @@ void PackedScene::add_film(const std::string& name, std::span<const double> time
     data_["films"].push_back(std::move(film));
 }
 
-void write_report_page(const std::filesystem::path& html, const PageData& data) {
+std::string PackedScene::text() const { return json_for_script(data_); }
+
+void write_report_page(const std::filesystem::path& html, const PageData& data, std::string_view scene) {
+    std::string json = json_for_script(data);
+    if (!scene.empty()) json.insert(json.size() - 1, fmt::format(",\"scene\":{}", scene));
     // The page's policy admits only the style and the script with this number, which no input can foresee.
     std::random_device random;
     const std::string nonce = fmt::format("{:08x}{:08x}{:08x}{:08x}", random(), random(), random(), random());
-    write_file_atomically(html, fmt::format(fmt::runtime(join_page_files(".html")), fmt::arg("nonce", nonce),
-                                            fmt::arg("style", join_page_files(".css")),
-                                            fmt::arg("script", join_page_files(".js")),
-                                            fmt::arg("data", json_for_script(data))));
+    write_file_atomically(html,
+                          fmt::format(fmt::runtime(join_page_files(".html")), fmt::arg("nonce", nonce),
+                                      fmt::arg("style", join_page_files(".css")),
+                                      fmt::arg("script", join_page_files(".js")), fmt::arg("data", json)));
 }
 
 }  // namespace tecido

@@ -42,6 +42,8 @@ public:
                   std::span<const std::vector<float>> frames, std::size_t most_bytes);
 
     [[nodiscard]] const PageData& data() const { return data_; }
+    /// As JSON that is safe within the page.
+    [[nodiscard]] std::string text() const;
 
 private:
     std::vector<Slot> slots_;
@@ -53,7 +55,8 @@ private:
 PageData pack_table(const std::filesystem::path& csv);
 
 /// Writes the page of `page/` with its data, as one file that fetches nothing. All texts of the data stay
-/// texts: they reach the page only as JSON, and its scripts never parse markup.
-void write_report_page(const std::filesystem::path& html, const PageData& data);
+/// texts: they reach the page only as JSON, and its scripts never parse markup. `scene` is a PackedScene's
+/// text, or empty.
+void write_report_page(const std::filesystem::path& html, const PageData& data, std::string_view scene);
 
 }  // namespace tecido

@@ -63,12 +63,10 @@ public:
         for (const auto& [name, field] : output_.extra_maps)
             run.maps.push_back({name, values_by_slot(field, prepared_.geometry())});
         if (output_.maps && output_.for_paraview)
-            writing_ = start_beside(
+            writing_ = do_beside_or_now(
                 [&fields, &maps = run.maps, file = run.folder().claim("maps" + fields.extension())] {
                     fields.write(file, maps, thread_count());
                 });
-        if (writing_.valid() && writing_.wait_for(std::chrono::seconds(0)) == std::future_status::deferred)
-            writing_.get();
         std::vector<std::function<void()>> pictures;
         for (const SlotField& map : std::span(run.maps).first(run.maps.size() - output_.extra_maps.size())) {
             const MapStyle& style = run.style_of(map.name);

@@ -166,15 +166,25 @@ public:
     void end(Run& /*run*/) override {
         while (film_ && !film_->times_ms().empty() && frames_.size() < filmed_.size())
             frames_.push_back(film_->read(static_cast<int>(frames_.size())));
-        if (scene_) packing_ = start_beside([this] { pack(); });
-        // With few threads, memory may be short too.
-        if (scene_ && packing_.wait_for(std::chrono::seconds(0)) == std::future_status::deferred)
-            packing_.get();
+        if (scene_) packing_ = do_beside_or_now([this] { pack(); });
     }
 
     void finish(Run& run) override {
         if (packing_.valid()) packing_.get();
-        if (!is_wanted_ || run.maps.empty() || !run.part.team.is_leader()) return;
+        if (is_wanted_ && !run.maps.empty() && run.part.team.is_leader()) add_maps(run);
+        // The maps' file is still being written.
+        if (scene_) scene_text_ = std::exchange(scene_, {}).value().text();
+    }
+
+    void close(Run& run, const std::string& summary, const std::string& why_stopped) override {
+        notes_.why_stopped = why_stopped;
+        notes_.insets = run.insets;
+        if (summary.empty()) notes_.warnings = run.summary.warnings;
+        if (is_wanted_) write_report(run.folder(), notes_, summary, scene_text_);
+    }
+
+private:
+    void add_maps(Run& run) {
         if (!scene_)
             scene_.emplace(run.fields().scene(nodes_to_show(most_mapped_values, run.maps.size()), {}));
         std::vector<NodeField> maps;
@@ -183,14 +193,6 @@ public:
         scene_->add_maps(maps);
     }
 
-    void close(Run& run, const std::string& summary, const std::string& why_stopped) override {
-        notes_.why_stopped = why_stopped;
-        notes_.insets = run.insets;
-        if (summary.empty()) notes_.warnings = run.summary.warnings;
-        if (is_wanted_) write_report(run.folder(), notes_, summary, scene_ ? &*scene_ : nullptr);
-    }
-
-private:
     void pack() {
         for (std::size_t field = 0; field < frames_.size(); ++field) {
             std::vector<std::vector<float>> frames = std::move(frames_[field]);
@@ -211,13 +213,14 @@ private:
     std::optional<Film> film_;
     std::optional<PackedScene> scene_;
     std::vector<std::vector<std::vector<float>>> frames_;  ///< by field, from the end until they are packed
+    std::string scene_text_;
     std::future<void> packing_;
 };
 
 }  // namespace
 
 void write_report(OutputFolder& folder, const ReportNotes& notes, const std::string& summary,
-                  const PackedScene* scene) {
+                  std::string_view scene) {
     PageData data = {{"title", notes.title},
                      {"version", version()},
                      {"why_stopped", notes.why_stopped},
@@ -250,8 +253,7 @@ void write_report(OutputFolder& folder, const ReportNotes& notes, const std::str
         if (picture_bytes <= most_picture_bytes) picture["png"] = to_base64(png);
         data["pictures"].push_back(std::move(picture));
     }
-    if (scene != nullptr) data["scene"] = scene->data();
-    write_report_page(folder.claim(report_name), data);
+    write_report_page(folder.claim(report_name), data, scene);
 }
 
 std::shared_ptr<Observer> write_report(const PreparedCase& prepared, ReportNotes notes) {

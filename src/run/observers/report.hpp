@@ -31,6 +31,6 @@ struct ReportNotes {
 /// Writes `report.html` from a folder's own case, tables and pictures. `summary` is the text of
 /// `summary.json`, or empty.
 void write_report(OutputFolder& folder, const ReportNotes& notes, const std::string& summary,
-                  const PackedScene* scene = nullptr);
+                  std::string_view scene = {});
 
 }  // namespace tecido

@@ -129,7 +129,7 @@ std::string write_fit_results(const FitInputs& inputs, const FitProblem& problem
     files.summary["warnings"] = take_warnings();
     const std::string summary =
         files.summary.dump(2, ' ', false, nlohmann::ordered_json::error_handler_t::replace) + "\n";
-    write_report(folder, {inputs.file.name}, summary, &scene);
+    write_report(folder, {inputs.file.name}, summary, scene.text());
     folder.write(summary_name, summary);
     return files.lines;
 }

@@ -268,7 +268,7 @@ std::string InductionResults::finish(const CaseFile& ablated, std::span<const Po
                      {"warnings", take_warnings()}});
     const std::string text =
         summary_.dump(2, ' ', false, nlohmann::ordered_json::error_handler_t::replace) + "\n";
-    if (has_report_) write_report(folder_, {ablated.name}, text, scene_ ? &*scene_ : nullptr);
+    if (has_report_) write_report(folder_, {ablated.name}, text, scene_ ? scene_->text() : "");
     folder_.write(summary_name, text);
     std::string lines = fmt::format("induced  a sustained re-entry from {} of {} sites\n",
                                     summary_.at("inducible_sites").get<int>(), sites_.size());

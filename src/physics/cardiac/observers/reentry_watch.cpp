@@ -151,7 +151,7 @@ public:
 
     void finish(Run& run) override {
         if (!analysis_.valid()) return;
-        Reentry found = analysis_.get();
+        Reentry& found = analysed_.emplace(analysis_.get());
         found_ = found.summary;
         if (found_->outcome == ReentrySummary::Outcome::none && found_->beats > 0 &&
             settings_.from_ms > settings_.last_pulse_ms + scale_.every_ms)
@@ -166,9 +166,9 @@ public:
         run.style_of(frequency_map).range = {0, found_->highest_frequency_Hz.value_or(0)};
         if (!found_->highest_frequency_Hz) run.style_of(frequency_map).picture.clear();
         if (found_->rotors == 0) run.style_of(rotor_map).picture.clear();
-        writing_ = start_beside([this, &run, found = std::move(found)] {
+        writing_ = do_beside_or_now([this, &run] {
             layout_.reset();
-            write_files(run, found);
+            write_files(run, std::exchange(analysed_, {}).value());
         });
     }
 
@@ -265,6 +265,7 @@ private:
     int saved_samples_ = 0;
     std::optional<ReentrySummary> found_;
     std::optional<TissueLayout> layout_;
+    std::optional<Reentry> analysed_;
     std::future<TissueLayout> graph_;
     std::future<Reentry> analysis_;
     std::future<void> writing_;

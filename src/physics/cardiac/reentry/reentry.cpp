@@ -33,7 +33,7 @@ void describe_rhythm(const VoltageRecord& record, const ReentrySettings& setting
 void describe_waves(const VoltageRecord& record, const ReentrySettings& settings, const TissueGraph& graph,
                     std::span<const StimulusReach> stimuli, Reentry& into) {
     ReentrySummary& summary = into.summary;
-    Excitations excitations(record, settings.threshold_mV.has_value());
+    Excitations& excitations = into.excitations.emplace(record, settings.threshold_mV.has_value());
     mark_stimulated(excitations, record, stimuli);
     Verdict verdict;
     side_by_side(

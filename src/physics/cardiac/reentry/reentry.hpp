@@ -9,6 +9,7 @@ namespace tecido {
 /// What a record of V shows of re-entry.
 struct Reentry {
     ReentrySummary summary;
+    std::optional<Excitations> excitations;
     std::vector<Singularity> singularities;
     std::vector<Filament> filaments;
     // By track.
