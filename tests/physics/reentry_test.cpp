@@ -183,6 +183,23 @@ TEST(Reentry, AWaveThatWaitsAtAMouthIsNoFocusBeyondIt) {
     EXPECT_EQ(outcome_with(creeping(400)), Outcome::focal);
 }
 
+TEST(Reentry, ALateAnswerToAPulseIsNoFocus) {
+    const VoxelGrid grid(square, 8);
+    // The left half creeps up from 8 ms on, and the right half starts later but fires first.
+    const VoltageRecord record = record_of(grid, [](const Point& at, double time_ms) {
+        const double since_ms = time_ms - (at[0] < 0 ? 76 : 68) - 4 * std::abs(at[0]);
+        return since_ms >= 0 ? spike_mV(since_ms, 200)
+                             : -85 + std::clamp(0.6 * (time_ms - (at[0] < 0 ? 8 : 40)), 0.0, 30.0);
+    });
+    const TissueGraph graph = tissue_graph(grid, record);
+    const auto outcome_with_pulse = [&](double on_ms) {
+        const std::array pulse = {StimulusReach{std::vector<Slot>(), {on_ms, on_ms + 2}}};
+        return analyse_reentry(record, {}, graph, SurfacePieces(graph), pulse).summary.outcome;
+    };
+    EXPECT_EQ(outcome_with_pulse(8), Outcome::none);
+    EXPECT_EQ(outcome_with_pulse(600), Outcome::focal);
+}
+
 TEST(Reentry, ARingOfCellsInANetworkHasACycleLengthButNoRotor) {
     Mesh loop;
     constexpr int cells = 60;

@@ -322,13 +322,26 @@ private:
             // Tissue at the edge of a stimulus may fire while that beneath it cannot.
             if (std::ranges::any_of(members, [&](int number) { return was_under_way(all_[number]); })) {
                 wave.source = TracedWave::Source::before_record;
-            } else if (!follows_switch(source, switches_ms_, record_)) {
+            } else if (std::ranges::none_of(members,
+                                            [&](int number) { return rose_with_pulse(all_[number]); })) {
                 wave.source = TracedWave::Source::focus;
                 wave.place = leading_node(members);
             }
         }
         waves.push_back(wave);
         return static_cast<int>(waves.size()) - 1;
+    }
+
+    /// Whether its rise began with a pulse, or that of a neighbour which fires with it. Tissue that has
+    /// barely recovered answers late.
+    [[nodiscard]] bool rose_with_pulse(const Excitation& own) const {
+        const auto is_paced = [&](Slot slot) {
+            const int other = all_.latest(slot, own.sample + timing_slack);
+            return other >= 0 && all_[other].sample >= own.sample &&
+                   follows_switch(all_[other], switches_ms_, record_);
+        };
+        return follows_switch(own, switches_ms_, record_) ||
+               std::ranges::any_of(graph_.neighbours[own.slot], is_paced);
     }
 
     /// Whether the record began with this on its way, or with a neighbour excited that still was.
