@@ -97,17 +97,15 @@ private:
     [[nodiscard]] std::vector<double> segment_means(std::span<const float> values) const {
         std::vector<double> means(aha_names.size());
         std::vector<double> counts(aha_names.size());
+        std::vector<double> gaps(aha_names.size());
         for (std::size_t slot = 0; slot < segments_.size(); ++slot) {
-            if (segments_[slot] == 0 || std::isnan(values[slot])) continue;
-            means[segments_[slot] - 1] += values[slot];
-            ++counts[segments_[slot] - 1];
+            if (segments_[slot] == 0) continue;
+            const bool is_gap = std::isnan(values[slot]);
+            ++(is_gap ? gaps : counts)[segments_[slot] - 1];
+            if (!is_gap) means[segments_[slot] - 1] += values[slot];
         }
-        for (int segment = 1; double& mean : means) {
-            const double count = counts[segment - 1];
-            mean =
-                2 * count >= static_cast<double>(std::ranges::count(segments_, segment)) ? mean / count : NAN;
-            ++segment;
-        }
+        for (std::size_t at = 0; at < means.size(); ++at)
+            means[at] = counts[at] >= gaps[at] ? means[at] / counts[at] : NAN;
         return means;
     }
 
