@@ -192,6 +192,7 @@ public:
     }
 
     Module compile(const std::string& source, Precision precision) override {
+        driver().set_context(context_);
         return load(compiler_.nvrtc.compile_cached(complete_source(source, precision), compiler_.target));
     }
 

@@ -101,7 +101,7 @@ public:
     /// The text that `compile` gives the compiler: the dialect's settings and all headers written out.
     [[nodiscard]] virtual std::string complete_source(const std::string& source,
                                                       Precision precision) const = 0;
-    /// Compiles a source that includes kernel headers, or takes it from the cache.
+    /// Compiles a source that includes kernel headers, or takes it from the cache. Several threads may.
     virtual Module compile(const std::string& source, Precision precision) = 0;
 
     /// How many times its own share of a run all devices hold together.

@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include "device/compile_together.hpp"
+
 namespace tecido {
 
 KernelModule::KernelModule(const std::vector<std::string>& headers, std::vector<RunTimeType> types,
@@ -29,7 +31,10 @@ UntypedKernel KernelModule::built_in_kernel(const Entry& entry) const {
 }
 
 void KernelModule::load(Device& device, Precision precision) const {
-    const Module module = device.can_compile() ? device.compile(source(), precision) : Module();
+    bind(device.can_compile() ? device.compile(source(), precision) : Module());
+}
+
+void KernelModule::bind(const Module& module) const {
     for (const Entry& entry : entries_) {
         *entry.loaded = module ? module(entry.name, entry.argument_bytes) : built_in_kernel(entry);
         if (!entry.sums) continue;
@@ -38,6 +43,18 @@ void KernelModule::load(Device& device, Precision precision) const {
             untyped(arguments, launch);
         };
     }
+}
+
+void ModuleLoader::load() {
+    // A GPU that is still starting opens for the thread that first waits for it.
+    for (const Waiting& each : waiting_) each.device->synchronize();
+    std::vector<Module> modules(waiting_.size());
+    compile_together(std::ssize(waiting_), [&](std::int64_t at) {
+        const auto& [device, precision, kernels] = waiting_[at];
+        if (device->can_compile()) modules[at] = device->compile(kernels.source(), precision);
+    });
+    for (std::size_t at = 0; at < modules.size(); ++at) waiting_[at].kernels.bind(modules[at]);
+    waiting_.clear();
 }
 
 }  // namespace tecido

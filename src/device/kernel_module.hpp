@@ -59,6 +59,8 @@ public:
     }
 
 private:
+    friend class ModuleLoader;
+
     struct Entry {
         std::string name;
         std::string arguments;
@@ -69,6 +71,8 @@ private:
         std::shared_ptr<UntypedKernel> loaded = std::make_shared<UntypedKernel>();
     };
 
+    /// Without a module, the kernels are the built-in ones.
+    void bind(const Module& module) const;
     [[nodiscard]] UntypedKernel built_in_kernel(const Entry& entry) const;
 
     std::string includes_;
@@ -81,6 +85,27 @@ Kernels load_kernels(Device& device, Precision precision, Kernels kernels) {
     kernels.load(device, precision);
     return kernels;
 }
+
+/// Compiles several modules at the same time.
+class ModuleLoader {
+public:
+    /// The kernels may be copied at once, and launched after `load`.
+    template <class Kernels>
+    Kernels add(Device& device, Precision precision, Kernels kernels) {
+        waiting_.push_back({&device, precision, static_cast<const KernelModule&>(kernels)});
+        return kernels;
+    }
+    void load();
+
+private:
+    struct Waiting {
+        Device* device;
+        Precision precision;
+        KernelModule kernels;
+    };
+
+    std::vector<Waiting> waiting_;
+};
 
 }  // namespace tecido
 

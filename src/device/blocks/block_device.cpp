@@ -79,6 +79,7 @@ public:
     }
 
     int add_kernel(const std::string& source, Precision precision, const std::string& name) {
+        replay_ = {};
         return program_.add(source, precision, name);
     }
     void launch(int kernel, std::span<const std::byte> arguments, int first, int items) {
@@ -105,7 +106,9 @@ public:
     void finish() {
         const kernel::ReplayArguments arguments{room_.data(), sums_, commands_.close()};
         if (arguments.windows == 0) return;
-        const ReplayKernel replay = compile(std::exchange(needs_program_, false) ? program_ : no_program_);
+        if (std::exchange(needs_program_, false) && !replay_.module) replay_ = compile(program_);
+        // Copies alone must not have a program compiled before it is whole.
+        const ReplayKernel replay = replay_.module ? replay_ : compile(BlockProgram());
         const CudaDriver::LaunchConfig config{
             {1, 1, 1}, {kernel::block_threads, 1, 1}, 0, lane_.stream.get()};
         const void* parameters = &arguments;
@@ -149,7 +152,7 @@ private:
     CommandList commands_{room_};
     std::size_t staged_bytes_ = 0;
     BlockProgram program_;
-    BlockProgram no_program_;  ///< serves copies alone, so that a program is not compiled before it is whole
+    ReplayKernel replay_;  ///< of that, once it has been needed
     bool needs_program_ = false;
     std::vector<std::size_t> used_bytes_;  ///< by chunk
     std::mutex returning_;

@@ -1,31 +1,9 @@
 #include "physics/cardiac/live_tissue.hpp"
 
+#include "physics/cardiac/beats/beat_reading.hpp"
 #include "physics/cardiac/observers/cardiac_observers.hpp"
 
 namespace tecido {
-
-namespace {
-
-class BeatReading final : public Observer {
-public:
-    explicit BeatReading(std::optional<ProbeBeats>& beats) : beats_(beats) {}
-
-    void declare(ResultNames& /*names*/, const SavedRun* /*saved*/) const override {}
-    void start(Run& run) override {
-        schedule_ = run.simulation_as<FieldSimulation>().schedule(beats_.value().every_ms());
-    }
-    [[nodiscard]] double next_ms() const override { return schedule_.next_ms(); }
-    void observe(Run& run) override {
-        if (schedule_.take(run.simulation->time_ms()))
-            beats_.value().read(run.simulation_as<CardiacSimulation>().tissue().beats());
-    }
-
-private:
-    std::optional<ProbeBeats>& beats_;
-    Schedule schedule_;
-};
-
-}  // namespace
 
 LiveTissue::LiveTissue(std::shared_ptr<const PreparedTissue> prepared, Device& device, RunOptions options)
     : SteppedRun(std::move(prepared), device, std::move(options)),

@@ -1,16 +1,15 @@
 #include "physics/cardiac/beats/beat_observers.hpp"
+#include "physics/cardiac/beats/beat_reading.hpp"
 #include "physics/cardiac/beats/beat_rows.hpp"
-#include "physics/cardiac/beats/probe_beats.hpp"
-#include "run/run.hpp"
 
 namespace tecido {
 
 namespace {
 
-class BeatTable final : public Observer {
+class BeatTable final : public BeatReading {
 public:
     explicit BeatTable(const PreparedTissue& prepared)
-        : prepared_(prepared), rows_(ProbeBeat::columns(prepared.plan().beats)) {}
+        : BeatReading(beats_), prepared_(prepared), rows_(ProbeBeat::columns(prepared.plan().beats)) {}
 
     [[nodiscard]] bool is_collective() const override { return true; }
     void declare(ResultNames& names, const SavedRun* /*saved*/) const override {
@@ -18,18 +17,14 @@ public:
     }
 
     void start(Run& run) override {
-        const auto& simulation = run.simulation_as<CardiacSimulation>();
-        schedule_ = simulation.schedule(beats_.emplace(prepared_, simulation.share()).every_ms());
+        beats_.emplace(prepared_, run.simulation_as<CardiacSimulation>().share());
+        BeatReading::start(run);
         if (const SavedRun* saved = run.record.saved(); saved != nullptr && run.part.team.is_leader()) {
             beats_->restore(*saved);
             rows_.restore(*saved);
         }
     }
 
-    [[nodiscard]] double next_ms() const override { return schedule_.next_ms(); }
-    void observe(Run& run) override {
-        if (schedule_.take(run.simulation->time_ms())) read(run);
-    }
     void save(Run& run) override {
         read(run);
         if (!run.history) return;
@@ -77,7 +72,6 @@ private:
     const PreparedTissue& prepared_;
     std::optional<ProbeBeats> beats_;
     BeatRows rows_;
-    Schedule schedule_;
     std::map<std::string, Json> summaries_;
 };
 

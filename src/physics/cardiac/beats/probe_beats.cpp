@@ -56,17 +56,41 @@ ProbeBeats::ProbeBeats(const PreparedTissue& prepared, const Share& share)
         if (share.own().contains(node.first)) own.push_back(node.first);
     }
     own_slots_ = {share.device(), own};
-    samples_ = {share.device(), own.size() * (kernel::sampled_values + 2 * measures_)};
+    const std::size_t row_size = kernel::sampled_values + 2 * measures_;
+    sample_size_ = own.size() * row_size;
+    most_queued_ = static_cast<int>(std::clamp<std::size_t>((1 << 16) / (nodes_.size() * row_size + 1), 1, 64));
+    // The spare one is for times that round differently.
+    samples_ = {share.device(), (most_queued_ + 1) * sample_size_};
 }
 
 double ProbeBeats::every_ms() const {
     return std::max(std::min(10.0, prepared_.plan().beats.shortest_beat_ms), prepared_.plan().step_ms);
 }
 
+void ProbeBeats::queue_sample(const BeatMaps& beats, double time_ms) {
+    beats.sample(own_slots_, samples_.data() + queued_ms_.size() * sample_size_);
+    queued_ms_.push_back(time_ms);
+}
+
+void ProbeBeats::fetch(double before_ms) {
+    const auto count = std::ranges::lower_bound(queued_ms_, before_ms) - queued_ms_.begin();
+    queued_ms_.clear();
+    if (count == 0) return;
+    const std::vector<double> all = samples_.read(0, count * sample_size_);
+    for (std::ptrdiff_t sample = 0; sample < count; ++sample) {
+        const auto own = std::span(all).subspan(sample * sample_size_, sample_size_);
+        // The parts own the slots in order.
+        take_sample(team_.gather(std::vector(own.begin(), own.end())));
+    }
+}
+
 void ProbeBeats::read(const BeatMaps& beats) {
-    beats.sample(own_slots_, samples_);
-    // The parts own the slots in order.
-    const std::vector<double> rows = team_.gather(samples_.read());
+    fetch();
+    queue_sample(beats, 0);
+    fetch();
+}
+
+void ProbeBeats::take_sample(std::span<const double> rows) {
     auto row = rows.begin();
     for (auto node = nodes_.begin(); row != rows.end(); ++node) {
         std::vector<Beat>& own = node->second.beats;

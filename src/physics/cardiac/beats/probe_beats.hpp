@@ -35,9 +35,14 @@ public:
     /// The case must outlive it.
     ProbeBeats(const PreparedTissue& prepared, const Share& share);
 
-    /// The device keeps two beats, so `read` must be called this often.
+    /// The device keeps two beats, so they must be sampled this often.
     [[nodiscard]] double every_ms() const;
-    /// Collective.
+    /// How many samples may wait on the device. Copies share that room, so none may wait in them.
+    [[nodiscard]] int most_queued() const { return most_queued_; }
+    void queue_sample(const BeatMaps& beats, double time_ms);
+    /// Collective. Takes the queued samples from before a time, and drops the others.
+    void fetch(double before_ms = HUGE_VAL);
+    /// Collective. Brings the beats up to date.
     void read(const BeatMaps& beats);
     [[nodiscard]] std::vector<ProbeBeat> of_probe(std::size_t probe) const;
 
@@ -51,6 +56,7 @@ private:
         std::size_t saved = 0;
     };
 
+    void take_sample(std::span<const double> rows);
     /// The mean, over the solved nodes of one of the user's, of their beats near a time.
     [[nodiscard]] Beat beat_near(Slot user_slot, double time_ms) const;
 
@@ -61,6 +67,9 @@ private:
     std::map<Slot, Node> nodes_;  ///< by the solved slots
     DeviceArray<Slot> own_slots_;
     DeviceArray<double> samples_;
+    std::size_t sample_size_ = 0;
+    int most_queued_ = 1;
+    std::vector<double> queued_ms_;
     std::size_t measures_;
 };
 

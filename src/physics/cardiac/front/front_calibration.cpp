@@ -4,6 +4,7 @@
 #include <cstring>
 #include <deque>
 
+#include "base/side_work.hpp"
 #include "device/compile_together.hpp"
 #include "device/cpu_device.hpp"
 #include "device/disk_cache.hpp"
@@ -32,7 +33,18 @@ public:
           options_{settings.scheme, device_.can_compile() ? Precision::mixed : Precision::full} {}
 
     [[nodiscard]] CableTrials trials_of(const TrialCell& cell) const { return {device_, cell, options_}; }
-    [[nodiscard]] const Device& device() const { return device_; }
+    /// Calls `work` with each number below a count. A GPU takes work from one thread alone.
+    void for_each(std::int64_t count, const auto& work) const {
+        if (!device_.is_gpu()) return compile_together(count, work);
+        for (std::int64_t number = 0; number < count; ++number) work(number);
+    }
+    /// With threads to spare, fills the cache with the kernels that a calibration of this cell will need.
+    [[nodiscard]] std::future<void> compile_ahead(CableTrials trials) const {
+        if (device_.is_gpu() || !can_compile_at_once(4)) return {};
+        return start_beside([own = std::make_shared<CableTrials>(std::move(trials))] {
+            own->prepare_step(short_step_for(own->survey().upstroke_ms()));
+        });
+    }
 
 private:
     std::unique_ptr<Device> cpu_ = make_cpu_device({.vector_bytes = 32});
@@ -118,7 +130,7 @@ public:
         const double given_ms = settings.step_ms.value_or(step_ms_);
         step_ms_ = std::clamp(given_ms, step_ms_ / 4, step_ms_);
         std::vector<std::vector<double>> starts(trials_.size());
-        compile_together(bench_.device(), std::ssize(trials_), [&](std::int64_t at) {
+        bench_.for_each(std::ssize(trials_), [&](std::int64_t at) {
             if (trials_[at].survey().stimulus_A_per_F <= 0) return;
             trials_[at].prepare_step(step_ms_);
             starts[at] = trials_[at].starting_state(settings.prepacing);
@@ -264,6 +276,7 @@ PlaneWave measure_plane_wave(const TrialCell& cell, const TrialSettings& setting
         const Bench bench(settings);
         CableTrials trials = bench.trials_of(cell);
         if (trials.survey().stimulus_A_per_F <= 0) return PlaneWave();
+        const std::future<void> compiling = bench.compile_ahead(trials);
         const std::vector<double> state = trials.starting_state(settings.prepacing);
         const double speed = converged_wave(trials, state).speed;
         return speed > 0 ? climb_ladder(trials, state, speed, reference_step_ms(trials)) : PlaneWave();

@@ -145,9 +145,9 @@ std::optional<ScalarArray> BeatMaps::find_map(const std::string& name) const {
     return std::nullopt;
 }
 
-void BeatMaps::sample(const DeviceArray<Slot>& slots, const DeviceArray<double>& rows) const {
+void BeatMaps::sample(const DeviceArray<Slot>& slots, double* rows) const {
     if (slots.size() > 0)
-        kernels_.sample_beats({slots.data(), rows.data(), data_}, {static_cast<int>(slots.size())});
+        kernels_.sample_beats({slots.data(), rows, data_}, {static_cast<int>(slots.size())});
 }
 
 BeatMaps::Totals BeatMaps::totals() const {

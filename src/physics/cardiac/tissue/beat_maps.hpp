@@ -63,7 +63,7 @@ public:
     [[nodiscard]] ScalarArray alternans_ms() const { return plane(kernel::plane_alternans); }
 
     /// Queues the rows of kernel::BeatSampleArguments for some own slots.
-    void sample(const DeviceArray<Slot>& slots, const DeviceArray<double>& rows) const;
+    void sample(const DeviceArray<Slot>& slots, double* rows) const;
 
     // Collective.
 

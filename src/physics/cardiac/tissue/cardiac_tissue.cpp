@@ -4,7 +4,6 @@
 #include <cmath>
 
 #include "base/log.hpp"
-#include "device/compile_together.hpp"
 #include "physics/cardiac/purkinje/purkinje_system.hpp"
 #include "physics/cardiac/tissue/cell_checkpoint.hpp"
 #include "physics/cardiac/tissue/cells_only.hpp"
@@ -14,36 +13,35 @@
 namespace tecido {
 
 CardiacKernels::CardiacKernels(const Part& part, const CardiacPlan& plan)
-    : tissue(load_kernels(part.device, plan.precision(), TissueKernels(plan.diffusion.rates.arms))),
-      repeat(tissue.repeat),
-      steps(plan.cells.size()) {
+    : tissue(plan.diffusion.rates.arms), repeat(tissue.repeat), steps(plan.cells.size()) {
     Device& device = part.device;
-    if (plan.diffusion.is_implicit())
-        implicit = load_kernels(device, plan.precision(), ImplicitKernels(plan.diffusion.rates.arms));
+    const Precision precision = plan.precision();
+    const int arms = plan.diffusion.rates.arms;
+    ModuleLoader loader;
+    loader.add(device, precision, tissue);
+    if (plan.diffusion.is_implicit()) implicit = loader.add(device, precision, ImplicitKernels(arms));
     if (plan.extracellular)
-        elliptic = load_kernels(device, plan.precision(),
-                                EllipticKernels(plan.extracellular->elliptic.levels[0].couplings.arms));
+        elliptic = loader.add(device, precision,
+                              EllipticKernels(plan.extracellular->elliptic.levels[0].couplings.arms));
     if (const SparingPlan* spared = plan.sparing())
-        sparing = {load_kernels(device, plan.precision(), SparingKernels(spared->inside_rates.arms)),
-                   load_kernels(device, plan.precision(), SparingKernels(plan.diffusion.rates.arms))};
+        sparing = {loader.add(device, precision, SparingKernels(spared->inside_rates.arms)),
+                   loader.add(device, precision, SparingKernels(arms))};
     if (part.cell_device != nullptr)
-        repeat = load_kernels(*part.cell_device, plan.precision(), TissueKernels(plan.diffusion.rates.arms))
-                     .repeat;
+        repeat = loader.add(*part.cell_device, precision, TissueKernels(arms)).repeat;
     if (plan.purkinje) purkinje = std::make_shared<PurkinjeKernels>(device, *plan.purkinje);
     Device* for_cells = part.cell_group.empty() ? &device : part.cell_device;
-    if (for_cells == nullptr) return;
-    if (!plan.beats.variables.empty()) transients.resize(steps.size());
-    if (plan.local_steps) local_steps.resize(steps.size());
-    compile_together(device, std::ssize(steps), [&](std::int64_t kind) {
+    for (std::size_t kind = 0; for_cells != nullptr && kind < steps.size(); ++kind) {
         const CellPlan& cells = plan.cells[kind];
-        if (!transients.empty()) transients[kind] = load_transient_kernel(device, cells, plan.beats);
+        if (!plan.beats.variables.empty())
+            transients.push_back(add_transient_kernel(loader, device, cells, plan.beats));
         if (cells.long_program) {
-            local_steps[kind] = load_local_step_kernels(device, cells.program, *cells.long_program,
-                                                        plan.diffusion.rates.arms);
+            local_steps.push_back(
+                add_local_step_kernels(loader, device, cells.program, *cells.long_program, arms));
         } else {
-            steps[kind] = load_step_kernel(*for_cells, cells.program, plan.fused_arms());
+            steps[kind] = add_step_kernel(loader, *for_cells, cells.program, plan.fused_arms());
         }
-    });
+    }
+    loader.load();
 }
 
 namespace {

@@ -56,8 +56,8 @@ std::string step_kernel_source(const CellProgram& program, const VectorShape& sh
     return StepModule(program, shape, arms).source();
 }
 
-StepKernel load_step_kernel(Device& device, const CellProgram& program, std::optional<int> arms) {
-    return load_kernels(device, program.precision, StepModule(program, device.shape(program.precision), arms))
+StepKernel add_step_kernel(ModuleLoader& loader, Device& device, const CellProgram& program, std::optional<int> arms) {
+    return loader.add(device, program.precision, StepModule(program, device.shape(program.precision), arms))
         .step;
 }
 
@@ -69,11 +69,11 @@ std::string sweep_source(const CellProgram& long_program, const VectorShape& sha
     return SweepModule(long_program, shape, arms).source();
 }
 
-LocalStepKernels load_local_step_kernels(Device& device, const CellProgram& program,
+LocalStepKernels add_local_step_kernels(ModuleLoader& loader, Device& device, const CellProgram& program,
                                          const CellProgram& long_program, int arms) {
     const VectorShape shape = device.shape(program.precision);
-    return {load_kernels(device, program.precision, ShortStepModule(program, shape, arms)).short_step,
-            load_kernels(device, program.precision, SweepModule(long_program, shape, arms)).sweep};
+    return {loader.add(device, program.precision, ShortStepModule(program, shape, arms)).short_step,
+            loader.add(device, program.precision, SweepModule(long_program, shape, arms)).sweep};
 }
 
 }  // namespace tecido

@@ -78,9 +78,9 @@ std::string transient_kernel_source(const CellPlan& cells, const BeatSettings& s
     return TransientModule(recording_program(cells, settings)).source();
 }
 
-TransientKernel load_transient_kernel(Device& device, const CellPlan& cells, const BeatSettings& settings) {
+TransientKernel add_transient_kernel(ModuleLoader& loader, Device& device, const CellPlan& cells, const BeatSettings& settings) {
     const CellProgram program = recording_program(cells, settings);
-    return load_kernels(device, program.precision, TransientModule(program)).follow;
+    return loader.add(device, program.precision, TransientModule(program)).follow;
 }
 
 TransientWatch::TransientWatch(const Share& share, std::span<const CellGroup> groups,
