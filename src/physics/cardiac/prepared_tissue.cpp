@@ -109,7 +109,7 @@ MemoryNeed memory_to_run(const CardiacCase& source, const CardiacPlan& plan, std
         const double suited_ms = choose_record_scale({}, plan.cells, plan.step_ms).every_ms;
         const double excitations = std::min(samples / 2, 1 + recorded_ms / (16 * suited_ms));
         need.others.push_back(
-            {(samples + 24 + (sizeof(Excitation) + sizeof(Deflection)) * excitations) * slots,
+            {(samples + 36 + (sizeof(Excitation) + sizeof(RiseLog::Rise)) * excitations) * slots,
              "the record of re-entry", "Give a later reentry.from, or a longer reentry.every"});
         const bool is_solid = dimension_of(source.anatomy) == 3;
         analysis_bytes = (!is_solid ? 140 : source.anatomy.mesh ? 400 : 260) * slots;

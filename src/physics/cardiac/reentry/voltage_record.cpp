@@ -49,7 +49,7 @@ VoltageRecord::Level VoltageRecord::level_of(double voltage_mV) const {
     return static_cast<Level>(static_cast<int>(std::clamp(above, -127.0, 127.0) + 128) - 128);
 }
 
-void VoltageRecord::for_each_series(const std::function<void(IndexRange, std::span<Level>)>& visit) const {
+void VoltageRecord::for_each_series(const std::function<void(IndexRange, std::span<const Level>)>& visit) const {
     const std::int64_t length = samples();
     parallel_ranges(slots(), std::clamp<std::int64_t>((1 << 17) / length, 16, 256),
                     [&](std::int64_t begin, std::int64_t end) {
@@ -71,6 +71,7 @@ void VoltageRecord::add(std::span<const float> voltage_mV) {
             if (!std::isnan(voltage_mV[slot])) levels[slot] = level_of(voltage_mV[slot]);
         }
     });
+    rises_.follow(samples_);
 }
 
 std::vector<double> VoltageRecord::signature() const {
@@ -96,6 +97,7 @@ void VoltageRecord::add_packed(std::string_view bytes, std::span<const double> s
     std::vector<Level>& levels = samples_.emplace_back(slots(), no_cell);
     for (std::size_t at = 0; at < used_.size(); ++at)
         levels[used_[at]] = own_levels[static_cast<Level>(bytes[at]) + 128];
+    rises_.follow(samples_);
 }
 
 }  // namespace tecido

@@ -2,6 +2,7 @@
 
 #include "geometry/geometry.hpp"
 #include "physics/cardiac/reentry/reentry_settings.hpp"
+#include "physics/cardiac/reentry/rise_log.hpp"
 
 namespace tecido {
 
@@ -11,7 +12,7 @@ struct CellPlan;
 /// action potential, and level 0 starts at the threshold.
 class VoltageRecord {
 public:
-    using Level = std::int8_t;
+    using Level = RiseLog::Level;
     static constexpr Level no_cell = -128;
 
     struct Scale {
@@ -36,10 +37,12 @@ public:
     [[nodiscard]] Level rest_level() const { return level_of(scale_.rest_mV); }
     /// By slot.
     [[nodiscard]] std::span<const Level> operator[](int sample) const { return samples_[sample]; }
+    [[nodiscard]] RiseLog::Samples all_samples() const { return samples_; }
+    [[nodiscard]] const RiseLog& rises() const { return rises_; }
 
     /// Shows `visit`, on several threads, batches of slots with a copy of their levels: all samples of one
     /// slot, and then those of the next.
-    void for_each_series(const std::function<void(IndexRange slots, std::span<Level> levels)>& visit) const;
+    void for_each_series(const std::function<void(IndexRange slots, std::span<const Level> levels)>& visit) const;
 
     /// The next sample, by slot, with NaN in a bath.
     void add(std::span<const float> voltage_mV);
@@ -63,6 +66,7 @@ private:
     std::int64_t first_;
     std::vector<Slot> used_;
     std::vector<std::vector<Level>> samples_;
+    RiseLog rises_{slots(), rest_level()};
 };
 
 /// A scale that holds the action potentials of all these cells, with samples that miss none.
