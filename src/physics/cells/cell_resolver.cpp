@@ -255,6 +255,9 @@ CellSpec CellResolver::make_spec(std::span<const int> members) {
     for (std::size_t variant = 0; variant < members.size(); ++variant)
         spec.variants[variant].initial = initial_values_of(*model, spec.ode, choices_of(variant));
     convert_recorded(*model, options, spec.ode);
+    const auto is_scale = [](const Adjustment& each) { return each.kind == Adjustment::Kind::scale; };
+    if (has_membrane_ && std::erase_if(options.adjustments, is_scale) > 0)
+        spec.unscaled = make_ode(*model, options);
     return spec;
 }
 

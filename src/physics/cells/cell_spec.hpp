@@ -20,6 +20,7 @@ struct CellSpec {
     Ode ode;
     std::vector<double> usual_parameters;  ///< for variants that leave one out
     std::vector<CellVariant> variants;
+    std::optional<Ode> unscaled;  ///< with only the parameters that are set, if any other is scaled
 
     /// The parameters of a variant's cells at some points, point by point.
     [[nodiscard]] std::vector<std::vector<double>> parameters_at(int variant,

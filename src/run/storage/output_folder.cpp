@@ -145,6 +145,8 @@ void OutputFolder::release() {
         flock(record_file_, LOCK_UN);
         close(record_file_);
     }
+    // Even a refused removal would hold up the other runs of a sweep, which share the parent.
+    if (is_recorded_ && !record_.empty()) return;
     for (const fs::path& folder : new_folders_) rmdir(folder.c_str());
 }
 

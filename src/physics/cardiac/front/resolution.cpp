@@ -98,7 +98,7 @@ WaveCarriers find_carriers(std::span<const WeakPlace> places, std::size_t most, 
         if (found.cells.size() == most || tried.size() == 4 * most_tried_cells) break;
         if (!tried.emplace(cells.kind, cells.variant).second) continue;
         TrialCell cell = choose_stand_in(trial_cell_at(problem, cells, geometry.site(place.node)),
-                                         problem.cells[cells.kind].usual_parameters, trials);
+                                         problem.cells[cells.kind], trials);
         if (std::ranges::count(found.cells, cell) > 0) continue;
         if (found.cells.empty()) {
             found = {{}, place, measure_plane_wave(cell, trials)};

@@ -34,11 +34,22 @@ bool has_same_front(const Survey& own, const Survey& other, const std::optional<
            (is_paced_quickly ? is_within(duration_ratio, 0.97, 1.03) : is_within(duration_ratio, 0.7, 2));
 }
 
+/// Its factors are all 1, so it shares the trials of a case that has none.
+TrialCell without_scales(const TrialCell& cell, const Ode& unscaled) {
+    TrialCell plain{&unscaled};
+    for (std::size_t index = 0; index < cell.parameters.size(); ++index) {
+        if (cell.ode->adjustments[index].kind == Adjustment::Kind::set)
+            plain.parameters.push_back(cell.parameters[index]);
+    }
+    return plain;
+}
+
 }  // namespace
 
-TrialCell choose_stand_in(const TrialCell& cell, std::span<const double> usual,
+TrialCell choose_stand_in(const TrialCell& cell, const CellSpec& spec,
                           const TrialSettings& settings) {
     constexpr double rung_ratio = 1.1;
+    const std::vector<double>& usual = spec.usual_parameters;
     TrialCell plain = cell;
     TrialCell rounded = cell;
     for (std::size_t index = 0; index < usual.size(); ++index) {
@@ -50,7 +61,9 @@ TrialCell choose_stand_in(const TrialCell& cell, std::span<const double> usual,
         if (const double rungs = std::log(value / usual[index]) / std::log(rung_ratio); std::isfinite(rungs))
             rounded.parameters[index] = usual[index] * std::pow(rung_ratio, std::round(rungs));
     }
-    if (plain.parameters == cell.parameters) return cell;
+    const bool is_plain = plain.parameters == cell.parameters;
+    if (spec.unscaled) plain = without_scales(plain, *spec.unscaled);
+    if (is_plain) return plain;
     const Survey own = survey_of(cell);
     for (const TrialCell& other : {plain, rounded}) {
         if (has_same_front(own, survey_of(other), settings.prepacing)) return other;

@@ -52,12 +52,11 @@ void CellGroup::write_varying_words(const StartingStates& start, std::span<const
     }
 }
 
-kernel::StepArguments CellGroup::complete(kernel::StepArguments arguments) const {
+void CellGroup::complete(kernel::StepArguments& arguments) const {
     arguments.cells = store_.words().data();
     arguments.segments = reinterpret_cast<const kernel::GroupSegment*>(segments_.get());
     arguments.count = plan_.layout.cells();
     arguments.cell = store_.shared();
-    return arguments;
 }
 
 int CellGroup::cost() const {
@@ -74,8 +73,9 @@ Launch CellGroup::launch(IndexRange slots, bool backwards) const {
 }
 
 void CellGroup::step(const kernel::StepArguments& common, IndexRange slots) const {
-    if (const Launch some = launch(slots, common.step % 2 == 1); some.items > 0)
-        step_(complete(common), some);
+    kernel::StepArguments own = common;
+    complete(own);
+    if (const Launch some = launch(slots, common.step % 2 == 1); some.items > 0) step_(own, some);
 }
 
 void CellGroup::read_recorded(std::span<const float> voltage_mV, double time_ms,

@@ -18,7 +18,7 @@ public:
     void step(const kernel::StepArguments& common, IndexRange slots) const;
 
     // For callers that launch for themselves.
-    [[nodiscard]] kernel::StepArguments complete(kernel::StepArguments arguments) const;
+    void complete(kernel::StepArguments& arguments) const;
     [[nodiscard]] Launch launch(IndexRange slots, bool backwards = false) const;
     [[nodiscard]] int cost() const;
 

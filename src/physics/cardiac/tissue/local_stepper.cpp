@@ -78,8 +78,8 @@ private:
         return front;
     }
     void end_stride_before(std::int64_t step, kernel::StepArguments arguments);
-    /// Moves V through `span` steps, of which `step` is the last.
-    void queue_span(std::int64_t step, int span, kernel::StepArguments arguments,
+    /// Moves V through `span` steps, of which `step` is the last. It changes the arguments.
+    void queue_span(std::int64_t step, int span, kernel::StepArguments& arguments,
                     const kernel::RestTest& test);
     void queue_short_steps(std::int64_t step, const kernel::StepArguments& whole,
                            const kernel::FrontData& front);
@@ -171,7 +171,7 @@ void LocalStepper::end_stride_before(std::int64_t step, kernel::StepArguments ar
     queue_span(step - 1, owed, arguments, {});
 }
 
-void LocalStepper::queue_span(std::int64_t step, int span, kernel::StepArguments arguments,
+void LocalStepper::queue_span(std::int64_t step, int span, kernel::StepArguments& arguments,
                               const kernel::RestTest& test) {
     span_ = span;
     const kernel::FrontData front = take_front(arguments);
@@ -226,7 +226,7 @@ void LocalStepper::wake(std::int64_t step, const kernel::StepArguments& last) {
         again.after = unused.data();
         again.beats.level_mV = finished.data();
         again.stimulus = stimulus_.for_step(step * plan_.short_steps - 1, plan_.short_step_ms());
-        kernel::SweepStepArguments arguments{.calm_before = last.before,
+        kernel::SweepStepArguments arguments{.step = again, .calm_before = last.before,
                                              .paces = paces_.data(),
                                              .slopes = unused.data(),
                                              .reactions = unused.data(),
@@ -235,7 +235,7 @@ void LocalStepper::wake(std::int64_t step, const kernel::StepArguments& last) {
                                              .longest_period = plan_.longest_period,
                                              .busy_above = 1};  // never reached
         for (const PacedGroup& group : paced_groups_) {
-            arguments.step = group.cells->complete(again);
+            group.cells->complete(arguments.step);
             arguments.step.cell = group.constants.data();
             group.kernels.sweep(arguments, group.cells->launch(share_.own()));
         }
@@ -265,22 +265,22 @@ void LocalStepper::queue_short_steps(std::int64_t step, const kernel::StepArgume
                                      const kernel::FrontData& front) {
     const int count = plan_.short_steps;
     // A calm node's last reaction is of no use to a busy one, which keeps its first current there.
-    kernel::ShortStepArguments arguments{.first_current = reactions_.data(),
+    kernel::ShortStepArguments arguments{.step = whole, .first_current = reactions_.data(),
                                          .mean = means_.at(steps_taken_ % 2).data(),
                                          .mean_weight = 1.0 / count,
                                          .front = front};
+    kernel::StepArguments& common = arguments.step;
     for (int index = 0; index < count; ++index) {
-        kernel::StepArguments common = whole;
         common.step = static_cast<unsigned>(step * count + index);
         common.step_ms = plan_.short_step_ms();
-        common.start_ms += index * common.step_ms;
-        common.step_code += kernel::FailureCode{1} * index << kernel::failure_step_shift;
+        common.start_ms = whole.start_ms + index * common.step_ms;
+        common.step_code = whole.step_code + (kernel::FailureCode{1} * index << kernel::failure_step_shift);
         common.stimulus = stimulus_.for_step(step * count + index, common.step_ms);
         arguments.rise = arguments.next_rise;
         arguments.next_rise = index + 1 == count ? nullptr : rises_.at(index % 2).data();
         if (index > 0) common.diffusion.input = arguments.rise;
         for (const PacedGroup& group : paced_groups_) {
-            arguments.step = group.cells->complete(common);
+            group.cells->complete(common);
             arguments.busy = busy_list(group);
             arguments.packed = group.packed.data();
             arguments.packed_cells = group.packed_cells;
@@ -291,7 +291,6 @@ void LocalStepper::queue_short_steps(std::int64_t step, const kernel::StepArgume
         if (stiff_items_.size() > 0) {
             kernel::StiffStepArguments stiff{arguments, stiff_items_.data(), paces_.data(),
                                              reactions_.data()};
-            stiff.common.step = common;
             stiff.common.first_current = stiff_currents_.data();
             stiff_step_.run(stiff, std::ssize(stiff_items_), 64);
         }
@@ -302,6 +301,7 @@ void LocalStepper::queue_short_steps(std::int64_t step, const kernel::StepArgume
 void LocalStepper::queue_sweep(std::int64_t step, const kernel::StepArguments& whole, const void* calm_before,
                                const kernel::RestTest& test) {
     kernel::SweepStepArguments arguments{
+        .step = whole,
         .calm_before = calm_before,
         .next_mean = means_.at((steps_taken_ + 1) % 2).data(),
         .rises = {rises_[0].data(), rises_[1].data()},
@@ -320,11 +320,10 @@ void LocalStepper::queue_sweep(std::int64_t step, const kernel::StepArguments& w
         .per_state_change = plan_.step_ms / (state_time_ms * plan_.tolerance),
         .span = span_,
         .rest = test};
-    kernel::StepArguments common = whole;
-    common.step_code += kernel::FailureCode{1} * (plan_.short_steps - 1) << kernel::failure_step_shift;
+    arguments.step.step_code += kernel::FailureCode{1} * (plan_.short_steps - 1) << kernel::failure_step_shift;
     share_.produce(whole.after, [&](IndexRange slots) {
         for (const PacedGroup& group : paced_groups_) {
-            arguments.step = group.cells->complete(common);
+            group.cells->complete(arguments.step);
             arguments.busy = busy_list(group);
             arguments.step.cell = group.constants.data();
             group.kernels.sweep(arguments, group.cells->launch(slots, step % 2 == 1));

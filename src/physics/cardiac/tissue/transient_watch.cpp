@@ -104,12 +104,12 @@ void TransientWatch::after_step(std::int64_t step, kernel::StepArguments argumen
     arguments.start_ms = static_cast<double>(step + 1 - steps) * arguments.step_ms;
     arguments.step_ms *= static_cast<double>(steps);
     for (std::size_t kind = 0; kind < groups_.size(); ++kind) {
-        kernel::StepArguments own = groups_[kind].complete(arguments);
-        own.cell = constants_[kind].data();
+        groups_[kind].complete(arguments);
+        arguments.cell = constants_[kind].data();
         Launch launch = groups_[kind].launch(share_.own());
         launch.cost = 200;
         if (launch.items > 0)
-            kernels_[kind]({own, samples_.data(), static_cast<int>(settings_.levels.size()),
+            kernels_[kind]({arguments, samples_.data(), static_cast<int>(settings_.levels.size()),
                             0.02 * settings_.amplitude_mV - arguments.beats.rules.foot_mV},
                            launch);
     }
