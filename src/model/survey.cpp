@@ -103,7 +103,8 @@ double Survey::mean(const std::function<double(const CellSample&)>& property) co
 }
 
 Survey survey_beat(const Function& rates, const CellInputs& layout, const std::vector<double>& inputs) {
-    static Memo<Survey> surveys(32);
+    // Each run of a batch asks twice.
+    static Memo<Survey> surveys(160);
     return surveys.get(identity_of(rates, inputs), [&] { return solve_beat(rates, layout, inputs); });
 }
 

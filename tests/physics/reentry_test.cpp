@@ -34,7 +34,9 @@ VoltageRecord record_of(const Geometry& geometry, const Voltage& voltage) {
 
 Reentry analyse_record(const VoltageRecord& record, const ReentrySettings& settings,
                        const TissueGraph& graph) {
-    return analyse_reentry(record, settings, graph, SurfacePieces(graph), {});
+    Reentry found = analyse_reentry(record, settings, graph, SurfacePieces(graph), {});
+    conclude_reentry(record, settings, graph, found);
+    return found;
 }
 
 Reentry analyse_voltage(const VoxelShape& shape, const Voltage& voltage,
@@ -194,7 +196,9 @@ TEST(Reentry, ALateAnswerToAPulseIsNoFocus) {
     const TissueGraph graph = tissue_graph(grid, record);
     const auto outcome_with_pulse = [&](double on_ms) {
         const std::array pulse = {StimulusReach{std::vector<Slot>(), {on_ms, on_ms + 2}}};
-        return analyse_reentry(record, {}, graph, SurfacePieces(graph), pulse).summary.outcome;
+        Reentry found = analyse_reentry(record, {}, graph, SurfacePieces(graph), {pulse.begin(), pulse.end()});
+        conclude_reentry(record, {}, graph, found);
+        return found.summary.outcome;
     };
     EXPECT_EQ(outcome_with_pulse(8), Outcome::none);
     EXPECT_EQ(outcome_with_pulse(600), Outcome::focal);

@@ -2,6 +2,7 @@
 
 #include "base/host.hpp"
 #include "base/quantile.hpp"
+#include "base/side_work.hpp"
 #include "case/anatomy/anatomy_fields.hpp"
 #include "formats/tables/csv_writer.hpp"
 #include "physics/cardiac/beats/beat_observers.hpp"
@@ -41,11 +42,17 @@ public:
         names.files.insert(file_name);
     }
 
+    void start(Run& run) override {
+        std::vector<std::uint8_t> is_bath = run.simulation_as<FieldSimulation>().gather_bath();
+        if (!run.part.team.is_leader()) return;
+        regions_ready_ = start_beside([this, is_bath = std::move(is_bath)] {
+            return RegionNodes(prepared_.geometry(), zones_, case_.regions.size(), is_bath);
+        });
+    }
+
     void finish(Run& run) override {
         const auto& simulation = run.simulation_as<FieldSimulation>();
-        const std::vector<std::uint8_t> is_bath = simulation.gather_bath();
-        if (run.part.team.is_leader())
-            regions_.emplace(prepared_.geometry(), zones_, case_.regions.size(), is_bath);
+        if (regions_ready_.valid()) regions_.emplace(regions_ready_.get());
         std::vector<std::string> measures = case_.beats.measures();
         measures.insert(measures.begin(), activation_map);
         for (const MappedBeat& beat : case_.beats.mapped_beats()) {
@@ -135,6 +142,7 @@ private:
     std::optional<RegionNodes> regions_;  ///< on the leader
     std::vector<SlotField> waiting_;      ///< for their statistics, which several get at once
     std::vector<NamedStatistics> statistics_;
+    std::future<RegionNodes> regions_ready_;
 };
 
 }  // namespace
@@ -152,10 +160,10 @@ std::vector<SlotField> CardiacSimulation::gather_derived_maps() const {
     Team& team = share().team();
     std::vector<SlotField> maps;
     for (const MappedBeat& beat : settings.beats.mapped_beats()) {
-        const std::vector<double> times_ms =
+        std::vector<double> times_ms =
             prepared_.at_user_slots(team.gather(tissue_.beats().activation_ms(beat.record).read_all()));
         if (team.is_leader())
-            add_velocity_maps(settings.anatomy, prepared_.geometry(), beat, stimulated.arrivals_ms(times_ms),
+            add_velocity_maps(settings.anatomy, prepared_.geometry(), beat, stimulated.arrivals_ms(std::move(times_ms)),
                               maps);
     }
     std::vector<float> alternans_ms = gather_at_nodes(tissue_.beats().alternans_ms().read_floats());

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "base/host.hpp"
+
 namespace tecido {
 
 namespace {
@@ -25,6 +27,11 @@ StimulatedNodes::StimulatedNodes(const PreparedTissue& prepared) : stimuli_(prep
     // Pulses at the times of an eikonal wave are that wave.
     if (prepared.settings().is_timed) return;
     for (const StimulusSites& sites : stimuli_) {
+        if (!prepared.subdivision && std::ranges::is_sorted(sites.slots)) {
+            slots_.push_back(sites.slots);
+            delays_ms_.push_back(sites.delays_ms);
+            continue;
+        }
         std::vector<std::pair<Slot, double>> nodes;
         nodes.reserve(sites.slots.size());
         for (const Slot slot : sites.slots)
@@ -53,12 +60,14 @@ double StimulatedNodes::arrival_ms(Slot slot, double activation_ms) const {
 
 std::vector<double> StimulatedNodes::arrivals_ms(std::vector<double> activation_ms) const {
     for (std::size_t at = 0; at < slots_.size(); ++at) {
-        for (std::size_t node = 0; node < slots_[at].size(); ++node) {
-            const Slot slot = slots_[at][node];
-            if (slot < std::ssize(activation_ms) &&
-                has_fired(stimuli_[at], activation_ms[slot] - delay_ms(at, node)))
-                activation_ms[slot] = NAN;
-        }
+        parallel_ranges(std::ssize(slots_[at]), 1 << 15, [&](std::int64_t begin, std::int64_t end) {
+            for (std::int64_t node = begin; node < end; ++node) {
+                const Slot slot = slots_[at][node];
+                if (slot < std::ssize(activation_ms) &&
+                    has_fired(stimuli_[at], activation_ms[slot] - delay_ms(at, node)))
+                    activation_ms[slot] = NAN;
+            }
+        });
     }
     return activation_ms;
 }

@@ -57,8 +57,12 @@ std::vector<StimulusReach> reach_of_stimuli(const PreparedTissue& prepared, cons
     const double grain_ms = (record.time_ms(1) - record.time_ms(0)) / 4;
     for (std::size_t stimulus = 0; stimulus < prepared.plan().stimuli.size(); ++stimulus) {
         std::map<double, std::vector<Slot>> by_delay;
-        for (std::size_t at = 0; const Slot slot : stimulated.under(stimulus))
-            by_delay[grain_ms * std::floor(stimulated.delay_ms(stimulus, at++) / grain_ms)].push_back(slot);
+        if (prepared.plan().stimuli[stimulus].delays_ms.empty()) {
+            by_delay[0] = stimulated.under(stimulus);
+        } else {
+            for (std::size_t at = 0; const Slot slot : stimulated.under(stimulus))
+                by_delay[grain_ms * std::floor(stimulated.delay_ms(stimulus, at++) / grain_ms)].push_back(slot);
+        }
         for (auto& [delay_ms, slots] : by_delay) {
             StimulusReach& own = all.emplace_back(StimulusReach{std::move(slots)});
             for (StimulusSites::Member member : prepared.plan().stimuli[stimulus].members) {
@@ -117,8 +121,11 @@ public:
     void start(Run& run) override {
         schedule_ = run.simulation_as<FieldSimulation>().schedule(scale_.every_ms, settings_.from_ms);
         if (!run.part.team.is_leader()) return;
-        start_record(settings_.from_ms);
-        if (const SavedRun* saved = run.record.saved()) take_up(*saved, run.folder());
+        if (const SavedRun* saved = run.record.saved()) {
+            take_up(*saved, run.folder());
+        } else if (run.background) {
+            run.background->submit([this] { start_record(settings_.from_ms); });
+        }
     }
 
     [[nodiscard]] double next_ms() const override { return schedule_.next_ms(); }
@@ -152,23 +159,19 @@ public:
     void finish(Run& run) override {
         if (!analysis_.valid()) return;
         Reentry& found = analysed_.emplace(analysis_.get());
-        found_ = found.summary;
-        if (found_->outcome == ReentrySummary::Outcome::none && found_->beats > 0 &&
-            settings_.from_ms > settings_.last_pulse_ms + scale_.every_ms)
-            warn(
-                "the record of re-entry starts after the last pulse, so a wave may have re-entered before "
-                "it. "
-                "Give an earlier reentry.from.");
         run.maps.push_back({beats_map, std::move(found.beats)});
         run.maps.push_back({frequency_map, std::move(found.frequency_Hz)});
         run.maps.push_back({rotor_map, std::move(found.rotor_share)});
         // A few nodes on lines of block have twice the frequency, and would take up the whole scale.
-        run.style_of(frequency_map).range = {0, found_->highest_frequency_Hz.value_or(0)};
-        if (!found_->highest_frequency_Hz) run.style_of(frequency_map).picture.clear();
-        if (found_->rotors == 0) run.style_of(rotor_map).picture.clear();
+        run.style_of(frequency_map).range = {0, found.summary.highest_frequency_Hz.value_or(0)};
+        if (!found.summary.highest_frequency_Hz) run.style_of(frequency_map).picture.clear();
+        if (found.summary.rotors == 0) run.style_of(rotor_map).picture.clear();
         writing_ = do_beside_or_now([this, &run] {
+            conclude_reentry(*record_, settings_, layout_.value().graph, analysed_.value());
+            found_ = analysed_->summary;
             layout_.reset();
             write_files(run, std::exchange(analysed_, {}).value());
+            record_.reset();
         });
     }
 
@@ -179,6 +182,11 @@ public:
     void summarise(Run& run) override {
         close(run, "", "");
         if (!found_) return;
+        if (found_->outcome == ReentrySummary::Outcome::none && found_->beats > 0 &&
+            settings_.from_ms > settings_.last_pulse_ms + scale_.every_ms)
+            warn(
+                "the record of re-entry starts after the last pulse, so a wave may have re-entered before "
+                "it. Give an earlier reentry.from.");
         const auto focus_mm = [&](int axis) {
             return found_->focus_mm ? Json(found_->focus_mm->at(axis)) : Json();
         };
@@ -231,6 +239,7 @@ private:
     }
 
     void take_up(const SavedRun& saved, OutputFolder& folder) {
+        start_record(settings_.from_ms);
         const auto passed =
             static_cast<int>(schedule_.count() - std::ceil(in_steps(settings_.from_ms, scale_.every_ms)));
         std::vector<double> signature;

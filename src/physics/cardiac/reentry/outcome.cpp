@@ -28,15 +28,21 @@ struct WaveTally {
     }
 };
 
-/// The mean of the middle half of those that are not 0. Over many nodes it is far finer than a sample.
-std::optional<double> central_mean(std::vector<float> values) {
-    std::erase(values, 0.0F);
-    if (values.empty()) return std::nullopt;
-    const auto low = values.begin() + std::ssize(values) / 4;
-    const auto high = values.end() - std::ssize(values) / 4;
-    std::ranges::nth_element(values, low);
-    std::nth_element(low, high, values.end());
-    return std::accumulate(low, high, 0.0) / static_cast<double>(high - low);
+/// How often each value occurs. Cycles are whole samples, so their means have few values.
+using Histogram = std::map<float, std::int64_t>;
+
+/// The mean of the middle half. Over many nodes it is far finer than a sample.
+std::optional<double> central_mean(const Histogram& counts) {
+    std::int64_t total = 0;
+    for (const auto& entry : counts) total += entry.second;
+    if (total == 0) return std::nullopt;
+    const auto central = [&](std::int64_t rank) { return std::clamp(rank, total / 4, total - total / 4); };
+    double sum = 0;
+    for (std::int64_t below = 0; const auto& [value, count] : counts) {
+        sum += value * static_cast<double>(central(below + count) - central(below));
+        below += count;
+    }
+    return sum / static_cast<double>(central(total) - central(0));
 }
 
 class WaveJudge {
@@ -118,9 +124,11 @@ private:
 
     /// From the later half of each node's cycles, since the first ones still depend on the pacing.
     [[nodiscard]] std::optional<double> cycle_length_ms(const std::vector<bool>& is_chosen) const {
-        std::vector<float> means_ms(neighbours_.size());
+        Histogram means_ms;
+        std::mutex adding;
         parallel_ranges(neighbours_.size(), 1 << 12, [&](std::int64_t begin, std::int64_t end) {
             std::vector<double> cycles_ms;
+            Histogram some;
             for (auto slot = static_cast<Slot>(begin); slot < end; ++slot) {
                 cycles_ms.clear();
                 int last = -1;
@@ -132,11 +140,13 @@ private:
                     last = counts ? own.sample : -1;
                 }
                 const auto later = std::span(cycles_ms).subspan(cycles_ms.size() / 2);
-                for (const double cycle_ms : later)
-                    means_ms[slot] += static_cast<float>(cycle_ms / static_cast<double>(later.size()));
+                if (!later.empty())
+                    ++some[static_cast<float>(std::accumulate(later.begin(), later.end(), 0.0) / static_cast<double>(later.size()))];
             }
+            const std::scoped_lock lock(adding);
+            for (const auto& [mean_ms, count] : some) means_ms[mean_ms] += count;
         });
-        return central_mean(std::move(means_ms));
+        return central_mean(means_ms);
     }
 
     [[nodiscard]] int visits(int wave, Slot slot) const {

@@ -2,7 +2,6 @@
 
 #include "base/quantile.hpp"
 #include "base/side_work.hpp"
-#include "physics/cardiac/reentry/outcome.hpp"
 #include "physics/cardiac/reentry/rhythm.hpp"
 
 namespace tecido {
@@ -31,24 +30,15 @@ void describe_rhythm(const VoltageRecord& record, const ReentrySettings& setting
 }
 
 void describe_waves(const VoltageRecord& record, const ReentrySettings& settings, const TissueGraph& graph,
-                    std::span<const StimulusReach> stimuli, Reentry& into) {
-    ReentrySummary& summary = into.summary;
-    Excitations& excitations = into.excitations.emplace(record, settings.threshold_mV.has_value());
-    mark_stimulated(excitations, record, stimuli);
-    Verdict verdict;
-    side_by_side(
-        [&] {
-            const std::vector<TracedWave> waves = trace_waves(excitations, record, graph, stimuli);
-            verdict = judge_waves(excitations, waves, record, graph.neighbours, settings.last_pulse_ms);
-        },
-        [&] { describe_rhythm(record, settings, excitations, into); });
-    summary.outcome = verdict.outcome;
-    summary.cycle_length_ms = verdict.cycle_length_ms;
-    if (verdict.focus) summary.focus_mm = graph.geometry.position_mm(*verdict.focus);
-    if (summary.cycle_length_ms || settings.from_ms < settings.last_pulse_ms) {
-        summary.median_frequency_Hz = quantile(into.frequency_Hz, 0.5);
-        summary.highest_frequency_Hz = quantile(into.frequency_Hz, 0.99);
-    }
+                    std::vector<StimulusReach> stimuli, Reentry& into) {
+    const auto excitations = std::make_shared<Excitations>(record, settings.threshold_mV.has_value());
+    mark_stimulated(*excitations, record, stimuli);
+    into.verdict = start_beside(
+        [&record, &graph, excitations, stimuli = std::move(stimuli), pulse_ms = settings.last_pulse_ms] {
+            const std::vector<TracedWave> waves = trace_waves(*excitations, record, graph, stimuli);
+            return judge_waves(*excitations, waves, record, graph.neighbours, pulse_ms);
+        });
+    describe_rhythm(record, settings, *excitations, into);
 }
 
 std::vector<double> excited_fractions_of(const VoltageRecord& record) {
@@ -148,17 +138,33 @@ void heed_live_rotors(const VoltageRecord& record, const ReentrySettings& settin
 
 Reentry analyse_reentry(const VoltageRecord& record, const ReentrySettings& settings,
                         const TissueGraph& graph, const SurfacePieces& pieces,
-                        std::span<const StimulusReach> stimuli) {
+                        std::vector<StimulusReach> stimuli) {
     Reentry found;
-    side_by_side([&] { describe_waves(record, settings, graph, stimuli, found); },
+    side_by_side([&] { describe_waves(record, settings, graph, std::move(stimuli), found); },
                  [&] {
                      describe_phase(record, settings.rotor_life_ms, graph, pieces, found);
                      found.excited_fractions = excited_fractions_of(record);
                  });
     count_by_sample(record, found);
     count_rotors(graph, settings.rotor_life_ms, found);
-    heed_live_rotors(record, settings, found);
+    // Two beats may be those of the last two pulses, which are no rhythm.
+    const bool has_rhythm = settings.from_ms < settings.last_pulse_ms || found.summary.beats > 2;
+    if (!has_rhythm) conclude_reentry(record, settings, graph, found);
+    if (has_rhythm || found.summary.cycle_length_ms) {
+        side_by_side([&] { found.summary.median_frequency_Hz = quantile(found.frequency_Hz, 0.5); },
+                     [&] { found.summary.highest_frequency_Hz = quantile(found.frequency_Hz, 0.99); });
+    }
     return found;
+}
+
+void conclude_reentry(const VoltageRecord& record, const ReentrySettings& settings, const TissueGraph& graph,
+                      Reentry& found) {
+    if (!found.verdict.valid()) return;
+    const Verdict verdict = found.verdict.get();
+    found.summary.outcome = verdict.outcome;
+    found.summary.cycle_length_ms = verdict.cycle_length_ms;
+    if (verdict.focus) found.summary.focus_mm = graph.geometry.position_mm(*verdict.focus);
+    heed_live_rotors(record, settings, found);
 }
 
 }  // namespace tecido

@@ -1,7 +1,9 @@
 #pragma once
 
-#include "physics/cardiac/reentry/ancestry.hpp"
+#include <future>
+
 #include "physics/cardiac/reentry/filaments.hpp"
+#include "physics/cardiac/reentry/outcome.hpp"
 #include "physics/cardiac/reentry/singularities.hpp"
 
 namespace tecido {
@@ -9,7 +11,7 @@ namespace tecido {
 /// What a record of V shows of re-entry.
 struct Reentry {
     ReentrySummary summary;
-    std::optional<Excitations> excitations;
+    std::future<Verdict> verdict;  ///< until the summary has it
     std::vector<Singularity> singularities;
     std::vector<Filament> filaments;
     // By track.
@@ -28,9 +30,12 @@ struct Reentry {
     std::vector<float> rotor_share;  ///< of the time for which a rotor was near
 };
 
-/// The record is not empty.
+/// The record is not empty. Tracing the waves takes the longest, so the maps may be ready before the outcome,
+/// the cycle length and the focus. The record and the graph must then last until `conclude_reentry`.
 Reentry analyse_reentry(const VoltageRecord& record, const ReentrySettings& settings,
                         const TissueGraph& graph, const SurfacePieces& pieces,
-                        std::span<const StimulusReach> stimuli);
+                        std::vector<StimulusReach> stimuli);
+void conclude_reentry(const VoltageRecord& record, const ReentrySettings& settings, const TissueGraph& graph,
+                      Reentry& found);
 
 }  // namespace tecido

@@ -61,7 +61,8 @@ RunTimeType recorder_with(const CellProgram& program) {
 )",
                         program.words(), program.increments.outputs.size(),
                         print_rates(program, program.increments)),
-            interpreting(program)};
+            // The module may be loaded after the caller's program has gone.
+            [program](const HostWork& work) { return interpreting(program)(work); }};
 }
 
 struct TransientModule : KernelModule {
