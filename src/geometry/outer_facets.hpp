@@ -8,6 +8,8 @@ namespace tecido {
 
 /// The faces of voxels with no tissue beyond them, in the order of their slots.
 std::vector<Facet> outer_facets(const VoxelGrid& grid);
+/// Of one of those.
+inline int axis_across(const Facet& face) { return face.normal[0] != 0 ? 0 : face.normal[1] != 0 ? 1 : 2; }
 
 /// A face of a solid, an edge of a surface or an end of a line.
 struct ElementSide {

@@ -150,7 +150,8 @@ private:
     [[nodiscard]] bool has_untuned_waves() const {
         const Key tissue = root_.peek("tissue");
         const Key method = root_.peek("method");
-        return method && method->members.contains("resolution") &&
+        const Key physics = root_.peek("physics");
+        return !(physics && physics->text == "potential") && method && method->members.contains("resolution") &&
                method->members.at("resolution").text == "grid" &&
                !(tissue && tissue->members.contains("velocity"));
     }

@@ -188,6 +188,7 @@ void read_potential_method(Section method, PotentialCase& into) {
         const int choice =
             as_choice(resolution.get(usual(resolution, "grid", "auto")), {"auto", "fine", "grid"});
         into.is_fitted = choice < 2 && into.anatomy.shape.dimension > 1 && is_given_by_formulas(into);
+        into.is_smoothed = choice < 2 && into.anatomy.shape.dimension > 1 && !into.is_fitted;
         into.may_coarsen = choice == 0;
         read_tolerance(into.anatomy.shape.dimension);
     }

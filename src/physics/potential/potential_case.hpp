@@ -16,6 +16,7 @@ struct PotentialCase : SpatialCase {
     std::vector<PointSource> point_sources;
     bool is_fitted = false;    ///< whether elements are fitted to the formulas of its cloud or box
     bool may_coarsen = false;  ///< whether those may be larger than its voxels
+    bool is_smoothed = false;  ///< whether other voxels lose their staircases
     double tolerance = 0;      ///< for their relative error of the energy
     std::optional<MlpgSettings> meshless;  ///< for any other cloud
     GeneralSettings solver;

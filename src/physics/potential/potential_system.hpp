@@ -39,6 +39,7 @@ struct PotentialProblem {
     std::vector<PotentialProbe> probes;
     std::vector<PointSource> point_sources;
     std::vector<Field> jumps;  ///< conditions within the media's formulas
+    bool smooths_voxels = false;
     /// The rows that this part assembles; see DeviceMatrix.
     std::function<std::optional<IndexRange>(const Sites& nodes)> take_rows = [](const Sites&) {
         return std::nullopt;
@@ -98,5 +99,9 @@ std::unique_ptr<PotentialSystem> make_element_system(Device& device, const MeshN
 /// Finite volumes, with conditions at the voxels' outer faces. The grid must outlive the result.
 std::unique_ptr<PotentialSystem> make_grid_system(Device& device, const VoxelGrid& grid,
                                                   const PotentialProblem& problem, std::vector<Slot> probes);
+
+/// The same voxels as finite elements, whose corners follow a SurfaceNet. The grid is no cable.
+std::unique_ptr<PotentialSystem> make_smoothed_system(Device& device, const VoxelGrid& grid,
+                                                      const PotentialProblem& problem, std::vector<Slot> probes);
 
 }  // namespace tecido

@@ -138,7 +138,7 @@ void require_one_dimension(const MeshNodes& nodes, const Place& place) {
 void require_memory_to_plan(const PotentialCase& source, const Part& part, double share) {
     const CloudShape* cloud = source.anatomy.cloud.get();
     const double entries = source.meshless                           ? source.meshless->support
-                           : source.anatomy.mesh || source.is_fitted ? 15
+                           : source.anatomy.mesh || source.is_fitted || source.is_smoothed ? 15
                                                                      : 7;
     const double on_device =
         (source.meshless ? 200 : 30) + 12 * entries + GeneralSolver::device_bytes(1, entries);
@@ -184,7 +184,7 @@ std::unique_ptr<PotentialSystem> make_domain_system(Device& device, const Anatom
     }
     std::vector<Slot> probes = slots_of_probes(domain, problem.probes);
     if (!anatomy.mesh)
-        return make_grid_system(device, dynamic_cast<const VoxelGrid&>(domain.geometry()), problem,
+        return (problem.smooths_voxels ? make_smoothed_system : make_grid_system)(device, dynamic_cast<const VoxelGrid&>(domain.geometry()), problem,
                                 std::move(probes));
     const auto& nodes = dynamic_cast<const MeshNodes&>(domain.geometry());
     require_one_dimension(nodes, anatomy.size_place);
@@ -202,7 +202,7 @@ PreparedPotential::PreparedPotential(PotentialCase source, const Part& part) try
     std::set<const Layer*> reached;
     PotentialProblem problem{.boundaries = settings_.boundaries,
                              .point_sources = settings_.point_sources,
-                             .jumps = find_jumps(settings_)};
+                             .jumps = find_jumps(settings_), .smooths_voxels = settings_.is_smoothed};
     for (Boundary& boundary : problem.boundaries) {
         if (boundary.kind == Boundary::Kind::potential)
             boundary.value = boundary.value.scaled(1, -reference_V_);
