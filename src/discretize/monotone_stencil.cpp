@@ -94,6 +94,31 @@ public:
         }
     }
 
+    void add_cut_links(Slot slot, std::vector<CutLink>& found) const {
+        const Voxel voxel = grid_.voxel_of(slot);
+        const auto add = [&](const Voxel& offset) {
+            const double own = conducts(slot) ? conductivity_along(slot, offset) : 0;
+            for (const int side : {-1, 1}) {
+                const Voxel step = shifted({}, offset, side);
+                if ((own == 0 && steps_in(step) > 1) || grid_.slot_of(shifted(voxel, step)) >= 0) continue;
+                CutLink& cut = found.emplace_back(CutLink{slot, step, times(-own, as_vector(step))});
+                double kept = 1;
+                pass_round_wall(voxel, step, 1, [&](const Voxel& way, Slot end, double share) {
+                    if (!(share > 0) || !conducts(slot)) return;
+                    share *= openness(voxel, slot, way, end);
+                    add_times(cut.excess, own * share, as_vector(way));
+                    kept -= share;
+                    if (steps_in(step) == 1 && share > 0) cut.receivers.push_back({end, as_vector(way), share});
+                });
+                if (steps_in(step) == 1) cut.receivers.push_back({slot, {}, kept});
+            }
+        };
+        for (int axis = 0; axis < grid_.dimension(); ++axis) add({axis == 0 ? 1 : 0, axis == 1 ? 1 : 0, axis == 2 ? 1 : 0});
+        for (const Voxel& offset : offsets_) {
+            if (steps_in(offset) > 1) add(offset);
+        }
+    }
+
 private:
     [[nodiscard]] double size_at(Slot slot) const {
         return coefficients_.at(slot).conductivity_S_per_m.trace();
@@ -283,6 +308,17 @@ bool uses_edges(const DiffusionOperator& stencil, int dimension) {
 }
 
 }  // namespace
+
+std::vector<CutLink> find_cut_links(const VoxelGrid& grid, const CoefficientField& coefficients) {
+    const LinkedVoxels linked(grid, coefficients, Scope::whole(grid).team);
+    std::vector<std::vector<CutLink>> parts(grid.batches());
+    grid.for_each_batch([&](const SiteBatch& batch) {
+        for (const Slot slot : batch.slots) linked.add_cut_links(slot, parts[batch.index]);
+    });
+    std::vector<CutLink> all;
+    for (std::vector<CutLink>& part : parts) std::ranges::move(part, std::back_inserter(all));
+    return all;
+}
 
 DiffusionOperator assemble_monotone_stencil(const VoxelGrid& grid, const CoefficientField& coefficients,
                                             const Scope& scope) {

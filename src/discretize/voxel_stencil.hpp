@@ -25,6 +25,25 @@ DiffusionOperator assemble_monotone_stencil(const VoxelGrid& grid, const Coeffic
                                             const Scope& scope);
 inline constexpr int monotone_reach = 8;
 
+/// A link of that stencil that ends outside the tissue, or any outer face of a voxel.
+struct CutLink {
+    struct Receiver {
+        Slot slot;
+        Vector way;  ///< to it, in steps
+        double share;
+    };
+
+    Slot slot;
+    Voxel step;
+    /// The conductivities times the steps that the voxel's other links have too many of, for lack of this one.
+    Vector excess;
+    /// For a face, the voxels among which the links share what comes through it.
+    std::vector<Receiver> receivers;
+};
+
+/// In the order of their slots.
+std::vector<CutLink> find_cut_links(const VoxelGrid& grid, const CoefficientField& coefficients);
+
 /// The grid and the map must outlive it.
 std::unique_ptr<Discretisation> discretise_voxels(const VoxelGrid& grid, const MaterialMap& map,
                                                   const Scope& scope);

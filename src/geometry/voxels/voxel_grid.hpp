@@ -9,6 +9,8 @@ namespace tecido {
 
 using Voxel = std::array<int, 3>;
 
+inline Point as_vector(const Voxel& steps) { return {1.0 * steps[0], 1.0 * steps[1], 1.0 * steps[2]}; }
+
 /// A box of cubic voxels with a node at each centre, and the shape that is cut from it.
 struct VoxelShape {
     int dimension = 3;

@@ -45,18 +45,17 @@ PreparedSpecies::PreparedSpecies(SpeciesCase source, const Part& part) try : set
     std::vector<LayerStack> stacks;
     for (const Zones::Zone& zone : zones.all()) stacks.push_back(zoning.stack_of(zone, geometry()));
     SpeciesProblem problem = resolver.resolve(stacks, geometry());
-    SpeciesLinks links = link_species(settings, *domain, zoning, stacks, resolver, problem);
+    SpeciesLinks links = link_species(settings, *domain, zoning, zones, stacks, resolver, problem);
     zoning.check_use();
-    const bool is_carried =
-        std::ranges::count(problem.movements, kernel::Flow::carriage, &Movement::kind) > 0;
-    if (!settings.walls.empty() || (is_carried && !settings.anatomy.mesh)) {
+    if (!settings.walls.empty() || (problem.is_carried() && !settings.anatomy.mesh)) {
         const OuterFaces faces = find_outer_faces(settings, geometry());
         auto open_faces =
-            add_walls(settings, faces, geometry(), links.volumes.values, zones, stacks, resolver, problem);
+            add_walls(settings, faces, geometry(), links, zones, stacks, resolver, problem);
         for (int species = 0; species < problem.ode.inputs.states; ++species)
             add_sliding(species, faces, open_faces[species], geometry(), zones, links, part.device,
                         resolver.writer_for(problem), problem);
     }
+    links.cuts = {};
     plan = plan_species(std::move(problem), std::move(links), geometry(), std::move(zones), settings);
     // A smooth dose that starts and ends between two stages would go unseen.
     if (uses_input(plan->program.increments, plan->program.inputs.time()) &&

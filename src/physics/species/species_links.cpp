@@ -1,18 +1,33 @@
 #include "physics/species/species_links.hpp"
 
-#include "discretize/voxel_stencil.hpp"
+#include "physics/species/formula_writer.hpp"
 
 namespace tecido {
 
 namespace {
 
+struct VoxelLinks {
+    DiffusionOperator weights;
+    std::vector<CutLink> cuts;
+};
+
+/// Links that are not `plain` may follow fibres, and pass round the steps of a wall.
+VoxelLinks link_voxels(const VoxelGrid& grid, const MaterialMap& map, bool is_plain, bool wants_cuts) {
+    const auto nodes = discretise_voxels(grid, map, Scope::whole(grid));
+    VoxelLinks found{is_plain ? nodes->assemble() : nodes->assemble_for_fronts()};
+    if (!wants_cuts) return found;
+    found.cuts = find_cut_links(grid, {grid, map.zones, map.materials});
+    for (CutLink& cut : is_plain ? std::span(found.cuts) : std::span<CutLink>())
+        cut = {cut.slot, cut.step, times(-1, as_vector(cut.step)), {{cut.slot, {}, 1}}};
+    return found;
+}
+
 /// The links of a box whose opposite sides meet: those of a larger box that repeats it, folded back.
-DiffusionOperator assemble_periodic(const SpeciesCase& settings, const VoxelGrid& grid,
-                                    const MaterialMap& map, bool is_anisotropic) {
+VoxelLinks link_periodic(const SpeciesCase& settings, const VoxelGrid& grid, const MaterialMap& map, bool is_plain, bool wants_cuts) {
     VoxelShape shape = grid.shape();
     Voxel margin = {};
     for (int axis = 0; axis < 3; ++axis) {
-        margin[axis] = !settings.is_periodic[axis] ? 0 : is_anisotropic ? monotone_reach : 1;
+        margin[axis] = !settings.is_periodic[axis] ? 0 : is_plain ? 1 : monotone_reach;
         shape.origin_mm[axis] -= margin[axis] * shape.spacing_mm;
         shape.voxels[axis] += 2 * margin[axis];
     }
@@ -51,17 +66,53 @@ DiffusionOperator assemble_periodic(const SpeciesCase& settings, const VoxelGrid
         for (Field& field : material.conductivity_S_per_m) field = field.moved(fold_site);
         for (Field& field : material.fibre) field = field.moved(fold_site);
     }
-    const auto nodes = discretise_voxels(larger, repeated, Scope::whole(larger));
-    const DiffusionOperator weights = is_anisotropic ? nodes->assemble_for_fronts() : nodes->assemble();
-    const auto fill = [&](Slot slot, SparseRow& row) {
-        if (!grid.is_used(slot)) return;
+    VoxelLinks whole = link_voxels(larger, repeated, is_plain, wants_cuts);
+    const auto fold_slot = [&](Slot slot) { return grid.slot_of(folded(larger.voxel_of(slot))); };
+    const auto unfold_slot = [&](Slot slot) {
         Voxel voxel = grid.voxel_of(slot);
         for (int axis = 0; axis < 3; ++axis) voxel[axis] += margin[axis];
-        weights.append_row(larger.slot_of(voxel), 1, row);
-        for (SparseMatrix::Entry& entry : row)
-            entry.column = grid.slot_of(folded(larger.voxel_of(entry.column)));
+        return larger.slot_of(voxel);
     };
-    return {pack_rows(grid.numbering().owned, grid.numbering().segment_width, fill)};
+    std::erase_if(whole.cuts, [&](const CutLink& cut) { return unfold_slot(fold_slot(cut.slot)) != cut.slot; });
+    for (CutLink& cut : whole.cuts) {
+        cut.slot = fold_slot(cut.slot);
+        for (CutLink::Receiver& each : cut.receivers) each.slot = fold_slot(each.slot);
+    }
+    const auto fill = [&](Slot slot, SparseRow& row) {
+        if (!grid.is_used(slot)) return;
+        whole.weights.append_row(unfold_slot(slot), 1, row);
+        for (SparseMatrix::Entry& entry : row) entry.column = fold_slot(entry.column);
+    };
+    return {{pack_rows(grid.numbering().owned, grid.numbering().segment_width, fill)}, std::move(whole.cuts)};
+}
+
+/// Whether a coefficient may all but vanish somewhere. A link round a wall's step would pass such a barrier.
+bool may_be_barrier(Patchwork coefficient, const Geometry& geometry, const Zones& zones) {
+    constexpr double any_value = 0.37;
+    constexpr double least_share = 0.01;
+    if (std::ranges::count(coefficient.by_zone, false, &std::optional<Field>::has_value) > 0) return true;
+    if (uses_model(coefficient)) {
+        for (std::optional<Field>& field : coefficient.by_zone)
+            field = with_variables(field.value(), [](int) { return any_value; });
+        return !coefficient.uniform_value();
+    }
+    const auto [lowest, highest] = coefficient.range(geometry, zones);
+    return std::max(lowest, -highest) < least_share * std::max(highest, -lowest);
+}
+
+/// One kernel serves them all, so they must have the same arms.
+void make_alike(std::vector<DiffusionOperator>& all, const Geometry& geometry) {
+    const bool is_sparse = std::ranges::count(all, NeighbourWeights::sparse, &DiffusionOperator::arms) > 0;
+    const int arms = is_sparse ? NeighbourWeights::sparse : std::ranges::max_element(all, {}, &DiffusionOperator::arms)->arms;
+    for (DiffusionOperator& weights : all) {
+        if (weights.arms == arms) continue;
+        const auto append_row = [&](Slot slot, SparseRow& row) { weights.append_row(slot, 1, row); };
+        const auto copy_arms = [&](Slot slot, std::span<double> wider) {
+            for (int arm = 0; arm < arms; ++arm) wider[arm] = arm < weights.arms ? weights.arm_weight(slot, arm) : 0;
+        };
+        weights = is_sparse ? DiffusionOperator{pack_rows(weights.slots(), weights.segment_width, append_row)}
+                            : assemble_stencil(dynamic_cast<const VoxelGrid&>(geometry), arms, copy_arms, Scope::whole(geometry));
+    }
 }
 
 /// The same for two species only if their links are.
@@ -80,17 +131,20 @@ std::string name_anisotropy(const SpeciesResolver& resolver, std::span<const Lay
 
 }  // namespace
 
-SpeciesLinks link_species(const SpeciesCase& settings, const Domain& domain, Zoning& zoning,
+SpeciesLinks link_species(const SpeciesCase& settings, const Domain& domain, Zoning& zoning, const Zones& zones,
                           std::span<const LayerStack> stacks, const SpeciesResolver& resolver,
                           SpeciesProblem& problem) {
     const Geometry& geometry = domain.geometry();
+    const auto* grid = dynamic_cast<const VoxelGrid*>(&geometry);
     SpeciesLinks result;
-    const auto add_links = [&](std::optional<int> anisotropic_species) {
-        if (result.links.size() == kernel::most_links)
+    constexpr int most_ratios = kernel::most_links - 1;
+    int ratios = 1;
+    const auto add_links = [&](std::optional<int> anisotropic_species, bool is_plain) {
+        if (anisotropic_species && ++ratios > most_ratios)
             throw InputError({.key = "species"},
                              "the species have over {} ratios of diffusion along and across the fibres, "
                              "counting 1. Give some of them the same ratio.",
-                             kernel::most_links);
+                             most_ratios);
         const auto map_of = [&](const Sites& sites) {
             MaterialMap map{anisotropic_species ? zoning.cut(sites) : Zones(sites, {})};
             for (const Zones::Zone& zone : map.zones.all()) {
@@ -104,36 +158,38 @@ SpeciesLinks link_species(const SpeciesCase& settings, const Domain& domain, Zon
             return map;
         };
         const MaterialMap map = map_of(geometry);
-        if (std::ranges::count(settings.is_periodic, true) > 0) {
-            result.links.push_back(assemble_periodic(settings, dynamic_cast<const VoxelGrid&>(geometry), map,
-                                                     anisotropic_species.has_value()));
+        if (grid != nullptr) {
+            const bool wants_cuts = !settings.walls.empty() || problem.is_carried();
+            VoxelLinks found = std::ranges::count(settings.is_periodic, true) > 0
+                                   ? link_periodic(settings, *grid, map, is_plain, wants_cuts)
+                                   : link_voxels(*grid, map, is_plain, wants_cuts);
+            result.links.push_back(std::move(found.weights));
+            result.cuts.push_back(std::move(found.cuts));
             return;
         }
         const std::unique_ptr<Discretisation> nodes = domain.discretise(map, map_of, Scope::whole(geometry));
-        if (!settings.anatomy.mesh) {
-            result.links.push_back(anisotropic_species ? nodes->assemble_for_fronts() : nodes->assemble());
-            return;
-        }
         result.links.push_back(settings.tempers_slivers ? nodes->assemble_tempered() : nodes->assemble());
         result.volumes = masses_of(*nodes, geometry, Scope::whole(geometry).own);
     };
+    const bool has_steps = grid != nullptr && grid->dimension() > 1 && !grid->is_full_box();
+    // All drifts of a species share their links.
+    const auto needs_plain_links = [&](const Movement& movement) {
+        return !has_steps || settings.is_upwind || std::ranges::any_of(problem.movements, [&](const Movement& other) {
+                   return other.species == movement.species &&
+other.kind != kernel::Flow::carriage && may_be_barrier(other.coefficient_mm2_per_ms, geometry, zones);
+               });
+    };
     std::map<std::string, int> known;
     for (Movement& movement : problem.movements) {
+        const bool is_plain = !movement.is_anisotropic && needs_plain_links(movement);
         const auto [entry, is_new] = known.try_emplace(
-            movement.is_anisotropic ? name_anisotropy(resolver, stacks, movement.species) : "",
+            movement.is_anisotropic ? name_anisotropy(resolver, stacks, movement.species) : is_plain ? "plain" : "",
             result.links.size());
-        if (is_new) add_links(movement.is_anisotropic ? std::optional(movement.species) : std::nullopt);
+        if (is_new) add_links(movement.is_anisotropic ? std::optional(movement.species) : std::nullopt, is_plain);
         movement.links = entry->second;
     }
-    if (result.links.empty()) add_links(std::nullopt);
-
-    const auto [fewest, most] = std::ranges::minmax_element(result.links, {}, &DiffusionOperator::arms);
-    if (fewest->arms == most->arms) return result;
-    for (DiffusionOperator& weights : result.links) {
-        if (weights.arms == NeighbourWeights::sparse) continue;
-        weights = {pack_rows(weights.slots(), weights.segment_width,
-                             [&](Slot slot, SparseRow& row) { weights.append_row(slot, 1, row); })};
-    }
+    if (result.links.empty()) add_links(std::nullopt, true);
+    make_alike(result.links, geometry);
     return result;
 }
 

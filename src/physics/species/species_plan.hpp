@@ -1,7 +1,7 @@
 #pragma once
 
 #include "codegen/compiler.hpp"
-#include "discretize/diffusion_operator.hpp"
+#include "discretize/voxel_stencil.hpp"
 #include "geometry/geometry.hpp"
 #include "physics/species/species_problem.hpp"
 
@@ -12,6 +12,8 @@ struct SpeciesCase;
 /// The couplings of nodes. All are of one kind, and of a unit coefficient, so they are per mm^2.
 struct SpeciesLinks {
     std::vector<DiffusionOperator> links;
+    /// Likewise, on voxels, and only while walls and velocities need them.
+    std::vector<std::vector<CutLink>> cuts;
     Slab<double> volumes;  ///< by slot, in mm^3; empty if all are equal
 };
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <map>
 
 #include "geometry/patchwork.hpp"
@@ -34,6 +35,12 @@ struct SpeciesProblem {
     std::vector<std::map<Slot, double>> held_by_walls;
     std::vector<Movement> movements;
 
+    [[nodiscard]] bool is_carried() const { return std::ranges::count(movements, kernel::Flow::carriage, &Movement::kind) > 0; }
+    /// The first of a kind, or null.
+    [[nodiscard]] const Movement* find_movement(int species, kernel::Flow::Kind kind) const {
+        const auto found = std::ranges::find_if(movements, [&](const Movement& each) { return each.species == species && each.kind == kind; });
+        return found == movements.end() ? nullptr : &*found;
+    }
     void add_to_rate(int species, Expr gain) {
         NodeId& rate = ode.rates.outputs[species];
         rate = (ode.rates.graph.at(rate) + gain).id;

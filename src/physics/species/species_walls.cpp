@@ -1,28 +1,10 @@
 #include "physics/species/species_walls.hpp"
 
-#include <unordered_map>
-
 #include "expr/derivative.hpp"
-#include "geometry/cloud/cloud_generator.hpp"
 
 namespace tecido {
 
 namespace {
-
-/// A wall that passes closer to a voxel's centre, in spacings, would make it needlessly stiff.
-constexpr double least_reach = 0.05;
-
-/// A node's facets on one wall, each over the node's volume.
-struct Contact {
-    double area_per_mm = 0;
-    double conductance_per_mm2 = 0;  ///< from the wall to the node, for a unit coefficient
-    Vector opening_per_mm = {};      ///< the areas times the normals
-    Site site;                       ///< their mean position
-    double weight = 0;               ///< of that mean
-};
-
-/// By the number of the node.
-using Contacts = std::unordered_map<std::int64_t, Contact>;
 
 /// Writes one wall's terms of one species' rate.
 class WallTerms {
@@ -114,7 +96,7 @@ private:
             if (initial.uniform_value()) return rise;
             return writer_.write(initial) - writer_.write(initial, [contacts = contacts_](const Site& site) {
                 const auto found = contacts->find(site.node);
-                return found == contacts->end() ? site : found->second.site;
+                return found == contacts->end() ? site : found->second.mean_site();
             });
         }
         const Expr zero = graph_.constant(0);
@@ -150,10 +132,25 @@ private:
     Expr at_wall(const DimensionedField& value, const Unit& unit) {
         if (value.field.is_uniform() && value.field.at(Point{}) == 0 && !value.has_units)
             return graph_.constant(0);
-        return writer_.write(in_unit(value, unit), [contacts = contacts_](const Site& site) {
+        const auto contact_at = [contacts = contacts_](const Site& site) -> const Contact& {
             const auto found = contacts->find(site.node);
-            return (found == contacts->end() ? contacts->begin() : found)->second.site;
-        });
+            return (found == contacts->end() ? contacts->begin() : found)->second;
+        };
+        const Field field = in_unit(value, unit);
+        if (field.is_uniform() || uses_model(field))
+            return writer_.write(field, [contact_at](const Site& site) { return contact_at(site).mean_site(); });
+        // At a corner, the mean site lies on neither side.
+        auto means = std::make_shared<std::unordered_map<const Contact*, double>>();
+        std::vector<Site> sites;
+        for (const auto& entry : *contacts_)
+            std::ranges::transform(entry.second.samples, std::back_inserter(sites), &std::pair<Site, double>::first);
+        const std::vector<double> values = field.finite_at(sites);
+        for (auto next = values.begin(); const auto& entry : *contacts_) {
+            double& mean = (*means)[&entry.second];
+            for (double total = 0; const auto& sample : entry.second.samples)
+                mean += sample.second / (total += sample.second) * (*next++ - mean);
+        }
+        return writer_.write(Field::from_source([contact_at, means](const Site& site) { return means->at(&contact_at(site)); }, field.place()));
     }
 
     Expr formula(const Movement& movement) {
@@ -162,10 +159,8 @@ private:
 
     /// The share per ms that diffuses between a voxel and a wall with this value.
     Expr diffusion_to(Expr outside) {
-        const auto movement = std::ranges::find_if(problem_.movements, [&](const Movement& each) {
-            return each.species == species_ && each.kind == kernel::Flow::diffusion;
-        });
-        if (movement == problem_.movements.end()) return graph_.constant(0);
+        const Movement* movement = problem_.find_movement(species_, kernel::Flow::diffusion);
+        if (movement == nullptr) return graph_.constant(0);
         if (!diffusion_) diffusion_ = coefficient_of(*movement);
         const Function copy = extract(graph_, {&diffusion_->id, 1});
         const Expr halfway = substitute(copy.graph, copy.outputs[0], graph_, [&](int input) {
@@ -186,29 +181,6 @@ private:
     std::optional<Expr> diffusion_;
 };
 
-/// `anisotropy_at` gives a slot's diffusion over the species' coefficient.
-Contacts gather_contacts(const OuterFaces& faces, std::span<const int> own, const Geometry& geometry,
-                         std::span<const double> volumes_mm3,
-                         const std::function<Tensor(Slot)>& anisotropy_at) {
-    Contacts contacts;
-    const double spacing_mm = geometry.spacing_mm();
-    for (const int at : own) {
-        const Facet& facet = faces.outer.facets[at];
-        const WallPoint point = faces.points.empty() ? WallPoint{facet.site.position_mm} : faces.points[at];
-        const double per_mm = faces.points.empty() ? facet.area / volumes_mm3[facet.row] : 1 / spacing_mm;
-        const double per_mm2 = per_mm / (std::max(point.reach, least_reach) * spacing_mm);
-        Contact& contact = contacts[geometry.site(facet.row).node];
-        contact.area_per_mm += per_mm * point.facing();
-        contact.conductance_per_mm2 += per_mm2 * anisotropy_at(facet.row).between(facet.normal, facet.normal);
-        add_times(contact.opening_per_mm, per_mm, facet.normal);
-        contact.weight += per_mm2;
-        contact.site.node = facet.site.node;
-        add_times(contact.site.position_mm, per_mm2 / contact.weight,
-                  difference(point.position_mm, contact.site.position_mm));
-    }
-    return contacts;
-}
-
 void hold_nodes(const Field& value, std::span<const Facet> facets, std::span<const int> own,
                 std::map<Slot, double>& held) {
     if (uses_model(value))
@@ -222,35 +194,9 @@ void hold_nodes(const Field& value, std::span<const Facet> facets, std::span<con
 
 }  // namespace
 
-OuterFaces find_outer_faces(const SpeciesCase& settings, const Geometry& geometry) {
-    if (settings.anatomy.mesh) return {outer_facets(dynamic_cast<const MeshNodes&>(geometry))};
-    const auto& grid = dynamic_cast<const VoxelGrid&>(geometry);
-    const auto is_in_box = [&](const Facet& facet, bool with_periods) {
-        Voxel beyond = grid.voxel_of(facet.row);
-        for (int axis = 0; axis < 3; ++axis) {
-            beyond[axis] += static_cast<int>(facet.normal[axis]);
-            if (with_periods && settings.is_periodic[axis])
-                beyond[axis] = (beyond[axis] + grid.size()[axis]) % grid.size()[axis];
-        }
-        return with_periods ? grid.slot_of(beyond) >= 0 : grid.number_at(beyond) >= 0;
-    };
-    OuterFaces faces{{outer_facets(grid)}};
-    std::vector<Facet>& facets = faces.outer.facets;
-    std::erase_if(facets, [&](const Facet& facet) { return is_in_box(facet, true); });
-    const Field zones = zone_field(grid.shape().level_set, grid.shape().scar, {});
-    const bool has_formula = !zones.has_sources() && !zones.is_uniform();
-    faces.points = has_formula ? find_walls(zones, facets, grid.spacing_mm(), grid.dimension())
-                               : std::vector<WallPoint>(facets.size());
-    for (std::size_t at = 0; at < facets.size(); ++at) {
-        if (!has_formula || (!is_in_box(facets[at], false) && faces.points[at].reach > 0.5))
-            faces.points[at] = {facets[at].site.position_mm};
-    }
-    return faces;
-}
-
 std::map<int, std::vector<bool>> add_walls(const SpeciesCase& settings, const OuterFaces& faces,
-                                           const Geometry& geometry, std::span<const double> volumes_mm3,
-                                           const Zones& zones, std::span<const LayerStack> stacks,
+                                           const Geometry& geometry, const SpeciesLinks& links,
+ const Zones& zones, std::span<const LayerStack> stacks,
                                            const SpeciesResolver& resolver, SpeciesProblem& problem) {
     std::map<int, std::vector<bool>> open_faces;
     std::vector<WallTerms> terms;
@@ -267,17 +213,18 @@ std::map<int, std::vector<bool>> add_walls(const SpeciesCase& settings, const Ou
         std::ranges::transform(walls, claims.begin(), &SpeciesWall::claim);
         const std::vector<int> choices =
             is_mesh ? choose_boundaries(claims, faces.outer) : choose_boundaries(claims, faces.outer.facets);
-        const bool is_anisotropic =
-            !is_mesh && std::ranges::any_of(problem.movements, [&](const Movement& each) {
-                return each.species == species && each.is_anisotropic;
-            });
+        const Movement* carriage = problem.find_movement(species, kernel::Flow::carriage);
+        const Movement* diffusion = problem.find_movement(species, kernel::Flow::diffusion);
+        const Movement* leading = diffusion != nullptr ? diffusion : carriage != nullptr ? carriage : problem.find_movement(species, kernel::Flow::taxis);
+        const int own_links = leading == nullptr ? 0 : leading->links;
+        const bool is_anisotropic = !is_mesh && diffusion != nullptr && diffusion->is_anisotropic;
         std::vector<Material> materials;
         for (const LayerStack& stack : stacks)
             materials.push_back(is_anisotropic ? resolver.anisotropy(stack, species) : Material{{1.0}});
         const CoefficientField tensors(geometry, zones, materials);
         for (int index = 0; index < std::ssize(walls); ++index) {
             const SpeciesWall& wall = *walls[index];
-            if (wall.value && std::ranges::count(problem.movements, species, &Movement::species) == 0)
+            if (wall.value && leading == nullptr)
                 throw InputError(
                     wall.species.place,
                     "the species does not diffuse or drift, so it cannot cross the wall. Give it "
@@ -286,18 +233,24 @@ std::map<int, std::vector<bool>> add_walls(const SpeciesCase& settings, const Ou
             for (int at = 0; at < std::ssize(choices); ++at) {
                 if (choices[at] == index) own.push_back(at);
             }
+            std::vector<bool> is_own(choices.size());
             open_faces[species].resize(choices.size());
-            for (const int at : own) open_faces[species][at] = wall.has_outflow;
+            for (const int at : own) {
+                is_own[at] = true;
+                open_faces[species][at] = wall.has_outflow;
+            }
             if (is_mesh && wall.value && !wall.transfer) {
                 const bool is_zero = wall.value->field.is_uniform() && wall.value->field.at(Point{}) == 0;
                 hold_nodes(is_zero ? Field() : in_unit(*wall.value, resolver.unit_of(species)),
                            faces.outer.facets, own, problem.held_by_walls[species]);
                 continue;
             }
-            const auto anisotropy_at = [&](Slot slot) { return tensors.at(slot).conductivity_S_per_m; };
-            terms
-                .emplace_back(gather_contacts(faces, own, geometry, volumes_mm3, anisotropy_at), species,
-                              writer, problem)
+            const auto* grid = dynamic_cast<const VoxelGrid*>(&geometry);
+            Contacts contacts = is_mesh ? contacts_of_mesh(faces, is_own, geometry, links.volumes.values)
+                                : wall.value && !wall.transfer ? contacts_by_links(faces, is_own, *grid, links.cuts[own_links])
+                                                               : contacts_by_area(faces, is_own, *grid, links.cuts[own_links], tensors);
+            if (carriage != nullptr && !is_mesh) add_openings(faces, is_own, *grid, links.cuts[carriage->links], contacts);
+            terms.emplace_back(std::move(contacts), species, writer, problem)
                 .add(wall, resolver.unit_of(species), geometry.spacing_mm(), !is_mesh);
         }
     }

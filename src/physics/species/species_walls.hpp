@@ -1,22 +1,15 @@
 #pragma once
 
-#include "geometry/crossings.hpp"
 #include "physics/species/species_plan.hpp"
 #include "physics/species/species_resolver.hpp"
+#include "physics/species/wall_contacts.hpp"
 
 namespace tecido {
 
-struct OuterFaces {
-    MeshFacets outer;
-    std::vector<WallPoint> points;  ///< empty on a mesh, whose nodes lie on its walls
-};
-
-OuterFaces find_outer_faces(const SpeciesCase& settings, const Geometry& geometry);
-
-/// Adds what crosses the named boundaries to the rates of the nodes beside them. `volumes_mm3` is by slot, or
-/// empty for voxels. For each species with walls, it gives the faces through which its velocity passes.
+/// Adds what crosses the named boundaries to the rates of the nodes beside them. For each species
+/// with walls, it gives the faces through which its velocity passes.
 std::map<int, std::vector<bool>> add_walls(const SpeciesCase& settings, const OuterFaces& faces,
-                                           const Geometry& geometry, std::span<const double> volumes_mm3,
+                                           const Geometry& geometry, const SpeciesLinks& links,
                                            const Zones& zones, std::span<const LayerStack> stacks,
                                            const SpeciesResolver& resolver, SpeciesProblem& problem);
 

@@ -10,33 +10,39 @@ struct Damming {
     std::vector<double> gains_per_ms;  ///< that the steps add, beyond what the true wall would
     std::vector<double> exits;         ///< the faces through which the species leaves
     double fastest_mm_per_ms = 0;
+
+    [[nodiscard]] bool is_slight(double spacing_mm) const {
+        return std::ranges::all_of(gains_per_ms, [&](double gain) { return std::abs(gain) * spacing_mm <= 1e-4 * fastest_mm_per_ms; });
+    }
 };
 
-Damming measure_damming(std::span<const Movement> carriages, const OuterFaces& faces,
-                        const std::vector<bool>& is_open, const Geometry& geometry, const Zones& zones) {
+/// In mm/ms, at a point near a voxel.
+using Velocity = std::function<Vector(Slot, const Point&)>;
+
+/// If the velocity `may_turn`, the species may leave through any open face.
+Damming measure_damming(const Velocity& velocity_at, bool may_turn, const OuterFaces& faces,
+                        const std::vector<bool>& is_open, const Geometry& geometry, std::span<const CutLink> cuts) {
     Damming damming{std::vector<double>(geometry.numbering().owned),
                     std::vector<double>(geometry.numbering().owned)};
+    const std::vector<const CutLink*> of_faces = cuts_by_face(faces, cuts);
     for (std::size_t at = 0; at < faces.points.size(); ++at) {
         const Facet& face = faces.outer.facets[at];
         const WallPoint& wall = faces.points[at];
         const bool lets_through = !is_open.empty() && is_open[at];
-        if (!lets_through && wall.slopes == Vector{}) continue;
-        const auto velocity_at = [&](const Point& point_mm) {
-            Vector velocity = {};
-            for (const Movement& carriage : carriages) {
-                if (const auto& field = carriage.coefficient_mm2_per_ms.by_zone[zones.zone_of(face.row)])
-                    velocity[carriage.axis] = field->at(Site{point_mm, geometry.site(face.row).node});
-            }
-            return velocity;
-        };
-        const Vector velocity = velocity_at(face.site.position_mm);
+        if (!lets_through && wall.slopes == Vector{} && of_faces[at]->receivers.size() == 1) continue;
+        const Vector velocity = velocity_at(face.row, face.site.position_mm);
         if (lets_through) {
-            damming.exits[face.row] += dot(velocity, face.normal) > 0 ? 1 : 0;
+            damming.exits[face.row] += may_turn || dot(velocity, face.normal) > 0 ? 1 : 0;
             continue;
         }
         const Vector outwards = difference(face.normal, wall.slopes);
-        const double dammed = dot(velocity, face.normal) -
-                              dot(velocity_at(wall.position_mm), outwards) / dot(outwards, outwards);
+        double dammed = dot(velocity, face.normal) -
+                              dot(velocity_at(face.row, wall.position_mm), outwards) / dot(outwards, outwards);
+        const Point centre_mm = geometry.position_mm(face.row);
+        for (const auto& [slot, way, share] : of_faces[at]->receivers) {
+            if (slot != face.row)
+                dammed -= share / 2 * (dot(way, velocity_at(face.row, centre_mm)) + dot(way, velocity_at(slot, geometry.position_mm(slot))));
+        }
         // A formula need have no value beyond the wall.
         if (!std::isfinite(dammed)) continue;
         damming.gains_per_ms[face.row] += dammed / geometry.spacing_mm();
@@ -70,47 +76,86 @@ std::vector<double> solve_flow(const Damming& damming, const DiffusionOperator& 
     return potentials.read();
 }
 
+/// Writes the flows round the steps for one species.
+struct Sliding {
+    int species;
+    const OuterFaces& faces;
+    const std::vector<bool>& is_open;
+    const Geometry& geometry;
+    const DiffusionOperator& weights;
+    std::span<const CutLink> cuts;
+    Device& device;
+    FormulaWriter& writer;
+    SpeciesProblem& problem;
+
+    /// The potential of the flow that a velocity needs, if any. With the velocity at a `strength`, it also adds what
+    /// that flow takes through the exits.
+    std::optional<Expr> potential_for(const Velocity& velocity, const std::optional<Expr>& strength) const {
+        const Damming damming = measure_damming(velocity, strength.has_value(), faces, is_open, geometry, cuts);
+        if (damming.is_slight(geometry.spacing_mm())) return std::nullopt;
+        const std::vector<double> potentials = solve_flow(damming, weights, geometry, device);
+        const Expr potential = by_slot(potentials);
+        if (std::ranges::max(damming.exits) == 0) return potential;
+        const Expr loss = potential * by_slot(damming.exits) * std::pow(geometry.spacing_mm(), -2) *
+                          problem.ode.rates.graph.input(species);
+        problem.add_to_rate(species, -(strength ? *strength * loss : loss));
+        return potential;
+    }
+
+    [[nodiscard]] Expr by_slot(std::vector<double> values) const {
+        return writer.write(Field::from_source(
+            [&grid = dynamic_cast<const VoxelGrid&>(geometry),
+             values = std::make_shared<const std::vector<double>>(std::move(values))](const Site& site) {
+                return (*values)[grid.slot_of(grid.voxel_at(site.node))];
+            },
+            {}));
+    }
+
+    /// For a velocity that is known beforehand.
+    void add_flow(std::span<const Movement> carriages, const Zones& zones) const {
+        const auto velocity_at = [&](Slot slot, const Point& point_mm) {
+            Vector velocity = {};
+            for (const Movement& carriage : carriages) {
+                if (const auto& field = carriage.coefficient_mm2_per_ms.by_zone[zones.zone_of(slot)])
+                    velocity[carriage.axis] = field->at(Site{point_mm, geometry.site(slot).node});
+            }
+            return velocity;
+        };
+        const std::optional<Expr> potential = potential_for(velocity_at, std::nullopt);
+        if (!potential) return;
+        problem.movements.push_back({.kind = kernel::Flow::taxis,
+                                     .species = species,
+                                     .attractant = problem.ode.inputs.states + writer.add_formula(*potential),
+                                     .coefficient_mm2_per_ms = {std::vector(zones.all().size(), std::optional<Field>(-1.0))},
+                                     .links = carriages[0].links});
+    }
+
+    /// For one that the model decides. Each component then climbs a coordinate that bends round the steps.
+    void bend_coordinate(Movement& carriage) const {
+        const int states = problem.ode.inputs.states;
+        const auto output = [&](int index) { return problem.ode.rates.graph.at(problem.ode.rates.outputs[index]); };
+        const double per_mm = 1 / geometry.spacing_mm();
+        const std::optional<Expr> bend_mm = potential_for([&](Slot, const Point&) { return unit_axes.at(carriage.axis); },
+                                                          output(states + carriage.formula.value()) * per_mm);
+        if (bend_mm) carriage.attractant = states + writer.add_formula(output(carriage.attractant) - *bend_mm * per_mm);
+    }
+};
+
 }  // namespace
 
 void add_sliding(int species, const OuterFaces& faces, const std::vector<bool>& is_open,
                  const Geometry& geometry, const Zones& zones, const SpeciesLinks& links, Device& device,
                  FormulaWriter writer, SpeciesProblem& problem) {
+    const auto is_own = [&](const Movement& each) { return each.species == species && each.kind == kernel::Flow::carriage; };
     std::vector<Movement> carriages;
-    std::ranges::copy_if(problem.movements, std::back_inserter(carriages), [&](const Movement& each) {
-        return each.species == species && each.kind == kernel::Flow::carriage;
-    });
-    if (carriages.empty() || std::ranges::any_of(carriages, [](const Movement& each) {
-            return uses_model(each.coefficient_mm2_per_ms);
-        }))
-        return;
-    const Damming damming = measure_damming(carriages, faces, is_open, geometry, zones);
-    if (std::ranges::all_of(damming.gains_per_ms, [&](double gain) {
-            return std::abs(gain) * geometry.spacing_mm() <= 1e-4 * damming.fastest_mm_per_ms;
-        }))
-        return;
-    const std::vector<double> potentials =
-        solve_flow(damming, links.links[carriages[0].links], geometry, device);
-    const auto& grid = dynamic_cast<const VoxelGrid&>(geometry);
-    const auto by_slot = [&](std::vector<double> values) {
-        return writer.write(Field::from_source(
-            [&grid, values = std::make_shared<const std::vector<double>>(std::move(values))](
-                const Site& site) { return (*values)[grid.slot_of(grid.voxel_at(site.node))]; },
-            {}));
-    };
-    problem.movements.push_back(
-        {.kind = kernel::Flow::taxis,
-         .species = species,
-         .attractant = problem.ode.inputs.states + writer.add_formula(by_slot(potentials)),
-         .coefficient_mm2_per_ms = {std::vector(zones.all().size(), std::optional<Field>(-1.0))},
-         .links = carriages[0].links});
-    if (std::ranges::max(damming.exits) == 0) return;
-    std::vector<double> losses_per_ms(potentials.size());
-    std::ranges::transform(potentials, damming.exits, losses_per_ms.begin(),
-                           [&](double potential, double exits) {
-                               return potential * exits / std::pow(geometry.spacing_mm(), 2);
-                           });
-    const Expr loss = by_slot(std::move(losses_per_ms)) * problem.ode.rates.graph.input(species);
-    problem.add_to_rate(species, -loss);
+    std::ranges::copy_if(problem.movements, std::back_inserter(carriages), is_own);
+    if (carriages.empty() || links.cuts.empty()) return;
+    const Sliding sliding{species, faces, is_open, geometry, links.links[carriages[0].links], links.cuts[carriages[0].links], device, writer, problem};
+    if (std::ranges::none_of(carriages, [](const Movement& each) { return uses_model(each.coefficient_mm2_per_ms); }))
+        return sliding.add_flow(carriages, zones);
+    for (Movement& movement : problem.movements) {
+        if (is_own(movement)) sliding.bend_coordinate(movement);
+    }
 }
 
 }  // namespace tecido

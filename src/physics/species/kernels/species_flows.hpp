@@ -113,7 +113,9 @@ TECIDO_INLINE void for_each_flux(const SpeciesArguments& arguments, const void* 
     const int link_sets = Species::links();
     TECIDO_UNROLL
     for (int links = 0; links < link_sets; ++links) {
-        const auto visit = [&](int /*arm*/, Real weight, const auto& at) {
+        const auto visit = [&](int arm, Real weight, const auto& at) {
+            // Away from walls, most arms to the edges have no link.
+            if (arm >= (Operator::arms == 8 ? 4 : 6) && !any(weight != splat(0))) return;
             Real other[Species::capacity];
             load_words<Species>(arguments, state, at, other);
             Real pull = splat(0);
