@@ -31,9 +31,10 @@ CONDUCTIVITIES_S_PER_M = (0.33, 1.79, 0.01, 0.43)
 CAP_ANGLE = np.pi / 9
 CURRENT_MA = 1  # with mm and S/m, potentials are then in V
 
+BOX = f'geometry = {{size = ["96 mm", "96 mm", "96 mm"], level_set = "r - {RADII_MM[-1]} [mm]"}}'
+IMAGE = 'geometry = {file = "labels.nrrd", unit = "mm"}'
 CASE = f"""
 physics = "potential"
-geometry = {{size = ["96 mm", "96 mm", "96 mm"], level_set = "r - {RADII_MM[-1]} [mm]"}}
 define.r = "sqrt(x^2 + y^2 + z^2)"
 material.conductivity = "{CONDUCTIVITIES_S_PER_M[0]} S/m"
 boundary.equator = {{where = "z < 1 [um]", potential = "0 V"}}
@@ -87,16 +88,29 @@ def solve_exactly(points_mm: np.ndarray) -> Solution:
     )
 
 
-def run_tecido(program: Path, spacing_mm: float, *changes: str) -> tuple[int, float, Solution]:
+def write_labels(path: Path, spacing_mm: float) -> None:
+    """The layers as a segmentation, in which each voxel has the label at its centre."""
+    centres_mm = np.arange(spacing_mm / 2, 96, spacing_mm)
+    radii_mm = np.linalg.norm(np.meshgrid(centres_mm, centres_mm, centres_mm), axis=0)
+    header = (
+        f"NRRD0004\ntype: uint8\ndimension: 3\nsizes:{f' {len(centres_mm)}' * 3}\nspace dimension: 3\n"
+        f"space directions: ({spacing_mm},0,0) (0,{spacing_mm},0) (0,0,{spacing_mm})\n"
+        f"space origin: ({','.join([str(spacing_mm / 2)] * 3)})\nencoding: raw\n\n"
+    )
+    path.write_bytes(header.encode() + ((np.digitize(radii_mm, RADII_MM) + 1) % 5).astype("uint8").tobytes())
+
+
+def run_tecido(program: Path, spacing_mm: float, geometry: str, *changes: str) -> tuple[int, float, Solution]:
     """Gives the nodes, the seconds and the solution."""
     points_mm = brain_points_mm(spacing_mm)
     probes = [f'probes.p{at} = ["{x} mm", "{y} mm", "{z} mm"]' for at, (x, y, z) in enumerate(points_mm)]
     with tempfile.TemporaryDirectory() as folder:
         case = Path(folder, "head.toml")
-        case.write_text(CASE + "\n".join(probes))
+        case.write_text(geometry + CASE + "\n".join(probes))
+        write_labels(Path(folder, "labels.nrrd"), spacing_mm)
         start_s = sum(os.times()[2:4])
         summary = run_case(
-            program, case, [f"geometry.spacing={spacing_mm} mm", *changes], ["--device=cpu", "--threads=1"]
+            program, case, [*changes, f"geometry.spacing={spacing_mm} mm"], ["--device=cpu", "--threads=1"]
         )
         seconds = sum(os.times()[2:4]) - start_s
     found = [summary["probes"][f"p{at}"] for at in range(len(probes))]
@@ -185,7 +199,11 @@ def main() -> None:
     print(f"The anode's exact mean potential is {1000 * solve_exactly(brain_points_mm(1)).anode_V:.3f} mV.\n")
     print("| Program | Size, mm | Unknowns | Meshing, s | Total, s | Anode | Brain potential | Brain field |")
     print("|---|--:|--:|--:|--:|--:|--:|--:|")
-    for name, changes in (("tecido", []), ("tecido, grid", ["method.resolution=grid"])):
+    for name, changes in (
+        ("tecido", [BOX]),
+        ("tecido, image", [IMAGE]),
+        ("tecido, grid", [BOX, "method.resolution=grid"]),
+    ):
         run_tecido(options.tecido.resolve(), 4, *changes)  # fills the kernel cache
         for size_mm in options.sizes:
             unknowns, seconds, found = run_tecido(options.tecido.resolve(), size_mm, *changes)

@@ -108,12 +108,14 @@ public:
                     share *= openness(voxel, slot, way, end);
                     add_times(cut.excess, own * share, as_vector(way));
                     kept -= share;
-                    if (steps_in(step) == 1 && share > 0) cut.receivers.push_back({end, as_vector(way), share});
+                    if (steps_in(step) == 1 && share > 0)
+                        cut.receivers.push_back({end, as_vector(way), share});
                 });
                 if (steps_in(step) == 1) cut.receivers.push_back({slot, {}, kept});
             }
         };
-        for (int axis = 0; axis < grid_.dimension(); ++axis) add({axis == 0 ? 1 : 0, axis == 1 ? 1 : 0, axis == 2 ? 1 : 0});
+        for (int axis = 0; axis < grid_.dimension(); ++axis)
+            add({axis == 0 ? 1 : 0, axis == 1 ? 1 : 0, axis == 2 ? 1 : 0});
         for (const Voxel& offset : offsets_) {
             if (steps_in(offset) > 1) add(offset);
         }

@@ -35,7 +35,8 @@ struct CutLink {
 
     Slot slot;
     Voxel step;
-    /// The conductivities times the steps that the voxel's other links have too many of, for lack of this one.
+    /// The conductivities times the steps that the voxel's other links have too many of, for lack of this
+    /// one.
     Vector excess;
     /// For a face, the voxels among which the links share what comes through it.
     std::vector<Receiver> receivers;

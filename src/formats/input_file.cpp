@@ -45,8 +45,11 @@ InputFile::InputFile(const std::filesystem::path& path, const Place& named_at) :
     struct stat status = {};
     if (descriptor < 0 || fstat(descriptor, &status) != 0) {
         const std::string cause = std::generic_category().message(errno);
-        throw InputError(named_at, "cannot read {}: {}. {}", name_, cause,
-                         path_remedy(path, "Check the path, which is relative to the case file."));
+        throw InputError(
+            named_at, "cannot read {}: {}. {}", name_, cause,
+            path_remedy(
+                path,
+                "Check the path, which is relative to the case file, or after --set to the working folder."));
     }
     const auto size = static_cast<std::size_t>(status.st_size);
     const bool has_content = S_ISREG(status.st_mode) && size > 0;

@@ -70,7 +70,9 @@ std::vector<WallPoint> find_walls(const Field& is_inside, std::span<const Facet>
     const double aside_mm = 1e-4 * spacing_mm;
     constexpr double steepest = 100;
     for (int turn = 1; turn < dimension; ++turn) {
-        const auto axis_beside = [&](std::size_t face) { return (axis_across(faces[face]) + turn) % dimension; };
+        const auto axis_beside = [&](std::size_t face) {
+            return (axis_across(faces[face]) + turn) % dimension;
+        };
         for (std::size_t face = 0; face < faces.size(); ++face) {
             Point beside_mm = walls[face].position_mm;
             beside_mm[axis_beside(face)] += aside_mm;

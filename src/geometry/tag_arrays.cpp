@@ -20,7 +20,9 @@ std::optional<int> tag_of_array(const DataArray& array) {
 }
 
 std::set<int> tags_present(const std::vector<int>& own, const std::vector<DataArray>& data) {
-    std::set<int> present(own.begin(), own.end());
+    std::set<int> present;
+    // Most items have the tag of the one before.
+    std::ranges::unique_copy(own, std::inserter(present, present.end()));
     for (const DataArray& array : data) {
         if (const std::optional<int> tag = tag_of_array(array)) present.insert(*tag);
     }
@@ -30,7 +32,11 @@ std::set<int> tags_present(const std::vector<int>& own, const std::vector<DataAr
 std::vector<bool> items_tagged(const std::vector<int>& own, const std::vector<DataArray>& data,
                                const std::set<int>& wanted) {
     std::vector<bool> is_tagged(own.size());
-    for (std::size_t item = 0; item < own.size(); ++item) is_tagged[item] = wanted.contains(own[item]);
+    for (auto run = own.begin(); run != own.end();) {
+        const auto end = std::find_if(run, own.end(), [&](int tag) { return tag != *run; });
+        if (wanted.contains(*run)) std::fill_n(is_tagged.begin() + (run - own.begin()), end - run, true);
+        run = end;
+    }
     for (const DataArray& array : data) {
         if (const std::optional<int> tag = tag_of_array(array); !tag || !wanted.contains(*tag)) continue;
         for (std::size_t item = 0; item < own.size(); ++item) {

@@ -196,7 +196,8 @@ TEST(Reentry, ALateAnswerToAPulseIsNoFocus) {
     const TissueGraph graph = tissue_graph(grid, record);
     const auto outcome_with_pulse = [&](double on_ms) {
         const std::array pulse = {StimulusReach{std::vector<Slot>(), {on_ms, on_ms + 2}}};
-        Reentry found = analyse_reentry(record, {}, graph, SurfacePieces(graph), {pulse.begin(), pulse.end()});
+        Reentry found =
+            analyse_reentry(record, {}, graph, SurfacePieces(graph), {pulse.begin(), pulse.end()});
         conclude_reentry(record, {}, graph, found);
         return found.summary.outcome;
     };

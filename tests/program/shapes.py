@@ -60,7 +60,10 @@ def voxels_on(counts, spacing):
 def write_image(path, labels_at, voxels, spacing_mm=1.0, offset=(0.13, 0.31, 0.27)):
     """A NRRD file of the labels at the voxels' centres, about an origin that is off the lattice."""
     sizes = np.broadcast_to(voxels, 3)
-    axes = [(np.arange(size) - (size - 1) / 2 + shift) * spacing_mm for size, shift in zip(sizes, offset, strict=True)]
+    axes = [
+        (np.arange(size) - (size - 1) / 2 + shift) * spacing_mm
+        for size, shift in zip(sizes, offset, strict=True)
+    ]
     labels = np.broadcast_to(labels_at(*np.meshgrid(*axes, indexing="ij")), sizes).astype("uint8")
     header = [
         "NRRD0004",

@@ -4,7 +4,7 @@ import json
 import subprocess
 
 import pytest
-from program import PROGRAM, Results
+from program import PROGRAM, Program, Results
 
 CABLE = """geometry = {size = ["10 mm"], spacing = "0.25 mm"}
 model.source = "tentusscher2006-epi"
@@ -66,3 +66,14 @@ def test_a_changed_model_has_its_converged_velocity_whichever_cells_stand_in_for
 
     fine = {"geometry.spacing": "0.02 mm", "time.step": "0.001 ms", "method.resolution": "grid"}
     assert travel_ms({"geometry.spacing": "0.5 mm"}) == pytest.approx(travel_ms(fine), rel=0.025)
+
+
+def test_a_model_with_a_scaled_current_needs_no_trials_beyond_those_of_the_plain_one(tmp_path, monkeypatch):
+    def count_trials(settings):
+        Program(tmp_path).run_case(CABLE, settings | {"time.end": "1 ms"})
+        return sum(b"front " in file.read_bytes() for file in (tmp_path / "cache").glob("*.v1"))
+
+    monkeypatch.setenv("TECIDO_CACHE", str(tmp_path / "cache"))
+    plain = count_trials({})
+    assert plain > 0
+    assert count_trials({"model.scale.gKr": 0.8}) == plain

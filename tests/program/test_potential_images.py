@@ -47,11 +47,16 @@ def test_a_head_is_right_on_the_scalp_and_in_the_brain(tecido):
     assert summary["probes"]["brain"]["gradient_V_per_m"][2] == pytest.approx(brain / 0.024, rel=0.01)
 
 
-@pytest.mark.parametrize(("width", "degrees", "error"), [(3, 30, 0.01), (3, 45, 1e-3), (6, 10, 0.01), (1.5, 30, 0.02)])
+@pytest.mark.parametrize(
+    ("width", "degrees", "error"), [(3, 30, 0.01), (3, 45, 1e-3), (6, 10, 0.01), (1.5, 30, 0.02)]
+)
 def test_a_slanting_strip_of_few_voxels_conducts_as_its_section(tmp_path, width, degrees, error):
     cosine, sine = math.cos(math.radians(degrees)), math.sin(math.radians(degrees))
     strip = write_image(
-        tmp_path / "labels.nrrd", lambda x, y, _: abs(y * cosine - x * sine) < width / 2, (80, 90, 1), offset=(0, 0.31, 0)
+        tmp_path / "labels.nrrd",
+        lambda x, y, _: abs(y * cosine - x * sine) < width / 2,
+        (80, 90, 1),
+        offset=(0, 0.31, 0),
     )
     along = f"(X * {cosine} + Y * {sine}) * 1 [V]"
     ends = between("X > 39.9", "X < -39.9") | {"boundary.a.potential": along, "boundary.b.potential": along}
@@ -62,7 +67,11 @@ def test_a_slanting_strip_of_few_voxels_conducts_as_its_section(tmp_path, width,
 @pytest.mark.parametrize(("thickness", "error"), [(1, 0.08), (1.5, 0.05), (3, 0.015)])
 def test_a_shell_whose_voxels_touch_only_at_edges_does_not_leak(tmp_path, thickness, error):
     labels = np.array([0, 1, 2, 1, 0])
-    write_image(tmp_path / "labels.nrrd", lambda *at: labels[np.digitize(radius(*at), [5, 12, 12 + thickness, 20])], 44)
+    write_image(
+        tmp_path / "labels.nrrd",
+        lambda *at: labels[np.digitize(radius(*at), [5, 12, 12 + thickness, 20])],
+        44,
+    )
     summary = Program(tmp_path).run_case(CASE, conductivities(1, 0.01) | between("R < 15", "R > 15")).summary
     exact = 1e3 / (4 * math.pi) * (1 / 5 - 1 / 20 + 99 * (1 / 12 - 1 / (12 + thickness)))
     assert summary["resistance_ohm"] == pytest.approx(exact, rel=error)
@@ -78,7 +87,9 @@ def test_blocks_that_touch_along_an_edge_are_not_joined(tmp_path):
 @pytest.mark.parametrize("section", [(1, 1), (2, 1), (5, 4)])
 def test_flat_faces_and_sharp_edges_stay(tmp_path, section):
     write_image(tmp_path / "labels.nrrd", lambda x, *_: 1 + (x > 0) + (x > 1), (10, *section), offset=ALIGNED)
-    summary = Program(tmp_path).run_case(CASE, conductivities(1, 0.01, 2) | between("X < -4.9", "X > 4.9")).summary
+    summary = (
+        Program(tmp_path).run_case(CASE, conductivities(1, 0.01, 2) | between("X < -4.9", "X > 4.9")).summary
+    )
     assert summary["resistance_ohm"] == pytest.approx(1e3 * (5 + 100 + 2) / math.prod(section), rel=1e-8)
 
 
@@ -106,8 +117,12 @@ def test_sources_and_fibres_in_a_ball(tecido, parts):
     within = inverse @ place
     distance = np.linalg.norm(within)
     dipole = 1000 * inverse[2] @ within / (4 * math.pi * 1.5) * (distance**-3 - 14**-3)
-    assert summary["probes"]["p"]["potential_V"] == pytest.approx(1e3 * ((14**2 - distance**2) / 6 + dipole), rel=0.015)
-    assert summary["boundaries"]["all"]["current_A"] == pytest.approx(-summary["sources"]["current_A"], rel=1e-8)
+    assert summary["probes"]["p"]["potential_V"] == pytest.approx(
+        1e3 * ((14**2 - distance**2) / 6 + dipole), rel=0.015
+    )
+    assert summary["boundaries"]["all"]["current_A"] == pytest.approx(
+        -summary["sources"]["current_A"], rel=1e-8
+    )
 
 
 def test_a_plane_box_with_data_is_smoothed_too(tmp_path):

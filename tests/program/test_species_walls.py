@@ -40,7 +40,13 @@ def steady_state(shape, kind, ratio):
 
 @pytest.mark.parametrize(
     ("shape", "kind", "ratio"),
-    [(SQUARE, "value", 2.25), (SQUARE, "flux", 9), (SQUARE, "transfer", 2.25), (DISC, "value", 1), (DISC, "value", 9)],
+    [
+        (SQUARE, "value", 2.25),
+        (SQUARE, "flux", 9),
+        (SQUARE, "transfer", 2.25),
+        (DISC, "value", 1),
+        (DISC, "value", 9),
+    ],
 )
 def test_walls_that_fibres_meet_at_an_angle_are_of_second_order(tecido, shape, kind, ratio):
     coarse, fine = errors(tecido, steady_state(shape, kind, ratio), (10, 20))

@@ -151,8 +151,8 @@ private:
         const Key tissue = root_.peek("tissue");
         const Key method = root_.peek("method");
         const Key physics = root_.peek("physics");
-        return !(physics && physics->text == "potential") && method && method->members.contains("resolution") &&
-               method->members.at("resolution").text == "grid" &&
+        return !(physics && physics->text == "potential") && method &&
+               method->members.contains("resolution") && method->members.at("resolution").text == "grid" &&
                !(tissue && tissue->members.contains("velocity"));
     }
 

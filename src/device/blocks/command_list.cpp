@@ -48,7 +48,8 @@ bool CommandList::add(int kernel, std::span<const std::byte> arguments, int firs
         if (!is_first && at + group <= whole_words &&
             std::memcmp(&arguments[at * sizeof(CommandWord)], known + at, group * sizeof(CommandWord)) == 0)
             continue;
-        for (int word = at; word < std::min(at + group, whole_words); ++word) compare(word, sizeof(CommandWord));
+        for (int word = at; word < std::min(at + group, whole_words); ++word)
+            compare(word, sizeof(CommandWord));
     }
     if (whole_words < words) compare(whole_words, arguments.size() % sizeof(CommandWord));
     std::memcpy(values + changes, places.data(), changes * sizeof(places[0]));

@@ -41,7 +41,8 @@ public:
         if (const std::optional<fs::path> path = find(kind)) return *path;
         throw InputError(named_at, "there is neither {0}.{1} nor {0}.b{1}. {2}", base_.string(), kind,
                          path_remedy(base_,
-                                     "Check the path, which is relative to the case file, and keep the "
+                                     "Check the path, which is relative to the case file, or after --set to "
+                                     "the working folder. Keep the "
                                      "mesh's files together under one name."));
     }
 

@@ -4,8 +4,8 @@
 
 namespace tecido {
 
-/// A voxel whose corners have moved. The bits of a corner's number are its steps along x, y and z. Lengths are
-/// in spacings, from the voxel's own centre.
+/// A voxel whose corners have moved. The bits of a corner's number are its steps along x, y and z. Lengths
+/// are in spacings, from the voxel's own centre.
 struct Hexahedron {
     std::array<Vector, 8> corners;
 
@@ -17,7 +17,9 @@ struct Hexahedron {
     [[nodiscard]] Vector face_share(int corner, int axis) const {
         const int first = 1 << (axis + 1) % 3;
         const int second = 1 << (axis + 2) % 3;
-        const auto edge = [&](int from, int bit) { return difference(corners[from | bit], corners[from & ~bit]); };
+        const auto edge = [&](int from, int bit) {
+            return difference(corners[from | bit], corners[from & ~bit]);
+        };
         // The normal is linear, so its value a third of the way along both edges gives the integral.
         Vector along = edge(corner, first);
         Vector across = edge(corner, second);
@@ -65,7 +67,8 @@ struct Hexahedron {
         return found;
     }
 
-    /// Of the corners, for the value at a point of the voxel as it was. They too are exact for a linear field.
+    /// Of the corners, for the value at a point of the voxel as it was. They too are exact for a linear
+    /// field.
     [[nodiscard]] std::array<double, 8> weights_at(Vector point, const Means& own) const {
         std::array<double, 8> weights = {};
         for (int corner = 0; corner < 8; ++corner) {

@@ -70,12 +70,15 @@ VoxelImage keep_voxels(ImagePlacement placement_mm, const std::vector<LabelRun>&
     VoxelImage image = budget.empty_image(bounds_mm, static_cast<double>(count));
     image.voxels.reserve(count);
     image.tags.reserve(count);
+    const auto steps_along = [&](int axis) {
+        return static_cast<int>(std::lround(placement_mm.steps[0][axis] / budget.spacing_mm));
+    };
+    const std::int64_t stride = number_in_box(image, steps_along(0), steps_along(1), steps_along(2));
     for (const LabelRun& run : runs) {
-        Vector indices = indices_in_box(placement_mm, run.first);
-        for (int step = 0; step < run.length; ++step, ++indices[0]) {
-            image.voxels.push_back(number_in_box(image, placement_mm.position(indices)));
-            image.tags.push_back(run.label);
-        }
+        const std::int64_t first =
+            number_in_box(image, placement_mm.position(indices_in_box(placement_mm, run.first)));
+        for (int step = 0; step < run.length; ++step) image.voxels.push_back(first + step * stride);
+        image.tags.insert(image.tags.end(), run.length, run.label);
     }
     return image;
 }

@@ -40,7 +40,8 @@ public:
         return voxel[0] + 1 + (voxel[1] + 1) * strides_[1] + (voxel[2] + 1) * strides_[2];
     }
     [[nodiscard]] Voxel voxel_at(Number number) const {
-        return {static_cast<int>(number % strides_[1]) - 1, static_cast<int>(number % strides_[2] / strides_[1]) - 1,
+        return {static_cast<int>(number % strides_[1]) - 1,
+                static_cast<int>(number % strides_[2] / strides_[1]) - 1,
                 static_cast<int>(number / strides_[2]) - 1};
     }
 

@@ -37,17 +37,22 @@ std::vector<WallPoint> find_smoothed_walls(const VoxelGrid& grid, std::span<cons
     const SurfaceNet net(box, [](Slot) { return 0; });
     const auto voxel_of = [&](const Facet& face) { return box.number_of(grid.voxel_of(face.row)); };
     std::vector<MovedFace> moved(faces.size());
-    std::ranges::transform(faces, moved.begin(), [&](const Facet& face) { return moved_face(face, net.shape_of(voxel_of(face))); });
-    // A face still leans towards its own axis, so the normal is that of all around it on the same side of any edge.
+    std::ranges::transform(faces, moved.begin(),
+                           [&](const Facet& face) { return moved_face(face, net.shape_of(voxel_of(face))); });
+    // A face still leans towards its own axis, so the normal is that of all around it on the same side of any
+    // edge.
     const auto area_around = [&](std::int64_t at) {
         constexpr double least_cosine = 0.7;
         const PaddedBox::Number first = voxel_of(faces[at]) - box.offset(7);
         Vector sum = {};
         for (int near = 0; near < 27; ++near) {
-            const Slot slot = box.slot_at(first + near % 3 + near / 3 % 3 * box.stride(1) + near / 9 * box.stride(2));
+            const Slot slot =
+                box.slot_at(first + near % 3 + near / 3 % 3 * box.stride(1) + near / 9 * box.stride(2));
             for (const Facet& other : std::ranges::equal_range(faces, slot, {}, &Facet::row)) {
                 const Vector& area = moved[&other - faces.data()].area;
-                if (share_a_corner(faces[at], other, grid.spacing_mm()) && dot(area, moved[at].area) >= least_cosine * length_of(area) * length_of(moved[at].area)) add_times(sum, 1, area);
+                if (share_a_corner(faces[at], other, grid.spacing_mm()) &&
+                    dot(area, moved[at].area) >= least_cosine * length_of(area) * length_of(moved[at].area))
+                    add_times(sum, 1, area);
             }
         }
         return sum;
@@ -59,7 +64,8 @@ std::vector<WallPoint> find_smoothed_walls(const VoxelGrid& grid, std::span<cons
             const Facet& face = faces[at];
             const Vector area = area_around(at);
             const double facing = std::max(dot(area, face.normal), least_facing * length_of(area) + 1e-12);
-            WallPoint& wall = walls[at] = {grid.position_mm(face.row), std::clamp(dot(moved[at].middle, area) / facing, 0.0, 1.0),
+            WallPoint& wall = walls[at] = {grid.position_mm(face.row),
+                                           std::clamp(dot(moved[at].middle, area) / facing, 0.0, 1.0),
                                            times(-1 / facing, area)};
             wall.slopes[axis_across(face)] = 0;
             add_times(wall.position_mm, wall.reach * grid.spacing_mm(), face.normal);

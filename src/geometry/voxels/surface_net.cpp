@@ -15,7 +15,8 @@ constexpr std::int64_t grain = 1 << 13;
 /// The labels of a box's voxels, with -1 outside the tissue.
 class Labels {
 public:
-    Labels(const PaddedBox& box, const std::function<int(Slot)>& label_of) : box_(box), labels_(box.voxels()) {
+    Labels(const PaddedBox& box, const std::function<int(Slot)>& label_of)
+        : box_(box), labels_(box.voxels()) {
         parallel_ranges(box.voxels(), 1 << 18, [&](Number begin, Number end) {
             for (Number voxel = begin; voxel < end; ++voxel)
                 labels_[voxel] = box.slot_at(voxel) < 0 ? -1 : label_of(box.slot_at(voxel));
@@ -26,7 +27,9 @@ public:
     [[nodiscard]] unsigned alike(Number corner, int which) const {
         unsigned members = 0;
         for (int other = 0; other < 8; ++other)
-            members |= labels_[corner + box_.offset(other)] == labels_[corner + box_.offset(which)] ? 1U << other : 0;
+            members |= labels_[corner + box_.offset(other)] == labels_[corner + box_.offset(which)]
+                           ? 1U << other
+                           : 0;
         return members;
     }
 
@@ -61,8 +64,9 @@ public:
             if (!has_face(at) || !has_face(at + 3)) continue;
             const Number forwards = ring[(at + 1) % 4] - ring[at];
             const Number backwards = ring[(at + 3) % 4] - ring[at];
-            return is_riser(ring[at], forwards, backwards) || is_riser(ring[at], backwards, forwards) ? Edge::smooth
-                                                                                                      : Edge::sharp;
+            return is_riser(ring[at], forwards, backwards) || is_riser(ring[at], backwards, forwards)
+                       ? Edge::smooth
+                       : Edge::sharp;
         }
         return Edge::smooth;
     }
@@ -70,7 +74,8 @@ public:
 private:
     /// Whether a voxel's face is the one between two terraces of a staircase.
     [[nodiscard]] bool is_riser(Number voxel, Number outwards, Number upwards) const {
-        return labels_[voxel - upwards] == labels_[voxel] && labels_[voxel - upwards + outwards] == labels_[voxel];
+        return labels_[voxel - upwards] == labels_[voxel] &&
+               labels_[voxel - upwards + outwards] == labels_[voxel];
     }
 
     const PaddedBox& box_;
@@ -103,7 +108,11 @@ void SurfaceNet::find_knots(const std::function<int(Slot)>& label_of) {
             int count = std::popcount(sharp);
             // Both sides of a thin layer may pass through one corner, and must not be drawn together.
             if (labels.is_pinched(corner) || (count < 2 && labels.has_three(corner))) count = 6;
-            found.push_back({corner, static_cast<std::uint8_t>(count < 2 ? on_surface : count == 2 ? sharp : 0), count >= 2});
+            found.push_back({corner,
+                             static_cast<std::uint8_t>(count < 2    ? on_surface
+                                                       : count == 2 ? sharp
+                                                                    : 0),
+                             count >= 2});
         }
     });
     parallel_ranges(std::ssize(knots_), grain, [&](std::int64_t begin, std::int64_t end) {
@@ -134,7 +143,8 @@ void SurfaceNet::smooth() {
             const int link = std::countr_zero(rest);
             const int sign = 2 * (link % 2) - 1;
             own.knots[own.count++] = knot_at_[knots_[knot].corner + sign * box_.stride(link / 2)];
-            to_mean[knot][link / 2] += static_cast<float>(sign) / static_cast<float>(std::popcount(knots_[knot].links));
+            to_mean[knot][link / 2] +=
+                static_cast<float>(sign) / static_cast<float>(std::popcount(knots_[knot].links));
         }
     });
     shifts_.resize(knots_.size());
@@ -150,7 +160,8 @@ void SurfaceNet::smooth() {
                     for (int axis = 0; axis < 3; ++axis) sum[axis] += blurred[other][axis];
                 }
                 for (int axis = 0; axis < 3; ++axis) {
-                    const float mean = sum[axis] / static_cast<float>(count) + (pass == 0 ? to_mean[knot][axis] : 0);
+                    const float mean =
+                        sum[axis] / static_cast<float>(count) + (pass == 0 ? to_mean[knot][axis] : 0);
                     next[knot][axis] = blurred[knot][axis] + pull * (mean - blurred[knot][axis]);
                 }
             });
@@ -159,14 +170,17 @@ void SurfaceNet::smooth() {
             for (int axis = 0; axis < 3; ++axis)
                 blurred[knot][axis] = -(shifts_[knot][axis] += blurred[knot][axis]);
             // Nothing is to be put back into an edge, or a thin layer between its pinches would stay thinner.
-            const auto rank_of = [&](std::int64_t at) { return knots_[at].links == 0 ? 2 : knots_[at].is_on_edge ? 1 : 0; };
+            const auto rank_of = [&](std::int64_t at) {
+                return knots_[at].links == 0 ? 2 : knots_[at].is_on_edge ? 1 : 0;
+            };
             for (int& other : std::span(links[knot].knots).first(links[knot].count))
                 other = rank_of(other) == rank_of(knot) ? other : static_cast<int>(knot);
         });
     }
     for_each_knot([&](std::int64_t knot) {
         constexpr float least_shift = 1e-3F;
-        for (float& part : shifts_[knot]) part = std::abs(part) < least_shift ? 0 : std::clamp(part, -0.5F, 0.5F);
+        for (float& part : shifts_[knot])
+            part = std::abs(part) < least_shift ? 0 : std::clamp(part, -0.5F, 0.5F);
     });
 }
 
@@ -178,17 +192,20 @@ void SurfaceNet::keep_volumes() {
     parallel_ranges(std::ssize(knots_), grain, [&](std::int64_t begin, std::int64_t end) {
         for (std::int64_t knot = begin; knot < end; ++knot) {
             for (int which = 0; which < 8 && shifts_[knot] != Shift{}; ++which)
-                std::atomic_ref(is_shaped_[knots_[knot].corner + box_.offset(which)]).store(1, std::memory_order_relaxed);
+                std::atomic_ref(is_shaped_[knots_[knot].corner + box_.offset(which)])
+                    .store(1, std::memory_order_relaxed);
         }
     });
     const auto is_squashed = [&](Number voxel) {
-        return !is_cube(voxel) && box_.slot_at(voxel) >= 0 && !(shape_of(voxel).means().volume >= least_volume);
+        return !is_cube(voxel) && box_.slot_at(voxel) >= 0 &&
+               !(shape_of(voxel).means().volume >= least_volume);
     };
-    LargeVector<Number> squashed = gather_ranges<Number>(box_.voxels(), [&](Number begin, Number end, auto& found) {
-        for (Number voxel = begin; voxel < end; ++voxel) {
-            if (is_squashed(voxel)) found.push_back(voxel);
-        }
-    });
+    LargeVector<Number> squashed =
+        gather_ranges<Number>(box_.voxels(), [&](Number begin, Number end, auto& found) {
+            for (Number voxel = begin; voxel < end; ++voxel) {
+                if (is_squashed(voxel)) found.push_back(voxel);
+            }
+        });
     while (!squashed.empty()) {
         const Number voxel = squashed.back();
         squashed.pop_back();

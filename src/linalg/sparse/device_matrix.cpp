@@ -14,16 +14,20 @@ DeviceMatrix upload_matrix(Device& device, const SparseMatrix& matrix) {
     DeviceMatrix result{{device, std::vector<kernel::Offset>(matrix.first.begin(), matrix.first.end())},
                         {device, count},
                         {device, count}};
-    // Small buffers stay in the cache, and need no fresh pages.
-    constexpr std::size_t block = 1 << 18;
-    std::vector<kernel::Index> columns;
-    std::vector<double> values;
+    // Buffers that serve again need no fresh pages.
+    constexpr std::size_t block = 1 << 20;
+    LargeVector<kernel::Index> columns;
+    LargeVector<double> values;
     for (std::size_t first = 0; first < count; first += block) {
         const auto entries = std::span(matrix.entries).subspan(first, std::min(block, count - first));
         columns.resize(entries.size());
         values.resize(entries.size());
-        std::ranges::transform(entries, columns.begin(), &SparseMatrix::Entry::column);
-        std::ranges::transform(entries, values.begin(), &SparseMatrix::Entry::value);
+        parallel_ranges(std::ssize(entries), 1 << 16, [&](std::int64_t begin, std::int64_t end) {
+            for (std::int64_t at = begin; at < end; ++at) {
+                columns[at] = entries[at].column;
+                values[at] = entries[at].value;
+            }
+        });
         result.columns.write(first, columns);
         result.values.write(first, values);
     }

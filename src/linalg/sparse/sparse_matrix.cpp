@@ -96,11 +96,11 @@ SparseMatrix sum_rows(int all_rows, IndexRange held, int columns, const AddRow& 
         parts[begin / grain] = std::move(part);
     });
     std::partial_sum(matrix.first.begin(), matrix.first.end(), matrix.first.begin());
-    matrix.entries.reserve(matrix.first.back());
-    for (std::vector<Entry>& part : parts) {
-        matrix.entries.insert(matrix.entries.end(), part.begin(), part.end());
-        part = std::vector<Entry>();
-    }
+    matrix.entries.resize(matrix.first.back());
+    parallel_ranges(rows, grain, [&](std::int64_t begin, std::int64_t) {
+        std::ranges::copy(std::exchange(parts[begin / grain], {}),
+                          matrix.entries.data() + matrix.first[begin]);
+    });
     return matrix;
 }
 
@@ -128,7 +128,7 @@ SparseMatrix transposed(const SparseMatrix& matrix) {
         matrix.held().size() == matrix.rows() ? IndexRange{0, matrix.columns} : matrix.reach();
     SparseMatrix result{.columns = matrix.rows(),
                         .first = std::vector<std::int64_t>(held.size() + std::size_t{1}),
-                        .entries = std::vector<Entry>(matrix.entries.size()),
+                        .entries = LargeVector<Entry>(matrix.entries.size()),
                         .rows_before = held.begin,
                         .rows_after = matrix.columns - held.end};
     for (const Entry& entry : matrix.entries) ++result.first[entry.column - held.begin];
@@ -152,7 +152,7 @@ SparseMatrix product(const SparseMatrix& left, const SparseMatrix& middle, const
 SparseMatrix collect(Team& team, SparseMatrix matrix, IndexRange wanted) {
     if (team.size() == 1) return matrix;
     auto blocks = trade_rows<SparseMatrix::Entry>(team, matrix.held(), matrix.first, matrix.entries, wanted);
-    matrix.entries = SparseRow();
+    matrix.entries = LargeVector<Entry>();
     std::erase_if(blocks, [](const auto& block) { return block.rows.empty(); });
     const auto fill = [&](int row, SparseRow& entries) {
         for (const auto& block : blocks) entries.insert(entries.end(), block[row].begin(), block[row].end());

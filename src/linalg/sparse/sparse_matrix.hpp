@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "base/host.hpp"
+#include "base/large_vector.hpp"
 #include "base/slab.hpp"
 
 namespace tecido {
@@ -23,7 +24,7 @@ struct SparseMatrix {
 
     int columns = 0;
     std::vector<std::int64_t> first = {0};  ///< where each held row starts in `entries`, and the end
-    std::vector<Entry> entries;
+    LargeVector<Entry> entries;
     int rows_before = 0;  ///< the number of rows ahead of the held ones
     int rows_after = 0;
 

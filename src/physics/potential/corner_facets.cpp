@@ -22,8 +22,9 @@ struct MergedFacet : Facet {
     double depth_ohm_m2 = 0;
 };
 
-/// The current peaks at the rim of a metal, and held corners would put that rim a third of a spacing too far out.
-/// So they are joined to the metal by a resistance, which grows with the bare share of the surface around them.
+/// The current peaks at the rim of a metal, and held corners would put that rim a third of a spacing too far
+/// out. So they are joined to the metal by a resistance, which grows with the bare share of the surface
+/// around them.
 double rim_depth_per_m(const Facet& metal, double conductivity, std::span<const FaceShare> around) {
     constexpr double fitted_to_discs = 0.42;
     // A metal that ends at an outer edge, or at an insulator, has no peak.
@@ -39,7 +40,8 @@ double rim_depth_per_m(const Facet& metal, double conductivity, std::span<const 
     return fitted_to_discs * bare / whole / conductivity;
 }
 
-void merge_shares(const VoxelGrid& grid, Slot row, std::span<const FaceShare> shares, std::vector<MergedFacet>& found) {
+void merge_shares(const VoxelGrid& grid, Slot row, std::span<const FaceShare> shares,
+                  std::vector<MergedFacet>& found) {
     for (const FaceShare& first : shares) {
         if (&*std::ranges::find(shares, first.choice, &FaceShare::choice) != &first) continue;
         MergedFacet facet{{row, grid.site(first.face->row), first.face->sample}, first.choice};
@@ -52,14 +54,16 @@ void merge_shares(const VoxelGrid& grid, Slot row, std::span<const FaceShare> sh
         }
         facet.normal = times(1 / std::max(length_of(facet.normal), 1e-300), facet.normal);
         if (first.is_metal)
-            facet.depth_ohm_m2 = grid.spacing_mm() * metres_per_mm * rim_depth_per_m(facet, first.conductivity, shares);
+            facet.depth_ohm_m2 =
+                grid.spacing_mm() * metres_per_mm * rim_depth_per_m(facet, first.conductivity, shares);
         if (facet.area > 0) found.push_back(facet);
     }
 }
 
 }  // namespace
 
-CornerFacets find_corner_facets(const SurfaceNet& net, const CornerRows& rows, std::span<const Boundary> boundaries,
+CornerFacets find_corner_facets(const SurfaceNet& net, const CornerRows& rows,
+                                std::span<const Boundary> boundaries,
                                 const std::function<double(Slot)>& conductivity_of) {
     const VoxelGrid& grid = net.box().grid();
     const std::vector<Facet> faces = outer_facets(grid);

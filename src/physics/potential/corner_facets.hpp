@@ -14,7 +14,8 @@ struct CornerFacets {
 };
 
 /// The boundaries choose among the voxels' own faces.
-CornerFacets find_corner_facets(const SurfaceNet& net, const CornerRows& rows, std::span<const Boundary> boundaries,
+CornerFacets find_corner_facets(const SurfaceNet& net, const CornerRows& rows,
+                                std::span<const Boundary> boundaries,
                                 const std::function<double(Slot)>& conductivity_of);
 
 }  // namespace tecido

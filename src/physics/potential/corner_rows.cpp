@@ -28,7 +28,8 @@ CornerRows::CornerRows(const PaddedBox& box, const std::function<double(Slot)>& 
     splits_ = gather_ranges<Split>(box.corners(), [&](Number begin, Number end, std::vector<Split>& found) {
         for (Number corner = begin; corner < end; ++corner) {
             std::array<float, 8> around = {};
-            for (int which = 0; which < 8; ++which) around[which] = conductivities[corner + box.offset(which)];
+            for (int which = 0; which < 8; ++which)
+                around[which] = conductivities[corner + box.offset(which)];
             const auto [lowest, highest] = std::ranges::minmax(around);
             codes_[corner] = highest > 0 && corner >= first_corner ? 1 : 0;
             if (codes_[corner] == 0 || highest <= least_contrast * lowest) continue;
@@ -36,11 +37,12 @@ CornerRows::CornerRows(const PaddedBox& box, const std::function<double(Slot)>& 
                 codes_[corner] = found.emplace_back(split).sides;
         }
     });
-    corners_ = gather_ranges<Number>(box.corners(), [&](Number begin, Number end, std::vector<Number>& found) {
-        for (Number corner = begin; corner < end; ++corner) {
-            for (int side = 0; side < codes_[corner]; ++side) found.push_back(corner);
-        }
-    });
+    corners_ =
+        gather_ranges<Number>(box.corners(), [&](Number begin, Number end, std::vector<Number>& found) {
+            for (Number corner = begin; corner < end; ++corner) {
+                for (int side = 0; side < codes_[corner]; ++side) found.push_back(corner);
+            }
+        });
     if (corners_.size() > std::numeric_limits<int>::max() - 8) throw std::bad_alloc();
     parallel_ranges(std::ssize(corners_), 1 << 16, [&](std::int64_t begin, std::int64_t end) {
         for (auto row = static_cast<Slot>(begin); row < end; ++row) {

@@ -6,8 +6,8 @@ namespace tecido {
 
 /// The unknowns at the corners of a grid's voxels. In a flat grid, a corner and the one above it are one.
 ///
-/// Voxels that touch only at an edge or a corner would leak through whatever parts them, such as a thin skull.
-/// Where that conducts far less, each side has a row of its own, after one for what parts them.
+/// Voxels that touch only at an edge or a corner would leak through whatever parts them, such as a thin
+/// skull. Where that conducts far less, each side has a row of its own, after one for what parts them.
 class CornerRows final : public Sites {
 public:
     using Number = PaddedBox::Number;

@@ -190,6 +190,10 @@ Vector FittedSystem::gradient_at(int node, int zone, const Solved& solved) const
 }
 
 void FittedSystem::recover_gradients(Solved& solved) const {
+    if (Solved known = std::exchange(estimated_, {}); known.potentials_V == solved.potentials_V) {
+        solved.gradients_V_per_m = std::move(known.gradients_V_per_m);
+        return;
+    }
     std::vector<std::array<Vector, 2>> gradients(zones_at_.size());
     for_each_row({0, static_cast<int>(gradients.size())}, [&](int node) {
         const auto [first, last] = zones_at_[node];
@@ -245,6 +249,7 @@ FittedSystem::Errors FittedSystem::estimate_errors(const DeviceArray<double>& so
     const auto [error, energy, level_energy] = totals;
     // Where nothing flows, all that is left is the solver's noise.
     errors.relative = energy > 1e-17 * level_energy ? error / energy : 0;
+    estimated_ = std::move(solved);
     return errors;
 }
 

@@ -59,6 +59,7 @@ private:
     IndexLists elements_at_;
     std::vector<std::array<int, 2>> zones_at_;  ///< by node, the first and the last
     std::vector<std::pair<Point, const Element*>> probes_;
+    mutable Solved estimated_;  ///< the last whose error was, since the results need its gradients too
 };
 
 }  // namespace tecido

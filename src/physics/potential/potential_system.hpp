@@ -102,6 +102,7 @@ std::unique_ptr<PotentialSystem> make_grid_system(Device& device, const VoxelGri
 
 /// The same voxels as finite elements, whose corners follow a SurfaceNet. The grid is no cable.
 std::unique_ptr<PotentialSystem> make_smoothed_system(Device& device, const VoxelGrid& grid,
-                                                      const PotentialProblem& problem, std::vector<Slot> probes);
+                                                      const PotentialProblem& problem,
+                                                      std::vector<Slot> probes);
 
 }  // namespace tecido

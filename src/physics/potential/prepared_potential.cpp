@@ -137,9 +137,9 @@ void require_one_dimension(const MeshNodes& nodes, const Place& place) {
 /// For a system whose rows are a `share` of the nodes.
 void require_memory_to_plan(const PotentialCase& source, const Part& part, double share) {
     const CloudShape* cloud = source.anatomy.cloud.get();
-    const double entries = source.meshless                           ? source.meshless->support
+    const double entries = source.meshless ? source.meshless->support
                            : source.anatomy.mesh || source.is_fitted || source.is_smoothed ? 15
-                                                                     : 7;
+                                                                                           : 7;
     const double on_device =
         (source.meshless ? 200 : 30) + 12 * entries + GeneralSolver::device_bytes(1, entries);
     // Parts that are threads each hold the whole geometry.
@@ -184,8 +184,8 @@ std::unique_ptr<PotentialSystem> make_domain_system(Device& device, const Anatom
     }
     std::vector<Slot> probes = slots_of_probes(domain, problem.probes);
     if (!anatomy.mesh)
-        return (problem.smooths_voxels ? make_smoothed_system : make_grid_system)(device, dynamic_cast<const VoxelGrid&>(domain.geometry()), problem,
-                                std::move(probes));
+        return (problem.smooths_voxels ? make_smoothed_system : make_grid_system)(
+            device, dynamic_cast<const VoxelGrid&>(domain.geometry()), problem, std::move(probes));
     const auto& nodes = dynamic_cast<const MeshNodes&>(domain.geometry());
     require_one_dimension(nodes, anatomy.size_place);
     return make_element_system(device, nodes, problem, std::move(probes));
@@ -202,7 +202,8 @@ PreparedPotential::PreparedPotential(PotentialCase source, const Part& part) try
     std::set<const Layer*> reached;
     PotentialProblem problem{.boundaries = settings_.boundaries,
                              .point_sources = settings_.point_sources,
-                             .jumps = find_jumps(settings_), .smooths_voxels = settings_.is_smoothed};
+                             .jumps = find_jumps(settings_),
+                             .smooths_voxels = settings_.is_smoothed};
     for (Boundary& boundary : problem.boundaries) {
         if (boundary.kind == Boundary::Kind::potential)
             boundary.value = boundary.value.scaled(1, -reference_V_);

@@ -8,8 +8,8 @@ namespace {
 
 using Number = PaddedBox::Number;
 
-/// Between the sides of a corner, over the spacing and the conductivity of what parts them. It is fitted to shells
-/// of about one voxel.
+/// Between the sides of a corner, over the spacing and the conductivity of what parts them. It is fitted to
+/// shells of about one voxel.
 constexpr double tie_conductance = 1.6;
 
 std::vector<Field> zoning_conditions(const PotentialProblem& problem) {
@@ -18,14 +18,17 @@ std::vector<Field> zoning_conditions(const PotentialProblem& problem) {
     return conditions;
 }
 
-bool is_along_axes(const Tensor& tensor) { return tensor(0, 1) == 0 && tensor(0, 2) == 0 && tensor(1, 2) == 0; }
+bool is_along_axes(const Tensor& tensor) {
+    return tensor(0, 1) == 0 && tensor(0, 2) == 0 && tensor(1, 2) == 0;
+}
 
-/// One corner's row of a voxel's matrix, over the spacing. The energy is that of the mean gradient, and of what
-/// that leaves of the difference along each edge. In a cube, this couples only the ends of the edges.
+/// One corner's row of a voxel's matrix, over the spacing. The energy is that of the mean gradient, and of
+/// what that leaves of the difference along each edge. In a cube, this couples only the ends of the edges.
 std::array<double, 8> stiffness_row(const Hexahedron& shape, const Tensor& tensor, int own) {
     const auto [gradients, volume] = shape.means();
     Vector flux = {};
-    for (int axis = 0; axis < 3; ++axis) flux[axis] = volume * tensor.between(unit_axes[axis], gradients[own]);
+    for (int axis = 0; axis < 3; ++axis)
+        flux[axis] = volume * tensor.between(unit_axes[axis], gradients[own]);
     std::array<double, 8> row = {};
 #pragma GCC unroll 3
     for (int axis = 0; axis < 3; ++axis) {
@@ -35,7 +38,10 @@ std::array<double, 8> stiffness_row(const Hexahedron& shape, const Tensor& tenso
             if (head == tail) continue;
             const Vector edge = difference(shape.corners[head], shape.corners[tail]);
             const double rest = tensor(axis, axis) / 4 *
-                                ((own == head ? 1 : own == tail ? -1 : 0) - dot(gradients[own], edge));
+                                ((own == head   ? 1
+                                  : own == tail ? -1
+                                                : 0) -
+                                 dot(gradients[own], edge));
             row[head] += rest;
             row[tail] -= rest;
             add_times(flux, -rest, edge);
@@ -47,7 +53,8 @@ std::array<double, 8> stiffness_row(const Hexahedron& shape, const Tensor& tenso
 
 class SmoothedSystem final : public BalanceSystem {
 public:
-    SmoothedSystem(Device& device, const VoxelGrid& grid, const PotentialProblem& problem, std::vector<Slot> probes)
+    SmoothedSystem(Device& device, const VoxelGrid& grid, const PotentialProblem& problem,
+                   std::vector<Slot> probes)
         : BalanceSystem(device, grid.dimension(), problem),
           grid_(grid),
           media_(grid, {grid, zoning_conditions(problem)}, problem),
@@ -74,7 +81,9 @@ public:
     }
 
 private:
-    [[nodiscard]] const Tensor& tensor_at(Slot slot) const { return coefficients_.at(slot).conductivity_S_per_m; }
+    [[nodiscard]] const Tensor& tensor_at(Slot slot) const {
+        return coefficients_.at(slot).conductivity_S_per_m;
+    }
     [[nodiscard]] Number number_of(Slot slot) const { return box_.number_of(grid_.voxel_of(slot)); }
 
     void append_simplices(Slot slot, std::vector<SourceCell>& cells) const {
@@ -149,8 +158,10 @@ private:
                     add(own, own ^ 1 << axis, rows_.row_at(voxel, own ^ 1 << axis), tensor(axis, axis) / 4);
                 continue;
             }
-            const std::array<double, 8> stiffness = stiffness_row(net_.shape_of(voxel), in_plane(tensor), own);
-            for (int other = 0; other < 8; ++other) add(own, other, rows_.row_at(voxel, other), -stiffness[other]);
+            const std::array<double, 8> stiffness =
+                stiffness_row(net_.shape_of(voxel), in_plane(tensor), own);
+            for (int other = 0; other < 8; ++other)
+                add(own, other, rows_.row_at(voxel, other), -stiffness[other]);
         }
         const auto [sides, conductivity] = rows_.sides_of(row);
         for (Slot other = sides.begin; other < sides.end && conductivity > 0; ++other) {
@@ -178,7 +189,8 @@ private:
             add_times(value.gradient_V_per_m, potential_V / (spacing_mm() * metres_per_mm), gradient);
         };
         if (net_.is_cube(voxel)) {
-            for (int corner = 0; corner < 8; ++corner) add(corner, 0.125, times(0.5, Hexahedron::cube_corner(corner)));
+            for (int corner = 0; corner < 8; ++corner)
+                add(corner, 0.125, times(0.5, Hexahedron::cube_corner(corner)));
         } else {
             const Hexahedron shape = net_.shape_of(voxel);
             const Hexahedron::Means means = shape.means();
@@ -194,7 +206,9 @@ private:
     PaddedBox box_{grid_};
     SurfaceNet net_{box_, [this](Slot slot) { return media_.map.zones.zone_of(slot); }};
     CoefficientField coefficients_{grid_, media_.map.zones, media_.map.materials};
-    std::function<double(Slot)> mean_conductivity_ = [this](Slot slot) { return tensor_at(slot).trace() / 3; };
+    std::function<double(Slot)> mean_conductivity_ = [this](Slot slot) {
+        return tensor_at(slot).trace() / 3;
+    };
     CornerRows rows_{box_, mean_conductivity_};
     std::vector<Slot> probe_slots_;
 };
@@ -202,7 +216,8 @@ private:
 }  // namespace
 
 std::unique_ptr<PotentialSystem> make_smoothed_system(Device& device, const VoxelGrid& grid,
-                                                      const PotentialProblem& problem, std::vector<Slot> probes) {
+                                                      const PotentialProblem& problem,
+                                                      std::vector<Slot> probes) {
     return std::make_unique<SmoothedSystem>(device, grid, problem, std::move(probes));
 }
 

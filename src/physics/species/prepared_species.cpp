@@ -49,8 +49,7 @@ PreparedSpecies::PreparedSpecies(SpeciesCase source, const Part& part) try : set
     zoning.check_use();
     if (!settings.walls.empty() || (problem.is_carried() && !settings.anatomy.mesh)) {
         const OuterFaces faces = find_outer_faces(settings, geometry());
-        auto open_faces =
-            add_walls(settings, faces, geometry(), links, zones, stacks, resolver, problem);
+        auto open_faces = add_walls(settings, faces, geometry(), links, zones, stacks, resolver, problem);
         for (int species = 0; species < problem.ode.inputs.states; ++species)
             add_sliding(species, faces, open_faces[species], geometry(), zones, links, part.device,
                         resolver.writer_for(problem), problem);

@@ -23,7 +23,8 @@ VoxelLinks link_voxels(const VoxelGrid& grid, const MaterialMap& map, bool is_pl
 }
 
 /// The links of a box whose opposite sides meet: those of a larger box that repeats it, folded back.
-VoxelLinks link_periodic(const SpeciesCase& settings, const VoxelGrid& grid, const MaterialMap& map, bool is_plain, bool wants_cuts) {
+VoxelLinks link_periodic(const SpeciesCase& settings, const VoxelGrid& grid, const MaterialMap& map,
+                         bool is_plain, bool wants_cuts) {
     VoxelShape shape = grid.shape();
     Voxel margin = {};
     for (int axis = 0; axis < 3; ++axis) {
@@ -73,7 +74,8 @@ VoxelLinks link_periodic(const SpeciesCase& settings, const VoxelGrid& grid, con
         for (int axis = 0; axis < 3; ++axis) voxel[axis] += margin[axis];
         return larger.slot_of(voxel);
     };
-    std::erase_if(whole.cuts, [&](const CutLink& cut) { return unfold_slot(fold_slot(cut.slot)) != cut.slot; });
+    std::erase_if(whole.cuts,
+                  [&](const CutLink& cut) { return unfold_slot(fold_slot(cut.slot)) != cut.slot; });
     for (CutLink& cut : whole.cuts) {
         cut.slot = fold_slot(cut.slot);
         for (CutLink::Receiver& each : cut.receivers) each.slot = fold_slot(each.slot);
@@ -103,15 +105,18 @@ bool may_be_barrier(Patchwork coefficient, const Geometry& geometry, const Zones
 /// One kernel serves them all, so they must have the same arms.
 void make_alike(std::vector<DiffusionOperator>& all, const Geometry& geometry) {
     const bool is_sparse = std::ranges::count(all, NeighbourWeights::sparse, &DiffusionOperator::arms) > 0;
-    const int arms = is_sparse ? NeighbourWeights::sparse : std::ranges::max_element(all, {}, &DiffusionOperator::arms)->arms;
+    const int arms = is_sparse ? NeighbourWeights::sparse
+                               : std::ranges::max_element(all, {}, &DiffusionOperator::arms)->arms;
     for (DiffusionOperator& weights : all) {
         if (weights.arms == arms) continue;
         const auto append_row = [&](Slot slot, SparseRow& row) { weights.append_row(slot, 1, row); };
         const auto copy_arms = [&](Slot slot, std::span<double> wider) {
-            for (int arm = 0; arm < arms; ++arm) wider[arm] = arm < weights.arms ? weights.arm_weight(slot, arm) : 0;
+            for (int arm = 0; arm < arms; ++arm)
+                wider[arm] = arm < weights.arms ? weights.arm_weight(slot, arm) : 0;
         };
         weights = is_sparse ? DiffusionOperator{pack_rows(weights.slots(), weights.segment_width, append_row)}
-                            : assemble_stencil(dynamic_cast<const VoxelGrid&>(geometry), arms, copy_arms, Scope::whole(geometry));
+                            : assemble_stencil(dynamic_cast<const VoxelGrid&>(geometry), arms, copy_arms,
+                                               Scope::whole(geometry));
     }
 }
 
@@ -131,9 +136,9 @@ std::string name_anisotropy(const SpeciesResolver& resolver, std::span<const Lay
 
 }  // namespace
 
-SpeciesLinks link_species(const SpeciesCase& settings, const Domain& domain, Zoning& zoning, const Zones& zones,
-                          std::span<const LayerStack> stacks, const SpeciesResolver& resolver,
-                          SpeciesProblem& problem) {
+SpeciesLinks link_species(const SpeciesCase& settings, const Domain& domain, Zoning& zoning,
+                          const Zones& zones, std::span<const LayerStack> stacks,
+                          const SpeciesResolver& resolver, SpeciesProblem& problem) {
     const Geometry& geometry = domain.geometry();
     const auto* grid = dynamic_cast<const VoxelGrid*>(&geometry);
     SpeciesLinks result;
@@ -174,18 +179,22 @@ SpeciesLinks link_species(const SpeciesCase& settings, const Domain& domain, Zon
     const bool has_steps = grid != nullptr && grid->dimension() > 1 && !grid->is_full_box();
     // All drifts of a species share their links.
     const auto needs_plain_links = [&](const Movement& movement) {
-        return !has_steps || settings.is_upwind || std::ranges::any_of(problem.movements, [&](const Movement& other) {
-                   return other.species == movement.species &&
-other.kind != kernel::Flow::carriage && may_be_barrier(other.coefficient_mm2_per_ms, geometry, zones);
+        return !has_steps || settings.is_upwind ||
+               std::ranges::any_of(problem.movements, [&](const Movement& other) {
+                   return other.species == movement.species && other.kind != kernel::Flow::carriage &&
+                          may_be_barrier(other.coefficient_mm2_per_ms, geometry, zones);
                });
     };
     std::map<std::string, int> known;
     for (Movement& movement : problem.movements) {
         const bool is_plain = !movement.is_anisotropic && needs_plain_links(movement);
-        const auto [entry, is_new] = known.try_emplace(
-            movement.is_anisotropic ? name_anisotropy(resolver, stacks, movement.species) : is_plain ? "plain" : "",
-            result.links.size());
-        if (is_new) add_links(movement.is_anisotropic ? std::optional(movement.species) : std::nullopt, is_plain);
+        const auto [entry, is_new] =
+            known.try_emplace(movement.is_anisotropic ? name_anisotropy(resolver, stacks, movement.species)
+                              : is_plain              ? "plain"
+                                                      : "",
+                              result.links.size());
+        if (is_new)
+            add_links(movement.is_anisotropic ? std::optional(movement.species) : std::nullopt, is_plain);
         movement.links = entry->second;
     }
     if (result.links.empty()) add_links(std::nullopt, true);

@@ -35,10 +35,13 @@ struct SpeciesProblem {
     std::vector<std::map<Slot, double>> held_by_walls;
     std::vector<Movement> movements;
 
-    [[nodiscard]] bool is_carried() const { return std::ranges::count(movements, kernel::Flow::carriage, &Movement::kind) > 0; }
+    [[nodiscard]] bool is_carried() const {
+        return std::ranges::count(movements, kernel::Flow::carriage, &Movement::kind) > 0;
+    }
     /// The first of a kind, or null.
     [[nodiscard]] const Movement* find_movement(int species, kernel::Flow::Kind kind) const {
-        const auto found = std::ranges::find_if(movements, [&](const Movement& each) { return each.species == species && each.kind == kind; });
+        const auto found = std::ranges::find_if(
+            movements, [&](const Movement& each) { return each.species == species && each.kind == kind; });
         return found == movements.end() ? nullptr : &*found;
     }
     void add_to_rate(int species, Expr gain) {

@@ -138,19 +138,22 @@ private:
         };
         const Field field = in_unit(value, unit);
         if (field.is_uniform() || uses_model(field))
-            return writer_.write(field, [contact_at](const Site& site) { return contact_at(site).mean_site(); });
+            return writer_.write(field,
+                                 [contact_at](const Site& site) { return contact_at(site).mean_site(); });
         // At a corner, the mean site lies on neither side.
         auto means = std::make_shared<std::unordered_map<const Contact*, double>>();
         std::vector<Site> sites;
         for (const auto& entry : *contacts_)
-            std::ranges::transform(entry.second.samples, std::back_inserter(sites), &std::pair<Site, double>::first);
+            std::ranges::transform(entry.second.samples, std::back_inserter(sites),
+                                   &std::pair<Site, double>::first);
         const std::vector<double> values = field.finite_at(sites);
         for (auto next = values.begin(); const auto& entry : *contacts_) {
             double& mean = (*means)[&entry.second];
             for (double total = 0; const auto& sample : entry.second.samples)
                 mean += sample.second / (total += sample.second) * (*next++ - mean);
         }
-        return writer_.write(Field::from_source([contact_at, means](const Site& site) { return means->at(&contact_at(site)); }, field.place()));
+        return writer_.write(Field::from_source(
+            [contact_at, means](const Site& site) { return means->at(&contact_at(site)); }, field.place()));
     }
 
     Expr formula(const Movement& movement) {
@@ -196,7 +199,7 @@ void hold_nodes(const Field& value, std::span<const Facet> facets, std::span<con
 
 std::map<int, std::vector<bool>> add_walls(const SpeciesCase& settings, const OuterFaces& faces,
                                            const Geometry& geometry, const SpeciesLinks& links,
- const Zones& zones, std::span<const LayerStack> stacks,
+                                           const Zones& zones, std::span<const LayerStack> stacks,
                                            const SpeciesResolver& resolver, SpeciesProblem& problem) {
     std::map<int, std::vector<bool>> open_faces;
     std::vector<WallTerms> terms;
@@ -215,7 +218,9 @@ std::map<int, std::vector<bool>> add_walls(const SpeciesCase& settings, const Ou
             is_mesh ? choose_boundaries(claims, faces.outer) : choose_boundaries(claims, faces.outer.facets);
         const Movement* carriage = problem.find_movement(species, kernel::Flow::carriage);
         const Movement* diffusion = problem.find_movement(species, kernel::Flow::diffusion);
-        const Movement* leading = diffusion != nullptr ? diffusion : carriage != nullptr ? carriage : problem.find_movement(species, kernel::Flow::taxis);
+        const Movement* leading = diffusion != nullptr  ? diffusion
+                                  : carriage != nullptr ? carriage
+                                                        : problem.find_movement(species, kernel::Flow::taxis);
         const int own_links = leading == nullptr ? 0 : leading->links;
         const bool is_anisotropic = !is_mesh && diffusion != nullptr && diffusion->is_anisotropic;
         std::vector<Material> materials;
@@ -247,9 +252,11 @@ std::map<int, std::vector<bool>> add_walls(const SpeciesCase& settings, const Ou
             }
             const auto* grid = dynamic_cast<const VoxelGrid*>(&geometry);
             Contacts contacts = is_mesh ? contacts_of_mesh(faces, is_own, geometry, links.volumes.values)
-                                : wall.value && !wall.transfer ? contacts_by_links(faces, is_own, *grid, links.cuts[own_links])
-                                                               : contacts_by_area(faces, is_own, *grid, links.cuts[own_links], tensors);
-            if (carriage != nullptr && !is_mesh) add_openings(faces, is_own, *grid, links.cuts[carriage->links], contacts);
+                                : wall.value && !wall.transfer
+                                    ? contacts_by_links(faces, is_own, *grid, links.cuts[own_links])
+                                    : contacts_by_area(faces, is_own, *grid, links.cuts[own_links], tensors);
+            if (carriage != nullptr && !is_mesh)
+                add_openings(faces, is_own, *grid, links.cuts[carriage->links], contacts);
             terms.emplace_back(std::move(contacts), species, writer, problem)
                 .add(wall, resolver.unit_of(species), geometry.spacing_mm(), !is_mesh);
         }

@@ -13,11 +13,13 @@ constexpr double least_reach = 0.05;
 
 /// The wall's own, outwards.
 Vector normal_at(const OuterFaces& faces, int face) {
-    return times(faces.points[face].facing(), difference(faces.outer.facets[face].normal, faces.points[face].slopes));
+    return times(faces.points[face].facing(),
+                 difference(faces.outer.facets[face].normal, faces.points[face].slopes));
 }
 
 /// The first outer face on the way of a link. The voxels of a periodic box go on at its other side.
-std::optional<std::pair<int, Voxel>> face_on_way(const CutLink& cut, std::span<const Facet> faces, const VoxelGrid& grid) {
+std::optional<std::pair<int, Voxel>> face_on_way(const CutLink& cut, std::span<const Facet> faces,
+                                                 const VoxelGrid& grid) {
     const Voxel start = grid.voxel_of(cut.slot);
     Slot slot = cut.slot;
     for (Voxel gone = {}; gone != cut.step && slot >= 0;) {
@@ -75,7 +77,8 @@ OuterFaces find_outer_faces(const SpeciesCase& settings, const Geometry& geometr
                                          : find_walls(zones, facets, grid.spacing_mm(), grid.dimension());
     faces.points.resize(facets.size());
     for (std::size_t at = 0; at < facets.size(); ++at) {
-        if (zones.is_uniform() || (!zones.has_sources() && !is_in_box(facets[at], false) && faces.points[at].reach > 0.5))
+        if (zones.is_uniform() ||
+            (!zones.has_sources() && !is_in_box(facets[at], false) && faces.points[at].reach > 0.5))
             faces.points[at] = {facets[at].site.position_mm};
     }
     return faces;
@@ -95,7 +98,8 @@ std::vector<const CutLink*> cuts_by_face(const OuterFaces& faces, std::span<cons
 Site Contact::mean_site() const {
     Site mean = samples[0].first;
     for (double total = 0; const auto& [site, weight] : samples)
-        add_times(mean.position_mm, weight / (total += weight), difference(site.position_mm, mean.position_mm));
+        add_times(mean.position_mm, weight / (total += weight),
+                  difference(site.position_mm, mean.position_mm));
     return mean;
 }
 
@@ -128,10 +132,12 @@ Contacts contacts_by_area(const OuterFaces& faces, const std::vector<bool>& is_c
         const double across = tensors.at(face.row).conductivity_S_per_m.between(normal, normal);
         for (const auto& [slot, way, share] : of_faces[at]->receivers) {
             // A curved wall soon leaves its tangent plane.
-            double depth = std::max(dot(difference(times(wall.reach, face.normal), way), normal), least_reach * wall.facing());
+            double depth = std::max(dot(difference(times(wall.reach, face.normal), way), normal),
+                                    least_reach * wall.facing());
             for (const Facet& own : std::ranges::equal_range(faces.outer.facets, slot, {}, &Facet::row)) {
                 const WallPoint& near = faces.points[&own - faces.outer.facets.data()];
-                if (own.normal == difference(face.normal, way)) depth = std::max(near.reach, least_reach) * near.facing();
+                if (own.normal == difference(face.normal, way))
+                    depth = std::max(near.reach, least_reach) * near.facing();
             }
             const double per_mm = share * wall.facing() / spacing_mm;
             Contact& contact = contacts[grid.site(slot).node];
@@ -160,7 +166,8 @@ Contacts contacts_by_links(const OuterFaces& faces, const std::vector<bool>& is_
         Vector to_wall = times(faces.points[at].reach, face.normal);
         add_times(to_wall, 1, as_vector(gone));
         const double depth = std::max(0.0, dot(to_wall, normal));
-        const double per_mm2 = inwards / std::max(depth, least_reach * inwards / length_of(cut.excess)) / (spacing_mm * spacing_mm);
+        const double per_mm2 = inwards / std::max(depth, least_reach * inwards / length_of(cut.excess)) /
+                               (spacing_mm * spacing_mm);
         Site site{faces.points[at].position_mm, face.site.node};
         add_times(to_wall, depth / inwards, cut.excess);
         add_times(site.position_mm, -spacing_mm, to_wall);
@@ -176,7 +183,9 @@ Contacts contacts_by_links(const OuterFaces& faces, const std::vector<bool>& is_
 void add_openings(const OuterFaces& faces, const std::vector<bool>& is_chosen, const VoxelGrid& grid,
                   std::span<const CutLink> cuts, Contacts& contacts) {
     for (std::size_t at = 0; const CutLink* cut : cuts_by_face(faces, cuts)) {
-        if (is_chosen[at++]) add_times(contacts[grid.site(cut->slot).node].opening_per_mm, -1 / grid.spacing_mm(), cut->excess);
+        if (is_chosen[at++])
+            add_times(contacts[grid.site(cut->slot).node].opening_per_mm, -1 / grid.spacing_mm(),
+                      cut->excess);
     }
 }
 

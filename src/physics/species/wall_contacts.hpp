@@ -23,8 +23,8 @@ std::vector<const CutLink*> cuts_by_face(const OuterFaces& faces, std::span<cons
 /// How a node meets one wall, over the node's volume.
 struct Contact {
     double area_per_mm = 0;
-    double conductance_per_mm2 = 0;  ///< from the wall to the node, for a unit coefficient
-    Vector opening_per_mm = {};      ///< times a velocity, the rate at which that leaves
+    double conductance_per_mm2 = 0;                ///< from the wall to the node, for a unit coefficient
+    Vector opening_per_mm = {};                    ///< times a velocity, the rate at which that leaves
     std::vector<std::pair<Site, double>> samples;  ///< where it reads the wall's values, each with a weight
 
     [[nodiscard]] Site mean_site() const;

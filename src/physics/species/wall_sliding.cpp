@@ -12,7 +12,9 @@ struct Damming {
     double fastest_mm_per_ms = 0;
 
     [[nodiscard]] bool is_slight(double spacing_mm) const {
-        return std::ranges::all_of(gains_per_ms, [&](double gain) { return std::abs(gain) * spacing_mm <= 1e-4 * fastest_mm_per_ms; });
+        return std::ranges::all_of(gains_per_ms, [&](double gain) {
+            return std::abs(gain) * spacing_mm <= 1e-4 * fastest_mm_per_ms;
+        });
     }
 };
 
@@ -21,7 +23,8 @@ using Velocity = std::function<Vector(Slot, const Point&)>;
 
 /// If the velocity `may_turn`, the species may leave through any open face.
 Damming measure_damming(const Velocity& velocity_at, bool may_turn, const OuterFaces& faces,
-                        const std::vector<bool>& is_open, const Geometry& geometry, std::span<const CutLink> cuts) {
+                        const std::vector<bool>& is_open, const Geometry& geometry,
+                        std::span<const CutLink> cuts) {
     Damming damming{std::vector<double>(geometry.numbering().owned),
                     std::vector<double>(geometry.numbering().owned)};
     const std::vector<const CutLink*> of_faces = cuts_by_face(faces, cuts);
@@ -37,11 +40,13 @@ Damming measure_damming(const Velocity& velocity_at, bool may_turn, const OuterF
         }
         const Vector outwards = difference(face.normal, wall.slopes);
         double dammed = dot(velocity, face.normal) -
-                              dot(velocity_at(face.row, wall.position_mm), outwards) / dot(outwards, outwards);
+                        dot(velocity_at(face.row, wall.position_mm), outwards) / dot(outwards, outwards);
         const Point centre_mm = geometry.position_mm(face.row);
         for (const auto& [slot, way, share] : of_faces[at]->receivers) {
             if (slot != face.row)
-                dammed -= share / 2 * (dot(way, velocity_at(face.row, centre_mm)) + dot(way, velocity_at(slot, geometry.position_mm(slot))));
+                dammed -= share / 2 *
+                          (dot(way, velocity_at(face.row, centre_mm)) +
+                           dot(way, velocity_at(slot, geometry.position_mm(slot))));
         }
         // A formula need have no value beyond the wall.
         if (!std::isfinite(dammed)) continue;
@@ -88,10 +93,11 @@ struct Sliding {
     FormulaWriter& writer;
     SpeciesProblem& problem;
 
-    /// The potential of the flow that a velocity needs, if any. With the velocity at a `strength`, it also adds what
-    /// that flow takes through the exits.
+    /// The potential of the flow that a velocity needs, if any. With the velocity at a `strength`, it also
+    /// adds what that flow takes through the exits.
     std::optional<Expr> potential_for(const Velocity& velocity, const std::optional<Expr>& strength) const {
-        const Damming damming = measure_damming(velocity, strength.has_value(), faces, is_open, geometry, cuts);
+        const Damming damming =
+            measure_damming(velocity, strength.has_value(), faces, is_open, geometry, cuts);
         if (damming.is_slight(geometry.spacing_mm())) return std::nullopt;
         const std::vector<double> potentials = solve_flow(damming, weights, geometry, device);
         const Expr potential = by_slot(potentials);
@@ -123,21 +129,27 @@ struct Sliding {
         };
         const std::optional<Expr> potential = potential_for(velocity_at, std::nullopt);
         if (!potential) return;
-        problem.movements.push_back({.kind = kernel::Flow::taxis,
-                                     .species = species,
-                                     .attractant = problem.ode.inputs.states + writer.add_formula(*potential),
-                                     .coefficient_mm2_per_ms = {std::vector(zones.all().size(), std::optional<Field>(-1.0))},
-                                     .links = carriages[0].links});
+        problem.movements.push_back(
+            {.kind = kernel::Flow::taxis,
+             .species = species,
+             .attractant = problem.ode.inputs.states + writer.add_formula(*potential),
+             .coefficient_mm2_per_ms = {std::vector(zones.all().size(), std::optional<Field>(-1.0))},
+             .links = carriages[0].links});
     }
 
     /// For one that the model decides. Each component then climbs a coordinate that bends round the steps.
     void bend_coordinate(Movement& carriage) const {
         const int states = problem.ode.inputs.states;
-        const auto output = [&](int index) { return problem.ode.rates.graph.at(problem.ode.rates.outputs[index]); };
+        const auto output = [&](int index) {
+            return problem.ode.rates.graph.at(problem.ode.rates.outputs[index]);
+        };
         const double per_mm = 1 / geometry.spacing_mm();
-        const std::optional<Expr> bend_mm = potential_for([&](Slot, const Point&) { return unit_axes.at(carriage.axis); },
-                                                          output(states + carriage.formula.value()) * per_mm);
-        if (bend_mm) carriage.attractant = states + writer.add_formula(output(carriage.attractant) - *bend_mm * per_mm);
+        const std::optional<Expr> bend_mm =
+            potential_for([&](Slot, const Point&) { return unit_axes.at(carriage.axis); },
+                          output(states + carriage.formula.value()) * per_mm);
+        if (bend_mm)
+            carriage.attractant =
+                states + writer.add_formula(output(carriage.attractant) - *bend_mm * per_mm);
     }
 };
 
@@ -146,12 +158,17 @@ struct Sliding {
 void add_sliding(int species, const OuterFaces& faces, const std::vector<bool>& is_open,
                  const Geometry& geometry, const Zones& zones, const SpeciesLinks& links, Device& device,
                  FormulaWriter writer, SpeciesProblem& problem) {
-    const auto is_own = [&](const Movement& each) { return each.species == species && each.kind == kernel::Flow::carriage; };
+    const auto is_own = [&](const Movement& each) {
+        return each.species == species && each.kind == kernel::Flow::carriage;
+    };
     std::vector<Movement> carriages;
     std::ranges::copy_if(problem.movements, std::back_inserter(carriages), is_own);
     if (carriages.empty() || links.cuts.empty()) return;
-    const Sliding sliding{species, faces, is_open, geometry, links.links[carriages[0].links], links.cuts[carriages[0].links], device, writer, problem};
-    if (std::ranges::none_of(carriages, [](const Movement& each) { return uses_model(each.coefficient_mm2_per_ms); }))
+    const Sliding sliding{
+        species, faces,  is_open, geometry, links.links[carriages[0].links], links.cuts[carriages[0].links],
+        device,  writer, problem};
+    if (std::ranges::none_of(carriages,
+                             [](const Movement& each) { return uses_model(each.coefficient_mm2_per_ms); }))
         return sliding.add_flow(carriages, zones);
     for (Movement& movement : problem.movements) {
         if (is_own(movement)) sliding.bend_coordinate(movement);

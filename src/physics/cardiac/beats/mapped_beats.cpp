@@ -163,8 +163,8 @@ std::vector<SlotField> CardiacSimulation::gather_derived_maps() const {
         std::vector<double> times_ms =
             prepared_.at_user_slots(team.gather(tissue_.beats().activation_ms(beat.record).read_all()));
         if (team.is_leader())
-            add_velocity_maps(settings.anatomy, prepared_.geometry(), beat, stimulated.arrivals_ms(std::move(times_ms)),
-                              maps);
+            add_velocity_maps(settings.anatomy, prepared_.geometry(), beat,
+                              stimulated.arrivals_ms(std::move(times_ms)), maps);
     }
     std::vector<float> alternans_ms = gather_at_nodes(tissue_.beats().alternans_ms().read_floats());
     if (std::ranges::any_of(alternans_ms, [](float value) { return !std::isnan(value); }))

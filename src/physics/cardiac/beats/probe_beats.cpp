@@ -58,7 +58,8 @@ ProbeBeats::ProbeBeats(const PreparedTissue& prepared, const Share& share)
     own_slots_ = {share.device(), own};
     const std::size_t row_size = kernel::sampled_values + 2 * measures_;
     sample_size_ = own.size() * row_size;
-    most_queued_ = static_cast<int>(std::clamp<std::size_t>((1 << 16) / (nodes_.size() * row_size + 1), 1, 64));
+    most_queued_ =
+        static_cast<int>(std::clamp<std::size_t>((1 << 16) / (nodes_.size() * row_size + 1), 1, 64));
     // The spare one is for times that round differently.
     samples_ = {share.device(), (most_queued_ + 1) * sample_size_};
 }

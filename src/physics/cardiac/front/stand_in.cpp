@@ -46,8 +46,7 @@ TrialCell without_scales(const TrialCell& cell, const Ode& unscaled) {
 
 }  // namespace
 
-TrialCell choose_stand_in(const TrialCell& cell, const CellSpec& spec,
-                          const TrialSettings& settings) {
+TrialCell choose_stand_in(const TrialCell& cell, const CellSpec& spec, const TrialSettings& settings) {
     constexpr double rung_ratio = 1.1;
     const std::vector<double>& usual = spec.usual_parameters;
     TrialCell plain = cell;

@@ -61,7 +61,8 @@ std::vector<StimulusReach> reach_of_stimuli(const PreparedTissue& prepared, cons
             by_delay[0] = stimulated.under(stimulus);
         } else {
             for (std::size_t at = 0; const Slot slot : stimulated.under(stimulus))
-                by_delay[grain_ms * std::floor(stimulated.delay_ms(stimulus, at++) / grain_ms)].push_back(slot);
+                by_delay[grain_ms * std::floor(stimulated.delay_ms(stimulus, at++) / grain_ms)].push_back(
+                    slot);
         }
         for (auto& [delay_ms, slots] : by_delay) {
             StimulusReach& own = all.emplace_back(StimulusReach{std::move(slots)});

@@ -14,7 +14,8 @@ Excitations::Excitations(const VoltageRecord& record, bool is_threshold_given) :
     const RiseLog& rises = record.rises();
     parallel_ranges(rises.blocks(), 1, [&](std::int64_t block, std::int64_t) {
         const IndexRange slots = rises.slots_of(static_cast<int>(block));
-        for (Slot slot = slots.begin; slot < slots.end; ++slot) first_[slot + 1] = rises.is_risen(slot) ? 1 : 0;
+        for (Slot slot = slots.begin; slot < slots.end; ++slot)
+            first_[slot + 1] = rises.is_risen(slot) ? 1 : 0;
         for (const RiseLog::Rise& rise : rises.ended_in(static_cast<int>(block)))
             ++first_[slots.begin + rise.place + 1];
     });
@@ -29,14 +30,16 @@ Excitations::Excitations(const VoltageRecord& record, bool is_threshold_given) :
             std::vector<int> next(first_.begin() + slots.begin, first_.begin() + slots.end);
             const auto add = [&](const RiseLog::Rise& rise) {
                 const Slot slot = slots.begin + rise.place;
-                const bool is_beat = is_threshold_given
-                                         ? rise.valley < 0 && rise.peak >= 0
-                                         : rise.peak - rise.valley >= std::max(least_beat, rises.range_of(slot) / 2);
-                all_[next[rise.place]++] = {{rise.sample, rise.lasts, rise.foot, is_beat}, slot, Excitation::no_cause, 0};
+                const bool is_beat = is_threshold_given ? rise.valley < 0 && rise.peak >= 0
+                                                        : rise.peak - rise.valley >=
+                                                              std::max(least_beat, rises.range_of(slot) / 2);
+                all_[next[rise.place]++] = {
+                    {rise.sample, rise.lasts, rise.foot, is_beat}, slot, Excitation::no_cause, 0};
             };
             std::ranges::for_each(rises.ended_in(block), add);
             for (Slot slot = slots.begin; slot < slots.end; ++slot) {
-                if (rises.is_risen(slot)) add(rises.latest_rise(record.all_samples(), slot, record.samples()));
+                if (rises.is_risen(slot))
+                    add(rises.latest_rise(record.all_samples(), slot, record.samples()));
             }
         }
     });

@@ -141,7 +141,8 @@ private:
                 }
                 const auto later = std::span(cycles_ms).subspan(cycles_ms.size() / 2);
                 if (!later.empty())
-                    ++some[static_cast<float>(std::accumulate(later.begin(), later.end(), 0.0) / static_cast<double>(later.size()))];
+                    ++some[static_cast<float>(std::accumulate(later.begin(), later.end(), 0.0) /
+                                              static_cast<double>(later.size()))];
             }
             const std::scoped_lock lock(adding);
             for (const auto& [mean_ms, count] : some) means_ms[mean_ms] += count;

@@ -49,7 +49,8 @@ VoltageRecord::Level VoltageRecord::level_of(double voltage_mV) const {
     return static_cast<Level>(static_cast<int>(std::clamp(above, -127.0, 127.0) + 128) - 128);
 }
 
-void VoltageRecord::for_each_series(const std::function<void(IndexRange, std::span<const Level>)>& visit) const {
+void VoltageRecord::for_each_series(
+    const std::function<void(IndexRange, std::span<const Level>)>& visit) const {
     const std::int64_t length = samples();
     parallel_ranges(slots(), std::clamp<std::int64_t>((1 << 17) / length, 16, 256),
                     [&](std::int64_t begin, std::int64_t end) {

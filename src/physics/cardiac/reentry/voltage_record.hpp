@@ -42,7 +42,8 @@ public:
 
     /// Shows `visit`, on several threads, batches of slots with a copy of their levels: all samples of one
     /// slot, and then those of the next.
-    void for_each_series(const std::function<void(IndexRange slots, std::span<const Level> levels)>& visit) const;
+    void for_each_series(
+        const std::function<void(IndexRange slots, std::span<const Level> levels)>& visit) const;
 
     /// The next sample, by slot, with NaN in a bath.
     void add(std::span<const float> voltage_mV);

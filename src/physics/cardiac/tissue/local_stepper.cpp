@@ -226,7 +226,8 @@ void LocalStepper::wake(std::int64_t step, const kernel::StepArguments& last) {
         again.after = unused.data();
         again.beats.level_mV = finished.data();
         again.stimulus = stimulus_.for_step(step * plan_.short_steps - 1, plan_.short_step_ms());
-        kernel::SweepStepArguments arguments{.step = again, .calm_before = last.before,
+        kernel::SweepStepArguments arguments{.step = again,
+                                             .calm_before = last.before,
                                              .paces = paces_.data(),
                                              .slopes = unused.data(),
                                              .reactions = unused.data(),
@@ -265,7 +266,8 @@ void LocalStepper::queue_short_steps(std::int64_t step, const kernel::StepArgume
                                      const kernel::FrontData& front) {
     const int count = plan_.short_steps;
     // A calm node's last reaction is of no use to a busy one, which keeps its first current there.
-    kernel::ShortStepArguments arguments{.step = whole, .first_current = reactions_.data(),
+    kernel::ShortStepArguments arguments{.step = whole,
+                                         .first_current = reactions_.data(),
                                          .mean = means_.at(steps_taken_ % 2).data(),
                                          .mean_weight = 1.0 / count,
                                          .front = front};
@@ -320,7 +322,8 @@ void LocalStepper::queue_sweep(std::int64_t step, const kernel::StepArguments& w
         .per_state_change = plan_.step_ms / (state_time_ms * plan_.tolerance),
         .span = span_,
         .rest = test};
-    arguments.step.step_code += kernel::FailureCode{1} * (plan_.short_steps - 1) << kernel::failure_step_shift;
+    arguments.step.step_code += kernel::FailureCode{1} * (plan_.short_steps - 1)
+                                << kernel::failure_step_shift;
     share_.produce(whole.after, [&](IndexRange slots) {
         for (const PacedGroup& group : paced_groups_) {
             group.cells->complete(arguments.step);

@@ -56,7 +56,8 @@ std::string step_kernel_source(const CellProgram& program, const VectorShape& sh
     return StepModule(program, shape, arms).source();
 }
 
-StepKernel add_step_kernel(ModuleLoader& loader, Device& device, const CellProgram& program, std::optional<int> arms) {
+StepKernel add_step_kernel(ModuleLoader& loader, Device& device, const CellProgram& program,
+                           std::optional<int> arms) {
     return loader.add(device, program.precision, StepModule(program, device.shape(program.precision), arms))
         .step;
 }
@@ -70,7 +71,7 @@ std::string sweep_source(const CellProgram& long_program, const VectorShape& sha
 }
 
 LocalStepKernels add_local_step_kernels(ModuleLoader& loader, Device& device, const CellProgram& program,
-                                         const CellProgram& long_program, int arms) {
+                                        const CellProgram& long_program, int arms) {
     const VectorShape shape = device.shape(program.precision);
     return {loader.add(device, program.precision, ShortStepModule(program, shape, arms)).short_step,
             loader.add(device, program.precision, SweepModule(long_program, shape, arms)).sweep};

@@ -46,7 +46,8 @@ struct ImplicitKernels : KernelModule {
 /// Advances one kind of cell by a step. Without `arms`, it leaves diffusion to an implicit solve.
 using StepKernel = Kernel<kernel::StepArguments>;
 std::string step_kernel_source(const CellProgram& program, const VectorShape& shape, std::optional<int> arms);
-StepKernel add_step_kernel(ModuleLoader& loader, Device& device, const CellProgram& program, std::optional<int> arms);
+StepKernel add_step_kernel(ModuleLoader& loader, Device& device, const CellProgram& program,
+                           std::optional<int> arms);
 
 /// Those of local steps, for one kind of cell.
 struct LocalStepKernels {
@@ -57,6 +58,6 @@ struct LocalStepKernels {
 std::string short_step_source(const CellProgram& program, const VectorShape& shape, int arms);
 std::string sweep_source(const CellProgram& long_program, const VectorShape& shape, int arms);
 LocalStepKernels add_local_step_kernels(ModuleLoader& loader, Device& device, const CellProgram& program,
-                                         const CellProgram& long_program, int arms);
+                                        const CellProgram& long_program, int arms);
 
 }  // namespace tecido

@@ -79,7 +79,8 @@ std::string transient_kernel_source(const CellPlan& cells, const BeatSettings& s
     return TransientModule(recording_program(cells, settings)).source();
 }
 
-TransientKernel add_transient_kernel(ModuleLoader& loader, Device& device, const CellPlan& cells, const BeatSettings& settings) {
+TransientKernel add_transient_kernel(ModuleLoader& loader, Device& device, const CellPlan& cells,
+                                     const BeatSettings& settings) {
     const CellProgram program = recording_program(cells, settings);
     return loader.add(device, program.precision, TransientModule(program)).follow;
 }

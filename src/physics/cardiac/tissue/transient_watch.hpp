@@ -8,7 +8,8 @@ namespace tecido {
 
 using TransientKernel = Kernel<kernel::TransientArguments>;
 std::string transient_kernel_source(const CellPlan& cells, const BeatSettings& settings);
-TransientKernel add_transient_kernel(ModuleLoader& loader, Device& device, const CellPlan& cells, const BeatSettings& settings);
+TransientKernel add_transient_kernel(ModuleLoader& loader, Device& device, const CellPlan& cells,
+                                     const BeatSettings& settings);
 
 /// Adds the transients of the recorded variables, such as calcium, to each node's latest beat.
 ///
