@@ -31,8 +31,9 @@ double links_in_series(double own, double near, double others, double far) {
 /// The conductivities from each voxel to the others.
 class LinkedVoxels {
 public:
-    LinkedVoxels(const VoxelGrid& grid, const CoefficientField& coefficients, Team& team)
-        : grid_(grid), coefficients_(coefficients) {
+    LinkedVoxels(const VoxelGrid& grid, const CoefficientField& coefficients, Team& team,
+                 WallPassage may_pass)
+        : grid_(grid), coefficients_(coefficients), may_pass_(std::move(may_pass)) {
         const std::span<const Coefficients> values = coefficients.values();
         const int dimension = grid.dimension();
         std::set<Voxel> offsets;
@@ -150,6 +151,7 @@ private:
     /// and that voxel is eliminated. So a staircase conducts like the smooth wall that it stands for.
     template <class Add>
     void pass_round_wall(const Voxel& voxel, const Voxel& step, double own, const Add& add) const {
+        if (may_pass_ && !may_pass_(grid_.slot_of(voxel))) return;
         const auto for_each_end = [&](const auto& visit) {
             for (const Voxel& offset : offsets_) {
                 for (const int side : {-1, 1}) {
@@ -164,7 +166,7 @@ private:
         for_each_end([&](const Voxel& way, Slot end, double conductivity) {
             const bool is_near = are_short_ ? longest_step_in(way) == 1 && steps_in(way) < 3
                                             : way != Voxel{} && longest_step_in(way) <= 2;
-            if (is_near) add(way, end, own * conductivity / (2 * total));
+            if (is_near && (!may_pass_ || may_pass_(end))) add(way, end, own * conductivity / (2 * total));
         });
     }
 
@@ -197,6 +199,7 @@ private:
 
     const VoxelGrid& grid_;
     const CoefficientField& coefficients_;
+    WallPassage may_pass_;
     bool are_short_ = true;
     std::vector<LatticeLinks> links_;  ///< like the coefficients; empty if they are short
     std::vector<Voxel> offsets_;       ///< of all links, in order
@@ -311,8 +314,9 @@ bool uses_edges(const DiffusionOperator& stencil, int dimension) {
 
 }  // namespace
 
-std::vector<CutLink> find_cut_links(const VoxelGrid& grid, const CoefficientField& coefficients) {
-    const LinkedVoxels linked(grid, coefficients, Scope::whole(grid).team);
+std::vector<CutLink> find_cut_links(const VoxelGrid& grid, const CoefficientField& coefficients,
+                                    const WallPassage& may_pass) {
+    const LinkedVoxels linked(grid, coefficients, Scope::whole(grid).team, may_pass);
     std::vector<std::vector<CutLink>> parts(grid.batches());
     grid.for_each_batch([&](const SiteBatch& batch) {
         for (const Slot slot : batch.slots) linked.add_cut_links(slot, parts[batch.index]);
@@ -323,11 +327,11 @@ std::vector<CutLink> find_cut_links(const VoxelGrid& grid, const CoefficientFiel
 }
 
 DiffusionOperator assemble_monotone_stencil(const VoxelGrid& grid, const CoefficientField& coefficients,
-                                            const Scope& scope) {
+                                            const Scope& scope, const WallPassage& may_pass) {
     const int dimension = grid.dimension();
     const bool has_walls = !grid.is_full_box() || coefficients.insulates();
     if (dimension > 1 && scope.team.any(has_walls || coefficients.is_oblique(dimension))) {
-        const LinkedVoxels linked(grid, coefficients, scope.team);
+        const LinkedVoxels linked(grid, coefficients, scope.team, may_pass);
         if (!linked.are_short()) return as_sparse_rows(grid, linked, scope);
         if (DiffusionOperator stencil = as_stencil(grid, coefficients, linked, scope);
             scope.team.any(uses_edges(stencil, dimension)))

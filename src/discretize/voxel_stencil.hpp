@@ -18,11 +18,14 @@ DiffusionOperator assemble_stencil(const VoxelGrid& grid, int arms, const VoxelW
 DiffusionOperator assemble_stencil(const VoxelGrid& grid, const CoefficientField& coefficients,
                                    const Scope& scope);
 
+/// Whether links may pass round a wall from a voxel. Without one, they may from all.
+using WallPassage = std::function<bool(Slot)>;
+
 /// Each tensor as conductivities along directions of the lattice, so that no weight is negative and nothing
 /// leaks from along the fibres to across them. It is symmetric. It is sparse rows if some links are longer
 /// than a stencil's arms. The coefficients must reach `monotone_reach` layers beyond the scope.
 DiffusionOperator assemble_monotone_stencil(const VoxelGrid& grid, const CoefficientField& coefficients,
-                                            const Scope& scope);
+                                            const Scope& scope, const WallPassage& may_pass = {});
 inline constexpr int monotone_reach = 8;
 
 /// A link of that stencil that ends outside the tissue, or any outer face of a voxel.
@@ -43,7 +46,8 @@ struct CutLink {
 };
 
 /// In the order of their slots.
-std::vector<CutLink> find_cut_links(const VoxelGrid& grid, const CoefficientField& coefficients);
+std::vector<CutLink> find_cut_links(const VoxelGrid& grid, const CoefficientField& coefficients,
+                                    const WallPassage& may_pass);
 
 /// The grid and the map must outlive it.
 std::unique_ptr<Discretisation> discretise_voxels(const VoxelGrid& grid, const MaterialMap& map,

@@ -71,7 +71,7 @@ def write_image(path, labels_at, voxels, spacing_mm=1.0, offset=(0.13, 0.31, 0.2
         "dimension: 3",
         "sizes: {} {} {}".format(*sizes),
         "space dimension: 3",
-        "space directions: ({0},0,0) (0,{0},0) (0,0,{0})".format(spacing_mm),
+        f"space directions: ({spacing_mm},0,0) (0,{spacing_mm},0) (0,0,{spacing_mm})",
         "space origin: ({},{},{})".format(*(axis[0] for axis in axes)),
         'space units: "mm" "mm" "mm"',
         "encoding: raw\n\n",

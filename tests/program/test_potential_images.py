@@ -137,3 +137,42 @@ def test_a_plane_box_with_data_is_smoothed_too(tmp_path):
     }
     resistance = Program(tmp_path).run_case(CASE, quarter).summary["resistance_ohm_m"]
     assert resistance == pytest.approx(2 / math.pi * (10 * math.log(20 / 11) + math.log(39 / 20)), rel=0.01)
+
+
+@pytest.mark.parametrize(
+    ("flux", "current"),
+    [("if(abs(X - 0.5) < 0.5 and abs(Y - 0.5) < 0.5, 1, 0)", 1e-6), ("sqrt(25 - X^2 - Y^2)", 2.618e-4)],
+)
+def test_a_flux_is_taken_on_the_faces_that_its_boundary_selects(tmp_path, flux, current):
+    write_image(tmp_path / "labels.nrrd", lambda *_: 1, (12, 12, 4), offset=ALIGNED)
+    settings = {
+        "boundary.a": {"where": "Z > 1.9 and X^2 + Y^2 < 25", "flux": f"{flux} * 1 [A/m^2]"},
+        "boundary.b": {"where": "Z < -1.9", "potential": "0 V"},
+    }
+    summary = Program(tmp_path).run_case(CASE, settings).summary
+    assert summary["boundaries"]["a"]["current_A"] == pytest.approx(current, rel=0.01)
+
+
+@pytest.mark.parametrize(("conductivity", "error"), [(0.6, 0.02), (0.2, 0.06), (0.12, 0.06)])
+def test_a_thin_ring_is_a_barrier_at_any_contrast(tmp_path, conductivity, error):
+    labels = np.array([0, 1, 2, 1, 0])
+    write_image(
+        tmp_path / "labels.nrrd",
+        lambda x, y, _: labels[np.digitize(np.hypot(x, y), [5, 12, 13, 20])],
+        (44, 44, 1),
+        offset=(0.13, 0.31, 0),
+    )
+    ends = between("R < 6 and abs(Z) < 0.1", "R > 19 and abs(Z) < 0.1")
+    summary = Program(tmp_path).run_case(CASE, conductivities(1, conductivity) | ends).summary
+    exact = 1e3 / math.tau * (math.log(4) + (1 / conductivity - 1) * math.log(13 / 12))
+    assert summary["resistance_ohm"] == pytest.approx(exact, rel=error)
+
+
+def test_oblique_fibres_conduct_as_in_the_same_box_of_formulas(tmp_path):
+    write_image(tmp_path / "labels.nrrd", lambda *_: 1, (16, 16, 1), offset=ALIGNED)
+    sheet = between("Y > 7.99 and abs(X) < 2", "Y < -7.99") | {
+        "material": {"conductivity": ["25 S/m", "1 S/m"], "fibre": [1, 1, 0]}
+    }
+    box = {"geometry": {"origin": ["-8 mm"] * 2, "size": ["16 mm"] * 2, "spacing": "1 mm"}}
+    exact = 1e3 * Program(tmp_path).run_case(CASE, sheet | box).summary["resistance_ohm_m"]
+    assert Program(tmp_path).run_case(CASE, sheet).summary["resistance_ohm"] == pytest.approx(exact, rel=0.03)

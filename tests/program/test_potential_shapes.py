@@ -183,3 +183,25 @@ def test_the_current_through_a_metal_end_keeps_its_digits(tmp_path):
     metal = ENDS | region("X < -3.3", 6e7) | {"material.conductivity": "1e-4 S/m"}
     summary = Program(tmp_path).run_case(CASE, metal).summary
     assert summary["boundaries"]["a"]["current_A_per_m"] == pytest.approx(2e-3 / 13.3, rel=1e-5)
+
+
+def test_a_thin_layer_is_found_on_a_cable(tmp_path):
+    cable = ENDS | region("X > 0.1 and X < 0.3", 0.01)
+    cable |= {
+        "geometry": {"origin": ["-10 mm"], "size": ["20 mm"], "spacing": "1 mm"},
+        "probes.p": ["4.5 mm"],
+    }
+    summary = Program(tmp_path).run_case(CASE, cable).summary
+    assert summary["resistance_ohm_m2"] == pytest.approx(0.0398, rel=5e-3)
+    assert summary["probes"]["p"]["potential_V"] == pytest.approx(5.5 / 39.8, rel=5e-3)
+
+
+def test_a_thin_layer_is_found_in_a_box_whose_conductivity_has_data(tmp_path):
+    (tmp_path / "factor.dat").write_text(
+        "\n".join(["1"] * 15 + ["0.5"] * 5) + "\n" + "\n".join((["1"] * 15 + ["0.5"] * 5) * 19)
+    )
+    box = ENDS | region("X > 0.1 and X < 0.3", 0.01)
+    box |= {"geometry.type": "box", "data.factor": "factor.dat", "material.conductivity": "factor * 1 [S/m]"}
+    assert Program(tmp_path).run_case(CASE, box).summary["resistance_ohm_m"] == pytest.approx(
+        44.8 / 20, rel=1e-6
+    )

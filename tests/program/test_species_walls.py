@@ -13,6 +13,13 @@ FIBRES = {"define.S": "0.6 * X + 0.8 * Y", "define.T": "0.6 * Y - 0.8 * X", "tis
 SQUARE = {"geometry.origin": ["-1 mm"] * 2, "geometry.size": ["2 mm"] * 2}
 OFF_CENTRE = {"geometry.origin": ["-1.013 mm", "-1.031 mm"], "geometry.size": ["2.2 mm"] * 2}
 DISC = OFF_CENTRE | {"geometry.level_set": "X^2 + Y^2 - 1"}
+ALONG = "(X + 0.5 * Y)^2 / 1.25"
+CHANNEL = OFF_CENTRE | {
+    "geometry.level_set": "abs(Y - 0.5 * X) - 0.2",
+    "species.u": {"diffusion": "1 mm^2/s", "initial": f"1 + exp(-{ALONG} / 0.04)"},
+    "species.exact.initial": f"1 + exp(-{ALONG} / 0.16) / 2",
+    "time.end": "0.03 s",
+}
 
 
 def steady_state(shape, kind, ratio):
@@ -59,14 +66,7 @@ def test_a_transfer_through_a_curved_wall_is_right_with_fibres(tmp_path):
 
 
 def test_a_slanting_channel_of_four_voxels_lets_a_species_spread_as_a_smooth_one_does(tecido):
-    along = "(X + 0.5 * Y)^2 / 1.25"
-    channel = OFF_CENTRE | {
-        "geometry.level_set": "abs(Y - 0.5 * X) - 0.2",
-        "species.u": {"diffusion": "1 mm^2/s", "initial": f"1 + exp(-{along} / 0.04)"},
-        "species.exact.initial": f"1 + exp(-{along} / 0.16) / 2",
-        "time.end": "0.03 s",
-    }
-    assert errors(tecido, channel, [10])[0] < 4e-3
+    assert errors(tecido, CHANNEL, [10])[0] < 4e-3
 
 
 @pytest.mark.parametrize(
@@ -111,3 +111,29 @@ def test_the_wall_of_an_image_has_the_area_and_the_place_of_its_smooth_surface(t
         "species.exact.initial": "(1 / sqrt(X^2 + Y^2 + Z^2) - 1) / 1.5",
     }
     assert solve(tecido, image | held)["means"]["error"] < 2e-3
+
+
+def test_a_barrier_far_away_leaves_a_slanting_channel_as_it_is(tmp_path):
+    far = {"region.barrier": {"where": "X > 1", "species": {"u": {"diffusion": "0 mm^2/s"}}}}
+    assert errors(Program(tmp_path), CHANNEL | far, [10])[0] < 4e-3
+
+
+@pytest.mark.parametrize("diffusion", ["0 mm^2/s", "1 mm^2/s"])
+def test_the_steps_of_a_curved_outlet_that_face_upstream_lose_nothing(tmp_path, diffusion):
+    through = DISC | {
+        "species.u": {"velocity": ["1 mm/s", "-0.5 mm/s"], "diffusion": diffusion, "initial": 1},
+        "species.exact.initial": 1,
+        "boundary.inlet": {"where": "X - 0.5 * Y < 0.1", "species": {"u": {"value": 1}}},
+        "boundary.outlet": {"where": "X - 0.5 * Y >= 0.1", "species": {"u": {"outflow": True}}},
+    }
+    assert errors(Program(tmp_path), through, [10])[0] < 1e-5
+
+
+def test_a_flow_along_the_wall_of_an_image_leaves_a_uniform_species_uniform(tmp_path):
+    write_image(tmp_path / "disc.nrrd", lambda x, y, _: np.hypot(x, y) < 1, (44, 44, 1), 0.05)
+    turning = {
+        "geometry": {"file": "disc.nrrd"},
+        "species.u": {"velocity": ["-Y * 3 [mm/s]", "X * 3 [mm/s]", 0], "initial": 1},
+        "species.exact.initial": 1,
+    }
+    assert solve(Program(tmp_path), turning)["means"]["error"] < 2e-3

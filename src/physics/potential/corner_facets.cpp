@@ -20,6 +20,7 @@ struct FaceShare {
 struct MergedFacet : Facet {
     int choice = -1;
     double depth_ohm_m2 = 0;
+    double value = 0;
 };
 
 /// The current peaks at the rim of a metal, and held corners would put that rim a third of a spacing too far
@@ -40,8 +41,18 @@ double rim_depth_per_m(const Facet& metal, double conductivity, std::span<const 
     return fitted_to_discs * bare / whole / conductivity;
 }
 
-void merge_shares(const VoxelGrid& grid, Slot row, std::span<const FaceShare> shares,
-                  std::vector<MergedFacet>& found) {
+/// A potential is that at the corner. Anything else is that of the whole face, which is sure to lie where the
+/// boundary was asked for.
+double value_of(const Boundary& boundary, const FaceShare& share, const Point& corner_mm) {
+    const Site& face = share.face->site;
+    if (boundary.value.is_uniform()) return boundary.value.at(Point{});
+    const double at_corner =
+        boundary.kind == Boundary::Kind::potential ? boundary.value.at(Site{corner_mm, face.node}) : NAN;
+    return std::isfinite(at_corner) ? at_corner : boundary.value.finite_at({&face, 1})[0];
+}
+
+void merge_shares(const VoxelGrid& grid, std::span<const Boundary> boundaries, Slot row,
+                  std::span<const FaceShare> shares, std::vector<MergedFacet>& found) {
     for (const FaceShare& first : shares) {
         if (&*std::ranges::find(shares, first.choice, &FaceShare::choice) != &first) continue;
         MergedFacet facet{{row, grid.site(first.face->row), first.face->sample}, first.choice};
@@ -49,7 +60,12 @@ void merge_shares(const VoxelGrid& grid, Slot row, std::span<const FaceShare> sh
             facet.site.position_mm[axis] += grid.spacing_mm() * first.corner[axis];
         for (const FaceShare& share : shares) {
             if (share.choice != first.choice) continue;
-            facet.area += length_of(share.area);
+            const double area = length_of(share.area);
+            facet.area += area;
+            if (first.choice >= 0 && area > 0)
+                facet.value +=
+                    area / facet.area *
+                    (value_of(boundaries[first.choice], share, facet.site.position_mm) - facet.value);
             add_times(facet.normal, 1, share.area);
         }
         facet.normal = times(1 / std::max(length_of(facet.normal), 1e-300), facet.normal);
@@ -90,16 +106,24 @@ CornerFacets find_corner_facets(const SurfaceNet& net, const CornerRows& rows,
                                   times(face.area, shape.face_share(code % 8, axis_across(face))),
                                   conductivity_of(face.row), choice >= 0 && boundaries[choice].is_metal()});
             }
-            merge_shares(grid, row, shares, found);
+            merge_shares(grid, boundaries, row, shares, found);
         }
     };
     CornerFacets outer;
     const LargeVector<MergedFacet> merged = gather_ranges<MergedFacet>(codes.size(), merge);
     outer.facets.assign(merged.begin(), merged.end());
-    for (const MergedFacet& facet : merged) {
-        outer.choices.push_back(facet.choice);
-        outer.depths_ohm_m2.push_back(facet.depth_ohm_m2);
+    std::vector<int> of_facets(merged.size());
+    for (int at = 0; at < std::ssize(merged); ++at) {
+        // A site goes by the number of its facet.
+        outer.facets[at].site.element = at;
+        of_facets[at] = merged[at].choice;
+        outer.depths_ohm_m2.push_back(merged[at].depth_ohm_m2);
     }
+    std::vector<Boundary> averaged(boundaries.begin(), boundaries.end());
+    for (Boundary& each : averaged)
+        each.value = Field::from_source([&](const Site& site) { return merged[site.element].value; },
+                                        each.value.place());
+    outer.conditions = assign_boundaries(averaged, outer.facets, std::move(of_facets), grid.dimension());
     return outer;
 }
 

@@ -9,7 +9,7 @@ namespace tecido {
 /// The boundary of smoothed voxels. A row has one facet for each condition around it.
 struct CornerFacets {
     std::vector<Facet> facets;
-    std::vector<int> choices;           ///< of each one's boundary, or -1
+    FacetConditions conditions;
     std::vector<double> depths_ohm_m2;  ///< see BalanceSystem
 };
 

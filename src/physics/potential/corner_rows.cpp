@@ -8,8 +8,18 @@ namespace tecido {
 
 namespace {
 
-/// With less, a leak matters no more than the shape of what the voxels cannot show.
-constexpr float least_contrast = 8;
+constexpr float least_contrast = 1.5F;
+
+/// It is fitted to shells of about one voxel. It grows towards the least contrast, so no result jumps there.
+float tie_between(float poor, float good) {
+    return 1.7F * poor / std::max(1e-3F, 1 - least_contrast * poor / good);
+}
+
+std::array<float, 8> around(const PaddedBox& box, PaddedBox::Number corner, std::span<const float> by_voxel) {
+    std::array<float, 8> values = {};
+    for (int which = 0; which < 8; ++which) values[which] = by_voxel[corner + box.offset(which)];
+    return values;
+}
 
 }  // namespace
 
@@ -27,13 +37,10 @@ CornerRows::CornerRows(const PaddedBox& box, const std::function<double(Slot)>& 
     // At first, the codes count the rows.
     splits_ = gather_ranges<Split>(box.corners(), [&](Number begin, Number end, std::vector<Split>& found) {
         for (Number corner = begin; corner < end; ++corner) {
-            std::array<float, 8> around = {};
-            for (int which = 0; which < 8; ++which)
-                around[which] = conductivities[corner + box.offset(which)];
-            const auto [lowest, highest] = std::ranges::minmax(around);
+            const auto [lowest, highest] = std::ranges::minmax(around(box, corner, conductivities));
             codes_[corner] = highest > 0 && corner >= first_corner ? 1 : 0;
             if (codes_[corner] == 0 || highest <= least_contrast * lowest) continue;
-            if (const Split split = split_of(corner, around); split.sides > 1)
+            if (const Split split = split_of(corner, conductivities); split.sides > 1)
                 codes_[corner] = found.emplace_back(split).sides;
         }
     });
@@ -53,13 +60,27 @@ CornerRows::CornerRows(const PaddedBox& box, const std::function<double(Slot)>& 
     });
 }
 
-CornerRows::Split CornerRows::split_of(Number corner, const std::array<float, 8>& conductivities) {
+bool CornerRows::is_thin_conductor(Number corner, std::span<const float> conductivities, float level) const {
+    int good = 0;
+    int poor = 0;
+    for (int near = 0; near < 64; ++near) {
+        const Number voxel =
+            corner - box_.offset(7) + near % 4 + near / 4 % 4 * box_.stride(1) + near / 16 * box_.stride(2);
+        if (voxel >= 0 && voxel < box_.voxels() && conductivities[voxel] > 0)
+            ++(conductivities[voxel] > level ? good : poor);
+    }
+    return 4 * good < 3 * poor;
+}
+
+CornerRows::Split CornerRows::split_of(Number corner, std::span<const float> by_voxel) const {
+    const std::array<float, 8> conductivities = around(box_, corner, by_voxel);
     std::array<float, 8> falling = conductivities;
     std::ranges::sort(falling, std::greater());
     for (int at = 1; at < 8; ++at) {
         if (falling[at - 1] <= least_contrast * falling[at]) continue;
         const int own_sides = falling[at] > 0 ? 1 : 0;
-        Split split{.corner = corner, .sides = own_sides, .conductivity = falling[at]};
+        Split split{
+            .corner = corner, .sides = own_sides, .tie_S_per_m = tie_between(falling[at], falling[at - 1])};
         unsigned rest = 0;
         for (int which = 0; which < 8; ++which) rest |= conductivities[which] > falling[at] ? 1U << which : 0;
         for (; rest != 0; ++split.sides) {
@@ -69,7 +90,7 @@ CornerRows::Split CornerRows::split_of(Number corner, const std::array<float, 8>
             }
             rest &= ~piece;
         }
-        if (split.sides > own_sides + 1) return split;
+        if (split.sides > own_sides + 1 && !is_thin_conductor(corner, by_voxel, falling[at])) return split;
     }
     return {};
 }
@@ -84,7 +105,7 @@ CornerRows::Sides CornerRows::sides_of(Slot row) const {
     const int code = codes_[corners_[row]];
     if (code >= 0) return {{row, row + 1}};
     const Split& split = split_at(corners_[row]);
-    return {{-code - 1, -code - 1 + split.sides}, split.conductivity};
+    return {{-code - 1, -code - 1 + split.sides}, split.tie_S_per_m};
 }
 
 }  // namespace tecido

@@ -7,7 +7,7 @@ namespace tecido {
 /// The unknowns at the corners of a grid's voxels. In a flat grid, a corner and the one above it are one.
 ///
 /// Voxels that touch only at an edge or a corner would leak through whatever parts them, such as a thin
-/// skull. Where that conducts far less, each side has a row of its own, after one for what parts them.
+/// skull. Where that conducts less, each side has a row of its own, after one for what parts them.
 class CornerRows final : public Sites {
 public:
     using Number = PaddedBox::Number;
@@ -31,10 +31,10 @@ public:
         return code >= 0 ? code : -code - 1 + split_at(corner).side_of_voxel[7 - which];
     }
 
-    /// The rows of one corner, and the conductivity of what lies between them.
+    /// The rows of one corner, and the conductance from the first to each other, over the spacing.
     struct Sides {
         IndexRange rows;
-        double conductivity = 0;
+        double tie_S_per_m = 0;
     };
     [[nodiscard]] Sides sides_of(Slot row) const;
 
@@ -43,10 +43,14 @@ private:
         Number corner;
         std::array<std::uint8_t, 8> side_of_voxel;
         int sides;
-        float conductivity;
+        float tie_S_per_m;
     };
 
-    static Split split_of(Number corner, const std::array<float, 8>& conductivities);
+    [[nodiscard]] Split split_of(Number corner, std::span<const float> by_voxel) const;
+    /// Whether what conducts better than a level is the thinner of the two there, and so runs on through the
+    /// corner.
+    [[nodiscard]] bool is_thin_conductor(Number corner, std::span<const float> conductivities,
+                                         float level) const;
     [[nodiscard]] const Split& split_at(Number corner) const {
         return *std::ranges::lower_bound(splits_, corner, {}, &Split::corner);
     }

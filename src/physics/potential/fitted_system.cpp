@@ -27,8 +27,9 @@ FittedSystem::FittedSystem(Device& device, const MeshFitter& fitter, const Poten
     }
     side_by_side([&] { find_facets(problem); }, [&] { list_elements_at_nodes(); });
 
-    const SiteList cells(static_cast<int>(mesh_.elements.size()),
-                         [&](int at) { return Site{mesh_.centre_mm(mesh_.nodes_of(mesh_.elements[at]))}; });
+    const SiteList cells(static_cast<int>(mesh_.elements.size()), [&](int at) {
+        return Site{mesh_.centre_mm(mesh_.nodes_of(mesh_.elements[at])), voxel_of(mesh_.elements[at])};
+    });
     std::vector<Zones::Zone> zones(mesh_.regions_of_zone.size());
     std::vector<int> zone_of_cell(cells.numbering().owned);
     for (int at = 0; at < std::ssize(mesh_.elements); ++at)
@@ -124,7 +125,8 @@ void FittedSystem::find_sources(const PotentialProblem& problem) {
     sources_A_.resize(Numbering::packed(std::ssize(mesh_.points_mm), 8).owned);
     const auto append = [&](int at, std::vector<SourceCell>& cells) {
         const Element& element = mesh_.elements[at];
-        SourceCell& cell = cells.emplace_back(SourceCell{.rows = element.nodes, .zone = element.zone});
+        SourceCell& cell = cells.emplace_back(
+            SourceCell{.rows = element.nodes, .site = {.node = voxel_of(element)}, .zone = element.zone});
         std::ranges::transform(mesh_.nodes_of(element), cell.corners_mm.begin(),
                                [&](int node) { return mesh_.points_mm[node]; });
     };

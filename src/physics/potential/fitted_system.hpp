@@ -38,6 +38,10 @@ public:
 private:
     using Element = FittedMesh::Element;
 
+    /// Whose data it has. Where a value has data, the cells are the voxels.
+    [[nodiscard]] std::int64_t voxel_of(const Element& element) const {
+        return voxels_ == nullptr ? -1 : element.cell;
+    }
     void list_elements_at_nodes();
     void find_facets(const PotentialProblem& problem);
     void find_sources(const PotentialProblem& problem);

@@ -6,7 +6,7 @@ namespace tecido {
 
 namespace {
 
-class GridSystem final : public BalanceSystem {
+class GridSystem : public BalanceSystem {
 public:
     GridSystem(Device& device, const VoxelGrid& grid, const PotentialProblem& problem,
                std::vector<Slot> probes)
@@ -36,7 +36,7 @@ public:
     [[nodiscard]] std::int64_t nodes() const override { return grid_.nodes(); }
     [[nodiscard]] double spacing_mm() const override { return grid_.spacing_mm(); }
 
-private:
+protected:
     [[nodiscard]] const Tensor& tensor_at(Slot slot) const {
         return coefficients_.at(slot).conductivity_S_per_m;
     }
@@ -78,7 +78,7 @@ private:
     }
 
     [[nodiscard]] LocalValue at_probe(int probe, const Solved& solved) const override {
-        return at_node(probe_slots_[probe], solved);
+        return GridSystem::at_node(probe_slots_[probe], solved);
     }
 
     /// The gradient is from the potentials on the voxel's own faces, so that it holds right up to another
@@ -106,13 +106,64 @@ private:
         return {own_V, times(1 / (spacing_mm() * metres_per_mm), rise_V)};
     }
 
+private:
     const VoxelGrid& grid_;
     Media media_;
     CoefficientField coefficients_{grid_, media_.map.zones, media_.map.materials};
     std::vector<Slot> probe_slots_;
 };
 
+/// A cable's voxels, each cut into an odd number of slices, so that their centres stay.
+struct SlicedCable {
+    explicit SlicedCable(const VoxelGrid& own)
+        : given(own), slices(sliced_shape(), own.numbering().segment_width) {}
+
+    [[nodiscard]] VoxelShape sliced_shape() const {
+        VoxelShape shape = given.shape();
+        shape.voxels[0] *= factor;
+        shape.spacing_mm /= factor;
+        shape.parent_of = [by = factor](const Voxel& slice) { return slice[0] / by; };
+        return shape;
+    }
+    [[nodiscard]] Slot middle_of(Slot slot) const {
+        return slices.slot_of({given.voxel_of(slot)[0] * factor + factor / 2, 0, 0});
+    }
+    [[nodiscard]] std::vector<Slot> middles_of(std::vector<Slot> slots) const {
+        for (Slot& slot : slots) slot = middle_of(slot);
+        return slots;
+    }
+
+    const VoxelGrid& given;
+    int factor = 20'000 / given.size()[0] / 2 * 2 + 1;
+    VoxelGrid slices;
+};
+
+class CableSystem final : SlicedCable, public GridSystem {
+public:
+    CableSystem(Device& device, const VoxelGrid& grid, const PotentialProblem& problem,
+                std::vector<Slot> probes)
+        : SlicedCable(grid), GridSystem(device, slices, problem, middles_of(std::move(probes))) {
+        output_slots_ = grid.numbering().owned;
+    }
+
+    [[nodiscard]] std::int64_t nodes() const override { return given.nodes(); }
+    [[nodiscard]] std::string describe() const override {
+        return fmt::format("method   {} slices of each voxel\n", factor);
+    }
+
+private:
+    [[nodiscard]] LocalValue at_node(Slot slot, const Solved& solved) const override {
+        return given.is_used(slot) ? GridSystem::at_node(middle_of(slot), solved) : LocalValue();
+    }
+};
+
 }  // namespace
+
+std::unique_ptr<PotentialSystem> make_cable_system(Device& device, const VoxelGrid& grid,
+                                                   const PotentialProblem& problem,
+                                                   std::vector<Slot> probes) {
+    return std::make_unique<CableSystem>(device, grid, problem, std::move(probes));
+}
 
 std::unique_ptr<PotentialSystem> make_grid_system(Device& device, const VoxelGrid& grid,
                                                   const PotentialProblem& problem, std::vector<Slot> probes) {

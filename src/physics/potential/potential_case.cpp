@@ -8,6 +8,7 @@
 #include "case/case_sections.hpp"
 #include "case/provenance.hpp"
 #include "geometry/cloud/cloud_generator.hpp"
+#include "geometry/fitted/surface_set.hpp"
 
 namespace tecido {
 
@@ -128,11 +129,17 @@ PointSource read_point_source(Section table, const PotentialCase& source) {
 }
 
 /// Whether its geometry, media and boundaries all follow from the position alone.
+/// Whether all surfaces are. The values between them may have data.
 bool is_given_by_formulas(const PotentialCase& source) {
     const auto has_data = [](const Field& field) { return field.has_sources(); };
+    const auto jumps_with_data = [&](const Field& field) {
+        // Ventricles have their fields only at the voxels of the wall.
+        return has_data(field) &&
+               (source.anatomy.ventricles || std::ranges::any_of(comparisons_in(field), has_data));
+    };
     const auto layer_has_data = [&](const Layer& layer) {
         return has_data(layer.where) || std::ranges::any_of(layer.tissue, [&](const auto& entry) {
-                   return std::ranges::any_of(entry.second, has_data);
+                   return std::ranges::any_of(entry.second, jumps_with_data);
                });
     };
     return !has_data(source.anatomy.shape.level_set.value_or(0.0)) && !has_data(source.scar.value_or(0.0)) &&
@@ -188,7 +195,7 @@ void read_potential_method(Section method, PotentialCase& into) {
         const int choice =
             as_choice(resolution.get(usual(resolution, "grid", "auto")), {"auto", "fine", "grid"});
         into.is_fitted = choice < 2 && into.anatomy.shape.dimension > 1 && is_given_by_formulas(into);
-        into.is_smoothed = choice < 2 && into.anatomy.shape.dimension > 1 && !into.is_fitted;
+        into.is_smoothed = choice < 2 && !into.is_fitted;
         into.may_coarsen = choice == 0;
         read_tolerance(into.anatomy.shape.dimension);
     }

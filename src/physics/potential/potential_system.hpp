@@ -100,6 +100,10 @@ std::unique_ptr<PotentialSystem> make_element_system(Device& device, const MeshN
 std::unique_ptr<PotentialSystem> make_grid_system(Device& device, const VoxelGrid& grid,
                                                   const PotentialProblem& problem, std::vector<Slot> probes);
 
+/// The same on thin slices of a cable's voxels, which find layers that are far thinner than those.
+std::unique_ptr<PotentialSystem> make_cable_system(Device& device, const VoxelGrid& grid,
+                                                   const PotentialProblem& problem, std::vector<Slot> probes);
+
 /// The same voxels as finite elements, whose corners follow a SurfaceNet. The grid is no cable.
 std::unique_ptr<PotentialSystem> make_smoothed_system(Device& device, const VoxelGrid& grid,
                                                       const PotentialProblem& problem,

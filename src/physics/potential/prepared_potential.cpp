@@ -183,9 +183,12 @@ std::unique_ptr<PotentialSystem> make_domain_system(Device& device, const Anatom
                          anatomy.kind == Anatomy::Kind::network ? "a network" : "myocytes");
     }
     std::vector<Slot> probes = slots_of_probes(domain, problem.probes);
-    if (!anatomy.mesh)
-        return (problem.smooths_voxels ? make_smoothed_system : make_grid_system)(
-            device, dynamic_cast<const VoxelGrid&>(domain.geometry()), problem, std::move(probes));
+    if (!anatomy.mesh) {
+        const auto make = !problem.smooths_voxels        ? make_grid_system
+                          : anatomy.shape.dimension == 1 ? make_cable_system
+                                                         : make_smoothed_system;
+        return make(device, dynamic_cast<const VoxelGrid&>(domain.geometry()), problem, std::move(probes));
+    }
     const auto& nodes = dynamic_cast<const MeshNodes&>(domain.geometry());
     require_one_dimension(nodes, anatomy.size_place);
     return make_element_system(device, nodes, problem, std::move(probes));

@@ -1,3 +1,5 @@
+#include <Eigen/Eigenvalues>
+
 #include "physics/potential/balance_system.hpp"
 #include "physics/potential/corner_facets.hpp"
 #include "physics/potential/source_integrals.hpp"
@@ -8,10 +10,6 @@ namespace {
 
 using Number = PaddedBox::Number;
 
-/// Between the sides of a corner, over the spacing and the conductivity of what parts them. It is fitted to
-/// shells of about one voxel.
-constexpr double tie_conductance = 1.6;
-
 std::vector<Field> zoning_conditions(const PotentialProblem& problem) {
     std::vector<Field> conditions = problem.regions;
     conditions.insert(conditions.end(), problem.jumps.begin(), problem.jumps.end());
@@ -20,6 +18,15 @@ std::vector<Field> zoning_conditions(const PotentialProblem& problem) {
 
 bool is_along_axes(const Tensor& tensor) {
     return tensor(0, 1) == 0 && tensor(0, 2) == 0 && tensor(1, 2) == 0;
+}
+
+double least_conductivity(const Tensor& tensor, int dimension) {
+    if (is_along_axes(tensor)) return std::ranges::min(std::span(tensor.entries).first(dimension));
+    Eigen::Matrix3d matrix;
+    for (int entry = 0; entry < 9; ++entry) matrix(entry / 3, entry % 3) = tensor(entry / 3, entry % 3);
+    return Eigen::SelfAdjointEigenSolver<Eigen::Matrix3d>()
+        .computeDirect(matrix, Eigen::EigenvaluesOnly)
+        .eigenvalues()[0];
 }
 
 /// One corner's row of a voxel's matrix, over the spacing. The energy is that of the mean gradient, and of
@@ -32,12 +39,16 @@ std::array<double, 8> stiffness_row(const Hexahedron& shape, const Tensor& tenso
     std::array<double, 8> row = {};
 #pragma GCC unroll 3
     for (int axis = 0; axis < 3; ++axis) {
+        // Any more would conduct across oblique fibres.
+        const double along_edges =
+            std::max(tensor(axis, axis) / 10, tensor(axis, axis) - std::abs(tensor(axis, (axis + 1) % 3)) -
+                                                  std::abs(tensor(axis, (axis + 2) % 3)));
 #pragma GCC unroll 8
         for (int tail = 0; tail < 8; ++tail) {
             const int head = tail | 1 << axis;
             if (head == tail) continue;
             const Vector edge = difference(shape.corners[head], shape.corners[tail]);
-            const double rest = tensor(axis, axis) / 4 *
+            const double rest = along_edges / 4 *
                                 ((own == head   ? 1
                                   : own == tail ? -1
                                                 : 0) -
@@ -63,7 +74,7 @@ public:
         CornerFacets outer = find_corner_facets(net_, rows_, problem.boundaries, mean_conductivity_);
         facets_ = std::move(outer.facets);
         depths_ohm_m2_ = std::move(outer.depths_ohm_m2);
-        conditions_ = assign_boundaries(problem.boundaries, facets_, std::move(outer.choices), dimension_);
+        conditions_ = std::move(outer.conditions);
         sources_A_.resize(rows_.numbering().owned);
         add_densities({dimension_, output_slots_,
                        [&](Slot slot) { return grid_.is_used(slot) ? media_.map.zones.zone_of(slot) : -1; },
@@ -163,10 +174,10 @@ private:
             for (int other = 0; other < 8; ++other)
                 add(own, other, rows_.row_at(voxel, other), -stiffness[other]);
         }
-        const auto [sides, conductivity] = rows_.sides_of(row);
-        for (Slot other = sides.begin; other < sides.end && conductivity > 0; ++other) {
+        const auto [sides, tie_S_per_m] = rows_.sides_of(row);
+        for (Slot other = sides.begin; other < sides.end && tie_S_per_m > 0; ++other) {
             if ((other == sides.begin) != (row == sides.begin))
-                entries.push_back({other, tie_conductance * conductivity * (dimension_ == 3 ? to_si : 1)});
+                entries.push_back({other, tie_S_per_m * (dimension_ == 3 ? to_si : 1)});
         }
     }
 
@@ -209,7 +220,7 @@ private:
     std::function<double(Slot)> mean_conductivity_ = [this](Slot slot) {
         return tensor_at(slot).trace() / 3;
     };
-    CornerRows rows_{box_, mean_conductivity_};
+    CornerRows rows_{box_, [this](Slot slot) { return least_conductivity(tensor_at(slot), dimension_); }};
     std::vector<Slot> probe_slots_;
 };
 

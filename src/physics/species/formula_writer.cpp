@@ -30,6 +30,13 @@ bool uses_model(const Patchwork& patchwork) {
                                [](const auto& field) { return field && uses_model(*field); });
 }
 
+Patchwork with_typical_variables(Patchwork patchwork) {
+    for (std::optional<Field>& field : patchwork.by_zone) {
+        if (field) field = with_variables(*field, [](int) { return 0.37; });
+    }
+    return patchwork;
+}
+
 Field with_variables(const Field& field, const std::function<double(int variable)>& value_of) {
     const auto replace = [&](Graph& into, NodeId, const Node& node) {
         const ModelVariable* variable = node.op == Op::input ? variable_at(field, node.input) : nullptr;

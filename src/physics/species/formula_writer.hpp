@@ -16,6 +16,8 @@ bool uses_model(const Patchwork& patchwork);
 
 /// The field with a value in place of each variable of the model.
 Field with_variables(const Field& field, const std::function<double(int variable)>& value_of);
+/// The same with one ordinary value for them all, to show how the patchwork varies in space.
+Patchwork with_typical_variables(Patchwork patchwork);
 
 /// Writes a case's expressions into the graph of a problem's rates. All in them that the model does not
 /// decide becomes parameters.

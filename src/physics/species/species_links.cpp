@@ -11,24 +11,20 @@ struct VoxelLinks {
     std::vector<CutLink> cuts;
 };
 
-/// Links that are not `plain` may follow fibres, and pass round the steps of a wall.
-VoxelLinks link_voxels(const VoxelGrid& grid, const MaterialMap& map, bool is_plain, bool wants_cuts) {
-    const auto nodes = discretise_voxels(grid, map, Scope::whole(grid));
-    VoxelLinks found{is_plain ? nodes->assemble() : nodes->assemble_for_fronts()};
-    if (!wants_cuts) return found;
-    found.cuts = find_cut_links(grid, {grid, map.zones, map.materials});
-    for (CutLink& cut : is_plain ? std::span(found.cuts) : std::span<CutLink>())
-        cut = {cut.slot, cut.step, times(-1, as_vector(cut.step)), {{cut.slot, {}, 1}}};
-    return found;
+VoxelLinks link_voxels(const VoxelGrid& grid, const MaterialMap& map, const WallPassage& may_pass,
+                       bool wants_cuts) {
+    const CoefficientField tensors(grid, map.zones, map.materials);
+    return {assemble_monotone_stencil(grid, tensors, Scope::whole(grid), may_pass),
+            wants_cuts ? find_cut_links(grid, tensors, may_pass) : std::vector<CutLink>()};
 }
 
 /// The links of a box whose opposite sides meet: those of a larger box that repeats it, folded back.
 VoxelLinks link_periodic(const SpeciesCase& settings, const VoxelGrid& grid, const MaterialMap& map,
-                         bool is_plain, bool wants_cuts) {
+                         const WallPassage& may_pass, bool wants_cuts) {
     VoxelShape shape = grid.shape();
     Voxel margin = {};
     for (int axis = 0; axis < 3; ++axis) {
-        margin[axis] = !settings.is_periodic[axis] ? 0 : is_plain ? 1 : monotone_reach;
+        margin[axis] = !settings.is_periodic[axis] ? 0 : monotone_reach;
         shape.origin_mm[axis] -= margin[axis] * shape.spacing_mm;
         shape.voxels[axis] += 2 * margin[axis];
     }
@@ -67,8 +63,9 @@ VoxelLinks link_periodic(const SpeciesCase& settings, const VoxelGrid& grid, con
         for (Field& field : material.conductivity_S_per_m) field = field.moved(fold_site);
         for (Field& field : material.fibre) field = field.moved(fold_site);
     }
-    VoxelLinks whole = link_voxels(larger, repeated, is_plain, wants_cuts);
     const auto fold_slot = [&](Slot slot) { return grid.slot_of(folded(larger.voxel_of(slot))); };
+    VoxelLinks whole =
+        link_voxels(larger, repeated, [&](Slot slot) { return may_pass(fold_slot(slot)); }, wants_cuts);
     const auto unfold_slot = [&](Slot slot) {
         Voxel voxel = grid.voxel_of(slot);
         for (int axis = 0; axis < 3; ++axis) voxel[axis] += margin[axis];
@@ -88,18 +85,35 @@ VoxelLinks link_periodic(const SpeciesCase& settings, const VoxelGrid& grid, con
     return {{pack_rows(grid.numbering().owned, grid.numbering().segment_width, fill)}, std::move(whole.cuts)};
 }
 
-/// Whether a coefficient may all but vanish somewhere. A link round a wall's step would pass such a barrier.
-bool may_be_barrier(Patchwork coefficient, const Geometry& geometry, const Zones& zones) {
-    constexpr double any_value = 0.37;
+/// By slot, whether a coefficient is far lower in a voxel beside it. A link round a wall's step would pass
+/// the end of such a barrier.
+std::vector<char> find_beside_barriers(const SpeciesProblem& problem, const VoxelGrid& grid,
+                                       const Zones& zones) {
     constexpr double least_share = 0.01;
-    if (std::ranges::count(coefficient.by_zone, false, &std::optional<Field>::has_value) > 0) return true;
-    if (uses_model(coefficient)) {
-        for (std::optional<Field>& field : coefficient.by_zone)
-            field = with_variables(field.value(), [](int) { return any_value; });
-        return !coefficient.uniform_value();
+    std::vector<char> is_beside(grid.numbering().owned);
+    for (const Movement& movement : problem.movements) {
+        const Patchwork typical = with_typical_variables(movement.coefficient_mm2_per_ms);
+        if (grid.is_full_box() || movement.kind == kernel::Flow::carriage || typical.uniform_value())
+            continue;
+        std::vector<float> sizes(is_beside.size());
+        zones.for_each_part(grid, [&](int zone, const SiteBatch& part) {
+            for (auto slot = part.slots.begin();
+                 const double value : typical.by_zone[zone].value_or(0.0).at(part.sites))
+                sizes[*slot++] = static_cast<float>(std::abs(value));
+        });
+        grid.for_each_batch([&](const SiteBatch& batch) {
+            for (const Slot slot : batch.slots) {
+                for (int side = 0; side < 2 * grid.dimension(); ++side) {
+                    Voxel voxel = grid.voxel_of(slot);
+                    voxel[side / 2] += 2 * (side % 2) - 1;
+                    if (const Slot other = grid.slot_of(voxel);
+                        other >= 0 && sizes[other] < least_share * sizes[slot])
+                        is_beside[slot] = 1;
+                }
+            }
+        });
     }
-    const auto [lowest, highest] = coefficient.range(geometry, zones);
-    return std::max(lowest, -highest) < least_share * std::max(highest, -lowest);
+    return is_beside;
 }
 
 /// One kernel serves them all, so they must have the same arms.
@@ -142,14 +156,14 @@ SpeciesLinks link_species(const SpeciesCase& settings, const Domain& domain, Zon
     const Geometry& geometry = domain.geometry();
     const auto* grid = dynamic_cast<const VoxelGrid*>(&geometry);
     SpeciesLinks result;
-    constexpr int most_ratios = kernel::most_links - 1;
-    int ratios = 1;
-    const auto add_links = [&](std::optional<int> anisotropic_species, bool is_plain) {
-        if (anisotropic_species && ++ratios > most_ratios)
+    const std::vector<char> is_beside_barrier =
+        grid == nullptr ? std::vector<char>() : find_beside_barriers(problem, *grid, zones);
+    const auto add_links = [&](std::optional<int> anisotropic_species) {
+        if (result.links.size() == kernel::most_links)
             throw InputError({.key = "species"},
                              "the species have over {} ratios of diffusion along and across the fibres, "
                              "counting 1. Give some of them the same ratio.",
-                             most_ratios);
+                             kernel::most_links);
         const auto map_of = [&](const Sites& sites) {
             MaterialMap map{anisotropic_species ? zoning.cut(sites) : Zones(sites, {})};
             for (const Zones::Zone& zone : map.zones.all()) {
@@ -165,9 +179,13 @@ SpeciesLinks link_species(const SpeciesCase& settings, const Domain& domain, Zon
         const MaterialMap map = map_of(geometry);
         if (grid != nullptr) {
             const bool wants_cuts = !settings.walls.empty() || problem.is_carried();
+            const bool keeps_steps = settings.is_upwind && !anisotropic_species;
+            const WallPassage may_pass = [&](Slot slot) {
+                return !keeps_steps && is_beside_barrier[slot] == 0;
+            };
             VoxelLinks found = std::ranges::count(settings.is_periodic, true) > 0
-                                   ? link_periodic(settings, *grid, map, is_plain, wants_cuts)
-                                   : link_voxels(*grid, map, is_plain, wants_cuts);
+                                   ? link_periodic(settings, *grid, map, may_pass, wants_cuts)
+                                   : link_voxels(*grid, map, may_pass, wants_cuts);
             result.links.push_back(std::move(found.weights));
             result.cuts.push_back(std::move(found.cuts));
             return;
@@ -176,28 +194,15 @@ SpeciesLinks link_species(const SpeciesCase& settings, const Domain& domain, Zon
         result.links.push_back(settings.tempers_slivers ? nodes->assemble_tempered() : nodes->assemble());
         result.volumes = masses_of(*nodes, geometry, Scope::whole(geometry).own);
     };
-    const bool has_steps = grid != nullptr && grid->dimension() > 1 && !grid->is_full_box();
-    // All drifts of a species share their links.
-    const auto needs_plain_links = [&](const Movement& movement) {
-        return !has_steps || settings.is_upwind ||
-               std::ranges::any_of(problem.movements, [&](const Movement& other) {
-                   return other.species == movement.species && other.kind != kernel::Flow::carriage &&
-                          may_be_barrier(other.coefficient_mm2_per_ms, geometry, zones);
-               });
-    };
     std::map<std::string, int> known;
     for (Movement& movement : problem.movements) {
-        const bool is_plain = !movement.is_anisotropic && needs_plain_links(movement);
-        const auto [entry, is_new] =
-            known.try_emplace(movement.is_anisotropic ? name_anisotropy(resolver, stacks, movement.species)
-                              : is_plain              ? "plain"
-                                                      : "",
-                              result.links.size());
-        if (is_new)
-            add_links(movement.is_anisotropic ? std::optional(movement.species) : std::nullopt, is_plain);
+        const auto [entry, is_new] = known.try_emplace(
+            movement.is_anisotropic ? name_anisotropy(resolver, stacks, movement.species) : "",
+            result.links.size());
+        if (is_new) add_links(movement.is_anisotropic ? std::optional(movement.species) : std::nullopt);
         movement.links = entry->second;
     }
-    if (result.links.empty()) add_links(std::nullopt, true);
+    if (result.links.empty()) add_links(std::nullopt);
     make_alike(result.links, geometry);
     return result;
 }

@@ -38,15 +38,7 @@ public:
             gain = rate * (*outside - own);
         }
         gain_ = gain;
-        for (const Movement& movement : problem_.movements) {
-            if (!wall.has_outflow || movement.species != species_ || movement.kind != kernel::Flow::carriage)
-                continue;
-            const Expr outwards = formula(movement) * (1 / spacing_mm) *
-                                  of_contacts([axis = movement.axis](const Contact& each) {
-                                      return each.opening_per_mm[axis];
-                                  });
-            gain = gain - outwards * select(make(Op::less, zero, outwards), own, outside.value_or(zero));
-        }
+        if (wall.has_outflow) gain = gain - carried_out(outside, spacing_mm);
         problem_.add_to_rate(species_, gain);
     }
 
@@ -75,6 +67,38 @@ private:
     /// `part / (part + rest)`, or 0 if there is neither.
     static Expr share_of(Expr part, Expr rest) {
         return select(make(Op::less, part.number(0), part + rest), part / (part + rest), part.number(0));
+    }
+
+    /// What the velocity takes through the wall. The steps of a slanting outlet may face upstream, and let
+    /// back in what has just left.
+    Expr carried_out(const std::optional<Expr>& outside, double spacing_mm) {
+        const Expr zero = graph_.constant(0);
+        std::vector<Movement> carriages = problem_.movements;
+        std::erase_if(carriages, [&](const Movement& each) {
+            return each.species != species_ || each.kind != kernel::Flow::carriage;
+        });
+        Expr across = zero;
+        Expr speed = zero;
+        const bool slants =
+            std::ranges::any_of(*contacts_, [](const auto& entry) { return entry.second.slant != Vector{}; });
+        for (const Movement& carriage : slants ? carriages : std::vector<Movement>()) {
+            const Expr slant =
+                of_contacts([axis = carriage.axis](const Contact& each) { return each.slant[axis]; });
+            across = across + formula(carriage) * slant;
+            speed = speed + make(Op::abs, formula(carriage) * slant);
+        }
+        // With no value to let in, a flow along the wall counts as leaving.
+        const Expr is_outlet = make(Op::less, outside ? zero : speed * -0.2, across);
+        const Expr entering = select(is_outlet, graph_.input(species_), outside.value_or(zero));
+        Expr loss = zero;
+        for (const Movement& carriage : carriages) {
+            const Expr outwards = formula(carriage) * (1 / spacing_mm) *
+                                  of_contacts([axis = carriage.axis](const Contact& each) {
+                                      return each.opening_per_mm[axis];
+                                  });
+            loss = loss + outwards * select(make(Op::less, zero, outwards), graph_.input(species_), entering);
+        }
+        return loss;
     }
 
     /// A flux that falls as the species rises sees the value at the wall, half a voxel away.

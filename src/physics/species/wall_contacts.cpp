@@ -75,6 +75,7 @@ OuterFaces find_outer_faces(const SpeciesCase& settings, const Geometry& geometr
     faces.points = zones.is_uniform()    ? std::vector<WallPoint>()
                    : zones.has_sources() ? find_smoothed_walls(grid, facets)
                                          : find_walls(zones, facets, grid.spacing_mm(), grid.dimension());
+    faces.are_estimated = zones.has_sources();
     faces.points.resize(facets.size());
     for (std::size_t at = 0; at < facets.size(); ++at) {
         if (zones.is_uniform() ||
@@ -182,11 +183,14 @@ Contacts contacts_by_links(const OuterFaces& faces, const std::vector<bool>& is_
 
 void add_openings(const OuterFaces& faces, const std::vector<bool>& is_chosen, const VoxelGrid& grid,
                   std::span<const CutLink> cuts, Contacts& contacts) {
-    for (std::size_t at = 0; const CutLink* cut : cuts_by_face(faces, cuts)) {
-        if (is_chosen[at++])
-            add_times(contacts[grid.site(cut->slot).node].opening_per_mm, -1 / grid.spacing_mm(),
-                      cut->excess);
+    const std::vector<const CutLink*> of_faces = cuts_by_face(faces, cuts);
+    for (int at = 0; at < std::ssize(is_chosen); ++at) {
+        if (!is_chosen[at]) continue;
+        Contact& contact = contacts[faces.outer.facets[at].site.node];
+        add_times(contact.opening_per_mm, -1 / grid.spacing_mm(), of_faces[at]->excess);
+        if (faces.points[at].facing() < 0.9999) add_times(contact.slant, 1, normal_at(faces, at));
     }
+    for (auto& entry : contacts) entry.second.slant = unit_across(entry.second.slant, {}).value_or(Vector{});
 }
 
 }  // namespace tecido

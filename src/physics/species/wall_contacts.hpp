@@ -13,6 +13,7 @@ struct SpeciesCase;
 struct OuterFaces {
     MeshFacets outer;
     std::vector<WallPoint> points;  ///< empty on a mesh, whose nodes lie on its walls
+    bool are_estimated = false;     ///< from the voxels alone
 };
 
 OuterFaces find_outer_faces(const SpeciesCase& settings, const Geometry& geometry);
@@ -23,8 +24,9 @@ std::vector<const CutLink*> cuts_by_face(const OuterFaces& faces, std::span<cons
 /// How a node meets one wall, over the node's volume.
 struct Contact {
     double area_per_mm = 0;
-    double conductance_per_mm2 = 0;                ///< from the wall to the node, for a unit coefficient
-    Vector opening_per_mm = {};                    ///< times a velocity, the rate at which that leaves
+    double conductance_per_mm2 = 0;  ///< from the wall to the node, for a unit coefficient
+    Vector opening_per_mm = {};      ///< times a velocity, the rate at which that leaves
+    Vector slant = {};               ///< the wall's own normal, or 0 if it lies along the voxels
     std::vector<std::pair<Site, double>> samples;  ///< where it reads the wall's values, each with a weight
 
     [[nodiscard]] Site mean_site() const;

@@ -21,9 +21,21 @@ struct Damming {
 /// In mm/ms, at a point near a voxel.
 using Velocity = std::function<Vector(Slot, const Point&)>;
 
-/// If the velocity `may_turn`, the species may leave through any open face.
-Damming measure_damming(const Velocity& velocity_at, bool may_turn, const OuterFaces& faces,
-                        const std::vector<bool>& is_open, const Geometry& geometry,
+/// The wall's normal over its part along a face's. An estimated wall has ripples, in which a species would
+/// pile up. So it is taken to follow a flow that nearly follows it.
+Vector outwards_of(const OuterFaces& faces, std::size_t at, const Vector& flow) {
+    constexpr double steepest_ripple = 0.25;
+    Vector outwards = difference(faces.outer.facets[at].normal, faces.points[at].slopes);
+    const double across = dot(outwards, flow);
+    if (faces.are_estimated && std::abs(across) < steepest_ripple * length_of(outwards) * length_of(flow))
+        add_times(outwards, -across / dot(flow, flow), flow);
+    return outwards;
+}
+
+/// `flow_at` is the species' own velocity, or one like it. If the velocity `may_turn`, the species may leave
+/// through any open face.
+Damming measure_damming(const Velocity& velocity_at, const Velocity& flow_at, bool may_turn,
+                        const OuterFaces& faces, const std::vector<bool>& is_open, const Geometry& geometry,
                         std::span<const CutLink> cuts) {
     Damming damming{std::vector<double>(geometry.numbering().owned),
                     std::vector<double>(geometry.numbering().owned)};
@@ -38,7 +50,7 @@ Damming measure_damming(const Velocity& velocity_at, bool may_turn, const OuterF
             damming.exits[face.row] += may_turn || dot(velocity, face.normal) > 0 ? 1 : 0;
             continue;
         }
-        const Vector outwards = difference(face.normal, wall.slopes);
+        const Vector outwards = outwards_of(faces, at, flow_at(face.row, wall.position_mm));
         double dammed = dot(velocity, face.normal) -
                         dot(velocity_at(face.row, wall.position_mm), outwards) / dot(outwards, outwards);
         const Point centre_mm = geometry.position_mm(face.row);
@@ -81,6 +93,19 @@ std::vector<double> solve_flow(const Damming& damming, const DiffusionOperator& 
     return potentials.read();
 }
 
+Velocity typical_velocity(std::vector<Movement> carriages, const Geometry& geometry, const Zones& zones) {
+    for (Movement& each : carriages)
+        each.coefficient_mm2_per_ms = with_typical_variables(each.coefficient_mm2_per_ms);
+    return [&, carriages = std::move(carriages)](Slot slot, const Point& point_mm) {
+        Vector velocity = {};
+        for (const Movement& carriage : carriages) {
+            if (const auto& field = carriage.coefficient_mm2_per_ms.by_zone[zones.zone_of(slot)])
+                velocity[carriage.axis] = field->at(Site{point_mm, geometry.site(slot).node});
+        }
+        return velocity;
+    };
+}
+
 /// Writes the flows round the steps for one species.
 struct Sliding {
     int species;
@@ -92,12 +117,13 @@ struct Sliding {
     Device& device;
     FormulaWriter& writer;
     SpeciesProblem& problem;
+    Velocity flow_at;
 
     /// The potential of the flow that a velocity needs, if any. With the velocity at a `strength`, it also
     /// adds what that flow takes through the exits.
     std::optional<Expr> potential_for(const Velocity& velocity, const std::optional<Expr>& strength) const {
         const Damming damming =
-            measure_damming(velocity, strength.has_value(), faces, is_open, geometry, cuts);
+            measure_damming(velocity, flow_at, strength.has_value(), faces, is_open, geometry, cuts);
         if (damming.is_slight(geometry.spacing_mm())) return std::nullopt;
         const std::vector<double> potentials = solve_flow(damming, weights, geometry, device);
         const Expr potential = by_slot(potentials);
@@ -118,23 +144,15 @@ struct Sliding {
     }
 
     /// For a velocity that is known beforehand.
-    void add_flow(std::span<const Movement> carriages, const Zones& zones) const {
-        const auto velocity_at = [&](Slot slot, const Point& point_mm) {
-            Vector velocity = {};
-            for (const Movement& carriage : carriages) {
-                if (const auto& field = carriage.coefficient_mm2_per_ms.by_zone[zones.zone_of(slot)])
-                    velocity[carriage.axis] = field->at(Site{point_mm, geometry.site(slot).node});
-            }
-            return velocity;
-        };
-        const std::optional<Expr> potential = potential_for(velocity_at, std::nullopt);
+    void add_flow(int links, const Zones& zones) const {
+        const std::optional<Expr> potential = potential_for(flow_at, std::nullopt);
         if (!potential) return;
         problem.movements.push_back(
             {.kind = kernel::Flow::taxis,
              .species = species,
              .attractant = problem.ode.inputs.states + writer.add_formula(*potential),
              .coefficient_mm2_per_ms = {std::vector(zones.all().size(), std::optional<Field>(-1.0))},
-             .links = carriages[0].links});
+             .links = links});
     }
 
     /// For one that the model decides. Each component then climbs a coordinate that bends round the steps.
@@ -164,12 +182,19 @@ void add_sliding(int species, const OuterFaces& faces, const std::vector<bool>& 
     std::vector<Movement> carriages;
     std::ranges::copy_if(problem.movements, std::back_inserter(carriages), is_own);
     if (carriages.empty() || links.cuts.empty()) return;
-    const Sliding sliding{
-        species, faces,  is_open, geometry, links.links[carriages[0].links], links.cuts[carriages[0].links],
-        device,  writer, problem};
+    const Sliding sliding{species,
+                          faces,
+                          is_open,
+                          geometry,
+                          links.links[carriages[0].links],
+                          links.cuts[carriages[0].links],
+                          device,
+                          writer,
+                          problem,
+                          typical_velocity(carriages, geometry, zones)};
     if (std::ranges::none_of(carriages,
                              [](const Movement& each) { return uses_model(each.coefficient_mm2_per_ms); }))
-        return sliding.add_flow(carriages, zones);
+        return sliding.add_flow(carriages[0].links, zones);
     for (Movement& movement : problem.movements) {
         if (is_own(movement)) sliding.bend_coordinate(movement);
     }

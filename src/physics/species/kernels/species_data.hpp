@@ -11,7 +11,7 @@ constexpr int most_species = 80;
 constexpr int most_flows = 120;
 
 /// Sets of weights: that of isotropic movement, and one for each anisotropy.
-constexpr int most_links = 5;
+constexpr int most_links = 4;
 
 /// One way in which a species moves. A species' flows stand together, with its diffusion last.
 struct Flow {
