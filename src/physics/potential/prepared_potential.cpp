@@ -9,6 +9,7 @@
 #include "case/layer_stack.hpp"
 #include "geometry/cloud/cloud_generator.hpp"
 #include "parallel/ranks.hpp"
+#include "parallel/spread.hpp"
 #include "physics/potential/fitted_domain.hpp"
 #include "physics/potential/fitted_system.hpp"
 #include "physics/potential/terminals.hpp"

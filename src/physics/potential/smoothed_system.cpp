@@ -71,7 +71,8 @@ public:
           media_(grid, {grid, zoning_conditions(problem)}, problem),
           probe_slots_(std::move(probes)) {
         output_slots_ = grid_.numbering().owned;
-        CornerFacets outer = find_corner_facets(net_, rows_, problem.boundaries, mean_conductivity_);
+        CornerFacets outer = find_corner_facets(net_, rows_, problem.boundaries,
+                                                [&](Slot slot) { return tensor_at(slot).trace() / 3; });
         facets_ = std::move(outer.facets);
         depths_ohm_m2_ = std::move(outer.depths_ohm_m2);
         conditions_ = std::move(outer.conditions);
@@ -217,9 +218,6 @@ private:
     PaddedBox box_{grid_};
     SurfaceNet net_{box_, [this](Slot slot) { return media_.map.zones.zone_of(slot); }};
     CoefficientField coefficients_{grid_, media_.map.zones, media_.map.materials};
-    std::function<double(Slot)> mean_conductivity_ = [this](Slot slot) {
-        return tensor_at(slot).trace() / 3;
-    };
     CornerRows rows_{box_, [this](Slot slot) { return least_conductivity(tensor_at(slot), dimension_); }};
     std::vector<Slot> probe_slots_;
 };

@@ -276,7 +276,7 @@ PlaneWave measure_plane_wave(const TrialCell& cell, const TrialSettings& setting
         const Bench bench(settings);
         CableTrials trials = bench.trials_of(cell);
         if (trials.survey().stimulus_A_per_F <= 0) return PlaneWave();
-        const std::future<void> compiling = bench.compile_ahead(trials);
+        [[maybe_unused]] const std::future<void> compiling = bench.compile_ahead(trials);
         const std::vector<double> state = trials.starting_state(settings.prepacing);
         const double speed = converged_wave(trials, state).speed;
         return speed > 0 ? climb_ladder(trials, state, speed, reference_step_ms(trials)) : PlaneWave();
