@@ -117,6 +117,8 @@ SolvedCase solve_case(CaseFile file, CommandOptions options, RunOptions* run) {
             solved.is_on_gpu = part.device.is_gpu();
         }
         if (run == nullptr) return;
+        // A run of a batch must not hold its folder open while it waits for its turn.
+        part.device.synchronize();
         const Summary summary = physics.is_prepared_in_parts ? Run(*prepared, part, *run).finish()
                                                              : run_case(*prepared, part.device, *run);
         if (part.team.is_leader()) say(format_report(summary));

@@ -89,8 +89,10 @@ void SweepWorker::take_run(std::size_t number, const Batch& batch) const {
 void SweepWorker::work(const RunSize& size, bool keeps_table) {
     constexpr double table_every_s = 10;
     const std::size_t runs = sweep_.runs().size();
-    const Batch batch =
+    Batch batch =
         Batch::of(size, runs, physics_of(sweep_.source()).has_checkpoints, seat_.threads, *seat_.device);
+    // Runs that it began early would be lost to the other workers.
+    if (!is_only_) batch.most_begun = 0;
     if (say_ && keeps_table && batch.runs > 1) say_(fmt::format("batch    {} runs at a time\n", batch.runs));
     sibling_folder_ = folder_.find_done_run(sweep_);
     Stopwatch since_table;

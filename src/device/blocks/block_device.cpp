@@ -1,8 +1,10 @@
 #include "device/blocks/block_device.hpp"
 
 #include <cstring>
+#include <semaphore>
 #include <thread>
 
+#include "base/job.hpp"
 #include "base/log.hpp"
 #include "base/memo.hpp"
 #include "device/blocks/block_program.hpp"
@@ -37,6 +39,7 @@ struct BlockPool {
     std::string name;
     double free_bytes;
     Memo<ReplayKernel> kernels{64};
+    std::counting_semaphore<> free_blocks{most_blocks};
     std::mutex lending;
     std::vector<BlockLane> idle_lanes;
 };
@@ -54,6 +57,18 @@ BlockLane borrow_lane(BlockPool& pool) {
     return lane;
 }
 
+/// Waits for a block to be free, and holds it.
+class BlockTurn {
+public:
+    explicit BlockTurn(BlockPool& pool) : pool_(pool) { pool.free_blocks.acquire(); }
+    ~BlockTurn() { pool_.free_blocks.release(); }
+    BlockTurn(const BlockTurn&) = delete;
+    BlockTurn& operator=(const BlockTurn&) = delete;
+
+private:
+    BlockPool& pool_;
+};
+
 /// The queue and the memory of one run, which its devices, kernels and buffers hold.
 class BlockQueue {
 public:
@@ -64,8 +79,6 @@ public:
     }
     BlockQueue(const BlockQueue&) = delete;
     BlockQueue& operator=(const BlockQueue&) = delete;
-
-    [[nodiscard]] const BlockPool& pool() const { return *pool_; }
 
     /// Of zeros. The size is a multiple of 256.
     std::byte* take_memory(std::size_t bytes) {
@@ -145,6 +158,7 @@ private:
     }
 
     std::shared_ptr<BlockPool> pool_;
+    BlockTurn turn_{*pool_};
     BlockLane lane_ = borrow_lane(*pool_);
     std::span<kernel::CommandWord> room_{
         reinterpret_cast<kernel::CommandWord*>(lane_.on_host.get() + BlockLane::staging_bytes),
@@ -162,47 +176,48 @@ private:
 
 class BlockDevice final : public Device, Transfers {
 public:
-    explicit BlockDevice(std::shared_ptr<BlockQueue> queue) : queue_(std::move(queue)) {}
+    explicit BlockDevice(std::shared_ptr<BlockPool> pool, std::shared_ptr<BlockQueue> queue = nullptr)
+        : pool_(std::move(pool)), taken_(std::move(queue)) {}
 
     [[nodiscard]] bool is_gpu() const override { return true; }
-    [[nodiscard]] std::string name() const override { return queue_->pool().name; }
-    [[nodiscard]] double free_bytes() const override { return queue_->pool().free_bytes; }
+    [[nodiscard]] std::string name() const override { return pool_->name; }
+    [[nodiscard]] double free_bytes() const override { return pool_->free_bytes; }
     [[nodiscard]] VectorShape shape(Precision /*precision*/) const override { return gpu_shape; }
 
     Buffer allocate(std::size_t bytes) override {
         bytes = (bytes / 256 + 1) * 256;
-        return {queue_->take_memory(bytes),
-                [queue = queue_, bytes](std::byte* start) { queue->return_memory(start, bytes); }};
+        return {own_queue()->take_memory(bytes),
+                [queue = own_queue(), bytes](std::byte* start) { queue->return_memory(start, bytes); }};
     }
 
     void upload(void* to, const void* from, std::size_t bytes) override {
         for (std::size_t done = 0; done < bytes; done += piece_bytes) {
             const std::size_t size = std::min(piece_bytes, bytes - done);
             const void* staged =
-                std::memcpy(queue_->stage(size), static_cast<const std::byte*>(from) + done, size);
-            queue_->copy({static_cast<std::byte*>(to) + done, staged, size});
+                std::memcpy(own_queue()->stage(size), static_cast<const std::byte*>(from) + done, size);
+            own_queue()->copy({static_cast<std::byte*>(to) + done, staged, size});
         }
     }
 
     void download(void* to, const void* from, std::size_t bytes) override {
         for (std::size_t done = 0; done < bytes; done += piece_bytes) {
             const std::size_t size = std::min(piece_bytes, bytes - done);
-            std::byte* staged = queue_->stage(size);
-            queue_->copy({staged, static_cast<const std::byte*>(from) + done, size});
-            queue_->finish();
+            std::byte* staged = own_queue()->stage(size);
+            own_queue()->copy({staged, static_cast<const std::byte*>(from) + done, size});
+            own_queue()->finish();
             std::memcpy(static_cast<std::byte*>(to) + done, staged, size);
         }
     }
 
-    /// All work is in one order, and the host sees it only through downloads.
-    void synchronize() override {}
+    /// All work is in one order, and the host sees it only through downloads. So this waits only for a block.
+    void synchronize() override { own_queue(); }
 
     Transfers& transfers() override { return *this; }
     Buffer allocate_on_host(std::size_t bytes) override { return allocate_pinned(bytes); }
-    void copy(Queue /*queue*/, const Copy& copy) override { queue_->copy(copy); }
+    void copy(Queue /*queue*/, const Copy& copy) override { own_queue()->copy(copy); }
 
     [[nodiscard]] std::unique_ptr<Device> open_sibling(int /*distance*/) const override {
-        return std::make_unique<BlockDevice>(queue_);
+        return std::make_unique<BlockDevice>(pool_, own_queue());
     }
 
     [[nodiscard]] bool can_compile() const override { return true; }
@@ -211,21 +226,30 @@ public:
     }
 
     Module compile(const std::string& source, Precision precision) override {
-        return
-            [queue = queue_, source, precision](const std::string& name, std::size_t bytes) -> UntypedKernel {
-                return [queue, bytes, kernel = queue->add_kernel(source, precision, name)](
-                           const void* arguments, const Launch& launch) {
-                    if (launch.items > 0)
-                        queue->launch(kernel, {static_cast<const std::byte*>(arguments), bytes}, launch.first,
-                                      launch.items);
-                };
+        return [this, source, precision](const std::string& name, std::size_t bytes) -> UntypedKernel {
+            return [queue = own_queue(), bytes, kernel = own_queue()->add_kernel(source, precision, name)](
+                       const void* arguments, const Launch& launch) {
+                if (launch.items > 0)
+                    queue->launch(kernel, {static_cast<const std::byte*>(arguments), bytes}, launch.first,
+                                  launch.items);
             };
+        };
     }
 
 private:
     static constexpr std::size_t piece_bytes = BlockLane::staging_bytes / 4;
 
-    std::shared_ptr<BlockQueue> queue_;
+    /// A run is prepared without a block, and waits for one when it first needs it.
+    const std::shared_ptr<BlockQueue>& own_queue() const {
+        if (!taken_) {
+            taken_ = std::make_shared<BlockQueue>(pool_);
+            stop_if_asked();
+        }
+        return taken_;
+    }
+
+    std::shared_ptr<BlockPool> pool_;
+    mutable std::shared_ptr<BlockQueue> taken_;
 };
 
 }  // namespace
@@ -235,7 +259,7 @@ std::shared_ptr<BlockPool> make_block_pool(GpuCompiler compiler, std::string nam
 }
 
 std::unique_ptr<Device> open_block_device(const std::shared_ptr<BlockPool>& pool) {
-    return std::make_unique<BlockDevice>(std::make_shared<BlockQueue>(pool));
+    return std::make_unique<BlockDevice>(pool);
 }
 
 }  // namespace tecido

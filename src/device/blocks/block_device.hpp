@@ -10,6 +10,9 @@
 
 namespace tecido {
 
+/// So many runs have a block at one time. Others wait for theirs.
+inline constexpr int most_blocks = 128;
+
 /// What the blocks of one GPU share, or pass on from run to run.
 struct BlockPool;
 

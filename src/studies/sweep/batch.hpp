@@ -22,6 +22,9 @@ struct Batch {
     int runs = 1;
     int threads_each = 1;
     bool takes_blocks = false;  ///< each run then has one block of the GPU
+    /// While the cores are idle, as they are until the kernels are compiled, up to so many runs may be under
+    /// way. Those beyond `runs` are prepared, and then wait for a block.
+    int most_begun = 0;
 
     /// For some runs, of which all `are_stepped` from the host or none is, with so many threads in all.
     static Batch of(const RunSize& size, std::size_t count, bool are_stepped, int threads,
