@@ -152,6 +152,9 @@ void CableTrials::stimulate(std::span<const TrialCable> cables, const std::vecto
                             double step_ms, const FrontCorrection& correction,
                             const std::function<void(CardiacTissue&, const CableRow&)>& watch) const {
     const OneThread alone;
+    // Its warnings would not be of the user's tissue, and only a run with an empty cache would give them.
+    Job unheard(false, Job::current());
+    const Job::Scope scope(&unheard);
     CardiacPlan plan = plan_;
     plan.step_ms = step_ms;
     const VectorShape shape = part_.device.shape(plan.precision());
