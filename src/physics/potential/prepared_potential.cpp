@@ -143,9 +143,11 @@ void require_memory_to_plan(const PotentialCase& source, const Part& part, doubl
                                                                                            : 7;
     const double on_device =
         (source.meshless ? 200 : 30) + 12 * entries + GeneralSolver::device_bytes(1, entries);
+    const int assembly_peak = source.is_fitted     ? 300 * dimension_of(source.anatomy)
+                              : source.is_smoothed ? 420
+                                                   : 320;
     // Parts that are threads each hold the whole geometry.
-    const double on_host = ((source.is_fitted ? 300 * dimension_of(source.anatomy) : 320) +
-                            4 * count(source.electrodes) + assembly_bytes(source.anatomy)) *
+    const double on_host = (assembly_peak + 4 * count(source.electrodes) + assembly_bytes(source.anatomy)) *
                            (all_ranks().size() > 1 ? 1 : part.team.size());
     if (cloud == nullptr || !cloud->points)
         return require_memory_for_nodes(source.anatomy, share * on_device, share * on_host, part.device);
