@@ -26,7 +26,7 @@ struct MergedFacet : Facet {
 /// The current peaks at the rim of a metal, and held corners would put that rim a third of a spacing too far
 /// out. So they are joined to the metal by a resistance, which grows with the bare share of the surface
 /// around them.
-double rim_depth_per_m(const Facet& metal, double conductivity, std::span<const FaceShare> around) {
+double rim_resistivity_ohm_m(const Facet& metal, double conductivity, std::span<const FaceShare> around) {
     constexpr double fitted_to_discs = 0.42;
     // A metal that ends at an outer edge, or at an insulator, has no peak.
     constexpr double least_cosine = 0.7;
@@ -71,7 +71,7 @@ void merge_shares(const VoxelGrid& grid, std::span<const Boundary> boundaries, S
         facet.normal = times(1 / std::max(length_of(facet.normal), 1e-300), facet.normal);
         if (first.is_metal)
             facet.depth_ohm_m2 =
-                grid.spacing_mm() * metres_per_mm * rim_depth_per_m(facet, first.conductivity, shares);
+                grid.spacing_mm() * metres_per_mm * rim_resistivity_ohm_m(facet, first.conductivity, shares);
         if (facet.area > 0) found.push_back(facet);
     }
 }

@@ -75,8 +75,7 @@ FittedShape fitted_domain(const PotentialCase& source, const PotentialProblem& p
         throw InputError(anatomy.size_place, "the box has over 250 million cells. Give a larger spacing.");
     if (may_coarsen(source) && static_cast<double>(voxels->nodes()) > 2 * enough_cells)
         shape.coarsening = std::cbrt(static_cast<double>(voxels->nodes()) / enough_cells);
-    shape.regions = problem.regions;
-    shape.regions.insert(shape.regions.end(), problem.jumps.begin(), problem.jumps.end());
+    shape.regions = problem.zoning_conditions();
     for (const Boundary& boundary : problem.boundaries) {
         shape.boundaries.push_back(boundary.where);
         if (boundary.is_metal()) shape.electrodes.push_back(boundary.where);

@@ -128,8 +128,7 @@ PointSource read_point_source(Section table, const PotentialCase& source) {
     return point;
 }
 
-/// Whether its geometry, media and boundaries all follow from the position alone.
-/// Whether all surfaces are. The values between them may have data.
+/// Whether all its surfaces follow from the position alone. The values between them may have data.
 bool is_given_by_formulas(const PotentialCase& source) {
     const auto has_data = [](const Field& field) { return field.has_sources(); };
     const auto jumps_with_data = [&](const Field& field) {

@@ -44,6 +44,13 @@ struct PotentialProblem {
     std::function<std::optional<IndexRange>(const Sites& nodes)> take_rows = [](const Sites&) {
         return std::nullopt;
     };
+
+    /// All those across which the medium may jump.
+    [[nodiscard]] std::vector<Field> zoning_conditions() const {
+        std::vector<Field> conditions = regions;
+        conditions.insert(conditions.end(), jumps.begin(), jumps.end());
+        return conditions;
+    }
 };
 
 struct LocalValue {

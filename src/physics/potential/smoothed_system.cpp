@@ -10,12 +10,6 @@ namespace {
 
 using Number = PaddedBox::Number;
 
-std::vector<Field> zoning_conditions(const PotentialProblem& problem) {
-    std::vector<Field> conditions = problem.regions;
-    conditions.insert(conditions.end(), problem.jumps.begin(), problem.jumps.end());
-    return conditions;
-}
-
 bool is_along_axes(const Tensor& tensor) {
     return tensor(0, 1) == 0 && tensor(0, 2) == 0 && tensor(1, 2) == 0;
 }
@@ -68,7 +62,7 @@ public:
                    std::vector<Slot> probes)
         : BalanceSystem(device, grid.dimension(), problem),
           grid_(grid),
-          media_(grid, {grid, zoning_conditions(problem)}, problem),
+          media_(grid, {grid, problem.zoning_conditions()}, problem),
           probe_slots_(std::move(probes)) {
         output_slots_ = grid_.numbering().owned;
         CornerFacets outer = find_corner_facets(net_, rows_, problem.boundaries,

@@ -44,6 +44,14 @@ struct SpeciesProblem {
             movements, [&](const Movement& each) { return each.species == species && each.kind == kind; });
         return found == movements.end() ? nullptr : &*found;
     }
+    /// One for each component of its velocity.
+    [[nodiscard]] std::vector<Movement> carriages_of(int species) const {
+        std::vector<Movement> found = movements;
+        std::erase_if(found, [&](const Movement& each) {
+            return each.species != species || each.kind != kernel::Flow::carriage;
+        });
+        return found;
+    }
     void add_to_rate(int species, Expr gain) {
         NodeId& rate = ode.rates.outputs[species];
         rate = (ode.rates.graph.at(rate) + gain).id;

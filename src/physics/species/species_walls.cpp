@@ -73,10 +73,7 @@ private:
     /// back in what has just left.
     Expr carried_out(const std::optional<Expr>& outside, double spacing_mm) {
         const Expr zero = graph_.constant(0);
-        std::vector<Movement> carriages = problem_.movements;
-        std::erase_if(carriages, [&](const Movement& each) {
-            return each.species != species_ || each.kind != kernel::Flow::carriage;
-        });
+        const std::vector<Movement> carriages = problem_.carriages_of(species_);
         Expr across = zero;
         Expr speed = zero;
         const bool slants =

@@ -125,8 +125,7 @@ struct Sliding {
         const Damming damming =
             measure_damming(velocity, flow_at, strength.has_value(), faces, is_open, geometry, cuts);
         if (damming.is_slight(geometry.spacing_mm())) return std::nullopt;
-        const std::vector<double> potentials = solve_flow(damming, weights, geometry, device);
-        const Expr potential = by_slot(potentials);
+        const Expr potential = by_slot(solve_flow(damming, weights, geometry, device));
         if (std::ranges::max(damming.exits) == 0) return potential;
         const Expr loss = potential * by_slot(damming.exits) * std::pow(geometry.spacing_mm(), -2) *
                           problem.ode.rates.graph.input(species);
@@ -176,11 +175,7 @@ struct Sliding {
 void add_sliding(int species, const OuterFaces& faces, const std::vector<bool>& is_open,
                  const Geometry& geometry, const Zones& zones, const SpeciesLinks& links, Device& device,
                  FormulaWriter writer, SpeciesProblem& problem) {
-    const auto is_own = [&](const Movement& each) {
-        return each.species == species && each.kind == kernel::Flow::carriage;
-    };
-    std::vector<Movement> carriages;
-    std::ranges::copy_if(problem.movements, std::back_inserter(carriages), is_own);
+    const std::vector<Movement> carriages = problem.carriages_of(species);
     if (carriages.empty() || links.cuts.empty()) return;
     const Sliding sliding{species,
                           faces,
@@ -196,7 +191,8 @@ void add_sliding(int species, const OuterFaces& faces, const std::vector<bool>& 
                              [](const Movement& each) { return uses_model(each.coefficient_mm2_per_ms); }))
         return sliding.add_flow(carriages[0].links, zones);
     for (Movement& movement : problem.movements) {
-        if (is_own(movement)) sliding.bend_coordinate(movement);
+        if (movement.species == species && movement.kind == kernel::Flow::carriage)
+            sliding.bend_coordinate(movement);
     }
 }
 
